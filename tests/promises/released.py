@@ -5,11 +5,12 @@ import inspect
 import json
 import pickle
 import sys
+import tempfile
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from saved_models import CASES, CODES, EVERY_KERNEL, FRAME, RBF, WORDS, XS, overlap
+from saved_models import CASES, CODES, EVERY_KERNEL, FRAME, RBF, TEXTS, WORDS, XS, overlap
 from scipy import sparse
 
 import fsvm as f
@@ -20,6 +21,7 @@ MODULES = ["fsvm", "fsvm.datasets", "fsvm.io", "fsvm.plot", "fsvm.lab", "fsvm.sk
 SIGNS = np.where(CODES == 0, 1, -1)
 SETS = [frozenset(word) for word in WORDS]
 PARAMETERS = f.Parameters(2.0, depth=50)
+KEPT = ("model", "tuning", "explanation", "report", "search", "state", "check")  # their attributes
 
 
 @f.as_kernel
@@ -54,6 +56,11 @@ def values():
         "sets": (f.svc(shared + 1), SETS, CODES),
         "sparse": (f.standardized(f.svc(f.polynomial(2))), sparse.csr_array(XS), CODES),
         "scaled_frame": (f.standardized(f.svr(RBF)), FRAME[["b", "a"]], XS[:, 2]),
+        "own_learner": (f.one_vs_one(saved_learner), XS, CODES),
+        "chosen_columns": (f.standardized(f.svc(RBF), columns=[0, 2]), XS, CODES),
+        "automatic_classes": (f.automatic(f.svc), FRAME.assign(text=TEXTS), CODES),
+        "small_pairs": (f.one_vs_one(f.svc(RBF, class_weight="balanced")), XS, np.arange(24) % 6),
+        "low_rank_nested": (f.low_rank(f.imputed(f.one_vs_all(f.svc(RBF))), rank=9), XS, CODES),
     }
     for name, (learn, xs, ys) in (CASES | more).items():
         found[f"model {name}"] = learn(xs, ys), lambda model, xs=xs: f.decision(model, xs)
@@ -85,7 +92,99 @@ def values():
     estimator = sklearn.SVR(kernel=saved_dot).fit(XS, XS[:, 0])
     found["SVR function"] = estimator, lambda e: e.predict(XS)
     found["OneClassSVM"] = sklearn.OneClassSVM().fit(XS), lambda e: e.decision_function(XS)
+    return found | _results() | _features() | _steps()
+
+
+def _results():
+    """What tuning, searching and explaining give, and estimators around our learners."""
+    found = {}
+    tuning = f.tune(f.standardized(f.svc(RBF)), XS, CODES, rounds=1)
+    found["tuning"] = tuning, lambda t: [t.loss, t.parameters["C"], *t.model.decision(XS)[0]]
+    model = f.svc(f.dot)(FRAME[["a", "b"]], CODES == 0)
+    why = f.explain(model, {"a": 1.0, "b": 0.5})
+    found["explanation"] = why, lambda e: [e.decision, *e.terms.values(), len(repr(e))]
+    worth = f.importance(model, FRAME[["a", "b"]], CODES == 0)
+    found["importance"] = worth, lambda amounts: [*amounts.values(), len(str(amounts))]
+    found["report"] = model.report, lambda report: [report.converged, report.objective]
+    found["interrupted"] = f.Interrupted(model), lambda error: error.model.decision(FRAME)
+    scores = f.cross_validate(f.svc(RBF), XS, CODES, folds=2)
+    found["scores"] = scores, list
+    learners = {
+        "classifier": (f.calibrated(f.standardized(f.svc(RBF))), CODES),
+        "regressor": (f.imputed(f.svr(RBF)), XS[:, 0]),
+        "detector": (f.one_class(RBF), None),
+    }
+    for name, (learn, ys) in learners.items():
+        found[f"estimator {name}"] = sklearn.estimator(learn).fit(XS, ys), lambda e: e.predict(XS)
+    for kind in sklearn.NuSVC, sklearn.NuSVR:
+        found[kind.__name__] = kind().fit(XS, CODES), lambda e: e.predict(XS)
     return found
+
+
+def _features():
+    """Each feature by itself, and the points that the readers give."""
+    features = {
+        "columns": f.columns(0, 2),
+        "scaled": f.scaled([1, 2, 3]),
+        "scaled columns": f.scaled({0: 2.0}, categories={1: 0.5}),
+        "with_ranks": f.with_ranks({0: [0, 0.3, 1]}),
+    }
+    found = {
+        f"feature {name}": (feature, lambda feature: f.gram(f.dot.on(feature), XS[:4]))
+        for name, feature in features.items()
+    }
+    found["kernel levels"] = f.overlap + f.hamming(2.0), lambda kernel: f.gram(kernel, WORDS[:4])
+    with tempfile.TemporaryDirectory() as folder:
+        table, rows, saved = (Path(folder, name) for name in ("t.csv", "rows", "saved"))
+        FRAME.to_csv(table, index=False)
+        points, _ = f.io.read_table(table, label="word")
+        f.io.write_libsvm(XS, CODES, rows)
+        open_rows, _ = f.io.read_libsvm(rows)
+        f.io.write_libsvm_model(f.svc(RBF)(open_rows, CODES), saved)
+        found["libsvm model"] = f.io.read_libsvm_model(saved), lambda model: model.decision(XS)
+    found["table"] = points, lambda points: f.gram(RBF, points)
+    found["open rows"] = open_rows, lambda points: f.gram(RBF, points)
+    found["model open rows"] = f.svc(RBF)(open_rows, CODES), lambda model: model.decision(XS)
+    return found
+
+
+def _steps():
+    """Problems with each kind of matrix, rules with their bookmarks, and curried functions."""
+    found = {}
+    many = np.sin(np.arange(1210.0))[:, None]
+    signs = np.where(many[:, 0] > 0.3, 1, -1)
+    for name, (xs, ys, kernel) in {"dot": (XS, SIGNS, f.dot), "large": (many, signs, RBF)}.items():
+        problem = f.dual_problem(xs, ys, kernel, PARAMETERS)
+        found[f"problem {name}"] = problem, lambda p: p.matrix[1][:5]
+    for name, rule in {"platt": f.platt_rule(seed=1), "default": f.identify_candidate}.items():
+        found[f"rule {name}"] = (
+            rule,
+            lambda rule: list(islice(f.steps(XS, SIGNS, RBF, PARAMETERS, select=rule), 3))[-1].beta,
+        )
+    found["curried combinator"] = (
+        f.standardized(targets=True),
+        lambda wrap: wrap(f.svr(RBF))(XS, XS[:, 0]).decision(XS).round(1),
+    )
+    return found
+
+
+def saved_learner(xs, labels):
+    return f.svc(RBF)(xs, labels)
+
+
+def public_values():
+    """Every public function and class, which a pickle refers to by its module and name."""
+    modules = map(importlib.import_module, MODULES)
+    return {
+        f"{module.__name__}.{name}": getattr(module, name)
+        for module in modules
+        for name in module.__all__
+    }
+
+
+def attributes(value):
+    """The public attributes of one of our models or results."""
+    return [name for name in dir(value) if not name.startswith("_") and hasattr(value, name)]
 
 
 def saved_dot(xs, ys):
@@ -96,8 +195,12 @@ def write(folder):
     folder.mkdir()
     found = values()
     pickles = {name: pickle.dumps(value) for name, (value, _) in found.items()}
-    pickles["kernel all, protocol 0"] = pickle.dumps(found["kernel all"][0], 0)
+    pickles["model svc, protocol 0"] = pickle.dumps(found["model svc"][0], 0)
     outputs = {name: np.round(use(value), 12).tolist() for name, (value, use) in found.items()}
+    names = {name: pickle.dumps(value) for name, value in public_values().items()}
+    kept = {name: attributes(value) for name, (value, _) in found.items() if name.startswith(KEPT)}
+    (folder / "names.pickle").write_bytes(pickle.dumps(names))
+    (folder / "attributes.json").write_text(json.dumps(kept) + "\n")
     (folder / "values.pickle").write_bytes(pickle.dumps(pickles))
     (folder / "outputs.json").write_text(json.dumps(outputs) + "\n")
     (folder / "signatures.json").write_text(json.dumps(signatures()) + "\n")

@@ -9,13 +9,29 @@ import numpy as np
 import pytest
 import released
 
-FOLDER = Path(__file__).parent / "release_1_0_0"
-PICKLES = pickle.loads((FOLDER / "values.pickle").read_bytes())
-OUTPUTS, SIGNATURES = (
-    json.loads((FOLDER / name).read_text()) for name in ("outputs.json", "signatures.json")
-)
+HERE = Path(__file__).parent
+RELEASES = sorted(folder.name for folder in HERE.glob("release_*"))
+
+
+def stored(file_name):
+    """The fixture of this name, for each release that has one."""
+    paths = {release: HERE / release / file_name for release in RELEASES}
+    read = pickle.loads if file_name.endswith(".pickle") else json.loads
+    return {release: read(path.read_bytes()) for release, path in paths.items() if path.exists()}
+
+
+def entries(fixtures):
+    return [(release, name) for release, fixture in fixtures.items() for name in fixture]
+
+
+PICKLES = stored("values.pickle")
+NAMES = stored("names.pickle")
+OUTPUTS = stored("outputs.json")
+ATTRIBUTES = stored("attributes.json")
+SIGNATURES = stored("signatures.json")
+CALLS = {release: signatures["names"] for release, signatures in SIGNATURES.items()}
 # Problems come from dual_problem, and only their attributes were documented.
-NOT_CALLED = {"fsvm.Problem"}
+NOT_CALLED = {("release_1_0_0", "fsvm.Problem")}
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +45,9 @@ def today():
     return released.signatures()
 
 
-@pytest.mark.parametrize("name", sorted(SIGNATURES["names"].keys() - NOT_CALLED))
-def test_every_released_call_still_binds(name, today):
-    old, new = SIGNATURES["names"][name], today["names"][name]
+@pytest.mark.parametrize(("release", "name"), sorted(set(entries(CALLS)) - NOT_CALLED))
+def test_every_released_call_still_binds(release, name, today):
+    old, new = CALLS[release][name], today["names"][name]
     if name.startswith("fsvm.sklearn"):  # these follow the installed scikit-learn
         assert {p[0] for p in old} <= {p[0] for p in new}
         return
@@ -44,19 +60,34 @@ def test_every_released_call_still_binds(name, today):
     assert all(kind == "KEYWORD_ONLY" and default is not None for _, kind, default in added)
 
 
-def test_every_released_flag_remains(today):
-    for command, flags in SIGNATURES["flags"].items():
+@pytest.mark.parametrize("release", RELEASES)
+def test_every_released_flag_remains(release, today):
+    for command, flags in SIGNATURES[release]["flags"].items():
         assert set(flags) <= set(today["flags"][command])
 
 
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
-@pytest.mark.parametrize("name", PICKLES)
-def test_released_pickles_open_and_work(name, values):
+@pytest.mark.parametrize(("release", "name"), entries(PICKLES))
+def test_released_pickles_open_and_work(release, name, values):
     key = name.partition(",")[0]
     fresh, use = values[key]
-    value = pickle.loads(PICKLES[name])
+    value = pickle.loads(PICKLES[release][name])
     trains = key.startswith(("learner", "parameters", "curried smo", "state"))
     for each in (value, pickle.loads(pickle.dumps(value))):
-        np.testing.assert_allclose(use(each), OUTPUTS[key], atol=0.02 if trains else 1e-9)
+        expected = OUTPUTS[release][key]
+        np.testing.assert_allclose(use(each), expected, atol=0.02 if trains else 1e-9)
     if key.startswith(("kernel", "learner")):
         assert value == fresh and repr(value) == repr(fresh)
+
+
+@pytest.mark.parametrize("release", NAMES)
+def test_pickles_of_public_functions_and_classes_open(release):
+    today = released.public_values()
+    for name, pickled in NAMES[release].items():
+        assert pickle.loads(pickled) == today[name], name
+
+
+@pytest.mark.parametrize(("release", "name"), entries(ATTRIBUTES))
+def test_results_keep_their_attributes(release, name, values):
+    for value in values[name][0], pickle.loads(PICKLES[release][name]):
+        assert set(ATTRIBUTES[release][name]) <= set(released.attributes(value))
