@@ -6,20 +6,35 @@ The public API is the names listed here, and those of `fsvm.datasets`, `fsvm.io`
 
 from fsvm import _released  # noqa: F401
 from fsvm._base.errors import ConvergenceWarning, Interrupted
+from fsvm.combinators.calibrated import calibrated
+from fsvm.combinators.imputed import imputed
+from fsvm.combinators.low_rank import low_rank
+from fsvm.combinators.multiclass import one_vs_all, one_vs_one
+from fsvm.combinators.standardized import standardized
 from fsvm.explanation.explain import Explanation, explain
 from fsvm.explanation.importance import importance
+from fsvm.fsharp.runs import (
+    dual_problem,
+    identify_candidate,
+    pivot_pair,
+    platt_smo,
+    simple_smo,
+    steps,
+    to_model,
+)
+from fsvm.fsharp.smo import Parameters, classifier, evaluate, quality, smo
 from fsvm.io.saving import load, save
 from fsvm.kernels.alignment import global_alignment
 from fsvm.kernels.categories import hamming, overlap
 from fsvm.kernels.family import kernel_family
-from fsvm.kernels.features import columns
-from fsvm.kernels.graphs import weisfeiler_lehman
+from fsvm.kernels.features.graphs import weisfeiler_lehman
+from fsvm.kernels.features.ngrams import ngrams
+from fsvm.kernels.features.ranks import with_ranks
+from fsvm.kernels.features.scaling import scaled
+from fsvm.kernels.features.selection import columns
 from fsvm.kernels.inspection import check_kernel, median_sigma
 from fsvm.kernels.kernel import Kernel, as_kernel, vectorized
-from fsvm.kernels.ngrams import ngrams
 from fsvm.kernels.precomputed import precomputed
-from fsvm.kernels.ranks import with_ranks
-from fsvm.kernels.scaling import scaled
 from fsvm.kernels.strings import spectrum
 from fsvm.kernels.transforms import exponential, normalized
 from fsvm.kernels.vector import (
@@ -39,25 +54,9 @@ from fsvm.kernels.vector import (
     sigmoid,
     tanimoto,
 )
-from fsvm.learners.calibration import calibrated
 from fsvm.learners.classification import nu_svc, svc
-from fsvm.learners.fsharp import Parameters, classifier, evaluate, quality, smo
-from fsvm.learners.imputation import imputed
-from fsvm.learners.learner import Learner
-from fsvm.learners.low_rank import low_rank
-from fsvm.learners.multiclass import one_vs_all, one_vs_one
 from fsvm.learners.novelty import one_class
 from fsvm.learners.regression import nu_svr, svr
-from fsvm.learners.runs import (
-    dual_problem,
-    identify_candidate,
-    pivot_pair,
-    platt_smo,
-    simple_smo,
-    steps,
-    to_model,
-)
-from fsvm.learners.standardization import standardized
 from fsvm.matrix.binding import gram
 from fsvm.models.geometry import margin, slacks, weights
 from fsvm.models.machine import Machine
@@ -79,6 +78,7 @@ from fsvm.solver.problem import Candidate, Problem, State, initial_state
 from fsvm.solver.report import Report
 from fsvm.solver.rules import platt_rule, simple_rule
 from fsvm.solver.steps import Rule
+from fsvm.training.learner import Learner
 from fsvm.tuning.automatic import automatic
 from fsvm.tuning.tune import Tuning, tune, tuned
 

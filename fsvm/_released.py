@@ -1,35 +1,102 @@
-"""The classes that pickles of earlier releases name, wherever those have gone since."""
+"""Where to find the classes and functions that the pickles of earlier releases name.
+
+A pickle names a class by its module. So each module that has moved stays importable under its old
+name, and each class that was renamed or moved stays an attribute of its old module.
+"""
 
 import sys
+from importlib import import_module
 from types import ModuleType
-from typing import Any
 
-from fsvm._base.table import Table
-from fsvm.kernels import categories, strings, vector
 from fsvm.kernels.family import BUILT_IN, Member
-from fsvm.kernels.scaling import Scaled
-from fsvm.learners.standardization import Scaling, Standardized
-from fsvm.solver.report import Report
+
+# The old name of each module that has moved, and its name today.
+MOVED_MODULES = {
+    "_base.open_rows": "points.open_rows",
+    "_base.points": "points.forms",
+    "_base.table": "points.table",
+    "kernels.coordinatewise": "kernels.evaluation.coordinatewise",
+    "kernels.euclid": "kernels.evaluation.euclid",
+    "kernels.functions": "kernels.evaluation.functions",
+    "kernels.graphs": "kernels.features.graphs",
+    "kernels.levels": "kernels.evaluation.levels",
+    "kernels.ngrams": "kernels.features.ngrams",
+    "kernels.prepared": "kernels.evaluation.prepared",
+    "kernels.ranks": "kernels.features.ranks",
+    "kernels.scaling": "kernels.features.scaling",
+    "learners.calibration": "combinators.calibrated",
+    "learners.fsharp": "fsharp.smo",
+    "learners.imputation": "combinators.imputed",
+    "learners.learner": "training.learner",
+    "learners.low_rank": "combinators.low_rank",
+    "learners.multiclass": "combinators.multiclass",
+    "learners.runs": "fsharp.runs",
+    "learners.standardization": "combinators.standardized",
+    "models.standardized": "combinators.standardized",
+}
+
+# The old path of each class or function that was renamed or left its module, and its path today.
+MOVED_NAMES = {
+    "_base.points.Table": "points.table.Table",
+    "kernels.features.Circle": "kernels.features.selection.Circle",
+    "kernels.features.Columns": "kernels.features.selection.Columns",
+    "kernels.features.Scaled": "kernels.features.scaling.Scaled",
+    "kernels.features.columns": "kernels.features.selection.columns",
+    "kernels.functions.EachPair": "kernels.evaluation.functions.PointwiseFunction",
+    "kernels.functions.EachPoint": "kernels.evaluation.functions.FeatureFunction",
+    "kernels.functions.TwoBlocks": "kernels.evaluation.functions.BlockFunction",
+    "learners.calibration.Calibrating": "combinators.calibrated.CalibratedLearner",
+    "learners.learner.Foreign": "training.learner.UserLearner",
+    "learners.low_rank.Approximate": "combinators.low_rank.LowRankModel",
+    "learners.low_rank.LowRank": "combinators.low_rank.LowRankLearner",
+    "learners.multiclass.EachClass": "combinators.multiclass.OneVsAllLearner",
+    "learners.multiclass.EachPair": "combinators.multiclass.OneVsOneLearner",
+    "solver.optimality.Report": "solver.report.Report",
+    "tuning.automatic.Automatic": "tuning.automatic.AutomaticLearner",
+    "tuning.tune.Tuner": "tuning.tune.TunedLearner",
+}
+
+
+class _MovedModule(ModuleType):
+    """A module's old name. The new module is imported on first use, since it may need scipy."""
+
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        new_name = MOVED_MODULES[self.__name__.removeprefix("fsvm.")]
+        return getattr(import_module(f"fsvm.{new_name}"), name)
 
 
 class _OldMember(Member):
-    """Each built-in kernel was a class, with its arguments for fields."""
+    """In 1.0.0 each built-in kernel was a class, whose fields were its arguments."""
 
-    arguments: Any = {}  # noqa: RUF012
+    # Such a kernel with no arguments has no state in its pickle, so `__setstate__` is not called.
+    arguments = {}  # noqa: RUF012
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, float]) -> None:
         vars(self).update(formula=self.formula, arguments=state)
 
 
-def _keep(module: str, **classes: Any) -> None:
-    vars(sys.modules.setdefault(module, ModuleType(module))).update(classes)
+def _keep(old_path: str, value: object) -> None:
+    module, _, name = old_path.rpartition(".")
+    setattr(import_module(f"fsvm.{module}"), name, value)
 
 
-_keep("fsvm._base.points", Table=Table)
-_keep("fsvm.kernels.features", Scaled=Scaled)
-_keep("fsvm.solver.optimality", Report=Report)
-_keep("fsvm.models.standardized", Scaling=Scaling, Standardized=Standardized)
-for _module, _names in (strings, vars(strings) | vars(categories)), (vector, vars(vector)):
-    for _name in BUILT_IN.keys() & _names:
-        _class, _formula = _name.title().replace("_", ""), staticmethod(BUILT_IN[_name].formula)
-        _keep(_module.__name__, **{_class: type(_class, (_OldMember,), {"formula": _formula})})
+def _keep_old_names() -> None:
+    for old_name in MOVED_MODULES:
+        sys.modules[f"fsvm.{old_name}"] = _MovedModule(f"fsvm.{old_name}")
+    for old_path, new_path in MOVED_NAMES.items():
+        module, _, name = new_path.rpartition(".")
+        _keep(old_path, vars(import_module(f"fsvm.{module}"))[name])
+
+
+def _keep_old_kernel_classes() -> None:
+    for name, family in BUILT_IN.items():
+        class_name = name.title().replace("_", "")
+        old_class = type(class_name, (_OldMember,), {"formula": staticmethod(family.formula)})
+        module = "strings" if name in ("spectrum", "hamming") else "vector"
+        _keep(f"kernels.{module}.{class_name}", old_class)
+
+
+_keep_old_names()
+_keep_old_kernel_classes()

@@ -6,12 +6,14 @@ import numpy as np
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
-from fsvm._base.labels import as_labels, encode, group_codes
+from fsvm.points.labels import as_labels, encode_labels, group_codes
 
 
 def _strata(labels: Any) -> Array:
     """Each row's class, from 1. Labels that occur once, as in regression, form the class 0."""
-    codes = np.zeros(labels, int) if isinstance(labels, int) else encode(as_labels(labels))[1]
+    codes = (
+        np.zeros(labels, int) if isinstance(labels, int) else encode_labels(as_labels(labels))[1]
+    )
     return np.where(np.bincount(codes)[codes] > 1, codes + 1, 0)
 
 

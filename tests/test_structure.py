@@ -6,8 +6,8 @@ import re
 import pytest
 from support import ROOT, python
 
-LAYERS = """_base kernels matrix solver models sampling learners selection tuning explanation
-    io _released datasets plot lab sklearn cli __main__"""
+LAYERS = """_base points kernels matrix solver models sampling training combinators learners
+    fsharp selection tuning explanation io _released datasets plot lab sklearn cli __main__"""
 PUBLIC = ["fsvm", "fsvm.datasets", "fsvm.io", "fsvm.plot", "fsvm.lab", "fsvm.sklearn"]
 
 
@@ -21,7 +21,7 @@ def test_each_layer_imports_only_from_those_above_it():
                     assert name in order[: order.index(layer) + 1] or layer == "cli", (path, name)
 
 
-def test_importing_fsvm_loads_no_door_and_no_extra():
+def test_importing_fsvm_loads_no_other_interface_and_no_extra():
     loaded = python("-c", "import sys, fsvm; print(*sys.modules)").split()
     assert not {
         "fsvm.lab",

@@ -1,1 +1,1 @@
-"""Plumbing that every layer shares: errors, currying, argument checks and sets of points."""
+"""Plumbing that every layer shares: errors, currying, argument checks, arrays and files."""

@@ -25,7 +25,7 @@ def dense(matrix: Any) -> Array:
     return array
 
 
-def objects(items: Iterable[Any]) -> Array:
+def object_array(items: Iterable[Any]) -> Array:
     """A flat array of `items`, which numpy does not look into."""
     return np.fromiter(items, dtype=object)
 
@@ -57,7 +57,7 @@ def squared_norms(matrix: Any) -> Array:
     return norms
 
 
-def middle(matrix: Array) -> Array:
+def rough_median(matrix: Array) -> Array:
     """A median of each column, from evenly spaced rows. Unlike a mean, it ignores outliers."""
     sample = np.sort(matrix[:: len(matrix) // 64 + 1], axis=0)
     centre: Array = sample[len(sample) // 2] if len(sample) else np.zeros(matrix.shape[1:])

@@ -6,9 +6,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from fsvm._base.arrays import is_sparse
-from fsvm._base.table import Table
-
 T = TypeVar("T", bound=type)
 
 
@@ -57,10 +54,6 @@ def optional(wanted: Any) -> Callable[[Any], bool]:
 
 def number(value: Any) -> bool:
     return type(value) in (int, float) and bool(np.isfinite(value))
-
-
-def points(value: Any) -> bool:
-    return isinstance(value, np.ndarray | Table) or is_sparse(value)
 
 
 floats, integers, labels = array("f"), array("iu"), array("biufUSMmO")

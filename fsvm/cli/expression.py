@@ -7,9 +7,9 @@ import warnings
 from typing import Any
 
 import fsvm
+from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.family import BUILT_IN
 from fsvm.kernels.kernel import Kernel, as_kernel
-from fsvm.kernels.measure import Feature
 
 LONGEST = 2000  # characters
 _FEATURES = ["columns", "scaled", "ngrams", "with_ranks"]

@@ -9,15 +9,15 @@ import numpy as np
 
 from fsvm._base.arrays import Array, is_sparse
 from fsvm._base.errors import FormatError, warn
-from fsvm._base.table import Table, holds_numbers
-from fsvm._base.vectors import as_vectors
 from fsvm.io.cells import number
 from fsvm.io.libsvm_data import read_libsvm
 from fsvm.io.sheets import Sheet, read_sheet
 from fsvm.io.tables import data_columns, labels_in, points_in, position, split
+from fsvm.kernels.evaluation.measure import Reads
+from fsvm.kernels.evaluation.reading import reading
 from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.measure import Reads
-from fsvm.kernels.reading import reading
+from fsvm.points.table import Table, holds_numbers
+from fsvm.points.vectors import as_vectors
 
 
 def is_named_as_table(path: str) -> bool:

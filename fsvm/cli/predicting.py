@@ -15,18 +15,18 @@ import numpy as np
 import fsvm
 from fsvm._base.arrays import Array
 from fsvm._base.files import read_text, write_text
-from fsvm._base.table import Table
 from fsvm.cli.inputs import by_index, by_position, is_named_as_table, read_like
 from fsvm.cli.outputs import checked_output, noted_columns
 from fsvm.cli.scores import regression_scores
 from fsvm.io.cells import number
 from fsvm.io.libsvm_data import exact
+from fsvm.io.libsvm_layout import class_order
 from fsvm.io.libsvm_model import read_libsvm_model
 from fsvm.io.saving import is_saved_model
 from fsvm.models.calibrated import Calibrated
-from fsvm.models.layout import class_order
 from fsvm.models.model import innermost
 from fsvm.models.wrapper import Wrapper
+from fsvm.points.table import Table
 
 
 def _first_bank(model: Any) -> Any:
@@ -108,7 +108,7 @@ def predict(options: Namespace) -> None:
     if options.b and regresses:
         lines.append(f"target = prediction + Laplace noise, sigma={bank.noise_scale:g}")
     elif options.b:
-        if not any(isinstance(layer, Calibrated) for layer in model._layers()):
+        if not any(isinstance(layer, Calibrated) for layer in model.layers()):
             raise ValueError(f"{options.model} has no probabilities; train it with -b 1")
         order = np.arange(len(model.classes)) if ours else class_order(bank)
         chances = fsvm.probability(model, points)[:, order].tolist()

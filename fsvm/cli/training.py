@@ -13,12 +13,12 @@ import fsvm
 from fsvm._base.arrays import Array, dense, is_sparse
 from fsvm._base.errors import warn
 from fsvm._base.files import write_text
-from fsvm._base.table import Table, holds_numbers
 from fsvm.cli.expression import parse_kernel
 from fsvm.cli.few_classes import AnyClasses
 from fsvm.cli.inputs import by_index, by_position, read_data
 from fsvm.cli.outputs import checked_output, is_model, note_line
 from fsvm.cli.scores import regression_scores
+from fsvm.combinators.calibrated import CalibratedLearner
 from fsvm.io.cells import number
 from fsvm.io.libsvm_model import (
     KERNELS,
@@ -29,11 +29,11 @@ from fsvm.io.libsvm_model import (
 )
 from fsvm.io.saving import write_model
 from fsvm.kernels.kernel import Kernel
-from fsvm.learners.calibration import Calibrating
-from fsvm.learners.data import Data, as_data
 from fsvm.models.calibrated import Calibrated
 from fsvm.models.multiclass import OneVsOne
+from fsvm.points.table import Table, holds_numbers
 from fsvm.selection.validation import held_out_predictions
+from fsvm.training.data import Data, as_data
 from fsvm.tuning.automatic import MOST_CLASSES
 
 C_SVC, NU_SVC, ONE_CLASS, SVR, NU_SVR = range(5)
@@ -140,7 +140,7 @@ def learner_for(options: Namespace, labels: Any) -> fsvm.Learner[Any]:
     def task(kernel: Kernel) -> fsvm.Learner[Any]:
         plain: fsvm.Learner[Any] = make(kernel, **settings, **common)
         if options.b and options.s in (C_SVC, NU_SVC):
-            return Calibrating(plain, folds=5, seed=0, takes_lone_points=True)
+            return CalibratedLearner(plain, folds=5, seed=0, takes_lone_points=True)
         return plain
 
     if options.auto:  # which standardises and fills gaps anyway

@@ -6,7 +6,7 @@ from typing import Any
 WIDEST_NAME = 70
 
 
-def shown(name: Any) -> str:
+def shortened(name: Any) -> str:
     """A name on one line, shortened if it is long."""
     text = " ".join(str(name).split())
     return text if len(text) <= WIDEST_NAME else f"{text[: WIDEST_NAME - 1]}…"
@@ -17,7 +17,7 @@ class Amounts(dict[Any, float]):
 
     def lines(self, most: int, prefix: str = "") -> list[str]:
         """The first few, and then the sum of the rest."""
-        items = [(f"{prefix}{shown(name)}", value) for name, value in list(self.items())[:most]]
+        items = [(f"{prefix}{shortened(name)}", value) for name, value in list(self.items())[:most]]
         if rest := list(self.values())[most:]:
             items.append((f"the other {len(rest)}", sum(rest)))
         return [f"{value:+11.4g}  {name}" for name, value in items]

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array, is_sparse
-from fsvm._base.points import Points, as_points
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.terms import terms_of
-from fsvm.kernels.prepared import block, prepare
+from fsvm.kernels.evaluation.prepared import block, prepare
 from fsvm.models.machine import Machine
-from fsvm.models.model import decision, ours, predict
+from fsvm.models.model import decision, predict, require_fitted
 from fsvm.models.multiclass import Multiclass, OneVsOne
 from fsvm.models.parts import pairs
+from fsvm.points.forms import Points, as_points
 
 TERMS_SHOWN, ROWS_SHOWN = 12, 5
 
@@ -69,12 +69,12 @@ def _of_machine(machine: Machine, point: Points) -> Explanation:
 
 def _of_part(model: Any, point: Points, part: int) -> Explanation:
     """The decision of one two-class part, through all the wrappers around it."""
-    if isinstance(ours(model), Machine):
+    if isinstance(require_fitted(model), Machine):
         return _of_machine(model, point)
     if not isinstance(model, Multiclass):
-        return _mapped(_of_part(model.model, model._seen(point), part), *model._line(part))
+        return _mapped(_of_part(model.model, model.transform(point), part), *model.output_map(part))
     why = _of_part(model.parts.model(part), point, 0)
-    if (numbers := model._rows_of(part)) is None:
+    if (numbers := model.rows_of_part(part)) is None:
         return why
     return replace(why, rows=Amounts((int(numbers[row]), v) for row, v in why.rows.items()))
 
@@ -92,7 +92,7 @@ def _question(model: Any, point: Points, label: Any, against: Any) -> tuple[int,
         ranking = [best, *(at for at in np.argsort(-scores).tolist() if at != best)]
     if label is None:
         label = next(classes[at] for at in ranking if classes[at] != against)
-    if len(classes) > 2 and not isinstance(list(model._layers())[-1], OneVsOne):
+    if len(classes) > 2 and not isinstance(list(model.layers())[-1], OneVsOne):
         if against is not None:
             raise ValueError("this model sets each class against all the rest; leave out against=")
         return classes.index(label), None
@@ -133,7 +133,7 @@ def explain(model: Any, x: Any, *, label: Any = None, against: Any = None) -> Ex
     point = as_points(x if is_batch else [x])
     if point.shape[0] != 1:
         raise ValueError(f"explain takes one point, not {point.shape[0]}")
-    classes = getattr(ours(model), "classes", None)
+    classes = getattr(require_fitted(model), "classes", None)
     if classes is None or len(classes) < 2:
         if (label, against) != (None, None):
             raise ValueError("this model has no classes to choose between")

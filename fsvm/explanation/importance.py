@@ -7,15 +7,15 @@ import numpy as np
 import toolz
 
 from fsvm._base import checks
-from fsvm._base.arrays import Array, entry_rows, is_sparse, objects
-from fsvm._base.columns import in_columns
-from fsvm._base.matching import as_grid, has_names
-from fsvm._base.points import Points
-from fsvm._base.table import Table, fields_of
+from fsvm._base.arrays import Array, entry_rows, is_sparse, object_array
 from fsvm.explanation.amounts import Amounts
-from fsvm.learners.data import as_data
 from fsvm.models.model import as_model
+from fsvm.points.columns import in_columns
+from fsvm.points.forms import Points
+from fsvm.points.matching import as_grid, has_names
+from fsvm.points.table import Table, fields_of
 from fsvm.selection.scoring import Score, outputs_of, scored, wanted_by, warn_if_a_loss
+from fsvm.training.data import as_data
 
 Shuffle = Callable[[Any, Array], Points]  # from a column's key and an order of the rows
 
@@ -54,7 +54,7 @@ def _shuffled_bags(points: Points, key: Hashable, order: Array) -> Points:
         return {**rest, key: other[key]} if key in other else rest
 
     rows = list(map(fields_of, points))
-    return objects(map(mixed, rows, (rows[at] for at in order))).view(type(points))
+    return object_array(map(mixed, rows, (rows[at] for at in order))).view(type(points))
 
 
 def importance(

@@ -9,16 +9,16 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array, dense, is_sparse, squared_norms
-from fsvm._base.points import Bags, Points
-from fsvm._base.table import Table
-from fsvm.kernels.euclid import vectors_like
-from fsvm.kernels.features import Columns
+from fsvm.kernels.evaluation.euclid import vectors_like
+from fsvm.kernels.features.scaling import Scaled, ScaledColumns
+from fsvm.kernels.features.selection import Columns
 from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum
-from fsvm.kernels.scaling import Scaled, ScaledColumns
 from fsvm.kernels.transforms import Normalized
 from fsvm.kernels.vector import cosine, dot
 from fsvm.models.expansion import Expansion
 from fsvm.models.machine import Machine
+from fsvm.points.forms import Bags, Points
+from fsvm.points.table import Table
 
 
 def summands(kernel: Kernel) -> list[Kernel | float]:

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse, objects
+from fsvm._base.arrays import Array, is_sparse, object_array
 from fsvm._base.errors import require
-from fsvm._base.gaps import is_gap
-from fsvm._base.points import Bags
 from fsvm._base.schema import KINDS, NAMES, expect, fits
-from fsvm._base.table import Table
 from fsvm.io.schema import ROLES
+from fsvm.kernels.evaluation.functions import NamedFunction
 from fsvm.kernels.family import BUILT_IN, Member, member
-from fsvm.kernels.functions import Named
 from fsvm.kernels.kernel import Custom
 from fsvm.kernels.precomputed import CARRIED
+from fsvm.points.forms import Bags
+from fsvm.points.missing import is_missing
+from fsvm.points.table import Table
 
 DEEPEST = 100
 _DTYPE_KINDS = "biufUSMm"
@@ -78,14 +78,14 @@ class Encoder:
         if isinstance(value, Member):
             name = self._named(value.formula.__name__, value.formula)
             return mapping("family", value.arguments) | {"name": name}
-        if isinstance(value, Named):
+        if isinstance(value, NamedFunction):
             role = next(role for role, each_kind in ROLES.items() if each_kind is kind)
             return {
                 "kind": role,
-                "name": self._named(value.name, Named(value.function, value.name)),
+                "name": self._named(value.name, NamedFunction(value.function, value.name)),
             }
         if kind not in NAMES:
-            return None if is_gap(value) else _refuse(value)
+            return None if is_missing(value) else _refuse(value)
         if value is CARRIED:
             raise TypeError("this model's points are rows of kernel values; use pickle")
         keys = KINDS[NAMES[kind]].keys
@@ -115,7 +115,7 @@ def _plain(point: Any, depth: int = 0) -> Any:
         for part in point.values() if isinstance(point, dict) else point:
             _plain(part, depth + 1)
         return point
-    is_plain = isinstance(point, _SCALARS) or type(point) is np.ndarray or is_gap(point)
+    is_plain = isinstance(point, _SCALARS) or type(point) is np.ndarray or is_missing(point)
     return point if is_plain and not isinstance(point, np.void) else _refuse(point)
 
 
@@ -157,10 +157,12 @@ def decode(
         return tuple(items) if kind == "tuple" else items
     if kind in ("objects", "bags"):
         return (
-            objects(items).view(Bags) if kind == "bags" else objects(items).reshape(node["shape"])
+            object_array(items).view(Bags)
+            if kind == "bags"
+            else object_array(items).reshape(node["shape"])
         )
     if kind in ("csr", "open_csr"):
-        from fsvm._base.open_rows import OpenRows
+        from fsvm.points.open_rows import OpenRows
 
         build = OpenRows if kind == "open_csr" else require("scipy.sparse", "sparse").csr_array
         matrix = build(tuple(items), shape=tuple(node["shape"]), copy=True)
@@ -184,5 +186,5 @@ def _built(name: str, values: dict[str, Any]) -> Any:
         if key not in kind.keys or not fits(value, kind.keys[key]):
             raise ValueError(f"the {key!r:.40} of its {name} cannot be {value!r:.40}")
     built = kind.build(**values)
-    getattr(built, "_check_parts", bool)()
+    getattr(built, "check_fields", bool)()
     return built

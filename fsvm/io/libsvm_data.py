@@ -10,9 +10,9 @@ import numpy as np
 from fsvm._base.arrays import Array, is_sparse
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text, write_text
-from fsvm._base.labels import as_labels
-from fsvm._base.points import as_points
-from fsvm._base.vectors import as_vectors
+from fsvm.points.forms import as_points
+from fsvm.points.labels import as_labels
+from fsvm.points.vectors import as_vectors
 
 NUMBER = r"[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
 ENTRY = rf"[0-9]{{1,15}}+:{NUMBER}"
@@ -36,7 +36,7 @@ def parse_rows(
     path: PathLike, lines: Iterable[tuple[int, str]], leading: int, zero_based: bool
 ) -> tuple[Any, Array]:
     """The sparse rows, and the `leading` plain numbers that begin each line."""
-    from fsvm._base.open_rows import OpenRows
+    from fsvm.points.open_rows import OpenRows
 
     numbers, heads, bodies, is_number = [], [], [], re.compile(NUMBER).fullmatch
     for number, line in lines:

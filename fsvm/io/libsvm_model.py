@@ -13,12 +13,12 @@ from fsvm._base.checks import positive
 from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike, read_text, write_text
 from fsvm.io.libsvm_data import exact, format_rows, numbered_lines, parse_rows
-from fsvm.kernels.family import is_of
+from fsvm.io.libsvm_layout import class_order, layout, our_parts
+from fsvm.kernels.family import is_member_of
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot, gaussian, polynomial, radial_bias, sigmoid
 from fsvm.models.calibrated import Calibrated
-from fsvm.models.layout import class_order, layout, our_parts
 from fsvm.models.machine import NO_REPORT, Machine
 from fsvm.models.multiclass import OneVsOne
 from fsvm.models.parts import Fused, fuse, pairs, served_by_class
@@ -55,7 +55,7 @@ def kernel_name(kernel: Kernel) -> str | None:
     """LIBSVM's name for the kernel, if it has one."""
     kinds = {dot: "linear", polynomial: "polynomial", sigmoid: "sigmoid"}
     kinds |= {radial_bias: "rbf", gaussian: "rbf"}
-    named = (name for family, name in kinds.items() if is_of(kernel, family))
+    named = (name for family, name in kinds.items() if is_member_of(kernel, family))
     return next(named, "precomputed" if kernel == CARRIED else None)
 
 
@@ -63,7 +63,7 @@ def _settings(kernel: Kernel) -> Mapping[str, float]:
     """A kernel's parameters, in LIBSVM's terms."""
     if "sigma" not in (parameters := kernel.parameters):
         return parameters
-    return {"gamma": (0.5 if is_of(kernel, gaussian) else 1) / parameters["sigma"] ** 2}
+    return {"gamma": (0.5 if is_member_of(kernel, gaussian) else 1) / parameters["sigma"] ** 2}
 
 
 def are_integers(labels: Array) -> bool:

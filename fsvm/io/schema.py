@@ -10,23 +10,25 @@ from fsvm._base.schema import (
     labels,
     number,
     optional,
-    points,
     saved_as,
     tuple_of,
 )
-from fsvm.kernels import features, functions, kernel, precomputed, scaling, transforms
+from fsvm.kernels import kernel, precomputed, transforms
+from fsvm.kernels.evaluation import functions
+from fsvm.kernels.evaluation.measure import Feature
+from fsvm.kernels.features import scaling, selection
 from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.measure import Feature
 from fsvm.models.machine import Machine
 from fsvm.models.model import Fitted
 from fsvm.models.multiclass import OneVsAll, OneVsOne
 from fsvm.models.parts import Fused, Separate
+from fsvm.points.forms import is_stored_form
 from fsvm.solver.report import Report
 
 ROLES = {  # of a user's function, which is saved by name
-    "pointwise": functions.EachPair,
-    "vectorized": functions.TwoBlocks,
-    "feature": functions.EachPoint,
+    "pointwise": functions.PointwiseFunction,
+    "vectorized": functions.BlockFunction,
+    "feature": functions.FeatureFunction,
 }
 
 
@@ -38,7 +40,12 @@ def _are_keys(keys: object) -> bool:
     return keys == () or tuple_of(int | str)(keys)
 
 
-_EXPANSION = {"task": _is_task, "kernel": Kernel, "support": integers, "support_vectors": points}
+_EXPANSION = {
+    "task": _is_task,
+    "kernel": Kernel,
+    "support": integers,
+    "support_vectors": is_stored_form,
+}
 _MACHINE = {"coefficients": floats, "bias": number, "report": Report | None, "threshold": number}
 _TUBE = {"epsilon": optional(number), "noise_scale": optional(number)}
 _BANK = {"coefficients": array("f", 2), "sizes": tuple_of(int), "serves": array("iu", 2)}
@@ -58,12 +65,12 @@ saved_as("offset", kernel=Kernel, offset=number)(kernel.Offset)
 saved_as("power", kernel=Kernel, power=int)(kernel.Power)
 saved_as("on", kernel=Kernel, feature=Feature)(kernel.On)
 saved_as("named", kernel=Kernel, name=str)(kernel.Prefixed)
-saved_as("custom", measure=functions.EachPair | functions.TwoBlocks)(kernel.Custom)
+saved_as("custom", measure=functions.PointwiseFunction | functions.BlockFunction)(kernel.Custom)
 saved_as("exponential", kernel=Kernel)(transforms.Exponential)
 saved_as("normalized", kernel=Kernel)(transforms.Normalized)
 saved_as("precomputed", measure=precomputed.Lookup)(precomputed.Precomputed)
 saved_as("lookup", values=array("f", 2))(precomputed.Lookup)
-saved_as("columns", keys=tuple_of(int | str))(features.Columns)
+saved_as("columns", keys=tuple_of(int | str))(selection.Columns)
 saved_as("scaled", factors=tuple_of(number))(scaling.Scaled)
 _KEYS = {"amounts": _are_keys, "categories": _are_keys}
 saved_as("scaled_columns", **_KEYS, factors=tuple_of(number))(scaling.ScaledColumns)

@@ -8,12 +8,12 @@ from typing import Any, NoReturn
 import numpy as np
 import toolz
 
-from fsvm._base.arrays import Array, objects
+from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike
-from fsvm._base.table import Table
 from fsvm.io.cells import MISSING, number
 from fsvm.io.sheets import Sheet, read_sheet
+from fsvm.points.table import Table
 
 CODE = re.compile("0[0-9]+|[-+]?[0-9]{16,}")  # digits that a number would not keep
 
@@ -98,7 +98,7 @@ def _feature(sheet: Sheet, column: int, gaps: bool, is_text: bool) -> Array:
         return _numbers(sheet, column, readings, gaps)
     if "" in readings and not gaps:
         _refuse(sheet, column, "", "value", _GAPS)
-    return objects(cell or None for cell in cells)
+    return object_array(cell or None for cell in cells)
 
 
 def points_in(

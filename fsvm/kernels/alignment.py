@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, objects, spans
-from fsvm._base.points import Point, Points
-from fsvm._base.series import as_series, series_reader
+from fsvm._base.arrays import Array, object_array, spans
+from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, Rows, Values, map_points
 from fsvm.kernels.family import Positive, kernel_family
-from fsvm.kernels.measure import Measure, Pair, Reads, Rows, Values, map_points
+from fsvm.points.forms import Point, Points
+from fsvm.points.series import as_series, series_reader
 
 CELLS = 2**15  # on the anti-diagonals of one batch of pairs, which then fits the processor's cache
 
@@ -100,7 +100,7 @@ class Alignment(Measure):
     reads = Reads.OBJECTS
 
     def between(self, x: Point, y: Point) -> float:
-        rows = self.encoder(objects([x]), set())(objects([x, y]))
+        rows = self.encoder(object_array([x]), set())(object_array([x, y]))
         return float(self.block(rows[:1], rows[1:], None)[0, 0])
 
     def stored(self, point: Point, readers: Sequence[Any]) -> Point:
@@ -116,7 +116,7 @@ class Alignment(Measure):
                 growth = _growth([series[at] for at in order[span]], self.sigma)
                 for at, own in zip(order[span], growth.T, strict=True):
                     series[at] = np.column_stack([series[at], own[: len(series[at])]])
-            return objects(series)
+            return object_array(series)
 
         return encode
 

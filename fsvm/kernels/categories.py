@@ -1,8 +1,8 @@
 """Kernels between records of categories."""
 
+from fsvm.kernels.evaluation.levels import Agreement, Mismatches
+from fsvm.kernels.evaluation.measure import Pair, Values
 from fsvm.kernels.family import Positive, fixed_kernel, kernel_family
-from fsvm.kernels.levels import Agreement, Mismatches
-from fsvm.kernels.measure import Pair, Values
 from fsvm.kernels.vector import decay
 
 

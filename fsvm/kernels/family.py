@@ -11,11 +11,11 @@ import numpy as np
 import toolz
 
 from fsvm._base import checks
-from fsvm._base.points import Point
-from fsvm.kernels.functions import blamed, make_findable
+from fsvm.kernels.evaluation.functions import blamed, make_findable
+from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.parameters import Parameter
+from fsvm.points.forms import Point
 
 P = ParamSpec("P")
 
@@ -57,7 +57,7 @@ class Member(Kernel):
     def is_built_in(self) -> bool:
         return getattr(BUILT_IN.get(self.formula.__name__), "formula", None) is self.formula
 
-    def _formula(self, pair: Pair) -> Values:
+    def evaluate(self, pair: Pair) -> Values:
         return pair.once(self, self._computed)
 
     def _computed(self, pair: Pair) -> Values:
@@ -67,7 +67,7 @@ class Member(Kernel):
         with blamed(f"kernel {self}"):
             return asked.checked(self.formula(asked, **self.arguments))
 
-    def _parameters(self) -> Iterator[Parameter]:
+    def all_parameters(self) -> Iterator[Parameter]:
         for name, value in self.arguments.items():
             if type(value) in (int, float):
                 kind = _declared(self.formula)[name].annotation
@@ -75,13 +75,13 @@ class Member(Kernel):
                 is_ambiguous = type(value) is int and kind is inspect.Parameter.empty
                 yield Parameter(name, value, type(value) is float and is_tunable, is_ambiguous)
 
-    def _refilled(self, numbers: Iterator[float]) -> "Member":
+    def with_values(self, numbers: Iterator[float]) -> "Member":
         return member(
-            self.formula, self.arguments | {p.name: next(numbers) for p in self._parameters()}
+            self.formula, self.arguments | {p.name: next(numbers) for p in self.all_parameters()}
         )
 
     @property
-    def _diagonal_bounds_rounding(self) -> bool:
+    def diagonal_bounds_rounding(self) -> bool:
         return not getattr(self.formula, "saturates", False)
 
     def __getattr__(self, name: str) -> Any:
@@ -120,7 +120,7 @@ def member(formula: Callable[..., Values], arguments: dict[str, Any]) -> Member:
     return Member(formula, {name: _checked(known[name], arguments[name]) for name in known})
 
 
-def is_of(kernel: Kernel, *families: Any) -> bool:
+def is_member_of(kernel: Kernel, *families: Any) -> bool:
     """Whether the kernel is a member of one of these families."""
     return any(getattr(kernel, "formula", None) is family.formula for family in families)
 

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import checks
-from fsvm._base.points import Points, as_points, each
+from fsvm.kernels.evaluation.prepared import block, prepare
 from fsvm.kernels.family import Member
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.kernels.prepared import block, prepare
+from fsvm.points.forms import Points, as_points, each_point
 
 ROUNDING = 1e-8  # relative faults below this are put down to floating point
 POINTWISE_ROWS = 24  # the pointwise form is slow, so it is compared on this many points
@@ -64,7 +64,7 @@ def check_kernel(kernel: KernelLike, xs: Any, *, sample: int = 200, seed: int = 
     matrix = block(function, side, side)
     if count := np.count_nonzero(~np.isfinite(matrix)):
         return KernelCheck((f"{count} of {matrix.size} values are non-finite",), np.nan)
-    few = list(each(points[:POINTWISE_ROWS]))
+    few = list(each_point(points[:POINTWISE_ROWS]))
     pointwise = np.array([[function(x, y) for y in few] for x in few])
     eigenvalues = np.linalg.eigvalsh(matrix / 2 + matrix.T / 2)
     asymmetry = np.abs(matrix - matrix.T).max()

@@ -14,10 +14,16 @@ import numpy as np
 from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm._base.errors import KernelError
-from fsvm._base.points import Point
-from fsvm.kernels.functions import EachPair, EachPoint, TwoBlocks, name_of, takes
-from fsvm.kernels.measure import Feature, Pair, TwoPoints, Values
+from fsvm.kernels.evaluation.functions import (
+    BlockFunction,
+    FeatureFunction,
+    PointwiseFunction,
+    name_of,
+    takes,
+)
+from fsvm.kernels.evaluation.measure import Feature, Pair, TwoPoints, Values
 from fsvm.kernels.parameters import Expression, Parameter, numbered
+from fsvm.points.forms import Point
 
 KernelLike: TypeAlias = Callable[..., Any]
 
@@ -34,11 +40,11 @@ class Kernel(Expression, ABC):
     values, so they compare, hash and pickle, and print as the expression that built them.
     """
 
-    _binding: ClassVar[int] = _ATOM
+    precedence: ClassVar[int] = _ATOM
     __array_ufunc__ = None  # so that a numpy number on the left of * leaves the work to us
 
     @abstractmethod
-    def _formula(self, pair: Pair) -> Values: ...
+    def evaluate(self, pair: Pair) -> Values: ...
 
     @overload
     def __call__(self, /) -> "Kernel": ...
@@ -50,18 +56,18 @@ class Kernel(Expression, ABC):
         if y is _MISSING:
             return self if x is _MISSING else partial(self, x)
         with np.errstate(all="ignore"):
-            return float(finite(self, self._formula(TwoPoints(x, y))))
+            return float(require_finite(self, self.evaluate(TwoPoints(x, y))))
 
     def on(self, feature: Callable[[Point], Point], *, name: str | None = None) -> "Kernel":
         """This kernel between `feature(x)` and `feature(y)`. Saved models use `name`."""
         if not isinstance(feature, Feature):
-            feature = EachPoint(feature, name_of(feature, name))
+            feature = FeatureFunction(feature, name_of(feature, name))
         return On(self, feature)
 
     @property
     def parameters(self) -> Mapping[str, float]:
         """The numbers in the expression. A name that occurs twice is numbered: sigma_1, sigma_2."""
-        return MappingProxyType({p.name: p.value for p in numbered(self._parameters())})
+        return MappingProxyType({p.name: p.value for p in numbered(self.all_parameters())})
 
     def named(self, name: str) -> "Kernel":
         """This kernel, with `name_` before each of its parameters' names."""
@@ -72,7 +78,7 @@ class Kernel(Expression, ABC):
         known = self.parameters
         if unknown := sorted(changes.keys() - known):
             raise ValueError(f"{self} has no parameter {unknown[0]}, only {list(known)}")
-        return self._refilled(iter({**known, **changes}.values()))
+        return self.with_values(iter({**known, **changes}.values()))
 
     def __add__(self, other: KernelLike | float) -> "Kernel":
         if not callable(other):
@@ -106,12 +112,9 @@ class Kernel(Expression, ABC):
     __rsub__ = __neg__ = __sub__
 
     @property
-    def _diagonal_bounds_rounding(self) -> bool:
+    def diagonal_bounds_rounding(self) -> bool:
         """Whether the harm that float32 does to k(x, x) bounds what it does to any k(x, y)."""
-        return all(getattr(part, "_diagonal_bounds_rounding", True) for part in self._children())
-
-    def _within(self, binding: int) -> str:
-        return repr(self) if self._binding >= binding else f"({self!r})"
+        return all(getattr(part, "diagonal_bounds_rounding", True) for part in self.children())
 
     def _check(self, **checkers: Callable[[str, Any], float]) -> None:
         """Validate fields, and store them as plain numbers."""
@@ -119,7 +122,12 @@ class Kernel(Expression, ABC):
             object.__setattr__(self, name, checker(name, getattr(self, name)))
 
 
-def finite(kernel: Kernel, values: V) -> V:
+def _bracketed(kernel: Kernel, precedence: int) -> str:
+    """The kernel's text, in brackets unless it binds at least this tightly."""
+    return repr(kernel) if kernel.precedence >= precedence else f"({kernel!r})"
+
+
+def require_finite(kernel: Kernel, values: V) -> V:
     """`values`, or an error that names the kernel."""
     if not np.isfinite(values).all():
         fault = "overflows" if np.isinf(values).any() else "gives NaN, or overflows,"
@@ -157,56 +165,58 @@ def raised(base: Values, power: int) -> Values:
 @dataclass(frozen=True, repr=False)
 class Sum(Kernel):
     parts: tuple[Kernel, ...]
-    _binding = _SUM
+    precedence = _SUM
 
-    def _formula(self, pair: Pair) -> Values:
-        return reduce(add, (part._formula(pair) for part in self.parts))
+    def evaluate(self, pair: Pair) -> Values:
+        return reduce(add, (part.evaluate(pair) for part in self.parts))
 
     def __repr__(self) -> str:
         first, *rest = self.parts
-        return " + ".join([repr(first), *(part._within(_PRODUCT) for part in rest)])
+        return " + ".join([repr(first), *(_bracketed(part, _PRODUCT) for part in rest)])
 
 
 @dataclass(frozen=True, repr=False)
 class Product(Kernel):
     parts: tuple[Kernel, ...]
-    _binding = _PRODUCT
+    precedence = _PRODUCT
 
-    def _formula(self, pair: Pair) -> Values:
-        return reduce(mul, (part._formula(pair) for part in self.parts))
+    def evaluate(self, pair: Pair) -> Values:
+        return reduce(mul, (part.evaluate(pair) for part in self.parts))
 
     def __repr__(self) -> str:
         first, *rest = self.parts
-        return " * ".join([first._within(_PRODUCT), *(part._within(_POWER) for part in rest)])
+        return " * ".join(
+            [_bracketed(first, _PRODUCT), *(_bracketed(part, _POWER) for part in rest)]
+        )
 
 
 @dataclass(frozen=True, repr=False)
 class Scale(Kernel):
     scale: float
     kernel: Kernel
-    _binding = _PRODUCT
+    precedence = _PRODUCT
 
     def __post_init__(self) -> None:
         self._check(scale=_weight)
 
-    def _formula(self, pair: Pair) -> Values:
-        return self.scale * self.kernel._formula(pair)
+    def evaluate(self, pair: Pair) -> Values:
+        return self.scale * self.kernel.evaluate(pair)
 
     def __repr__(self) -> str:
-        return f"{self.scale} * {self.kernel._within(_POWER)}"
+        return f"{self.scale} * {_bracketed(self.kernel, _POWER)}"
 
 
 @dataclass(frozen=True, repr=False)
 class Offset(Kernel):
     kernel: Kernel
     offset: float
-    _binding = _SUM
+    precedence = _SUM
 
     def __post_init__(self) -> None:
         self._check(offset=_weight)
 
-    def _formula(self, pair: Pair) -> Values:
-        return self.kernel._formula(pair) + self.offset
+    def evaluate(self, pair: Pair) -> Values:
+        return self.kernel.evaluate(pair) + self.offset
 
     def __repr__(self) -> str:
         return f"{self.kernel} + {self.offset}"
@@ -216,16 +226,16 @@ class Offset(Kernel):
 class Power(Kernel):
     kernel: Kernel
     power: int
-    _binding = _POWER
+    precedence = _POWER
 
     def __post_init__(self) -> None:
         self._check(power=whole_power)
 
-    def _formula(self, pair: Pair) -> Values:
-        return raised(self.kernel._formula(pair), self.power)
+    def evaluate(self, pair: Pair) -> Values:
+        return raised(self.kernel.evaluate(pair), self.power)
 
     def __repr__(self) -> str:
-        return f"{self.kernel._within(_ATOM)} ** {self.power}"
+        return f"{_bracketed(self.kernel, _ATOM)} ** {self.power}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -233,11 +243,11 @@ class On(Kernel):
     kernel: Kernel
     feature: Feature
 
-    def _formula(self, pair: Pair) -> Values:
-        return self.kernel._formula(pair.on(self.feature))
+    def evaluate(self, pair: Pair) -> Values:
+        return self.kernel.evaluate(pair.on(self.feature))
 
     def __repr__(self) -> str:
-        return f"{self.kernel._within(_ATOM)}.on({self.feature})"
+        return f"{_bracketed(self.kernel, _ATOM)}.on({self.feature})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -249,29 +259,27 @@ class Prefixed(Kernel):
         if not isinstance(self.name, str) or not self.name.isidentifier():
             raise ValueError(f"a kernel's name must be like a variable's, not {self.name!r}")
 
-    def _formula(self, pair: Pair) -> Values:
-        return self.kernel._formula(pair)
+    def evaluate(self, pair: Pair) -> Values:
+        return self.kernel.evaluate(pair)
 
-    def _parameters(self) -> Iterator[Parameter]:
-        inner = numbered(self.kernel._parameters())
+    def all_parameters(self) -> Iterator[Parameter]:
+        inner = numbered(self.kernel.all_parameters())
         return (each._replace(name=f"{self.name}_{each.name}") for each in inner)
 
     def __repr__(self) -> str:
-        return f"{self.kernel._within(_ATOM)}.named({self.name!r})"
+        return f"{_bracketed(self.kernel, _ATOM)}.named({self.name!r})"
 
 
 @dataclass(frozen=True, repr=False)
 class Custom(Kernel):
-    measure: EachPair | TwoBlocks
-    _diagonal_bounds_rounding = False
+    measure: PointwiseFunction | BlockFunction
+    diagonal_bounds_rounding = False
 
-    def _formula(self, pair: Pair) -> Values:
+    def evaluate(self, pair: Pair) -> Values:
         return pair[self.measure]
 
     def __repr__(self) -> str:
-        return (
-            f"{'as_kernel' if isinstance(self.measure, EachPair) else 'vectorized'}({self.measure})"
-        )
+        return f"{'as_kernel' if isinstance(self.measure, PointwiseFunction) else 'vectorized'}({self.measure})"
 
 
 @overload
@@ -313,7 +321,7 @@ def as_kernel(function: Any = _MISSING, *, name: str | None = None) -> Any:
     if not takes(function, 2) and not takes(function, 1):
         signature = f"{label}{inspect.signature(function)}"
         raise TypeError(f"{signature} is missing a parameter: a kernel takes just two points")
-    return Custom(EachPair(function, label))
+    return Custom(PointwiseFunction(function, label))
 
 
 @overload
@@ -341,4 +349,4 @@ def vectorized(function: Any = _MISSING, *, name: str | None = None) -> Any:
     """
     if function is _MISSING:
         return partial(vectorized, name=name)
-    return Custom(TwoBlocks(function, name_of(function, name)))
+    return Custom(BlockFunction(function, name_of(function, name)))

@@ -16,29 +16,29 @@ class Parameter(NamedTuple):
 class Expression:
     """A kernel or a feature. In a dataclass, the fields that are numbers are its parameters."""
 
-    def _fields(self) -> dict[str, Any]:
+    def named_fields(self) -> dict[str, Any]:
         return {f.name: getattr(self, f.name) for f in fields(self)} if is_dataclass(self) else {}
 
-    def _parameters(self) -> Iterator[Parameter]:
+    def all_parameters(self) -> Iterator[Parameter]:
         """Its numbers and those of its parts, from left to right."""
-        for name, value in self._fields().items():
+        for name, value in self.named_fields().items():
             if type(value) in (int, float):
                 yield Parameter(name, value, type(value) is float)
             for part in _parts(value):
-                yield from part._parameters()
+                yield from part.all_parameters()
 
-    def _refilled(self, numbers: Iterator[float]) -> Self:
+    def with_values(self, numbers: Iterator[float]) -> Self:
         """The same expression with the next of these numbers for each parameter."""
         changes: dict[str, Any] = {}
-        for name, value in self._fields().items():
+        for name, value in self.named_fields().items():
             if type(value) in (int, float):
                 changes[name] = next(numbers)
-            elif parts := tuple(part._refilled(numbers) for part in _parts(value)):
+            elif parts := tuple(part.with_values(numbers) for part in _parts(value)):
                 changes[name] = parts if isinstance(value, tuple) else parts[0]
         return replace(self, **changes) if changes else self  # type: ignore[type-var]
 
-    def _children(self) -> Iterator[Any]:
-        return (part for value in self._fields().values() for part in _parts(value))
+    def children(self) -> Iterator[Any]:
+        return (part for value in self.named_fields().values() for part in _parts(value))
 
 
 def _parts(value: Any) -> list[Expression]:

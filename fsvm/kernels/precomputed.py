@@ -12,11 +12,11 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, dense, frozen
-from fsvm._base.points import Point, Points, as_points
-from fsvm._base.vectors import as_vectors
+from fsvm.kernels.evaluation.measure import Measure, Pair, TwoPoints, Values
 from fsvm.kernels.family import curried_family
 from fsvm.kernels.kernel import Kernel, vectorized
-from fsvm.kernels.measure import Measure, Pair, TwoPoints, Values
+from fsvm.points.forms import Point, Points, as_points
+from fsvm.points.vectors import as_vectors
 
 
 class RowLookup(Measure):
@@ -81,7 +81,7 @@ class Lookup(RowLookup):
 class Precomputed(Kernel):
     measure: RowLookup
 
-    def _formula(self, pair: Pair) -> Values:
+    def evaluate(self, pair: Pair) -> Values:
         return pair[self.measure]
 
     def __repr__(self) -> str:

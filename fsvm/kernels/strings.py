@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 
-from fsvm._base.arrays import objects
-from fsvm._base.points import Bags, Point, Points, each
+from fsvm._base.arrays import object_array
+from fsvm.kernels.evaluation.measure import Feature, Pair, Reads, Values
 from fsvm.kernels.family import Whole, kernel_family
-from fsvm.kernels.measure import Feature, Pair, Reads, Values
+from fsvm.points.forms import Bags, Point, Points, each_point
 
 
 class _Tokens(Feature):
@@ -23,7 +23,7 @@ class _Tokens(Feature):
         return Counter(self._tokens(x))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        return lambda points: objects(map(self, each(points))).view(Bags)
+        return lambda points: object_array(map(self, each_point(points))).view(Bags)
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsvm.kernels.evaluation.measure import Pair, Values
 from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel
-from fsvm.kernels.measure import Pair, Values
 
 
 @dataclass(frozen=True, repr=False)
 class Exponential(Kernel):
     kernel: Kernel
 
-    def _formula(self, pair: Pair) -> Values:
-        return np.exp(self.kernel._formula(pair))
+    def evaluate(self, pair: Pair) -> Values:
+        return np.exp(self.kernel.evaluate(pair))
 
     def __repr__(self) -> str:
         return f"exponential({self.kernel})"
@@ -43,9 +43,9 @@ def exponential(kernel: KernelLike) -> Kernel:
 class Normalized(Kernel):
     kernel: Kernel
 
-    def _formula(self, pair: Pair) -> Values:
+    def evaluate(self, pair: Pair) -> Values:
         left, right = map(inverse_length, pair.selves(self.kernel))
-        return self.kernel._formula(pair) * left * right
+        return self.kernel.evaluate(pair) * left * right
 
     def __repr__(self) -> str:
         return f"normalized({self.kernel})"

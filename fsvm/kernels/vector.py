@@ -9,14 +9,14 @@ import numpy as np
 from fsvm._base.checks import positive
 from fsvm._base.currying import curried2
 from fsvm._base.errors import require
-from fsvm._base.points import Point
-from fsvm.kernels.coordinatewise import CHI_SQUARED, INTERSECTION
-from fsvm.kernels.euclid import DISTANCE
+from fsvm.kernels.evaluation.coordinatewise import CHI_SQUARED, INTERSECTION
+from fsvm.kernels.evaluation.euclid import DISTANCE
+from fsvm.kernels.evaluation.measure import Pair, Values
 from fsvm.kernels.family import DISCRETE, Positive, fixed_kernel, kernel_family
-from fsvm.kernels.features import Circle
+from fsvm.kernels.features.selection import Circle
 from fsvm.kernels.kernel import raised, whole_power
-from fsvm.kernels.measure import Pair, Values
 from fsvm.kernels.transforms import Normalized
+from fsvm.points.forms import Point
 
 
 def decay(rate: float, amount: Values) -> Values:
@@ -307,7 +307,7 @@ def cosine(pair: Pair) -> Values:
         >>> round(cosine([1, 0], [3, 4]), 6)
         0.6
     """
-    return Normalized(dot)._formula(pair)
+    return Normalized(dot).evaluate(pair)
 
 
 @fixed_kernel

@@ -8,11 +8,11 @@ import numpy as np
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
+from fsvm.fsharp.smo import signed_data
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.vector import dot, gaussian, polynomial
 from fsvm.lab.quadratic import printer
 from fsvm.learners.classification import SVC
-from fsvm.learners.fsharp import signed_data
 from fsvm.matrix.binding import gram
 from fsvm.models.machine import NO_REPORT, Machine
 from fsvm.solver.optimality import level

@@ -1,1 +1,1 @@
-"""Each SVM task as a short reduction to the one dual problem, and the combinators."""
+"""The five tasks. Each is a short reduction to the one dual problem."""

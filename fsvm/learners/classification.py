@@ -9,17 +9,17 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
+from fsvm.combinators.multiclass import OneVsOneLearner
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.learners.class_weights import ClassWeight, checked, weighted
-from fsvm.learners.data import Data
-from fsvm.learners.learner import Learner
-from fsvm.learners.multiclass import EachPair
-from fsvm.learners.task import Fit, Solver, Task
 from fsvm.matrix.matrix import Matrix
 from fsvm.models.machine import Machine
 from fsvm.solver.feasible import feasible
 from fsvm.solver.optimality import least_margin
 from fsvm.solver.report import Status
+from fsvm.training.class_weights import ClassWeight, checked, with_class_weights
+from fsvm.training.data import Data
+from fsvm.training.learner import Learner
+from fsvm.training.task import Fit, Solver, Task
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -28,15 +28,19 @@ class Classifier(Task):
     break_ties: bool = False
     executor: Executor | None = None
 
-    def _fit(self, data: Data, start: Any) -> Any:
-        data = weighted(data, self.class_weight)
+    @property
+    def class_weights(self) -> ClassWeight:
+        return self.class_weight
+
+    def train(self, data: Data, start: Any) -> Any:
+        data = with_class_weights(data, self.class_weight)
         classes, codes = data.classes()
         self._check(np.bincount(codes + 1, data.weights)[1:])
         if len(classes) > 2:
             binary = replace(self, class_weight=None, executor=None)
-            return EachPair(binary, self.executor, self.break_ties)._fit(data, start)
+            return OneVsOneLearner(binary, self.executor, self.break_ties).train(data, start)
         signed = replace(data, given_targets=2.0 * codes - 1)
-        return replace(super()._fit(signed, start), classes=classes)
+        return replace(super().train(signed, start), classes=classes)
 
     def _check(self, class_totals: Array) -> None:
         """Refuse settings that classes of these weights rule out."""
@@ -52,7 +56,7 @@ class SVC(Classifier):
     C: float = 1.0
     name = "svc"
 
-    def _reduce(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
         lower, upper = box(data.targets, self.C * data.weights)
         problem = self._problem(matrix, data.targets, lower, upper)
         solution = solver(problem, feasible(guess, lower, upper, 0))
@@ -60,11 +64,11 @@ class SVC(Classifier):
             raise NoSolution("no hard margin exists: the classes overlap; use a finite C")
         return Fit(solution.beta, -solution.levels[0], solution.report)
 
-    def _stays_optimal(self, model: Any, other: Learner[Any], data: Data) -> bool:
+    def stays_optimal(self, model: Any, other: Learner[Any], data: Data) -> bool:
         """A solution with no weight at its bound is also the solution for every larger C."""
         largest = np.abs(getattr(model, "parts", model).coefficients).max(initial=0)
         is_free = not self.class_weight and largest < self.C * data.weights.min()
-        return bool(is_free and model.report.converged and other._with(C=self.C) == self)
+        return bool(is_free and model.report.converged and other.with_options(C=self.C) == self)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -78,7 +82,7 @@ class NuSVC(Classifier):
             shown = f"{floor(largest * 1e6 + 1e-7) / 1e6 or largest:.6g}"
             raise NoSolution(f"nu={self.nu} is infeasible; the largest feasible nu here is {shown}")
 
-    def _reduce(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
         """Each class's α sums to ν/2 of the total weight. The margin is found, not given."""
         order = np.argsort(data.targets, kind="stable")
         split, total = int((data.targets < 0).sum()), self.nu * data.weights.sum() / 2

@@ -5,14 +5,14 @@ from math import inf, nextafter
 
 import numpy as np
 
-from fsvm._base.arrays import Array, middle
+from fsvm._base.arrays import Array, rough_median
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.learners.data import Data
-from fsvm.learners.learner import Learner
-from fsvm.learners.task import Fit, Solver, Task, tolerance_unit
 from fsvm.matrix.matrix import Matrix
 from fsvm.models.machine import Machine
 from fsvm.solver.feasible import feasible
+from fsvm.training.data import Data
+from fsvm.training.learner import Learner
+from fsvm.training.task import Fit, Solver, Task, tolerance_unit
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -21,13 +21,15 @@ class OneClass(Task):
     name = "one_class"
     sums_to_zero = False
 
-    def _reduce(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
         """Decisions grow with ν and the weights, so the tolerance is in units of their level, ρ.
 
         ρ is not known beforehand. It is seldom above Σβ·k(x, x), or below an nth of that.
         """
         zeros, total = np.zeros(len(data)), self.nu * data.weights.sum()
-        highest = total * (float(middle(np.abs(matrix.diagonal))) or matrix.diagonal.max()) or 1.0
+        highest = (
+            total * (float(rough_median(np.abs(matrix.diagonal))) or matrix.diagonal.max()) or 1.0
+        )
         beta, pivots = feasible(guess, zeros, data.weights, total), 0
         unit = tolerance_unit(abs(highest), data.weights.mean())
         while True:

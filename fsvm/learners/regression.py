@@ -9,13 +9,13 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.learners.data import Data
-from fsvm.learners.learner import Learner
-from fsvm.learners.task import Fit, Solver, Task, tolerance_unit
 from fsvm.matrix.matrix import Matrix, View
 from fsvm.models.machine import Machine
 from fsvm.solver.feasible import feasible
 from fsvm.solver.report import Status
+from fsvm.training.data import Data
+from fsvm.training.learner import Learner
+from fsvm.training.task import Fit, Solver, Task, tolerance_unit
 
 
 def regression_targets(data: Data) -> Array:
@@ -48,14 +48,21 @@ def _doubled(matrix: Matrix, sizes: Array) -> tuple[Matrix, Array, Array]:
     return View(matrix, twice), np.append(zeros, -sizes), np.append(sizes, zeros)
 
 
+class Regressor(Task):
+    """A task whose targets are amounts."""
+
+    @property
+    def regresses(self) -> bool:
+        return True
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SVR(Task):
+class SVR(Regressor):
     C: float = 1.0
     epsilon: float = 0.1
     name = "svr"
-    regresses = True
 
-    def _reduce(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
         values, centre = _centred(data)
         twice, lower, upper = _doubled(matrix, self.C * data.weights)
         targets = np.append(values - self.epsilon, values + self.epsilon)
@@ -68,13 +75,12 @@ class SVR(Task):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class NuSVR(Task):
+class NuSVR(Regressor):
     C: float = 1.0
     nu: float = 0.5
     name = "nu_svr"
-    regresses = True
 
-    def _reduce(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
         """Each direction's weights sum to ν/2 of their bounds. The tube is found, not given."""
         (values, centre), sizes = _centred(data), self.C * data.weights
         twice, lower, upper = _doubled(matrix, sizes)

@@ -7,18 +7,15 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, entry_rows, is_sparse, middle, squared_norms
+from fsvm._base.arrays import Array, entry_rows, is_sparse, rough_median, squared_norms
 from fsvm._base.errors import numbered_as, warn
-from fsvm._base.matching import has_names
-from fsvm._base.points import Bags, Points, as_points, each
-from fsvm._base.table import Table
-from fsvm.kernels.family import is_of
-from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel, finite
-from fsvm.kernels.linear import feature_map, is_linear
-from fsvm.kernels.measure import Pair
+from fsvm.kernels.evaluation.linear import feature_map, is_linear
+from fsvm.kernels.evaluation.measure import Pair
+from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, prepare
+from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
+from fsvm.kernels.family import is_member_of
+from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel, require_finite
 from fsvm.kernels.precomputed import Precomputed, RowLookup
-from fsvm.kernels.prepared import Prepared, block, diagonal, prepare
-from fsvm.kernels.reading import refuse_levels_as_numbers
 from fsvm.kernels.vector import dot, sigmoid
 from fsvm.matrix import tiles
 from fsvm.matrix.cache import Allowance
@@ -26,6 +23,9 @@ from fsvm.matrix.computed import ByRows, Computed
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import InMemory, compacted
 from fsvm.matrix.matrix import Matrix, Stored, View
+from fsvm.points.forms import Bags, Points, as_points, each_point
+from fsvm.points.matching import has_names
+from fsvm.points.table import Table
 
 DISTANT = 100  # times the points' squared distance from their centre: two digits
 HOURS = 1000  # seconds for the whole matrix in float32. A hard fit takes several times that.
@@ -62,7 +62,7 @@ class Bound(RowLookup):
         return 0.0 if self.shift is None else -self.shift[support] @ coefficients
 
 
-def shared(kernel: Kernel) -> Bound | None:
+def shared_matrix(kernel: Kernel) -> Bound | None:
     """The matrix behind a kernel that came from `Bound.as_kernel`."""
     measure = kernel.measure if isinstance(kernel, Precomputed) else None
     return measure if isinstance(measure, Bound) else None
@@ -79,7 +79,7 @@ def bind(
 
     `centre` lets a linear kernel's features be centred: sound if the weights will sum to zero.
     """
-    if whole := shared(kernel):
+    if whole := shared_matrix(kernel):
         return Bound(kernel, whole.matrix.subset(points))
     refuse_levels_as_numbers(kernel, points)
     if is_linear(kernel):
@@ -98,7 +98,7 @@ def _bind_linear(
         vectors = feature_map(kernel, points)[0].matrix
         origin = _distant_centre(vectors) if centre and not is_sparse(vectors) else None
         vectors = vectors if origin is None else vectors - origin
-        own = finite(kernel, squared_norms(vectors))
+        own = require_finite(kernel, squared_norms(vectors))
     shift = None if origin is None else vectors @ origin
     vectors = compacted(vectors) if is_sparse(vectors) and len(own) > costs.SMALL else vectors
     count, width = vectors.shape
@@ -118,8 +118,10 @@ def _stored(values: Array, cache_mb: float) -> Stored:
 
 def _distant_centre(vectors: Array) -> Array | None:
     """The points' centre, if it is so far from the origin that dot products would lose digits."""
-    centre, sample = middle(vectors), vectors[:: len(vectors) // 64 + 1]
-    return centre if centre @ centre > DISTANT * middle(squared_norms(sample - centre)) else None
+    centre, sample = rough_median(vectors), vectors[:: len(vectors) // 64 + 1]
+    return (
+        centre if centre @ centre > DISTANT * rough_median(squared_norms(sample - centre)) else None
+    )
 
 
 def _matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matrix:
@@ -129,15 +131,19 @@ def _matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matr
     if side.cost < costs.PYTHON_CALL and count**2 * side.cost > HOURS * 1e9:
         advice = "low_rank(learner) approximates the kernel, and is far quicker"
         warn(f"an exact fit to {count:,} points is likely to take hours; {advice}")
-    matrix = Computed(kernel, side, finite(kernel, diagonal(kernel, side)), Allowance(cache_mb))
+    matrix = Computed(
+        kernel, side, require_finite(kernel, diagonal(kernel, side)), Allowance(cache_mb)
+    )
     # sigmoid is known to be no kernel, and LIBSVM's users expect no word of it.
     is_negative = matrix.diagonal.min() < -1e-12 * np.abs(matrix.diagonal).max()
-    if is_negative and not is_of(kernel, sigmoid):
+    if is_negative and not is_member_of(kernel, sigmoid):
         warn(f"{kernel} gives a negative k(x, x), so it is no kernel, and the model may be poor")
     if side.cost >= costs.PYTHON_CALL:
         return ByRows(matrix, cache_mb * 1e6 / 2)
     if count <= store and 8 * count**2 <= cache_mb * 1e6:
-        return _stored(finite(kernel, tiles.filled_square(kernel, side, matrix.cost)), cache_mb)
+        return _stored(
+            require_finite(kernel, tiles.filled_square(kernel, side, matrix.cost)), cache_mb
+        )
     return matrix
 
 
@@ -202,10 +208,12 @@ def gram(kernel: KernelLike, xs: Any, ys: Any = None) -> Array:
     if not points.shape[0] or not others.shape[0]:
         return np.zeros((points.shape[0], others.shape[0]))
     if isinstance(points, Table) and points.given is not None and has_names(others):
-        both = as_points([*points.given, *each(others)])  # keys may differ only between the sets
+        both = as_points(
+            [*points.given, *each_point(others)]
+        )  # keys may differ only between the sets
         points = both[: len(points)] if isinstance(both, Bags) else points
     refuse_levels_as_numbers(function, points)
     left, encode = prepare(function, points)
     right = left if ys is None else encode(others)
     warn_if_slow(function, left, right, len(left) * len(right))
-    return finite(function, tiles.filled(function, left, right, costs.FLOAT64 * left.cost))
+    return require_finite(function, tiles.filled(function, left, right, costs.FLOAT64 * left.cost))

@@ -9,8 +9,8 @@ import numpy as np
 from fsvm._base import costs
 from fsvm._base.arrays import EPSILON, EPSILON_32, Array, spans
 from fsvm._base.errors import KernelError
-from fsvm.kernels.kernel import Kernel, finite
-from fsvm.kernels.prepared import Prepared, block, diagonal
+from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal
+from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
 from fsvm.matrix.cache import Allowance, RowCache
 from fsvm.matrix.matrix import Matrix, View
@@ -40,7 +40,7 @@ class Computed(Matrix):
 
     def _checked(self, values: Array) -> Array:
         """An overflow in float32 is no error: the solver sees it, and goes on in float64."""
-        return finite(self.kernel, values) if self.exact else values
+        return require_finite(self.kernel, values) if self.exact else values
 
     def block(self, rows: Array, columns: Array) -> Array:
         right = self.side if np.array_equal(columns, np.arange(len(self))) else self.side[columns]
@@ -123,7 +123,7 @@ class Computed(Matrix):
             return None
         noise = max(EPSILON_32, float(harm.mean()) / 2)
         worst = max(noise, float(harm.max()) / 2)
-        if not self.kernel._diagonal_bounds_rounding or not self._sample_agrees(side, worst):
+        if not self.kernel.diagonal_bounds_rounding or not self._sample_agrees(side, worst):
             worst = np.inf
         return Computed(self.kernel, side, self.diagonal, self.allowance, noise, worst)
 

@@ -9,12 +9,12 @@ import numpy as np
 from fsvm._base import costs
 from fsvm._base.arrays import EPSILON, Array, spans, squared_norms
 from fsvm._base.errors import numbered_as, warn
-from fsvm._base.points import Points, as_points
-from fsvm.kernels.kernel import Kernel, finite
-from fsvm.kernels.prepared import Prepared, block, prepare
+from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
+from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import threads, tiles
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import Features, InMemory
+from fsvm.points.forms import Points, as_points
 
 NULL = 1e3 * EPSILON  # of the largest eigenvalue. A smaller one is rounding, and is dropped.
 NEGATIVE = 1e-6  # of the largest eigenvalue. One further below zero is no rounding.
@@ -81,7 +81,9 @@ def nystrom(
     """The matrix that the chosen rows give as landmarks, and M."""
     with numbered_as(chosen):
         landmarks, encode = prepare(kernel, as_points(points[chosen]))
-    values = finite(kernel, tiles.filled_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost))
+    values = require_finite(
+        kernel, tiles.filled_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost)
+    )
     mapping, is_indefinite = whitening(values)
     if is_indefinite:
         warn(f"{kernel} has negative eigenvalues here, and low_rank leaves those directions out")
@@ -94,8 +96,8 @@ def nystrom(
     streamed = Streamed(kernel, landmarks, mapping, encoded, (count, width))
     if 8 * count * width <= cache_mb * 1e6:
         features = streamed.rows(np.arange(count))
-        return Factored(features, finite(kernel, squared_norms(features.matrix))), mapping
+        return Factored(features, require_finite(kernel, squared_norms(features.matrix))), mapping
     if not isinstance(points, np.ndarray) or points.dtype == object:
         streamed.side = encode(points).__getitem__  # objects are slow to prepare again
     streamed.most_rows = max(int(cache_mb * 1e6 / (8 * width * COPIES)), 4 * width)
-    return Factored(streamed, finite(kernel, streamed.norms())), mapping
+    return Factored(streamed, require_finite(kernel, streamed.norms())), mapping

@@ -6,8 +6,8 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
+from fsvm.kernels.evaluation.prepared import Prepared, block
 from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.prepared import Prepared, block
 from fsvm.matrix.threads import run
 
 

@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.points import Points
 from fsvm._base.schema import expect, floats, saved_as
 from fsvm.models.expansion import in_chunks
-from fsvm.models.model import Fitted, Model, innermost, labels_from, part_scores
+from fsvm.models.model import Fitted, Model, OutputMap, innermost, labels_from, part_decisions
 from fsvm.models.multiclass import OneVsOne
 from fsvm.models.wrapper import Wrapper
+from fsvm.points.forms import Points
 
 LEAST_PROBABILITY = 1e-7  # keeps the coupling away from division by zero
 
 
 def votes_by_pairs(model: Model) -> bool:
-    """Whether `part_scores` has a column for each pair of classes."""
+    """Whether `part_decisions` has a column for each pair of classes."""
     return isinstance(innermost(model), OneVsOne)
 
 
@@ -61,7 +61,7 @@ class Calibrated(Wrapper):
     slopes: Array
     offsets: Array
 
-    def _check_parts(self) -> None:
+    def check_fields(self) -> None:
         count = len(self.classes)
         parts = comb(count, 2) if count == 2 or votes_by_pairs(self.model) else count
         expect(len(self.slopes) == len(self.offsets) == parts)
@@ -77,11 +77,15 @@ class Calibrated(Wrapper):
         logs = self.decision(xs)
         return np.exp(logs if logs.ndim > 1 else log_sigmoid(np.column_stack([-logs, logs])))
 
-    def _line(self, part: int) -> tuple[float, float]:
-        return float(self.slopes[part]), float(self.offsets[part])
+    @property
+    def has_probabilities(self) -> bool:
+        return True
+
+    def output_map(self, part: int) -> OutputMap:
+        return OutputMap(float(self.slopes[part]), float(self.offsets[part]))
 
     def _logs(self, points: Points) -> Array:
-        logits = part_scores(self.model, points) * self.slopes + self.offsets
+        logits = part_decisions(self.model, points) * self.slopes + self.offsets
         if len(self.classes) == 2:
             return np.asarray(logits[:, -1])
         logs = log_sigmoid(logits)

@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON, Array, is_sparse, middle, spans
+from fsvm._base.arrays import EPSILON, Array, is_sparse, rough_median, spans
 from fsvm._base.errors import numbered_as
-from fsvm._base.points import Points, as_points
-from fsvm._base.vectors import as_vectors
-from fsvm.kernels.kernel import Kernel, finite
-from fsvm.kernels.linear import Encoder, feature_map, is_linear
-from fsvm.kernels.prepared import Prepared, block, prepare
+from fsvm.kernels.evaluation.linear import Encoder, feature_map, is_linear
+from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
+from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
+from fsvm.points.forms import Points, as_points
+from fsvm.points.vectors import as_vectors
 
 POINTS_AT_ONCE = 4096  # prepared together, which bounds the memory that prediction takes
 VALUES_AT_ONCE = 2**21  # in one array of a chunk's results
@@ -65,10 +65,10 @@ class Expansion:
         if self._hyperplanes:
             normals, encode = self._hyperplanes
             with np.errstate(all="ignore"):
-                return finite(self.kernel, np.asarray(encode(points).matrix @ normals))
+                return require_finite(self.kernel, np.asarray(encode(points).matrix @ normals))
         sums = self._by_group(points).reshape(self.serves.size, -1)
         totals: Array = reduce(add, (sums[each] for each in self._sources))
-        return finite(self.kernel, totals).T
+        return require_finite(self.kernel, totals).T
 
     @cached_property
     def _sources(self) -> Array:
@@ -121,7 +121,7 @@ class Expansion:
         (matrix, _), encode = feature_map(self.kernel, self.vectors)
         if matrix.shape[1] * (count := self._sources.shape[1]) > max(MOST_NORMALS, matrix.size):
             return None
-        centre = None if is_sparse(matrix) else middle(matrix)
+        centre = None if is_sparse(matrix) else rough_median(matrix)
         matrix = matrix if centre is None else matrix - centre
         normals, totals, sizes = np.zeros((count, matrix.shape[1])), *np.zeros((2, count))
         for parts, rows in zip(self.serves, self._groups, strict=True):
@@ -147,5 +147,8 @@ def normal(vectors: Points, coefficients: Array) -> Array:
     if is_sparse(vectors):
         return np.asarray(vectors.T @ coefficients)
     matrix = as_vectors(vectors)
-    centre, total = middle(matrix), _unless_rounding(coefficients.sum(), np.abs(coefficients).sum())
+    centre, total = (
+        rough_median(matrix),
+        _unless_rounding(coefficients.sum(), np.abs(coefficients).sum()),
+    )
     return np.asarray(coefficients @ (matrix - centre) + total * centre)

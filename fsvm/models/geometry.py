@@ -10,7 +10,7 @@ from fsvm._base.arrays import Array
 from fsvm.kernels.vector import dot
 from fsvm.models.expansion import in_chunks
 from fsvm.models.machine import Machine
-from fsvm.models.model import Model, innermost, ours
+from fsvm.models.model import Model, innermost, require_fitted
 
 
 def _two_classes(model: Model) -> Machine:
@@ -37,7 +37,7 @@ def weights(model: Model) -> Array:
         >>> weights(model).round(6).tolist()
         [0.5, 0.0]
     """
-    return ours(model)._weights()
+    return require_fitted(model).weight_vector()
 
 
 def margin(model: Model) -> float:
@@ -88,7 +88,7 @@ def slacks(model: Model, xs: Any, labels: Any) -> Array:
         [1.0, 0.0]
     """
     classes, labels = _two_classes(model).classes, np.asarray(labels)
-    scores = in_chunks(ours(model)._part_scores, xs)[:, 0]
+    scores = in_chunks(require_fitted(model).part_decisions, xs)[:, 0]
     if labels.shape != scores.shape or not np.isin(labels, classes).all():
         raise ValueError(f"each of the {len(scores)} points needs a label from {classes.tolist()}")
     return np.asarray(np.maximum(0, 1 - np.where(labels == classes[1], scores, -scores)))

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.matching import like
-from fsvm._base.points import Bags, Points
 from fsvm._base.schema import expect
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
 from fsvm.models.expansion import Expansion, in_chunks, normal
 from fsvm.models.model import Fitted, labels_from
+from fsvm.points.forms import Bags, Points
+from fsvm.points.matching import like
 from fsvm.solver.report import Report
 
 NO_REPORT: Any = None  # for a model that another program trained
@@ -48,12 +48,12 @@ class Machine(Fitted):
         """The two-class parts, as a model of many classes has them."""
         return (self,)
 
-    def _weights(self) -> Array:
+    def weight_vector(self) -> Array:
         if self.kernel != dot or isinstance(self.support_vectors, Bags):
-            return super()._weights()
+            return super().weight_vector()
         return normal(self.support_vectors, self.coefficients)
 
-    def _check_parts(self) -> None:
+    def check_fields(self) -> None:
         count = self.support_vectors.shape[0]
         expect(len(self.support) == len(self.coefficients) == count)
         expect((self.classes is None) != self.task.endswith("svc"))

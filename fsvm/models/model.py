@@ -1,101 +1,162 @@
 """What a model is, and the three curried functions that use one."""
 
-from collections.abc import Iterator
-from dataclasses import fields
-from typing import Any, ClassVar, Protocol, cast
+from dataclasses import Field, fields
+from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
-import toolz
 
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.currying import curried2
-from fsvm._base.points import Points, as_points, native
+from fsvm.points.forms import Points, PointsLike, as_given, in_current_form
 from fsvm.solver.report import Report
 
 
+@runtime_checkable
 class Model(Protocol):
     """Anything with `decision(xs)`. One that classifies also has sorted `classes`."""
 
     def decision(self, xs: Any, /) -> Array: ...
 
 
-class Frozen:
-    """A base for our models. Their arrays are read-only, and their caches are not pickled."""
+@runtime_checkable
+class Predictor(Protocol):
+    """A model that turns its own decisions into predictions."""
 
-    __dataclass_fields__: ClassVar[dict[str, Any]]
+    def predict(self, xs: Any, /) -> Array: ...
+
+
+@runtime_checkable
+class Probabilistic(Protocol):
+    """A model that gives a probability for each class."""
+
+    def probability(self, xs: Any, /) -> Array: ...
+
+
+class OutputMap(NamedTuple):
+    """The map from an inner model's decision d to its wrapper's: slope·d + offset."""
+
+    slope: float = 1.0
+    offset: float = 0.0
+
+
+class Frozen:
+    """A base for the dataclasses of models. Their arrays are read-only, and no cache is pickled."""
+
+    __dataclass_fields__: ClassVar[dict[str, Field[object]]]
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
-            if name in ("support_vectors", "layout") and _holds_objects(value):
-                value = vars(self)[name] = as_points(value)  # an old model may hold plain dicts
-            if isinstance(value, np.ndarray) and (
-                value.flags.writeable or not value.flags.c_contiguous
-            ):
-                object.__setattr__(self, name, frozen(np.require(value, requirements="C")))
+        attributes = vars(self)
+        for name, value in attributes.items():
+            if name in ("support_vectors", "layout"):
+                value = in_current_form(value)
+            attributes[name] = _read_only(value) if isinstance(value, np.ndarray) else value
 
-    def __getstate__(self) -> dict[str, Any]:
+    def check_fields(self) -> None:
+        """Raise ValueError if fields that came from a file do not fit together."""
+
+    def __getstate__(self) -> dict[str, object]:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        self.__dict__.update(state)
+        vars(self).update(state)
         self.__post_init__()
 
 
-def _holds_objects(points: Any) -> bool:
-    return isinstance(points, np.ndarray) and points.dtype == object
+def _read_only(array: Array) -> Array:
+    """The array in C order, so that a model computes the same bits before and after saving."""
+    if array.flags.c_contiguous and not array.flags.writeable:
+        return array
+    return frozen(np.require(array, requirements="C"))
 
 
 class Fitted(Frozen):
-    """One of our models. The private methods are what the rest of fsvm may ask of it."""
+    """One of our own models. Its methods are all that the rest of fsvm may ask of it.
 
-    def decision(self, xs: Any) -> Array:
+    A model is made of *parts*, each of which is one machine. Two classes or a regression need one
+    part. More classes need a part for each pair of classes, or for each class.
+    """
+
+    def decision(self, xs: PointsLike) -> Array:
         raise NotImplementedError
 
-    def predict(self, xs: Any) -> Array:
+    def predict(self, xs: PointsLike) -> Array:
         raise NotImplementedError
 
-    def _part_scores(self, points: Points) -> Array:
-        """The raw decisions, with a column for each two-class question that the model asks."""
+    def part_decisions(self, points: Points) -> Array:
+        """The decisions before any voting or calibration, with a column for each part."""
         return np.column_stack([self.decision(points)])
 
-    def _layers(self) -> Iterator[Any]:
-        """The model and those that it wraps, outermost first."""
-        yield self
+    def layers(self) -> list[Model]:
+        """This model and those that it wraps, outermost first."""
+        return [self]
 
-    def _weights(self) -> Array:
+    def weight_vector(self) -> Array:
+        """The w for which the decision is w·x + bias."""
         raise ValueError(f"only a single machine with the kernel dot has weights, not {self}")
 
-    def _check_parts(self) -> None:
-        """Raise ValueError if fields that came from a file do not fit together."""
+    @property
+    def has_probabilities(self) -> bool:
+        return False
 
 
-def ours(model: Any) -> Fitted:
+def as_model(model: object) -> Model:
+    """The model, or a TypeError that says what it is instead."""
+    # Our own class comes first, since testing for a protocol would slow the prediction of a row.
+    if isinstance(model, (Fitted, Model)):
+        return model
+    hint = "; an estimator keeps it in model_" if "model_" in dir(model) else ""
+    raise TypeError(f"expected a trained model first, not {type(model).__name__}{hint}")
+
+
+def require_fitted(model: object) -> Fitted:
     """The model, which must be one that fsvm trained."""
-    if not isinstance(as_model(model), Fitted):
+    model = as_model(model)
+    if not isinstance(model, Fitted):
         raise ValueError(f"this needs one of fsvm's own models, not a {type(model).__name__}")
-    return cast(Fitted, model)
+    return model
 
 
-def innermost(model: Any) -> Any:
+# A user's own model need have nothing but `decision`. The next functions ask any model.
+
+
+def layers_of(model: Model) -> list[Model]:
+    """The model and those that it wraps, outermost first."""
+    return model.layers() if isinstance(model, Fitted) else [model]
+
+
+def innermost(model: Model) -> Model:
     """The model inside all the wrappers."""
-    return toolz.last(model._layers()) if isinstance(model, Fitted) else model
+    return layers_of(model)[-1]
 
 
-def part_scores(model: Model, points: Points) -> Array:
-    """`Fitted._part_scores`, for a user's model too."""
+def part_decisions(model: Model, points: Points) -> Array:
+    """The decisions before any voting or calibration, with a column for each part."""
     if isinstance(model, Fitted):
-        return model._part_scores(points)
+        return model.part_decisions(points)
     return np.column_stack([decision(model, points)])
 
 
-def report_of(model: Any) -> Report | None:
-    """A model's report, if it has one of ours."""
+def has_probabilities(model: Model) -> bool:
+    """Whether `probability` will work."""
+    if isinstance(model, Fitted):
+        return model.has_probabilities
+    return isinstance(model, Probabilistic)
+
+
+def classes_of(model: Model) -> Array | None:
+    """The sorted labels of a classifier, or None for any other model."""
+    classes = getattr(model, "classes", None)
+    return None if classes is None else np.asarray(classes)
+
+
+def report_of(model: Model | None) -> Report | None:
+    """How the model's training ended, if fsvm's solver trained it."""
     report = getattr(model, "report", None)
     return report if isinstance(report, Report) else None
 
 
 @curried2
-def decision(model: Model, xs: Any) -> Array:
+def decision(model: Model, xs: PointsLike) -> Array:
     """The model's scores. For two classes, one a point and positive for the larger label.
 
     With more classes there is a column for each, in the order of `model.classes`.
@@ -116,11 +177,11 @@ def decision(model: Model, xs: Any) -> Array:
         >>> decision(model, [[0, 0], [6, 1]]).round(6).tolist()
         [-1.0, 2.0]
     """
-    return np.asarray(as_model(model).decision(_suited(model, xs)))
+    return np.asarray(as_model(model).decision(_in_its_form(model, xs)))
 
 
 @curried2
-def predict(model: Model, xs: Any) -> Array:
+def predict(model: Model, xs: PointsLike) -> Array:
     """A label for each point; a value in regression; 1 or −1 for an inlier or an outlier.
 
     Args:
@@ -139,13 +200,14 @@ def predict(model: Model, xs: Any) -> Array:
         >>> predict(model, [[1.5], [2.5]]).tolist()
         ['low', 'high']
     """
-    if own := getattr(as_model(model), "predict", None):
-        return np.asarray(own(_suited(model, xs)))
-    return labels_from(getattr(model, "classes", None), decision(model, xs))
+    model = as_model(model)
+    if isinstance(model, (Fitted, Predictor)):
+        return np.asarray(model.predict(_in_its_form(model, xs)))
+    return labels_from(classes_of(model), decision(model, xs))
 
 
 @curried2
-def probability(model: Model, xs: Any) -> Array:
+def probability(model: Model, xs: PointsLike) -> Array:
     """Each class's probability, in the order of `model.classes`. It needs `calibrated`.
 
     Args:
@@ -164,27 +226,21 @@ def probability(model: Model, xs: Any) -> Array:
         >>> probability(calibrated(svc(dot))(xs, labels), [[0]]).round().tolist()
         [[1.0, 0.0]]
     """
-    if not (own := getattr(as_model(model), "probability", None)):
+    model = as_model(model)
+    if not isinstance(model, Probabilistic):
         raise TypeError("this model has no probabilities; train it with calibrated(learner)")
-    return np.asarray(own(_suited(model, xs)))
+    return np.asarray(model.probability(_in_its_form(model, xs)))
 
 
-def labels_from(classes: Any, scores: Array) -> Array:
-    """The class that each row of scores favours. With no classes, the scores themselves."""
+def labels_from(classes: Array | None, decisions: Array) -> Array:
+    """The class that each row's decisions favour. With no classes, the decisions themselves."""
     if classes is None:
-        return scores
-    return np.asarray(
-        np.asarray(classes)[scores.argmax(axis=1) if scores.ndim > 1 else (scores > 0).astype(int)]
-    )
+        return decisions
+    has_a_column_for_each_class = decisions.ndim > 1
+    winners = decisions.argmax(axis=1) if has_a_column_for_each_class else decisions > 0
+    return classes[winners.astype(int)]
 
 
-def _suited(model: Model, xs: Any) -> Any:
-    return xs if isinstance(model, Frozen) else native(xs)
-
-
-def as_model(model: Any) -> Any:
-    """The model, or a TypeError that says what it is instead."""
-    if not hasattr(model, "decision"):
-        hint = "; an estimator keeps it in model_" if hasattr(model, "model_") else ""
-        raise TypeError(f"expected a trained model first, not {type(model).__name__}{hint}")
-    return model
+def _in_its_form(model: object, xs: PointsLike) -> object:
+    """The points as the model expects them. A user's own model knows nothing of our forms."""
+    return xs if isinstance(model, Fitted) else as_given(xs)

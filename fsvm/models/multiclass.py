@@ -8,12 +8,12 @@ from typing import Any, ClassVar, cast
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.points import Points
 from fsvm._base.schema import expect
 from fsvm.kernels.kernel import Kernel
 from fsvm.models.expansion import in_chunks
 from fsvm.models.model import Fitted, Model
 from fsvm.models.parts import Fused, Separate, pairs, served_by_class
+from fsvm.points.forms import Points
 from fsvm.solver.report import Report, summary
 
 
@@ -52,10 +52,10 @@ class Multiclass(Fitted):
     def support_vectors(self) -> Points:
         return self._fused.support_vectors
 
-    def _part_scores(self, points: Points) -> Array:
+    def part_decisions(self, points: Points) -> Array:
         return self.parts(points)
 
-    def _rows_of(self, part: int) -> Array | None:
+    def rows_of_part(self, part: int) -> Array | None:
         """The training rows that a part saw, if its `support` counts only those."""
         if isinstance(self.parts, Fused):
             return None
@@ -79,7 +79,7 @@ class OneVsAll(Multiclass):
 
     scheme = "one_vs_all"
 
-    def _check_parts(self) -> None:
+    def check_fields(self) -> None:
         expect(len(self.parts.reports) == len(self.classes))
 
     def decision(self, xs: Any) -> Array:
@@ -97,7 +97,7 @@ class OneVsOne(Multiclass):
     order: Array | None = None  # the classes as a LIBSVM file listed them, which settles its ties
     scheme = "one_vs_one"
 
-    def _check_parts(self) -> None:
+    def check_fields(self) -> None:
         expect(len(self.parts.reports) == comb(len(self.classes), 2))
         expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.points import Points
 from fsvm._base.schema import expect
+from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.reading import kept
 from fsvm.models.expansion import Expansion
 from fsvm.models.machine import Machine
 from fsvm.models.model import Frozen, Model, decision, report_of
+from fsvm.points.forms import Points
 from fsvm.solver.report import Report
 
 SIGNS = np.array([-1, 1])  # the labels with which each part is trained
@@ -65,7 +65,7 @@ class Fused(Frozen):
     def __call__(self, points: Points) -> Array:
         return self._expansion(points) + self.biases
 
-    def _check_parts(self) -> None:
+    def check_fields(self) -> None:
         count = self.support_vectors.shape[0]
         expect(len(self.support) == len(self.coefficients) == sum(self.sizes) == count)
         expect(self.serves.shape == (len(self.sizes), self.coefficients.shape[1]))
@@ -124,7 +124,7 @@ def fuse(
         task,
         kernel,
         support,
-        kept(kernel, points[support]),
+        stored_points(kernel, points[support]),
         coefficients,
         sizes,
         serves,

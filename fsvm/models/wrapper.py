@@ -1,77 +1,107 @@
-"""A model around another, which it shows changed points, or whose outputs it changes."""
+"""A model around another. It may change the points that go in, or the decisions that come out."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
 from fsvm._base.arrays import Array
-from fsvm._base.points import Points
 from fsvm.kernels.kernel import Kernel
 from fsvm.models.expansion import in_chunks
-from fsvm.models.model import Fitted, decision, ours, part_scores, predict, probability, report_of
+from fsvm.models.model import (
+    Fitted,
+    Model,
+    OutputMap,
+    classes_of,
+    decision,
+    has_probabilities,
+    layers_of,
+    part_decisions,
+    predict,
+    probability,
+    report_of,
+    require_fitted,
+)
+from fsvm.points.forms import Points, PointsLike
 from fsvm.solver.report import Report
 
 
 class Wrapper(Fitted):
-    """Whatever a subclass does not say for itself, `model` answers."""
+    """A model that leaves to `model` whatever it does not answer itself.
 
+    A subclass says what it changes through `transform`, `inverse_transform` and `output_map`.
+    Explanations and pictures use those three to follow a point through every layer.
+    """
+
+    # It may be a user's own model, so an attribute that it lacks raises its own AttributeError.
     model: Any
 
-    def _seen(self, points: Points) -> Points:
-        """The points as the inner model sees them."""
+    def transform(self, points: Points) -> Points:
+        """The caller's points, as the inner model sees them."""
         return points
 
-    def _restored(self, seen: Points) -> Points:
-        """The inner model's points in the caller's units."""
-        return seen
+    def inverse_transform(self, points: Points) -> Points:
+        """The inner model's points, in the caller's units."""
+        return points
 
-    def _line(self, part: int) -> tuple[float, float]:
-        """The slope and offset that it applies to the decisions of one of the inner parts."""
-        return 1.0, 0.0
+    def output_map(self, part: int) -> OutputMap:
+        """How it changes the decisions of one of the inner model's parts."""
+        return OutputMap()
 
-    def _asked(self, question: Callable[[Any, Points], Array], xs: Any) -> Array:
-        return in_chunks(lambda points: question(self.model, self._seen(points)), xs)
+    def decision(self, xs: PointsLike) -> Array:
+        return self._inner_outputs(decision, xs)
 
-    def decision(self, xs: Any) -> Array:
-        return self._asked(decision, xs)
+    def predict(self, xs: PointsLike) -> Array:
+        return self._inner_outputs(predict, xs)
 
-    def predict(self, xs: Any) -> Array:
-        return self._asked(predict, xs)
+    def probability(self, xs: PointsLike) -> Array:
+        return self._inner_outputs(probability, xs)
 
-    def probability(self, xs: Any) -> Array:
-        return self._asked(probability, xs)
+    def _inner_outputs(self, output: Callable[[Model, Points], Array], xs: PointsLike) -> Array:
+        return in_chunks(lambda points: output(self.model, self.transform(points)), xs)
 
-    def _part_scores(self, points: Points) -> Array:
-        return part_scores(self.model, self._seen(points))
+    def part_decisions(self, points: Points) -> Array:
+        return part_decisions(self.model, self.transform(points))
 
-    def _layers(self) -> Iterator[Any]:
-        yield self
-        yield from self.model._layers() if isinstance(self.model, Fitted) else [self.model]
+    def layers(self) -> list[Model]:
+        return [self, *layers_of(self.model)]
 
-    def _weights(self) -> Array:
-        return ours(self.model)._weights()
-
-    @property
-    def classes(self) -> Any:
-        return getattr(self.model, "classes", None)
+    def weight_vector(self) -> Array:
+        return require_fitted(self.model).weight_vector()
 
     @property
-    def report(self) -> Report:
-        return report_of(self.model)  # type: ignore[return-value]
+    def has_probabilities(self) -> bool:
+        return has_probabilities(self.model)
+
+    @property
+    def classes(self) -> Array | None:
+        return classes_of(self.model)
+
+    @property
+    def report(self) -> Report | None:
+        return report_of(self.model)
 
     @property
     def kernel(self) -> Kernel:
-        return self.model.kernel  # type: ignore[no-any-return]
+        kernel: Kernel = self.model.kernel
+        return kernel
 
+    # Unlike a plain property, a cached one lets the tuned model replace it by a field.
     @cached_property
     def parameters(self) -> Mapping[str, float]:
         """What tuning chose, if a model inside was tuned."""
-        return self.model.parameters  # type: ignore[no-any-return]
+        parameters: Mapping[str, float] = self.model.parameters
+        return parameters
 
     @property
     def support(self) -> Array:
-        return self.model.support  # type: ignore[no-any-return]
+        support: Array = self.model.support
+        return support
 
     @property
     def support_vectors(self) -> Points:
-        return self._restored(self.model.support_vectors)
+        return self.inverse_transform(self.model.support_vectors)
+
+
+def wrappers_of(model: Model) -> list[Wrapper]:
+    """The wrappers around the innermost model, outermost first."""
+    return [layer for layer in layers_of(model) if isinstance(layer, Wrapper)]

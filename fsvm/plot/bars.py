@@ -7,13 +7,13 @@ from typing import Any, Literal
 from matplotlib.axes import Axes
 
 from fsvm._base import checks
-from fsvm.explanation.amounts import shown
+from fsvm.explanation.amounts import shortened
 from fsvm.explanation.explain import Explanation
 from fsvm.plot.style import INK, axes, colour, literal
 
 
 def _bars(ax: Axes, items: list[tuple[Any, float]], colours: list[str]) -> None:
-    names = [literal(fill(shown(name), 36)) for name, _ in items]
+    names = [literal(fill(shortened(name), 36)) for name, _ in items]
     bars = ax.barh(range(len(items)), [value for _, value in items], color=colours)
     ax.set_yticks(range(len(items)), names)
     ax.set_ylim(len(items) - 0.4, -0.6)

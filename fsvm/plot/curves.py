@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 
 from fsvm._base import checks
 from fsvm.plot.style import INK, axes, colour, legend, literal, marker
-from fsvm.selection.ranking import counts_above, log_likelihood, questions, roc_auc
+from fsvm.selection.ranking import binary_problems, counts_above, log_likelihood, roc_auc
 
 
 def _finished(ax: Axes, x: str, y: str, diagonal: str, lines: list[Any], names: list[str]) -> Axes:
@@ -32,7 +32,7 @@ def roc(truth: Any, decisions: Any, *, classes: Any = None, ax: Axes | None = No
     Examples:
         >>> ax = roc(["no", "no", "yes", "yes"], [-2.0, 0.5, 0.1, 3.0])
     """
-    ax, (labels, members, values) = axes(ax), questions(truth, decisions, classes)
+    ax, (labels, members, values) = axes(ax), binary_problems(truth, decisions, classes)
     lines, names = list[Any](), []
     for at in range(len(labels)) if len(labels) > 2 else [len(labels) - 1]:
         area = roc_auc(members[:, at], values[:, at])
@@ -62,7 +62,7 @@ def calibration(
         >>> ax = calibration([0, 0, 1, 1], [0.1, 0.6, 0.5, 0.9], bins=2)
     """
     log_likelihood(truth, probabilities, classes=classes)  # which refuses other outputs
-    ax, (labels, members, values) = axes(ax), questions(truth, probabilities, classes)
+    ax, (labels, members, values) = axes(ax), binary_problems(truth, probabilities, classes)
     shares = np.linspace(0, 1, checks.whole("bins", bins) + 1)[1:-1]
     lines, names = list[Any](), []
     for at in range(len(labels)) if len(labels) > 2 else [len(labels) - 1]:

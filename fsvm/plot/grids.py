@@ -8,11 +8,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fsvm._base.arrays import Array
-from fsvm._base.labels import as_labels, encode
-from fsvm._base.points import as_points
 from fsvm.kernels.kernel import KernelLike
 from fsvm.matrix.binding import gram
 from fsvm.plot.style import axes, literal
+from fsvm.points.forms import as_points
+from fsvm.points.labels import as_labels, encode_labels
 from fsvm.selection.metrics import tally
 from fsvm.selection.search import RESULT_COLUMNS, Search
 
@@ -83,7 +83,7 @@ def kernel_matrix(
     """
     ax, points = axes(ax), as_points(xs)
     if labels is not None:
-        classes, codes = encode(as_labels(labels))
+        classes, codes = encode_labels(as_labels(labels))
         points, sizes = points[np.argsort(codes, kind="stable")], np.bincount(codes)
         for set_ticks in (ax.set_xticks, ax.set_yticks):
             set_ticks(np.cumsum(sizes) - sizes / 2 - 0.5, list(map(literal, classes.tolist())))

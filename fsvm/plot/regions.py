@@ -6,14 +6,14 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fsvm._base.arrays import Array, dense
-from fsvm._base.labels import as_labels, encode
-from fsvm._base.points import as_points
-from fsvm._base.table import Table
-from fsvm._base.vectors import as_matrix
 from fsvm.models.calibrated import Calibrated
 from fsvm.models.machine import Machine
 from fsvm.models.model import Fitted, as_model, decision, innermost, predict
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
+from fsvm.points.forms import as_points
+from fsvm.points.labels import as_labels, encode_labels
+from fsvm.points.table import Table
+from fsvm.points.vectors import as_matrix
 
 RESOLUTION = 250
 
@@ -34,15 +34,15 @@ def _support(model: Any, width: int) -> Array:
     parts = [_support(part, width) for part in getattr(innermost(model), "models", [])]
     vectors = np.unique(np.vstack([np.empty((0, width)), *parts]), axis=0)
     for layer in (
-        reversed([*model._layers()][:-1]) if isinstance(model, Fitted) and len(vectors) else ()
+        reversed([*model.layers()][:-1]) if isinstance(model, Fitted) and len(vectors) else ()
     ):
-        vectors = _coordinates(layer._restored(vectors), width)
+        vectors = _coordinates(layer.inverse_transform(vectors), width)
     return vectors
 
 
 def _machine(model: Any) -> Machine | None:
     """The single machine whose decisions are the model's, if there is one."""
-    layers = [*model._layers()] if isinstance(model, Fitted) else [model]
+    layers = [*model.layers()] if isinstance(model, Fitted) else [model]
     is_plain = isinstance(layers[-1], Machine) and not any(
         isinstance(x, Calibrated) for x in layers
     )
@@ -130,7 +130,7 @@ def boundary(
             if (region := winners == name).any() and not region.all():
                 ax.contour(x, y, region, [0.5], colors=INK, linewidths=1.0)
             ax.contourf(x, y, region, [0.5, 2], colors=colour(position), alpha=0.18, zorder=0)
-    found, codes = encode(predict(model, points) if labels is None else as_labels(labels))
+    found, codes = encode_labels(predict(model, points) if labels is None else as_labels(labels))
     names += [label for label in found.tolist() if label not in names]
     size, legend = float(np.clip(6000 / max(len(points), 1), 6, 30)), {}
     for code, label in enumerate(found.tolist()):

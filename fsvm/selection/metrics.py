@@ -6,7 +6,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.currying import curried2
-from fsvm._base.labels import as_labels, encode
+from fsvm.points.labels import as_labels, encode_labels
 
 
 def _paired(truth: Any, predicted: Any) -> tuple[Array, Array]:
@@ -30,7 +30,7 @@ def tally(truth: Any, predicted: Any) -> tuple[Array, Array]:
     """The sorted labels that occur on either side, and the confusion matrix over them."""
     left, right = _comparable(truth, predicted)
     alike = left.dtype.kind == right.dtype.kind
-    classes, codes = encode(np.concatenate([left, right], dtype=None if alike else object))
+    classes, codes = encode_labels(np.concatenate([left, right], dtype=None if alike else object))
     cells = codes[: len(left)] * len(classes) + codes[len(left) :]
     return classes, np.bincount(cells, minlength=len(classes) ** 2).reshape(len(classes), -1)
 

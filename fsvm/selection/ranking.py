@@ -7,10 +7,10 @@ import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.currying import curried2
-from fsvm._base.labels import as_labels, encode
+from fsvm.points.labels import as_labels, encode_labels
 
 
-def questions(truth: Any, outputs: Any, classes: Any) -> tuple[list[Any], Array, Array]:
+def binary_problems(truth: Any, outputs: Any, classes: Any) -> tuple[list[Any], Array, Array]:
     """The classes, whether each row is in each, and the outputs with a column for each.
 
     One output a row belongs to the larger of two labels, so then that is the only class.
@@ -20,7 +20,7 @@ def questions(truth: Any, outputs: Any, classes: Any) -> tuple[list[Any], Array,
         raise ValueError(f"cannot score outputs of shape {values.shape} on {len(labels)} labels")
     if np.isnan(values).any():
         raise ValueError("the outputs to score contain NaN")
-    found, codes = encode(labels)
+    found, codes = encode_labels(labels)
     names = (found if classes is None else as_labels(classes)).tolist()
     if unknown := [label for label in found.tolist() if label not in names]:
         raise ValueError(f"the label {unknown[0]!r} is not among the model's classes, {names}")
@@ -48,7 +48,7 @@ def counts_above(members: Array, values: Array) -> tuple[Array, Array]:
 def _averaged(
     area: Callable[[Array, Array], float], truth: Any, outputs: Any, classes: Any
 ) -> float:
-    names, members, values = questions(truth, outputs, classes)
+    names, members, values = binary_problems(truth, outputs, classes)
     areas = []
     for at in range(len(names)) if len(names) > 2 else [-1]:
         if members[:, at].all() or not members[:, at].any():
@@ -130,7 +130,7 @@ def log_likelihood(truth: Any, probabilities: Any, *, classes: Any = None) -> fl
         >>> round(log_likelihood([0, 1], [0.5, 0.5]), 4)
         -0.6931
     """
-    _, members, values = questions(truth, probabilities, classes)
+    _, members, values = binary_problems(truth, probabilities, classes)
     if values.shape[1] == 1:
         members, values = np.hstack([~members, members]), np.hstack([1 - values, values])
     if values.min() < 0 or not np.allclose(values.sum(axis=1), 1, atol=1e-4):

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
-from fsvm._base.points import Points
-from fsvm.models.model import decision, predict, probability
+from fsvm.models.model import Fitted, decision, predict, probability
+from fsvm.points.forms import Points
 from fsvm.selection.metrics import accuracy, mean_squared_error, r_squared
 
 Score: TypeAlias = Callable[[Any, Any], float]
@@ -68,7 +68,7 @@ def outputs_of(model: Any, points: Points, wanted: str) -> Outputs:
     if wanted == "probabilities":
         return Outputs(probability(model, points), classes)
     # For many classes, scikit-learn's roc_auc_score accepts nothing but probabilities.
-    is_calibrated = any(hasattr(each, "slopes") for each in getattr(model, "_layers", tuple)())
+    is_calibrated = isinstance(model, Fitted) and model.has_probabilities
     if wanted == "y_score" and is_calibrated and len(classes) > 2:  # type: ignore[arg-type]
         return Outputs(probability(model, points), classes)
     return Outputs(decision(model, points), classes)

@@ -11,8 +11,6 @@ import numpy as np
 import toolz
 
 from fsvm._base.errors import Interrupted, warn
-from fsvm.learners.data import as_data
-from fsvm.learners.learner import Learner, LearnerLike, announced, as_learner
 from fsvm.selection.scoring import Score, wanted_by, warn_if_a_loss
 from fsvm.selection.splitting import Folds, splits_of
 from fsvm.selection.validation import (
@@ -21,6 +19,8 @@ from fsvm.selection.validation import (
     trials,
     warn_of_short_fits,
 )
+from fsvm.training.data import as_data
+from fsvm.training.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
 
 Grid: TypeAlias = Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]]
 
@@ -186,7 +186,7 @@ def grid_search(
         if errors:
             warn(f"{len(errors)} of {len(cells)} cells have no solution: {reason}")
         warn_of_short_fits([trial.status for trial in done])
-        model = announced(learners[best]._fit(data, None))
+        model = warn_if_unfinished(learners[best].train(data, None))
     except KeyboardInterrupt as interrupt:
         best, table = _summarised(cells, done, len(splits))
         model = getattr(interrupt, "model", None) if len(done) == len(cells) * len(splits) else None

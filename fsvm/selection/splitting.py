@@ -7,8 +7,8 @@ import numpy as np
 
 from fsvm import sampling
 from fsvm._base.arrays import Array
-from fsvm.learners.data import Data
-from fsvm.learners.learner import Learner
+from fsvm.training.data import Data
+from fsvm.training.learner import Learner
 
 
 class Splitter(Protocol):
@@ -27,7 +27,7 @@ def splits_of(folds: Any, data: Data, learner: Learner[Any], seed: int) -> list[
     if hasattr(folds, "split") and not isinstance(folds, str):
         folds = list(folds.split(rows[:, None], data.given_targets, data.groups))
     if not isinstance(folds, Iterable):
-        labels = len(data) if learner._regresses else data.targets
+        labels = len(data) if learner.regresses else data.targets
         return sampling.folds(labels, folds, seed=seed, groups=data.groups)
     try:
         splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in folds]

@@ -13,15 +13,15 @@ import toolz
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ConvergenceWarning, NoSolution, numbered_as, warn
-from fsvm.learners.data import Data, as_data
-from fsvm.learners.learner import Learner, LearnerLike, as_learner, was_interrupted
-from fsvm.learners.parallel import distribute
-from fsvm.learners.progress import counted
-from fsvm.learners.sharing import by_row_numbers, can_share
 from fsvm.models.model import report_of
 from fsvm.selection.scoring import Outputs, Score, outputs_of, scored, wanted_by
 from fsvm.selection.splitting import Folds, Split, splits_of
 from fsvm.solver.report import ADVICE, Status
+from fsvm.training.data import Data, as_data
+from fsvm.training.learner import Learner, LearnerLike, as_learner, was_interrupted
+from fsvm.training.parallel import distribute
+from fsvm.training.progress import with_bar
+from fsvm.training.sharing import by_row_numbers, can_share
 
 
 class Job(NamedTuple):
@@ -59,18 +59,18 @@ def held_out(
 ) -> Iterator[Outcome]:
     """Every learner's outputs on every fold."""
     chains = toolz.groupby(lambda cell: _chain(*cell), enumerate(learners)).values()
-    ordered = [sorted(cells, key=lambda cell: getattr(cell[1]._task, "C", 0)) for cells in chains]
+    ordered = [sorted(cells, key=lambda cell: getattr(cell[1].task, "C", 0)) for cells in chains]
     jobs = [Job(at, cells, fold) for at, cells in enumerate(ordered) for fold in range(len(splits))]
     outcomes = toolz.concat(distribute(partial(_run, data, splits, wanted), jobs, executor))
-    yield from counted(outcomes, len(learners) * len(splits), "fit", progress)
+    yield from with_bar(outcomes, len(learners) * len(splits), "fit", progress)
 
 
 def _chain(cell: int, learner: Learner[Any]) -> Any:
     """Learners with equal keys can start from each other's models."""
-    task = learner._task
+    task = learner.task
     by_class = getattr(task, "class_weight", None)
     dropped = frozenset(toolz.valfilter(not_, by_class) if isinstance(by_class, dict) else ())
-    return (task.kernel, dropped, *map(type, learner._layers())) if task else cell
+    return (task.kernel, dropped, *map(type, learner.layers())) if task else cell
 
 
 def _run(
@@ -84,19 +84,19 @@ def _run(
 def _run_chain(
     data: Data, splits: list[Split], wanted: str, jobs: list[Job], known: dict[Any, Any]
 ) -> Iterator[list[Outcome]]:
-    cells = [(cell, learner._with(progress=False)) for cell, learner in jobs[0].cells]
+    cells = [(cell, learner.with_options(progress=False)) for cell, learner in jobs[0].cells]
     if all(can_share(learner) for _, learner in cells):
-        options, data = by_row_numbers(cells[0][1]._task, data, len(jobs) * len(cells), known)
-        cells = [(cell, learner._with(**options)) for cell, learner in cells]
+        options, data = by_row_numbers(cells[0][1].task, data, len(jobs) * len(cells), known)
+        cells = [(cell, learner.with_options(**options)) for cell, learner in cells]
     for job in jobs:
         train, test = (data[rows] for rows in splits[job.fold])
         outcomes, model, last = list[Outcome](), None, None
         for cell, learner in cells:
-            if last and last._stays_optimal(model, learner, train):
+            if last and last.stays_optimal(model, learner, train):
                 outcomes.append(outcomes[-1]._replace(cell=cell))
                 continue
             try:
-                model, last = learner._fit(train, model), learner
+                model, last = learner.train(train, model), learner
             except NoSolution as error:
                 outcomes.append(Outcome(cell, job.fold, error))
                 last = None

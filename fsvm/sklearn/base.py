@@ -12,21 +12,21 @@ from sklearn.utils.validation import _check_sample_weight, check_is_fitted, vali
 
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.errors import Interrupted, warn
-from fsvm._base.points import as_points
-from fsvm._base.table import Table
-from fsvm._base.vectors import as_vectors
+from fsvm.io.libsvm_layout import layout
 from fsvm.io.libsvm_model import libsvm_kernel
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
-from fsvm.learners.data import Data, as_data
-from fsvm.learners.learner import was_interrupted
-from fsvm.learners.task import Task
 from fsvm.models.geometry import weights
-from fsvm.models.layout import layout
 from fsvm.models.machine import Machine
+from fsvm.points.forms import as_points
+from fsvm.points.table import Table
+from fsvm.points.vectors import as_vectors
 from fsvm.sklearn.functions import MOST_AT_ONCE, matrix_of, numbered, with_fields
 from fsvm.solver.report import Status
+from fsvm.training.data import Data, as_data
+from fsvm.training.learner import was_interrupted
+from fsvm.training.task import Task
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -120,7 +120,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return as_data(points, y, sample_weight)
 
     def _train(self, task: Task, data: Data) -> Any:
-        return task._fit(data, None)
+        return task.train(data, None)
 
     def _points(self, X: Any, reset: bool = False) -> Any:
         if not reset:

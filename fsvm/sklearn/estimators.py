@@ -15,15 +15,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite
 
 from fsvm._base.arrays import Array
+from fsvm.combinators.calibrated import CalibratedLearner
 from fsvm.learners import classification, novelty, regression
-from fsvm.learners.calibration import Calibrating
-from fsvm.learners.data import Data, as_data
-from fsvm.learners.task import Task
 from fsvm.models.calibrated import Calibrated
 from fsvm.models.expansion import in_chunks
 from fsvm.models.machine import Machine
-from fsvm.models.model import part_scores
+from fsvm.models.model import part_decisions
 from fsvm.sklearn.base import Estimator
+from fsvm.training.data import Data, as_data
+from fsvm.training.task import Task
 
 # scikit-learn is removing `probability`, so the two classifiers declare it for themselves.
 _NO_PROBABILITY = getattr(svm.SVC(), "probability", False)
@@ -76,9 +76,9 @@ class _Classifier(Estimator):
     def _train(self, task: Task, data: Data) -> Any:
         self._calibrated = None
         if not hasattr(self, "predict_proba"):
-            return task._fit(data, None)
+            return task.train(data, None)
         seed = int(check_random_state(self.random_state).randint(2**31))
-        self._calibrated = model = Calibrating(task, 5, seed, takes_lone_points=True)._fit(
+        self._calibrated = model = CalibratedLearner(task, 5, seed, takes_lone_points=True).train(
             data, None
         )
         return model.model if isinstance(model, Calibrated) else model
@@ -87,7 +87,7 @@ class _Classifier(Estimator):
         """A column for each class, or for each pair if `decision_function_shape` is "ovo"."""
         points = self._points(X)
         if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
-            return -in_chunks(lambda chunk: part_scores(self._predictor, chunk), points)
+            return -in_chunks(lambda chunk: part_decisions(self._predictor, chunk), points)
         model = self._predictor  # here, scikit-learn gives a zero's vote to the earlier class
         model = model if isinstance(model, Machine) else replace(model, order=None)
         return np.asarray(model.decision(points))

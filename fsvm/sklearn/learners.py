@@ -8,11 +8,11 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from fsvm._base.arrays import Array
-from fsvm._base.points import as_points
+from fsvm.combinators.calibrated import CalibratedLearner
 from fsvm.kernels.kernel import as_kernel
-from fsvm.learners.calibration import Calibrating
-from fsvm.learners.learner import LearnerLike, as_learner
 from fsvm.models.model import decision, predict, probability
+from fsvm.points.forms import as_points
+from fsvm.training.learner import LearnerLike, as_learner
 
 _OPTIONS = ("C", "nu", "epsilon")
 
@@ -30,7 +30,7 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        if not deep or not (task := as_learner(self.learner)._task):
+        if not deep or not (task := as_learner(self.learner).task):
             return {"learner": self.learner}
         own = {name: getattr(task, name) for name in _OPTIONS if hasattr(task, name)}
         inner = {f"kernel__{name}": value for name, value in task.kernel.parameters.items()}
@@ -39,13 +39,13 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
     def set_params(self, **params: Any) -> Self:
         self.learner = params.pop("learner", self.learner)
         if "kernel" in params and "kernel" in self.get_params():
-            self.learner = self.learner._with(kernel=as_kernel(params.pop("kernel")))
+            self.learner = self.learner.with_options(kernel=as_kernel(params.pop("kernel")))
         if unknown := sorted(params.keys() - (known := self.get_params())):
             raise ValueError(f"Invalid parameter {unknown[0]!r}; this estimator has {list(known)}")
         if params:
             own = {name: params.pop(name) for name in _OPTIONS if name in params}
             inner = {name.removeprefix("kernel__"): value for name, value in params.items()}
-            self.learner = self.learner._with(kernel=known["kernel"].replace(**inner), **own)
+            self.learner = self.learner.with_options(kernel=known["kernel"].replace(**inner), **own)
         return self
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -66,9 +66,9 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
 
 
 def _is_calibrated(wrapped: _Wrapped) -> bool:
-    layers = as_learner(wrapped.learner)._layers()
+    layers = as_learner(wrapped.learner).layers()
     is_known = hasattr(layers[-1], "kernel")
-    return not is_known or any(isinstance(layer, Calibrating) for layer in layers)
+    return not is_known or any(isinstance(layer, CalibratedLearner) for layer in layers)
 
 
 class Classifier(ClassifierMixin, _Wrapped):  # type: ignore[misc]
@@ -119,7 +119,7 @@ def estimator(learner: LearnerLike) -> Any:
         >>> fitted.predict([[1], [6]]).tolist()
         ['a', 'b']
     """
-    task = as_learner(learner)._layers()[-1]
-    if task._regresses:
+    task = as_learner(learner).layers()[-1]
+    if task.regresses:
         return Regressor(learner)
     return Classifier(learner) if getattr(task, "sums_to_zero", True) else Detector(learner)

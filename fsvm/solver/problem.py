@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fsvm._base.arrays import EPSILON, Array, middle
+from fsvm._base.arrays import EPSILON, Array, rough_median
 
 DISTANCE_BYTES = 2**25
 _set_writeable: Any = np.ndarray.setflags  # four times as quick as through `flags`
@@ -54,7 +54,7 @@ class Problem:
 
     @cached_property
     def typical_radius(self) -> float:
-        return float(middle(self.radii))
+        return float(rough_median(self.radii))
 
     @cached_property
     def target_size(self) -> float:

@@ -1,31 +1,28 @@
 """The fast solver, as one expression, and the driver that runs it and says truly how it went."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
-from math import inf
-from time import monotonic
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from toolz import compose_left
 
 from fsvm._base.arrays import Array
 from fsvm.matrix.threads import one_blas_thread
+from fsvm.solver.accelerators.duplicates import merge_duplicates
+from fsvm.solver.accelerators.newton_moves import with_newton_moves
+from fsvm.solver.accelerators.precision import checked, first_state, float32_first
+from fsvm.solver.accelerators.shrinking import with_shrinking
+from fsvm.solver.accelerators.warm_start import with_warm_start
+from fsvm.solver.accelerators.working_sets import on_working_sets
 from fsvm.solver.descent import Accelerator, Descent, pair_steps, to_attainable_gap
-from fsvm.solver.duplicates import merge_duplicates
-from fsvm.solver.linear import through_features
-from fsvm.solver.newton_moves import with_newton_moves
+from fsvm.solver.limits import NO_LIMITS, Limits, Watcher
+from fsvm.solver.linear.through_features import through_features
 from fsvm.solver.optimality import is_optimal, levels
-from fsvm.solver.precision import checked, first_state, float32_first
 from fsvm.solver.problem import Problem, State
 from fsvm.solver.report import Report, Status, report
-from fsvm.solver.shrinking import with_shrinking
-from fsvm.solver.trouble import is_finite, pivot_budget, watched
-from fsvm.solver.warm_start import with_warm_start
-from fsvm.solver.working_sets import on_working_sets
-
-Watcher: TypeAlias = Callable[[Problem, State], object]
+from fsvm.solver.stopping import is_finite, pivot_budget, watched
 
 # The solver is accelerated(pair_steps). Each name takes a descent, and gives a descent.
 ACCELERATORS = (
@@ -40,16 +37,6 @@ ACCELERATORS = (
 AIMS = 0.99, 0.5, 0.2, 0.1  # shares of the tolerance: each refuted descent is followed by a lower
 
 
-@dataclass(frozen=True)
-class Limits:
-    """When a run must end, and who is told of it."""
-
-    deadline: float = inf
-    max_pivots: float = inf
-    progress: Watcher | None = None  # told now and then
-    trace: Watcher | None = None  # told of every pivot, with the working set that it was made in
-
-
 class Solution(NamedTuple):
     """The weights, each group's level (minus its bias), and how the run went."""
 
@@ -58,9 +45,10 @@ class Solution(NamedTuple):
     report: Report
 
 
-def solve(problem: Problem, beta: Array, limits: Limits | None = None) -> Solution:
+def solve(
+    problem: Problem, beta: Array, limits: Limits = NO_LIMITS, watch: Watcher | None = None
+) -> Solution:
     """Solve from the feasible weights `beta`. Ctrl-C ends the run with the status "interrupted"."""
-    limits = limits or Limits()
     accelerated: Accelerator = compose_left(*ACCELERATORS)
     with one_blas_thread(), np.errstate(all="ignore"):
         problem, beta, split = merge_duplicates(problem, beta)
@@ -69,9 +57,9 @@ def solve(problem: Problem, beta: Array, limits: Limits | None = None) -> Soluti
         run = _run(accelerated(_limited(pair_steps, most, limits.trace)), problem, state, most)
         try:
             for state, status in run:
-                if limits.progress:
-                    limits.progress(problem, state)
-                if status or monotonic() > limits.deadline:
+                if watch:
+                    watch(problem, state)
+                if status or limits.is_out_of_time:
                     break
         except KeyboardInterrupt:
             status = Status.INTERRUPTED

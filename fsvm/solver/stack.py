@@ -5,12 +5,12 @@ The two steps are those of steps.py, and the certificate is that of optimality.p
 """
 
 from collections.abc import Callable
-from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array
+from fsvm.solver.limits import Limits
 
 PIVOTS_PER_POINT = 8  # a problem that needs more is better off with Newton moves, in `solve`
 WORTH_DROPPING = 0.75  # finished problems leave the arrays when no more than this share go on
@@ -37,10 +37,10 @@ class Outcome(NamedTuple):
     duality_gaps: Array
 
 
-def solve_together(stack: Stack, guess: Array, tolerance: float, deadline: float) -> Outcome:
+def solve_together(stack: Stack, guess: Array, tolerance: float, limits: Limits) -> Outcome:
     """Pivot from near the guess, and check each answer with errors that are computed afresh."""
     beta, pivots = _pivoted(
-        stack, _balanced(guess.clip(stack.lower, stack.upper)), tolerance, deadline
+        stack, _balanced(guess.clip(stack.lower, stack.upper)), tolerance, limits
     )
     errors, radii = _errors(stack, beta), np.sqrt(np.abs(stack.diagonal))
     rising = np.where(beta < stack.upper, errors, np.inf)
@@ -71,14 +71,14 @@ def _errors(stack: Stack, beta: Array) -> Array:
     return errors
 
 
-def _pivoted(stack: Stack, answer: Array, tolerance: float, deadline: float) -> tuple[Array, Array]:
+def _pivoted(stack: Stack, answer: Array, tolerance: float, limits: Limits) -> tuple[Array, Array]:
     row, diagonal, _, lower, upper = stack
     beta, left, pivots = answer.copy(), np.arange(len(answer)), np.zeros(len(answer), int)
     errors, halves, size = _errors(stack, beta), diagonal / 2, answer.shape[1]
     least = 2 * EPSILON * float(np.abs(diagonal).max()) + 1e-150  # curvature, for equal points
     ceilings, floors = np.where(beta < upper, 0, np.inf), np.where(beta > lower, 0, -np.inf)
     for _ in range(PIVOTS_PER_POINT * size + 50):
-        if monotonic() > deadline:
+        if limits.is_out_of_time:
             break
         # identify_candidate: i has the lowest error, and j the best gain as its partner.
         firsts = np.arange(0, beta.size, size)

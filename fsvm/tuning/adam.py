@@ -5,7 +5,6 @@ Adam (Kingma and Ba, 2015) has none.
 """
 
 from collections.abc import Iterator
-from time import monotonic
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ import toolz
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import On
+from fsvm.solver.limits import Limits
 from fsvm.tuning.expression import accepts, parts_of
 from fsvm.tuning.objective import Objective
 from fsvm.tuning.scan import rescaled
@@ -47,7 +47,7 @@ def _prior(groups: list[Array], moves: Array) -> tuple[float, Array]:
 
 
 def descend(
-    objective: Objective, start: Array, free: Array, rounds: int, deadline: float
+    objective: Objective, start: Array, free: Array, rounds: int, limits: Limits
 ) -> Iterator[Round]:
     """The start, and then each round that ends before the deadline."""
     task, size = objective.task, len(objective.sample)
@@ -55,8 +55,8 @@ def descend(
     places = [np.array(p.feature_places) for p in nodes if p.kernel.feature.has_factors]  # type: ignore[attr-defined]
     groups = [each[free[each]] for each in places if free[each].any()]
 
-    at = objective(start, None, deadline)
-    if monotonic() > deadline:
+    at = objective(start, None, limits)
+    if limits.is_out_of_time:
         return
     yield Round(start, at.loss, 0.0)
     given = start
@@ -66,8 +66,8 @@ def descend(
     for moved in toolz.unique(others, key=tuple):
         if np.array_equal(moved, _rounded(given, free)):
             break
-        trial = objective(moved, None, deadline)
-        if monotonic() > deadline:
+        trial = objective(moved, None, limits)
+        if limits.is_out_of_time:
             return
         yield Round(moved, trial.loss, 0.0)
         if trial.loss < at.loss + (start is given) / size:  # where it is flat, the loss cannot tell
@@ -91,10 +91,10 @@ def descend(
             stay = np.array([not accepts(task.kernel, each) for each in singly])
             ahead, values = np.where(stay, moves, ahead), np.where(stay, old, values)
         try:
-            at, moves = objective(values, at, deadline), ahead
+            at, moves = objective(values, at, limits), ahead
         except ValueError:  # such as an overflow, so stay, and take shorter steps
             square *= 4
             continue
-        if monotonic() > deadline:
+        if limits.is_out_of_time:
             return
         yield Round(values, at.loss, _prior(groups, moves)[0] / size)

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array, is_sparse
-from fsvm._base.columns import in_columns
+from fsvm.combinators.imputed import Imputing
+from fsvm.combinators.standardized import Standardizing
+from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
-from fsvm.learners.data import Data
-from fsvm.learners.imputation import Imputing
-from fsvm.learners.learner import Combinator, Learner, LearnerLike
-from fsvm.learners.standardization import Standardizing
+from fsvm.points.columns import in_columns
+from fsvm.points.forms import Points
 from fsvm.selection.splitting import Folds
+from fsvm.solver.limits import NO_LIMITS, Limits
+from fsvm.training.data import Data
+from fsvm.training.learner import Combinator, Learner, LearnerLike
 from fsvm.tuning.first_kernel import kernel_for, kernel_for_whole, kinds_of, quantiles_of
 from fsvm.tuning.objective import staged
 from fsvm.tuning.tune import SAMPLE, tuned
@@ -31,21 +34,27 @@ def _are_many_fractions(labels: Array) -> bool:
 
 
 @dataclass(frozen=True, repr=False)
-class Automatic(Combinator[Any]):
+class AutomaticLearner(Combinator[Any]):
     """`inner` is the tuned learner, with a stand-in for its kernel."""
 
     @property
-    def _task(self) -> None:
+    def task(self) -> None:
         return None  # there is no kernel before there is data
 
+    def reading(self, points: Points) -> Reading:
+        return EVERYTHING
+
+    def limits(self) -> Limits:
+        return NO_LIMITS
+
     def _learner(self, kernel: Kernel, has_amounts: bool) -> Learner[Any]:
-        learner = self.inner._with(kernel=kernel)
-        if has_amounts or self._regresses:
-            learner = Standardizing(learner, None, self._regresses, features=has_amounts)
+        learner = self.inner.with_options(kernel=kernel)
+        if has_amounts or self.regresses:
+            learner = Standardizing(learner, None, self.regresses, features=has_amounts)
         return Imputing(learner) if has_amounts else learner
 
-    def _fit(self, data: Data, start: Any) -> Any:
-        if not self._regresses and _are_many_fractions(data.targets):
+    def train(self, data: Data, start: Any) -> Any:
+        if not self.regresses and _are_many_fractions(data.targets):
             raise ValueError("the labels look like amounts, not classes; use automatic(svr)")
         points = in_columns(data.points)
         if is_sparse(points) and points.shape[1] <= min(
@@ -54,14 +63,14 @@ class Automatic(Combinator[Any]):
             points = points.toarray()
         data = replace(data, points=points)
         if kernel := kernel_for_whole(points):
-            return self._learner(kernel, False)._fit(data, start)
-        kinds = kinds_of(points[data.counted])
+            return self._learner(kernel, False).train(data, start)
+        kinds = kinds_of(points[data.weighted_rows])
         plain = self._learner(kernel_for(kinds, {}), bool(kinds.amounts))
-        quantiles = quantiles_of(staged(plain, data).points[data.counted], kinds.amounts)
-        return self._learner(kernel_for(kinds, quantiles), bool(kinds.amounts))._fit(data, start)
+        quantiles = quantiles_of(staged(plain, data).points[data.weighted_rows], kinds.amounts)
+        return self._learner(kernel_for(kinds, quantiles), bool(kinds.amounts)).train(data, start)
 
     def __repr__(self) -> str:
-        return f"automatic({self.inner._task.name})"
+        return f"automatic({self.inner.task.name})"
 
 
 def automatic(
@@ -108,6 +117,6 @@ def automatic(
     if isinstance(task, Learner | Kernel) or not callable(task):
         raise TypeError(f"automatic chooses the kernel, so give it svc or svr, not {task!r:.60}")
     options: Any = {"time_limit": time_limit, "progress": progress, "executor": executor}
-    return Automatic(
+    return AutomaticLearner(
         tuned(task(dot), folds=folds, rounds=ROUNDS, sample=sample, seed=seed, **options)
     )

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import toolz
 
 from fsvm._base.arrays import Array
+from fsvm.kernels.evaluation.measure import Feature
+from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.kernel import Kernel, On
-from fsvm.kernels.measure import Feature
 from fsvm.kernels.parameters import Expression
-from fsvm.kernels.prepared import needs_of
 
 
 class Part(NamedTuple):
@@ -30,13 +30,13 @@ class Part(NamedTuple):
 
 
 def count(expression: Expression) -> int:
-    return sum(1 for _ in expression._parameters())
+    return sum(1 for _ in expression.all_parameters())
 
 
 def refilled(kernel: Kernel, values: Array) -> Kernel:
     """The kernel with these values for its continuous parameters. The others stay."""
-    pairs = zip(kernel._parameters(), values.tolist(), strict=False)
-    return kernel._refilled(new if old.is_continuous else old.value for old, new in pairs)
+    pairs = zip(kernel.all_parameters(), values.tolist(), strict=False)
+    return kernel.with_values(new if old.is_continuous else old.value for old, new in pairs)
 
 
 def accepts(kernel: Kernel, values: Array) -> bool:
@@ -57,7 +57,7 @@ def _within(part: Part) -> Iterator[Part]:
     yield part
     kernel, first = part.kernel, part.first
     features = (*part.features, kernel.feature) if isinstance(kernel, On) else part.features
-    for name, value in kernel._fields().items():
+    for name, value in kernel.named_fields().items():
         first += type(value) in (int, float)
         for at, child in enumerate(value if isinstance(value, tuple) else [value]):
             if isinstance(child, Kernel):

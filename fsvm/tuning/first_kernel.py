@@ -8,17 +8,17 @@ import numpy as np
 
 from fsvm._base.arrays import Array, is_sparse
 from fsvm._base.errors import warn
-from fsvm._base.gaps import is_gap
-from fsvm._base.matching import as_grid
-from fsvm._base.points import Bags, Points
-from fsvm._base.table import Table, as_floats, holds_numbers, is_number
 from fsvm.kernels.categories import hamming, overlap
-from fsvm.kernels.features import columns
+from fsvm.kernels.features.ngrams import ngrams
+from fsvm.kernels.features.ranks import rank_name, with_ranks
+from fsvm.kernels.features.scaling import scaled
+from fsvm.kernels.features.selection import columns
 from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.ngrams import ngrams
-from fsvm.kernels.ranks import rank_name, with_ranks
-from fsvm.kernels.scaling import scaled
 from fsvm.kernels.vector import cosine, laplacian, matern, radial_bias
+from fsvm.points.forms import Bags, Points
+from fsvm.points.matching import as_grid
+from fsvm.points.missing import is_missing
+from fsvm.points.table import Table, as_floats, holds_numbers, is_number
 
 MOST_LEVELS = 100  # of a category that gets an indicator for each
 WORDS = 3  # on average, from which a column of many different strings counts as sentences
@@ -50,7 +50,7 @@ def _columns(points: Points) -> dict[Hashable, Array]:
 def _kind(cells: Array, is_categorical: bool) -> str | None:
     if cells.dtype != bool and not is_categorical and holds_numbers(cells):
         return "amounts"
-    known = [cell for cell in cells.tolist() if not is_gap(cell)]
+    known = [cell for cell in cells.tolist() if not is_missing(cell)]
     is_plain = cells.dtype.kind not in "Mm" and all(
         isinstance(c, str | bytes) or is_number(c) for c in known
     )
@@ -95,7 +95,7 @@ def kinds_of(points: Points) -> Kinds:
 
 def _is_mostly_numbers(cells: Array) -> bool:
     """As when a file marks its gaps with "?"."""
-    levels = {str(cell) for cell in cells.tolist() if not is_gap(cell)}
+    levels = {str(cell) for cell in cells.tolist() if not is_missing(cell)}
     count = sum(level.lstrip("-").replace(".", "", 1).isdigit() for level in levels)
     return len(levels) > count > 10 * (len(levels) - count)
 

@@ -15,14 +15,15 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
-from fsvm.learners.calibration import fit_sigmoid, soft_targets
-from fsvm.learners.data import Data
-from fsvm.learners.parallel import distribute, stop_if_abandoned
+from fsvm.combinators.calibrated import fit_sigmoid, soft_targets
 from fsvm.matrix import threads
 from fsvm.matrix.matrix import Stored
 from fsvm.models.calibrated import log_sigmoid
+from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
-from fsvm.solver.solve import Limits, solve
+from fsvm.solver.solve import solve
+from fsvm.training.data import Data
+from fsvm.training.parallel import distribute, stop_if_abandoned
 
 RIDGE = 1e-9  # of the diagonal. Equal points make the system singular, though not its outputs.
 
@@ -54,11 +55,11 @@ class Evaluation:
     output_slopes: list[Array]  # for each job, the loss's slope in each held-out output
 
 
-def _solve_all(task: Any, values: Array, deadline: float, jobs: Sequence[Job]) -> Iterator[Solved]:
-    whole, solver = Stored(values), partial(solve, limits=Limits(deadline))
+def _solve_all(task: Any, values: Array, limits: Limits, jobs: Sequence[Job]) -> Iterator[Solved]:
+    whole, solver = Stored(values), partial(solve, limits=limits)
     for job in jobs:
         stop_if_abandoned()
-        fit = task._reduce(Stored(whole.square(job.train)), job.data, job.guess, solver)
+        fit = task.solve_dual(Stored(whole.square(job.train)), job.data, job.guess, solver)
         if fit.report.status == Status.INTERRUPTED:
             raise KeyboardInterrupt
         yield Solved(
@@ -71,12 +72,12 @@ def evaluate(
     values: Array,
     jobs: list[Job],
     weights: Array,
-    deadline: float,
+    limits: Limits,
     pool: Executor | None,
 ) -> Evaluation:
     """Solve every job, each from its guess."""
     solved = list(
-        distribute(partial(_solve_all, task._with(kernel=None), values, deadline), jobs, pool)
+        distribute(partial(_solve_all, task.with_options(kernel=None), values, limits), jobs, pool)
     )
     likelihood = _gaussian if task.regresses else _platt
     total = sum(weights[job.test].sum() for job in jobs)

@@ -10,17 +10,18 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import numbered_as, warn
+from fsvm.combinators.multiclass import OneVsAllLearner
+from fsvm.kernels.evaluation.prepared import needs_of, prepare
+from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
 from fsvm.kernels.parameters import Parameter, numbered
-from fsvm.kernels.prepared import needs_of, prepare
-from fsvm.kernels.reading import refuse_levels_as_numbers
-from fsvm.learners.class_weights import weighted
 from fsvm.learners.classification import SVC
-from fsvm.learners.data import Data
-from fsvm.learners.learner import Learner
-from fsvm.learners.multiclass import EachClass
 from fsvm.learners.regression import SVR, regression_targets
 from fsvm.models.parts import pairs
 from fsvm.selection.splitting import Folds, Split, splits_of
+from fsvm.solver.limits import NO_LIMITS, Limits
+from fsvm.training.class_weights import with_class_weights
+from fsvm.training.data import Data
+from fsvm.training.learner import Learner, combinators_of
 from fsvm.tuning.expression import refilled
 from fsvm.tuning.loss import Evaluation, Job, evaluate, loss_slopes
 from fsvm.tuning.quantities import Quantities, matrix_of
@@ -32,7 +33,7 @@ CLASS_FLOOR = 1 / 4  # of a sample, shared equally between the classes, so that 
 
 def task_of(learner: Learner[Any]) -> SVC | SVR:
     """The task inside the learner, if it is one that can be tuned."""
-    if not isinstance(task := learner._task, SVC | SVR):
+    if not isinstance(task := learner.task, SVC | SVR):
         raise ValueError(f"tune takes svc and svr, not {learner!r:.80}; search with grid_search")
     return task
 
@@ -40,7 +41,7 @@ def task_of(learner: Learner[Any]) -> SVC | SVR:
 def parameters_of(task: SVC | SVR) -> list[Parameter]:
     """The kernel's, and then the task's own."""
     own = (Parameter(name, getattr(task, name), True) for name in _own_names(task))
-    return numbered([*numbered(task.kernel._parameters()), *own])
+    return numbered([*numbered(task.kernel.all_parameters()), *own])
 
 
 def _own_names(task: SVC | SVR) -> list[str]:
@@ -77,14 +78,16 @@ class Objective:
     known: Quantities
     executor: Executor | None
 
-    def __call__(self, values: Array, last: Evaluation | None, deadline: float = inf) -> Evaluation:
+    def __call__(
+        self, values: Array, last: Evaluation | None, limits: Limits = NO_LIMITS
+    ) -> Evaluation:
         """The loss at these values. Each fold starts from its solution in `last`."""
-        task = self.task._with(**options_at(self.task, values), executor=None)
+        task = self.task.with_options(**options_at(self.task, values), executor=None)
         self.known.keep_only(needs_of(task.kernel))
         matrix, jobs = matrix_of(task.kernel, self.known), self.jobs
         if last:
             jobs = [job._replace(guess=_rescaled(job, last.task.C, task.C)) for job in last.jobs]
-        return evaluate(task, matrix, jobs, self.sample.weights, deadline, self.executor)
+        return evaluate(task, matrix, jobs, self.sample.weights, limits, self.executor)
 
     def gradient(self, at: Evaluation, free: Array) -> Array:
         """The loss's slope in the logarithm of each free parameter."""
@@ -101,13 +104,13 @@ def _rescaled(job: Job, old: float, new: float) -> Array:
 
 def staged(learner: Learner[Any], data: Data) -> Data:
     """The data as the task sees it. Filling and scaling use no labels, so they are done once."""
-    for layer in learner._layers()[:-1]:
-        data = data if layer.keeps_points else layer._staged(data)[0]  # type: ignore[attr-defined]
-    return weighted(data, getattr(learner._task, "class_weight", None))
+    for combinator in combinators_of(learner):
+        data = combinator.preprocess(data)
+    return with_class_weights(data, getattr(learner.task, "class_weight", None))
 
 
 def _sampled(data: Data, regresses: bool, size: int, seed: int) -> Array:
-    rows = np.random.default_rng(seed).permutation(data.counted)
+    rows = np.random.default_rng(seed).permutation(data.weighted_rows)
     if len(rows) > size and not regresses:
         classes, codes = data.classes()
         floor = int(CLASS_FLOOR * size / len(classes))
@@ -128,10 +131,10 @@ def _splits(folds: Folds, data: Data, rows: Array, learner: Learner[Any], seed: 
 
 def _questions(learner: Learner[Any], sample: Data, seed: int) -> Iterable[Array]:
     """For each machine, every row's target, or NaN if the row is none of its business."""
-    if learner._regresses:
+    if learner.regresses:
         return [regression_targets(sample)]
     classes, codes = sample.classes()
-    if len(classes) > 2 and any(isinstance(each, EachClass) for each in learner._layers()):
+    if len(classes) > 2 and any(isinstance(each, OneVsAllLearner) for each in learner.layers()):
         return (np.where(codes == each, 1.0, -1.0) for each in range(len(classes)))
     chosen = np.random.default_rng(seed).permutation(pairs(len(classes)))[:MOST_PAIRS]
     return (np.select([codes == a, codes == b], [-1.0, 1.0], np.nan) for a, b in chosen)

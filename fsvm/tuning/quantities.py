@@ -9,11 +9,11 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, frozen, is_sparse, spans
-from fsvm._base.points import Points
-from fsvm.kernels.kernel import Custom, Kernel, finite
-from fsvm.kernels.measure import Feature, Formula, Measure, Pair, Values
-from fsvm.kernels.prepared import prepare
+from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
+from fsvm.kernels.evaluation.prepared import prepare
+from fsvm.kernels.kernel import Custom, Kernel, require_finite
 from fsvm.matrix import threads, tiles
+from fsvm.points.forms import Points
 
 T = TypeVar("T")
 Role = Literal["block", "left", "right"]
@@ -51,12 +51,12 @@ class Quantities:
     def _images(self, feature: Feature) -> Points:
         if feature.has_factors and not is_sparse(self.points):
             images, places = self.unscaled(feature)
-            return images * np.array([each.value for each in feature._parameters()])[places]
+            return images * np.array([each.value for each in feature.all_parameters()])[places]
         return feature.encoder(self.points)(self.points)
 
     def unscaled(self, feature: Feature) -> tuple[Points, Array]:
         """The images if every factor were 1, and the factor that each of their columns has."""
-        if (plain := feature._refilled(repeat(1.0))) not in self._unscaled:
+        if (plain := feature.with_values(repeat(1.0))) not in self._unscaled:
             images = plain.encoder(self.points)(self.points)
             self._unscaled[plain] = images, plain.factor_places(self.points)
         return self._unscaled[plain]
@@ -105,14 +105,14 @@ class Tile(Pair):
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
         roles: tuple[Role, Role] = ("left", "right") if self.role == "block" else (self.role,) * 2
         left, right = (replace(self, role=role) for role in roles)
-        return kernel._formula(left), kernel._formula(right)
+        return kernel.evaluate(left), kernel.evaluate(right)
 
 
 def over_triangle(task: Callable[[Tile], None], known: Quantities, *kernels: Kernel) -> None:
     """Run `task` on the tiles on and above the diagonal, in threads."""
     with np.errstate(all="ignore"):
         for kernel in kernels:  # so that no two threads compute the same quantity
-            kernel._formula(Tile(known, slice(1), slice(1)))
+            kernel.evaluate(Tile(known, slice(1), slice(1)))
     bands = spans(len(known), TILE_SIDE)
     every = [(rows, columns) for at, rows in enumerate(bands) for columns in bands[at:]]
     work = len(known) ** 2 * len(kernels) * costs.FORMULA
@@ -124,7 +124,7 @@ def matrix_of(kernel: Kernel, known: Quantities) -> Array:
     values = np.empty((len(known), len(known)))
 
     def fill(tile: Tile) -> None:
-        values[tile.rows, tile.columns] = part = finite(kernel, kernel._formula(tile))
+        values[tile.rows, tile.columns] = part = require_finite(kernel, kernel.evaluate(tile))
         values[tile.columns, tile.rows] = part.T
 
     over_triangle(fill, known, kernel)

@@ -10,9 +10,9 @@ from functools import reduce
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.family import Member
 from fsvm.kernels.kernel import Kernel, On
-from fsvm.kernels.prepared import needs_of
 from fsvm.tuning.expression import count, parts_of, refilled
 from fsvm.tuning.objective import Objective
 from fsvm.tuning.quantities import Quantities, matrix_of

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array, dense, spans
-from fsvm.kernels.coordinatewise import MANHATTAN
-from fsvm.kernels.euclid import DISTANCE, DOT
+from fsvm.kernels.evaluation.coordinatewise import MANHATTAN
+from fsvm.kernels.evaluation.euclid import DISTANCE, DOT
+from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
+from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.kernel import Kernel, On
-from fsvm.kernels.measure import Feature, Formula, Measure, Pair, Values
-from fsvm.kernels.prepared import needs_of
 from fsvm.tuning.expression import Part, accepts, parts_of, refilled
 from fsvm.tuning.quantities import TILE_SIDE, Quantities, Role, Tile, over_triangle
 
@@ -23,7 +23,7 @@ STEP = 1e-6  # relative. The formula's curvature and its rounding then do about 
 
 def kernel_slopes(kernel: Kernel, known: Quantities, values: Array, W: Array, free: Array) -> Array:
     """The slope in each `free` parameter. `values` is the kernel's matrix. W is symmetric."""
-    numbers = np.array([each.value for each in kernel._parameters()], float)
+    numbers = np.array([each.value for each in kernel.all_parameters()], float)
     slopes, left = np.zeros(len(numbers)), free.copy()
     for part in parts_of(kernel):
         if _has_factors(part) and free[places := part.feature_places].any():
@@ -48,7 +48,7 @@ def _weighted_changes(moved: list[Kernel], known: Quantities, values: Array, W: 
 
     def add(tile: Tile) -> None:
         before, slopes = values[tile.rows, tile.columns].copy(), W[tile.rows, tile.columns].copy()
-        totals = np.array([np.vdot(each._formula(tile) - before, slopes) for each in moved])
+        totals = np.array([np.vdot(each.evaluate(tile) - before, slopes) for each in moved])
         sums[tile.rows.start, tile.columns.start] = totals * (1 + (tile.rows != tile.columns))
 
     over_triangle(add, known, *moved)
@@ -100,8 +100,8 @@ class _Moved(Kernel):
     def step(self, values: Values) -> Values:
         return STEP * np.abs(values) + self.least
 
-    def _formula(self, pair: Pair) -> Values:
-        return self.kernel._formula(_MovedPair(pair, self))
+    def evaluate(self, pair: Pair) -> Values:
+        return self.kernel.evaluate(_MovedPair(pair, self))
 
     def __repr__(self) -> str:
         return repr(self.kernel)
@@ -123,7 +123,7 @@ def _factor_slopes(part: Part, known: Quantities, values: Array, W: Array) -> Ar
 
         def change(whole: Kernel, tile: Tile) -> Array:
             cells = tile.rows, tile.columns
-            return (whole._formula(tile) - values[cells]) * W[cells]  # type: ignore[no-any-return]
+            return (whole.evaluate(tile) - values[cells]) * W[cells]  # type: ignore[no-any-return]
 
         def fill(tile: Tile) -> None:
             rows, columns = tile.rows, tile.columns

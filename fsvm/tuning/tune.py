@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
-from math import inf
-from time import monotonic
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +11,14 @@ from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
-from fsvm.learners.data import Data, as_data
-from fsvm.learners.learner import Combinator, Learner, LearnerLike, announced, as_learner
-from fsvm.learners.progress import counted
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.model import Fitted
 from fsvm.models.wrapper import Wrapper
 from fsvm.selection.splitting import Folds
+from fsvm.solver.limits import Limits
+from fsvm.training.data import Data, as_data
+from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
+from fsvm.training.progress import with_bar
 from fsvm.tuning.adam import Round, descend
 from fsvm.tuning.objective import (
     free_parameters,
@@ -78,7 +77,7 @@ class Tuned(Wrapper):
 
 
 @dataclass(frozen=True, repr=False)
-class Tuner(Combinator[Tuned]):
+class TunedLearner(Combinator[Tuned]):
     fixed: tuple[str, ...] = ()
     folds: Any = 5
     rounds: int = ROUNDS
@@ -95,15 +94,14 @@ class Tuner(Combinator[Tuned]):
             checks.non_negative("time_limit", self.time_limit, infinite=True)
         task_of(self.inner)
 
-    def _staged(self, data: Data) -> tuple[Data, None]:
-        return data, None
-
-    def _with(self, **options: Any) -> Self:
-        return replace(super()._with(**options), progress=options.get("progress", self.progress))
+    def with_options(self, **options: Any) -> Self:
+        progress = options.get("progress", self.progress)
+        executor = options.get("executor", self.executor)
+        return replace(super().with_options(**options), progress=progress, executor=executor)
 
     def tuning(self, data: Data) -> Tuning:
         """The tuning, with no model yet."""
-        deadline = monotonic() + (inf if self.time_limit is None else self.time_limit)
+        limits = Limits(progress=self.progress).ending_in(self.time_limit)
         task, done = task_of(self.inner), list[Round]()
         free = free_parameters(task, self.fixed)
         start = np.array([each.value for each in parameters_of(task)], float)
@@ -112,15 +110,17 @@ class Tuner(Combinator[Tuned]):
         )
         try:
             with one_blas_thread():
-                rounds = descend(objective, start, free, self.rounds, deadline)
-                for each in counted(rounds, self.rounds + 1, "round", self.progress):
+                rounds = descend(objective, start, free, self.rounds, limits)
+                for each in with_bar(rounds, self.rounds + 1, "round", self.progress):
                     done.append(each)
         except KeyboardInterrupt:
-            best = self._best(done, objective.rows, len(data.counted)) if done else None
+            best = self._best(done, objective.rows, len(data.weighted_rows)) if done else None
             raise Interrupted(tuning=best) from None
         if not done:
             warn("the time limit came before any loss was known, so nothing was tuned")
-        return self._best(done or [Round(start, np.nan, 0.0)], objective.rows, len(data.counted))
+        return self._best(
+            done or [Round(start, np.nan, 0.0)], objective.rows, len(data.weighted_rows)
+        )
 
     def _best(self, done: list[Round], rows: Array, total: int) -> Tuning:
         task = task_of(self.inner)
@@ -131,13 +131,13 @@ class Tuner(Combinator[Tuned]):
 
         # The start has no penalty, so the best has no larger a loss than it had.
         best = min(done, key=lambda each: each.loss + each.penalty)
-        learner = self.inner._with(**options_at(task, best.values))
+        learner = self.inner.with_options(**options_at(task, best.values))
         history = tuple({"loss": each.loss, "parameters": named(each.values)} for each in done)
         return Tuning(named(best.values), learner, None, history, best.loss, frozen(rows), total)
 
-    def _fit(self, data: Data, start: Any) -> Tuned:
+    def train(self, data: Data, start: Any) -> Tuned:
         tuning = self.tuning(data)
-        model = tuning.learner._fit(data, start.model if isinstance(start, Tuned) else start)
+        model = tuning.learner.train(data, start.model if isinstance(start, Tuned) else start)
         return Tuned(model, tuning.parameters)
 
     def __repr__(self) -> str:
@@ -203,9 +203,9 @@ def tune(
     data = as_data(xs, targets, weights, groups)
     names = _names(fixed)
     options = names, folds, rounds, sample, seed, time_limit, progress, executor
-    tuning = Tuner(as_learner(learner), *options).tuning(data)
+    tuning = TunedLearner(as_learner(learner), *options).tuning(data)
     try:
-        return replace(tuning, model=announced(tuning.learner._fit(data, None)))
+        return replace(tuning, model=warn_if_unfinished(tuning.learner.train(data, None)))
     except KeyboardInterrupt as interrupt:
         model = getattr(interrupt, "model", None)
         raise Interrupted(model, tuning=replace(tuning, model=model)) from None
@@ -255,4 +255,4 @@ def tuned(
     names = _names(fixed)
     folds = list(folds) if isinstance(folds, Iterable) else folds
     options = names, folds, rounds, sample, seed, time_limit, progress, executor
-    return Tuner(as_learner(learner), *options)
+    return TunedLearner(as_learner(learner), *options)

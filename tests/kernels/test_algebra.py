@@ -9,7 +9,7 @@ import toolz
 from support import blobs
 
 import fsvm as f
-from fsvm.kernels import euclid
+from fsvm.kernels.evaluation import euclid
 
 XS = np.random.default_rng(0).random((14, 4))
 

@@ -8,9 +8,9 @@ from support import blobs, rbf_matrix
 import fsvm as f
 from fsvm import datasets
 from fsvm.solver import descent, steps
-from fsvm.solver.newton import conjugate_move, newton_move
+from fsvm.solver.accelerators.newton import conjugate_move, newton_move
+from fsvm.solver.accelerators.warm_start import better_start
 from fsvm.solver.problem import Problem
-from fsvm.solver.warm_start import better_start
 
 KERNEL, RULES = (
     f.radial_bias(2),

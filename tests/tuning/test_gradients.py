@@ -7,7 +7,7 @@ import pytest
 import fsvm
 from fsvm import columns, cosine, dot, gaussian, matern, normalized, scaled, svc, svr
 from fsvm.kernels.family import BUILT_IN
-from fsvm.learners.data import as_data
+from fsvm.training.data import as_data
 from fsvm.tuning import quantities
 from fsvm.tuning.objective import free_parameters, objective_of, parameters_of
 

@@ -1,0 +1,1 @@
+"""Functions from a learner to a learner. Each file has one, with the model that it gives."""

@@ -1,0 +1,1 @@
+"""How a kernel's formula is evaluated on whole blocks of points. Start at measure.py."""

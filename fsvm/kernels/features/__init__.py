@@ -1,0 +1,1 @@
+"""The built-in features, which `kernel.on(...)` applies to points before it compares them."""

@@ -1,0 +1,1 @@
+"""The forms that points take, and what their columns hold. No other folder tests their form."""

@@ -1,0 +1,55 @@
+"""When a run must end, and who is told how it is going. Only this file reads the clock."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import inf
+from time import monotonic
+from typing import TypeAlias
+
+from fsvm.solver.problem import Problem, State
+
+Watcher: TypeAlias = Callable[[Problem, State], object]
+
+
+@dataclass(frozen=True)
+class Limits:
+    """The limits of one run, which every long loop receives and checks.
+
+    Attributes:
+        deadline: The reading of the monotonic clock at which to stop.
+        max_pivots: The most pivots that the solver may make.
+        progress: Whether to show a progress bar.
+        trace: A function that is called after every pivot, with the problem it was made in.
+    """
+
+    deadline: float = inf
+    max_pivots: float = inf
+    progress: bool = False
+    trace: Watcher | None = None
+
+    def ending_in(self, seconds: float | None) -> "Limits":
+        """These limits, with a deadline this many seconds from now. None means no deadline."""
+        return replace(self, deadline=inf if seconds is None else monotonic() + seconds)
+
+    def divided_by(self, runs: int) -> "Limits":
+        """The limits for the first of several runs, which share the remaining time equally."""
+        return self.ending_in(self.seconds_left / runs)
+
+    @property
+    def seconds_left(self) -> float:
+        return max(self.deadline - monotonic(), 0)
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return monotonic() > self.deadline
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker on another machine has another clock, so it is sent the time that is left."""
+        return _restarted, (self.seconds_left, self.max_pivots, self.progress, self.trace)
+
+
+def _restarted(seconds: float, max_pivots: float, progress: bool, trace: Watcher | None) -> Limits:
+    return Limits(max_pivots=max_pivots, progress=progress, trace=trace).ending_in(seconds)
+
+
+NO_LIMITS = Limits()
