@@ -9,10 +9,13 @@ from fsvm._base.errors import ConvergenceWarning, Interrupted
 from fsvm.combinators.calibrated import calibrated
 from fsvm.combinators.imputed import imputed
 from fsvm.combinators.low_rank import low_rank
-from fsvm.combinators.multiclass import one_vs_all, one_vs_one
+from fsvm.combinators.one_vs_all import one_vs_all
+from fsvm.combinators.one_vs_one import one_vs_one
+from fsvm.combinators.preprocessor import preprocessor
 from fsvm.combinators.standardized import standardized
 from fsvm.explanation.explain import Explanation, explain
 from fsvm.explanation.importance import importance
+from fsvm.fsharp.distances import dist, rbf
 from fsvm.fsharp.runs import (
     dual_problem,
     identify_candidate,
@@ -40,7 +43,6 @@ from fsvm.kernels.transforms import exponential, normalized
 from fsvm.kernels.vector import (
     chi_squared,
     cosine,
-    dist,
     dot,
     gaussian,
     histogram_intersection,
@@ -50,7 +52,6 @@ from fsvm.kernels.vector import (
     polynomial,
     radial_bias,
     rational_quadratic,
-    rbf,
     sigmoid,
     tanimoto,
 )
@@ -157,6 +158,7 @@ __all__ = [
     "polynomial",
     "precomputed",
     "predict",
+    "preprocessor",
     "probability",
     "quality",
     "r_squared",

@@ -5,10 +5,17 @@ name, and each class that was renamed or moved stays an attribute of its old mod
 """
 
 import sys
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 
+from fsvm.combinators.imputed import IMPUTATION, imputed_model
+from fsvm.combinators.preprocessing import Preprocessed, PreprocessedLearner
+from fsvm.combinators.standardized import standardized_learner, standardized_model
 from fsvm.kernels.family import BUILT_IN, Member
+from fsvm.kernels.features.selection import Columns
+from fsvm.models.model import Model
+from fsvm.training.learner import Learner
 
 # The old name of each module that has moved, and its name today.
 MOVED_MODULES = {
@@ -29,28 +36,34 @@ MOVED_MODULES = {
     "learners.imputation": "combinators.imputed",
     "learners.learner": "training.learner",
     "learners.low_rank": "combinators.low_rank",
-    "learners.multiclass": "combinators.multiclass",
+    "learners.multiclass": "combinators.one_vs_one",
     "learners.runs": "fsharp.runs",
     "learners.standardization": "combinators.standardized",
+    "models.calibrated": "combinators.calibrated",
     "models.standardized": "combinators.standardized",
 }
 
 # The old path of each class or function that was renamed or left its module, and its path today.
 MOVED_NAMES = {
     "_base.points.Table": "points.table.Table",
-    "kernels.features.Circle": "kernels.features.selection.Circle",
+    "kernels.features.Circle": "kernels.features.circle.Circle",
     "kernels.features.Columns": "kernels.features.selection.Columns",
     "kernels.features.Scaled": "kernels.features.scaling.Scaled",
     "kernels.features.columns": "kernels.features.selection.columns",
     "kernels.functions.EachPair": "kernels.evaluation.functions.PointwiseFunction",
     "kernels.functions.EachPoint": "kernels.evaluation.functions.FeatureFunction",
     "kernels.functions.TwoBlocks": "kernels.evaluation.functions.BlockFunction",
+    "kernels.vector.dist": "fsharp.distances.dist",
+    "kernels.vector.rbf": "fsharp.distances.rbf",
     "learners.calibration.Calibrating": "combinators.calibrated.CalibratedLearner",
     "learners.learner.Foreign": "training.learner.UserLearner",
     "learners.low_rank.Approximate": "combinators.low_rank.LowRankModel",
     "learners.low_rank.LowRank": "combinators.low_rank.LowRankLearner",
-    "learners.multiclass.EachClass": "combinators.multiclass.OneVsAllLearner",
-    "learners.multiclass.EachPair": "combinators.multiclass.OneVsOneLearner",
+    "learners.multiclass.EachClass": "combinators.one_vs_all.OneVsAllLearner",
+    "learners.multiclass.EachPair": "combinators.one_vs_one.OneVsOneLearner",
+    "learners.multiclass.one_vs_all": "combinators.one_vs_all.one_vs_all",
+    "models.multiclass.OneVsAll": "combinators.one_vs_all.OneVsAll",
+    "models.multiclass.OneVsOne": "combinators.one_vs_one.OneVsOne",
     "solver.optimality.Report": "solver.report.Report",
     "tuning.automatic.Automatic": "tuning.automatic.AutomaticLearner",
     "tuning.tune.Tuner": "tuning.tune.TunedLearner",
@@ -77,6 +90,38 @@ class _OldMember(Member):
         vars(self).update(formula=self.formula, arguments=state)
 
 
+def _rebuilt_by(build: Callable[..., object], new_class: type) -> type:
+    """A stand-in for a class that is gone. Its pickles become what `build` makes of their fields."""
+
+    def set_state(self: object, fields: dict[str, object]) -> None:
+        # pickle has created this object already, so it must turn into the new one in place.
+        vars(self).update(vars(build(**fields)))
+        object.__setattr__(self, "__class__", new_class)
+
+    return type("Rebuilt", (new_class,), {"__setstate__": set_state})
+
+
+def _imputed_learner(inner: Learner[Model]) -> object:
+    return IMPUTATION(inner)
+
+
+def _standardized_learner(
+    inner: Learner[Model], columns: Columns | None, targets: bool = False, features: bool = True
+) -> object:
+    keys = None if columns is None else columns.keys
+    return standardized_learner(inner, keys if features else (), targets)
+
+
+# The old path of each class that is gone, and how to make what has taken its place.
+REBUILT: dict[str, tuple[Callable[..., object], type]] = {
+    "learners.imputation.Imputed": (imputed_model, Preprocessed),
+    "learners.imputation.Imputing": (_imputed_learner, PreprocessedLearner),
+    "learners.standardization.Standardized": (standardized_model, Preprocessed),
+    "learners.standardization.Standardizing": (_standardized_learner, PreprocessedLearner),
+    "models.standardized.Standardized": (standardized_model, Preprocessed),
+}
+
+
 def _keep(old_path: str, value: object) -> None:
     module, _, name = old_path.rpartition(".")
     setattr(import_module(f"fsvm.{module}"), name, value)
@@ -88,6 +133,8 @@ def _keep_old_names() -> None:
     for old_path, new_path in MOVED_NAMES.items():
         module, _, name = new_path.rpartition(".")
         _keep(old_path, vars(import_module(f"fsvm.{module}"))[name])
+    for old_path, (build, new_class) in REBUILT.items():
+        _keep(old_path, _rebuilt_by(build, new_class))
 
 
 def _keep_old_kernel_classes() -> None:

@@ -42,6 +42,17 @@ def numbered_as(rows: Any) -> Iterator[None]:
         raise
 
 
+@contextmanager
+def blamed(culprit: str) -> Iterator[None]:
+    """Name a user's function in whatever it raises, and keep the original as the cause."""
+    try:
+        yield
+    except (KernelError, BadPoint):
+        raise
+    except Exception as error:
+        raise KernelError(f"the {culprit} raised {type(error).__name__}: {error}") from error
+
+
 class NoSolution(ValueError):
     """These settings have no solution on this data."""
 

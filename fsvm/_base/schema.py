@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-T = TypeVar("T", bound=type)
+T = TypeVar("T", bound=Callable[..., object])
 
 
 class Kind(NamedTuple):
@@ -16,7 +16,7 @@ class Kind(NamedTuple):
 
 
 KINDS: dict[str, Kind] = {}
-NAMES: dict[type, str] = {}
+NAMES: dict[object, str] = {}
 
 
 def saved_as(name: str, upgrade: Any = dict, /, **keys: Any) -> Callable[[T], T]:

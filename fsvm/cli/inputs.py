@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse
+from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError, warn
+from fsvm._base.matrices import is_sparse
 from fsvm.io.cells import number
 from fsvm.io.libsvm_data import read_libsvm
 from fsvm.io.sheets import Sheet, read_sheet
@@ -16,7 +17,8 @@ from fsvm.io.tables import data_columns, labels_in, points_in, position, split
 from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.reading import reading
 from fsvm.kernels.kernel import Kernel
-from fsvm.points.table import Table, holds_numbers
+from fsvm.points.cells import holds_numbers
+from fsvm.points.table import Table
 from fsvm.points.vectors import as_vectors
 
 

@@ -18,12 +18,12 @@ from fsvm._base.files import read_text, write_text
 from fsvm.cli.inputs import by_index, by_position, is_named_as_table, read_like
 from fsvm.cli.outputs import checked_output, noted_columns
 from fsvm.cli.scores import regression_scores
+from fsvm.combinators.calibrated import Calibrated
 from fsvm.io.cells import number
 from fsvm.io.libsvm_data import exact
 from fsvm.io.libsvm_layout import class_order
 from fsvm.io.libsvm_model import read_libsvm_model
 from fsvm.io.saving import is_saved_model
-from fsvm.models.calibrated import Calibrated
 from fsvm.models.model import innermost
 from fsvm.models.wrapper import Wrapper
 from fsvm.points.table import Table

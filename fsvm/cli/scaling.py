@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, dense, is_sparse, spans
+from fsvm._base.arrays import Array, spans
 from fsvm._base.errors import BadPoint, FormatError, require, warn
 from fsvm._base.files import read_text, write_text
+from fsvm._base.matrices import dense, is_sparse, only_columns
 from fsvm.cli.inputs import by_index, read_data, read_like
 from fsvm.cli.outputs import NOTE, checked_output, note_line, noted_columns
 from fsvm.io.libsvm_data import exact
-from fsvm.kernels.evaluation.euclid import only_columns
 from fsvm.points.table import Table
 
 ONLY_NUMBERS = "scale prints LIBSVM's format, which holds only numbers; try train --standardize"

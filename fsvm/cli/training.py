@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 
 import fsvm
-from fsvm._base.arrays import Array, dense, is_sparse
+from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm._base.files import write_text
+from fsvm._base.matrices import dense, is_sparse
 from fsvm.cli.expression import parse_kernel
 from fsvm.cli.few_classes import AnyClasses
 from fsvm.cli.inputs import by_index, by_position, read_data
 from fsvm.cli.outputs import checked_output, is_model, note_line
 from fsvm.cli.scores import regression_scores
-from fsvm.combinators.calibrated import CalibratedLearner
+from fsvm.combinators.calibrated import Calibrated, CalibratedLearner
+from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.io.cells import number
 from fsvm.io.libsvm_model import (
     KERNELS,
@@ -29,12 +31,12 @@ from fsvm.io.libsvm_model import (
 )
 from fsvm.io.saving import write_model
 from fsvm.kernels.kernel import Kernel
-from fsvm.models.calibrated import Calibrated
-from fsvm.models.multiclass import OneVsOne
-from fsvm.points.table import Table, holds_numbers
+from fsvm.points.kinds import Kind, kinds_of
+from fsvm.points.labels import LabelKind, kind_of_labels
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Table
 from fsvm.selection.validation import held_out_predictions
 from fsvm.training.data import Data, as_data
-from fsvm.tuning.automatic import MOST_CLASSES
 
 C_SVC, NU_SVC, ONE_CLASS, SVR, NU_SVR = range(5)
 PRECOMPUTED = 4
@@ -60,16 +62,11 @@ def _needs_our_format(options: Namespace, points: Any, labels: Any) -> str | Non
 
 def _by_kind(points: Any) -> tuple[list[Any], list[Any]]:
     """The keys of the columns that hold numbers, and of those that hold text or booleans."""
-    if not isinstance(points, Table) and points.dtype != object:
+    if layout_of(points).leaves_out_zeros:
         return [], []
-    cells = points.columns if isinstance(points, Table) else dict(enumerate(points.T))
-    numeric = [key for key, column in cells.items() if holds_numbers(column)]
-    return numeric, [key for key in cells if key not in numeric]
-
-
-def _are_amounts(labels: Array) -> bool:
-    count = len(np.unique(labels)) if labels.dtype.kind in "iuf" else 0
-    return count > MOST_CLASSES and (count > len(labels) / 4 or not are_integers(labels))
+    kinds = kinds_of(points)
+    numeric = [key for key, kind in kinds.items() if kind is Kind.AMOUNTS]
+    return numeric, [key for key in kinds if key not in numeric]
 
 
 def _kernel(options: Namespace) -> Kernel:
@@ -93,7 +90,7 @@ def prepared(options: Namespace) -> tuple[Data, str | None]:
     unlabelled = options.s == ONE_CLASS and options.v is None
     kernel = parse_kernel(options.kernel) if options.kernel else None
     points, labels = read_data(options, None if unlabelled else -1, kernel)
-    if options.auto and options.s == C_SVC and _are_amounts(labels):
+    if options.auto and options.s == C_SVC and kind_of_labels(labels) is not LabelKind.CLASSES:
         raise ValueError("the labels look like amounts, not classes; for regression, add -s 3")
     options.numeric, options.categories = ([], []) if options.kernel else _by_kind(points)
     if options.categories and not options.auto:

@@ -1,6 +1,7 @@
 """The combinator that adds probabilities, by Platt's scaling."""
 
 from dataclasses import dataclass, replace
+from math import comb
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,69 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
-from fsvm.models.calibrated import Calibrated, log_sigmoid, votes_by_pairs
-from fsvm.models.model import part_decisions
+from fsvm._base.schema import expect, floats, saved_as
+from fsvm.combinators.one_vs_one import OneVsOne
+from fsvm.combinators.platt import couple, fit_sigmoid, log_sigmoid
+from fsvm.models.expansion import in_chunks
+from fsvm.models.model import Fitted, Model, OutputMap, innermost, labels_from, part_decisions
 from fsvm.models.parts import pairs
+from fsvm.models.wrapper import Wrapper
+from fsvm.points.forms import Points
 from fsvm.training.class_weights import with_class_weights
 from fsvm.training.data import Data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, was_interrupted
 from fsvm.training.sharing import by_row_numbers, can_share
 
-LEAST_SLOPE = 1e-3  # for scores of unit size. A positive slope can never invert their order.
+
+def votes_by_pairs(model: Model) -> bool:
+    """Whether `part_decisions` has a column for each pair of classes."""
+    return isinstance(innermost(model), OneVsOne)
+
+
+@saved_as("calibrated", model=Fitted, slopes=floats, offsets=floats)
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibrated(Wrapper):
+    """`model`, with a sigmoid of slope·decision + offset for each of its two-class parts."""
+
+    model: Any
+    slopes: Array
+    offsets: Array
+
+    def check_fields(self) -> None:
+        count = len(self.classes)
+        parts = comb(count, 2) if count == 2 or votes_by_pairs(self.model) else count
+        expect(len(self.slopes) == len(self.offsets) == parts)
+
+    def decision(self, xs: Any) -> Array:
+        """The log-odds for two classes; with more, each class's log-probability."""
+        return in_chunks(self._logs, xs, 2 * len(self.slopes))
+
+    def predict(self, xs: Any) -> Array:
+        return labels_from(self.classes, self.decision(xs))
+
+    def probability(self, xs: Any) -> Array:
+        logs = self.decision(xs)
+        return np.exp(logs if logs.ndim > 1 else log_sigmoid(np.column_stack([-logs, logs])))
+
+    @property
+    def has_probabilities(self) -> bool:
+        return True
+
+    def output_map(self, part: int) -> OutputMap:
+        return OutputMap(float(self.slopes[part]), float(self.offsets[part]))
+
+    def _logs(self, points: Points) -> Array:
+        logits = part_decisions(self.model, points) * self.slopes + self.offsets
+        if len(self.classes) == 2:
+            return np.asarray(logits[:, -1])
+        logs = log_sigmoid(logits)
+        if votes_by_pairs(self.model):
+            order = getattr(self.model, "order", None)
+            return np.log(couple(np.exp(logs), len(self.classes), order))
+        return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+
+    def __repr__(self) -> str:
+        return f"calibrated({self.model})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,39 +136,6 @@ class CalibratedLearner(Combinator[Calibrated]):
 
     def __repr__(self) -> str:
         return f"calibrated({self.inner})"
-
-
-def soft_targets(positive: Array, weights: Array) -> Array:
-    """Platt's targets: a little short of 0 and 1, so that no fit can be certain."""
-    ones, zeros = weights[positive].sum(), weights[~positive].sum()
-    return np.asarray(np.where(positive, (ones + 1) / (ones + 2), 1 / (zeros + 2)))
-
-
-def fit_sigmoid(scores: Array, positive: Array, weights: Array) -> tuple[float, float]:
-    """The slope and offset of greatest likelihood, against Platt's softened targets."""
-    ones, zeros = weights[positive].sum(), weights[~positive].sum()
-    targets = soft_targets(positive, weights)
-    size, shares = float(np.abs(scores).max()) or 1.0, weights / weights.sum()
-    design = np.column_stack([scores / size, np.ones(len(scores))])
-
-    def loss(line: Array) -> float:
-        logits = design @ line
-        return float(shares @ ((1 - targets) * logits - log_sigmoid(logits)))
-
-    line = prior = np.array([0, np.log((ones + 1) / (zeros + 1))])
-    for _ in range(100):
-        chances = np.exp(log_sigmoid(design @ line))
-        hessian = design.T @ (design * (shares * chances * (1 - chances))[:, None])
-        step = np.linalg.solve(
-            hessian + 1e-12 * np.eye(2), design.T @ (shares * (targets - chances))
-        )
-        trials, now = (line + step / 2**halvings for halvings in range(30)), loss(line)
-        if (better := next((trial for trial in trials if loss(trial) < now), None)) is None:
-            break
-        line = better
-    if line[0] < LEAST_SLOPE:
-        return LEAST_SLOPE / max(size, 1), float(prior[1])
-    return float(line[0] / size), float(line[1])
 
 
 @combinator

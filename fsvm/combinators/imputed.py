@@ -1,119 +1,110 @@
-"""The combinator that fills gaps with medians."""
+"""The combinator that fills missing values with medians."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
-from fsvm._base.errors import numbered_as, warn
-from fsvm.kernels.evaluation.reading import EVERYTHING, layout_of, reading
-from fsvm.models.model import Fitted
-from fsvm.models.wrapper import Wrapper
-from fsvm.points.columns import Entries, changed, in_columns, numeric_entries
+from fsvm._base.errors import warn
+from fsvm.combinators.preprocessing import Preprocessed, Preprocessor
+from fsvm.kernels.evaluation.reading import Reading
+from fsvm.models.model import Fitted, Frozen, Model
+from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, is_stored_form
+from fsvm.points.layouts import Layout, layout_of
+from fsvm.points.statistics import medians_of
 from fsvm.training.data import Data
-from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
+from fsvm.training.learner import Learner, LearnerLike
 
 
-def _are_medians(value: Any) -> bool:
-    return (
-        isinstance(value, np.ndarray) and schema.floats(value[value == value]) and value.ndim == 1
-    )
+@dataclass(frozen=True, eq=False)
+class Medians(Frozen):
+    """The training median of each of the columns `keys`. It is NaN if every value was missing.
 
-
-@schema.saved_as(
-    "imputed", layout=is_stored_form, keys=schema.labels, medians=_are_medians, model=Fitted
-)
-@dataclass(frozen=True, eq=False, repr=False)
-class Imputed(Wrapper):
-    """`model`, which sees each gap in the columns `keys` as that column's median in training.
-
-    A column that was all gaps has NaN for a median. The model learnt nothing of it, so it stays 0.
+    `layout` is the training points without their rows.
     """
 
     layout: Points
     keys: Array
     medians: Array
-    model: Any
 
-    def transform(self, points: Points) -> Points:
-        if not points.shape[0]:
-            return self.layout
-        if not len(self.keys):
-            return points
-        return changed(self.layout, in_columns(points), self.keys, self._filled)
-
-    def _filled(self, values: Array, places: Array) -> Array:
-        medians = self.medians[places]
-        return np.where(np.isnan(medians), 0, np.where(np.isnan(values), medians, values))
+    @cached_property
+    def training_layout(self) -> Layout:
+        return layout_of(self.layout)
 
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.medians))
 
-    def __repr__(self) -> str:
-        return f"imputed({self.model})"
+
+def find_medians(data: Data, read: Reading) -> Medians:
+    """The medians of the columns whose sizes the kernel uses."""
+    layout = layout_of(in_columns(data.points))
+    entries = layout.numeric_entries(read.needs_amount)
+    medians = medians_of(entries, data.weights)
+    if empty := entries.keys[np.isnan(medians)].tolist():
+        warn(f"columns {empty} hold only gaps in the training rows, so they have no effect")
+    return Medians(layout.without_rows(read.includes), entries.keys, medians)
 
 
-@dataclass(frozen=True, repr=False)
-class Imputing(Combinator[Imputed]):
-    def preprocess(self, data: Data) -> Data:
-        return self._fitted(data)[0]
+def fill(state: Medians, points: Points) -> Points:
+    """The points with each missing value replaced by its column's median."""
 
-    def _fitted(self, data: Data) -> tuple[Data, Imputed]:
-        data = data.without_weightless_points()
-        points = in_columns(data.points)
-        read = reading(self.task.kernel, points) if self.task else EVERYTHING
-        entries = numeric_entries(points, read.needs_amount)
-        medians = _medians(entries, data.weights)
-        if empty := entries.keys[np.isnan(medians)].tolist():
-            warn(f"columns {empty} hold only gaps in the training rows, so they have no effect")
-        filler = Imputed(layout_of(points, read), entries.keys, medians, None)
-        with numbered_as(data.rows):
-            return replace(data, points=filler.transform(data.points)), filler
+    def filled(values: Array, places: Array) -> Array:
+        medians = state.medians[places]
+        values = np.where(np.isnan(values), medians, values)
+        # The model learnt nothing of a column with no median, so any later value is ignored.
+        return np.where(np.isnan(medians), 0, values)
 
-    def train(self, data: Data, start: Any) -> Imputed:
-        filled, filler = self._fitted(data)
-        model = self.inner.train(filled, checked_start(start, Imputed) and start.model)
-        return replace(filler, model=model)
-
-    def __repr__(self) -> str:
-        return f"imputed({self.inner})"
+    if not points.shape[0]:
+        return state.layout
+    if not len(state.keys):
+        return points
+    return state.training_layout.map_columns(in_columns(points), state.keys, filled)
 
 
-def _medians(entries: Entries, weights: Array) -> Array:
-    if entries.rows is None:
-        return np.array([weighted_median(column, weights) for column in entries.values.T], float)
-    order = np.argsort(entries.places, kind="stable")
-    ends = np.cumsum(np.bincount(entries.places, minlength=len(entries.keys)))
-    medians = []
-    for stored in np.split(order, ends)[:-1]:
-        values, sizes = entries.values[stored], weights[entries.rows[stored]]
-        if len(stored) < len(weights):  # the rows with no entry hold zeros
-            values, sizes = np.append(values, 0), np.append(sizes, weights.sum() - sizes.sum())
-        medians.append(weighted_median(values, sizes))
-    return np.array(medians, float)
+def _same_points(state: Medians, points: Points) -> Points:
+    return points
 
 
-def weighted_median(values: Array, weights: Array) -> float:
-    """What the median would be if each value came `weight` times, gaps aside."""
-    known = np.isfinite(values) & (weights > 0)
-    if not known.any():
-        return np.nan
-    order = np.argsort(values[known])
-    ordered, totals = values[known][order], np.cumsum(weights[known][order])
-    lower, upper = np.searchsorted(totals, totals[-1] / 2 * (1 + np.array([-1e-12, 1e-12])))
-    return float(ordered[lower] / 2 + ordered[upper] / 2)
+def _same_weights(state: Medians, w: Array) -> Array:
+    return w
+
+
+# Filling changes no units, so support vectors and weights need no change on the way back.
+IMPUTATION = Preprocessor(
+    "imputed",
+    find_medians,
+    fill,
+    invert=_same_points,
+    weights_for_caller=_same_weights,
+    is_built_in=True,
+)
+
+
+def _are_medians(value: object) -> bool:
+    """Whether this is a flat array of floats, each finite or NaN."""
+    if not isinstance(value, np.ndarray) or value.ndim != 1 or value.dtype.kind != "f":
+        return False
+    return not np.isinf(value).any()
+
+
+@schema.saved_as(
+    "imputed", layout=is_stored_form, keys=schema.labels, medians=_are_medians, model=Fitted
+)
+def imputed_model(layout: Points, keys: Array, medians: Array, model: Model) -> Preprocessed:
+    """The model, from the parts that a file or an earlier release's pickle holds."""
+    return Preprocessed(IMPUTATION, Medians(layout, keys, medians), model)
 
 
 @combinator
-def imputed(learner: LearnerLike) -> Learner[Imputed]:
-    """The learner, with each gap in a numeric column filled by that column's median.
+def imputed(learner: LearnerLike) -> Learner[Preprocessed]:
+    """The learner, with each missing value in a numeric column filled by its median.
 
     The medians come from the training rows alone, and are part of the model. A column that only
-    `overlap` or `hamming` reads is left alone, since there a gap is a level.
+    `overlap` or `hamming` reads is left alone, since there being missing is a level.
 
     Args:
         learner: Any learner.
@@ -129,4 +120,4 @@ def imputed(learner: LearnerLike) -> Learner[Imputed]:
         >>> imputed(svc(dot))([[1], [3], [None], [8]], [0, 0, 1, 1]).medians.tolist()
         [3.0]
     """
-    return Imputing(as_learner(learner))
+    return IMPUTATION(learner)

@@ -5,22 +5,19 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import starmap
 from math import inf
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator
 from fsvm._base.errors import warn
-from fsvm.combinators.small_pairs import UNREACHED, Pairs, is_worth_stacking
+from fsvm.combinators.small_pairs import UNREACHED
 from fsvm.kernels.vector import dot
-from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.machine import Machine
 from fsvm.models.model import report_of
-from fsvm.models.multiclass import Multiclass, OneVsAll, OneVsOne
-from fsvm.models.parts import SIGNS, Fused, Separate, fuse, pairs, served_by_class
+from fsvm.models.multiclass import Multiclass
+from fsvm.models.parts import SIGNS, Fused, Separate, fuse
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.training.class_weights import with_class_weights
@@ -28,8 +25,6 @@ from fsvm.training.data import Data
 from fsvm.training.learner import (
     Combinator,
     Learner,
-    LearnerLike,
-    as_learner,
     checked_start,
     was_interrupted,
 )
@@ -39,7 +34,7 @@ from fsvm.training.sharing import bind_shared
 from fsvm.training.task import Task
 
 
-class Part(NamedTuple):
+class Subproblem(NamedTuple):
     """One two-class question: a class against another, or against all the rest."""
 
     negative: int | None
@@ -48,13 +43,13 @@ class Part(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class _Splitting(Combinator[Multiclass]):
+class MulticlassLearner(Combinator[Multiclass]):
     executor: Executor | None
     kind: ClassVar[type[Multiclass]]
     keeps_points = True
 
     @abstractmethod
-    def _parts(self, count: int) -> list[Part]: ...
+    def _parts(self, count: int) -> list[Subproblem]: ...
 
     @abstractmethod
     def _layout(self, codes: Array, count: int) -> tuple[Array, Array]:
@@ -70,9 +65,9 @@ class _Splitting(Combinator[Multiclass]):
         classes, codes = with_class_weights(data, class_weight).classes()
         if len(classes) == 2 and hasattr(task, "class_weight"):  # a classifier of any two labels
             return learner.train(data, start)
-        if len(classes) == 2 and self.kind is OneVsAll:
-            return OneVsOneLearner(learner, self.executor, False).train(data, start)
-        if isinstance(class_weight, dict) or (class_weight and self.kind is OneVsOne):
+        if len(classes) == 2 and (other := self._for_two_classes()):
+            return other.train(data, start)
+        if isinstance(class_weight, dict) or (class_weight and self.kind.scheme == "one_vs_one"):
             data, learner = (
                 with_class_weights(data, class_weight),
                 learner.with_options(class_weight=None),
@@ -85,6 +80,9 @@ class _Splitting(Combinator[Multiclass]):
             raise ValueError("start= is a model of other classes")
         coded = replace(data, given_targets=codes)
         return self._model(classes, self._solved(learner, coded, len(classes), start))
+
+    def _for_two_classes(self) -> Learner[Any] | None:
+        return None
 
     def _solved(
         self, learner: Learner[Any], data: Data, count: int, start: Any
@@ -101,7 +99,7 @@ class _Splitting(Combinator[Multiclass]):
     def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
         return self.kind(classes, parts)
 
-    def _models(self, learner: Learner[Any], data: Data, parts: list[Part]) -> list[Any]:
+    def _models(self, learner: Learner[Any], data: Data, parts: list[Subproblem]) -> list[Any]:
         """A model for each part. Time that some leave unused goes to those that ran out."""
         task, quiet = learner.task, learner.with_options(progress=False)
         limits = learner.limits()
@@ -143,7 +141,7 @@ def _abandoned(models: list[Any], due: list[int], data: Data) -> list[Any]:
 
 
 def _fit_parts(
-    learner: Learner[Any], data: Data, limits: Limits, parts: Sequence[Part]
+    learner: Learner[Any], data: Data, limits: Limits, parts: Sequence[Subproblem]
 ) -> Iterator[Any]:
     """The data's targets are positions among the classes. The parts share the seconds."""
     bound = None
@@ -169,104 +167,3 @@ def _fit_parts(
         bias = model.bias + bound.bias_change(rows[model.support], model.coefficients)
         # `fuse` has the real kernel, and this one would carry the whole matrix between processes.
         yield replace(model, kernel=None, support=rows[model.support], bias=bias)
-
-
-@dataclass(frozen=True, repr=False)
-class OneVsOneLearner(_Splitting):
-    break_ties: bool
-    kind = OneVsOne
-
-    def _parts(self, count: int) -> list[Part]:
-        return [Part(low, high) for low, high in pairs(count)]
-
-    def _layout(self, codes: Array, count: int) -> tuple[Array, Array]:
-        return codes, served_by_class(count)
-
-    def _solved(self, learner: Any, data: Data, count: int, start: Any) -> Fused | Separate:
-        if not is_worth_stacking(learner, data.targets):
-            return super()._solved(learner, data, count, start)
-        limits = learner.limits()
-        solved = Pairs(learner, data, start and start.parts)
-        try:
-            with one_blas_thread():
-                solved.solve_small(limits)
-        except KeyboardInterrupt:
-            return solved.fused()
-        seconds = limits.seconds_left
-        rest = learner.with_options(kernel=solved.bound.as_kernel(), time_limit=seconds)
-        numbers = replace(data, points=np.arange(len(data)))
-        due = [each is UNREACHED or (seconds > 0 and not each.converged) for each in solved.reports]
-        solved.finish(
-            np.flatnonzero(due), lambda jobs: self._models(rest, numbers, [*starmap(Part, jobs)])
-        )
-        return solved.fused()
-
-    def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
-        return OneVsOne(classes, parts, self.break_ties or getattr(self.inner, "break_ties", False))
-
-    def __repr__(self) -> str:
-        return f"one_vs_one({self.inner})"
-
-
-@dataclass(frozen=True, repr=False)
-class OneVsAllLearner(_Splitting):
-    kind = OneVsAll
-
-    def _parts(self, count: int) -> list[Part]:
-        return [Part(None, each) for each in range(count)]
-
-    def _layout(self, codes: Array, count: int) -> tuple[Array, Array]:
-        return np.zeros_like(codes), np.arange(count)[None]
-
-    def __repr__(self) -> str:
-        return f"one_vs_all({self.inner})"
-
-
-@combinator
-def one_vs_one(
-    learner: LearnerLike, *, break_ties: bool = False, executor: Executor | None = None
-) -> Learner[Multiclass]:
-    """Train `learner` on each pair of classes, labelled −1 and 1, and let the pairs vote.
-
-    Args:
-        learner: One of fsvm's learners, or a function `(xs, targets, weights=None)` that gives a
-            model.
-        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
-            lowest label.
-        executor: A pool of threads or processes, or Dask's, to share the two-class fits between.
-
-    Returns:
-        A learner for any number of classes.
-
-    Raises:
-        TypeError: If it is given something other than a learner.
-
-    Examples:
-        >>> from fsvm import dot, svc
-        >>> one_vs_one(svc(dot))([[0], [5], [9]], list("abc")).predict([[5]]).tolist()
-        ['b']
-    """
-    return OneVsOneLearner(as_learner(learner), executor, break_ties)
-
-
-@combinator
-def one_vs_all(learner: LearnerLike, *, executor: Executor | None = None) -> Learner[Multiclass]:
-    """Train `learner` on each class (1) against the rest (−1). The largest decision wins.
-
-    Args:
-        learner: One of fsvm's learners, or a function `(xs, targets, weights=None)` that gives a
-            model.
-        executor: A pool of threads or processes, or Dask's, to share the two-class fits between.
-
-    Returns:
-        A learner for any number of classes.
-
-    Raises:
-        TypeError: If it is given something other than a learner.
-
-    Examples:
-        >>> from fsvm import radial_bias, svc
-        >>> one_vs_all(svc(radial_bias(1.0)))([[0], [5], [9]], list("abc")).predict([[5]]).tolist()
-        ['b']
-    """
-    return OneVsAllLearner(as_learner(learner), executor)

@@ -2,38 +2,41 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from fsvm._base import schema
-from fsvm._base.arrays import EPSILON, Array, is_sparse, object_array
+from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
-from fsvm._base.errors import numbered_as
-from fsvm.kernels.evaluation.reading import EVERYTHING, layout_of, reading
-from fsvm.kernels.features.selection import Columns
-from fsvm.kernels.features.selection import columns as column_keys
-from fsvm.models.model import Fitted, Frozen
-from fsvm.models.wrapper import Wrapper
-from fsvm.points.columns import Entries, changed, in_columns, numeric_entries
-from fsvm.points.forms import Bags, Points, is_stored_form
-from fsvm.points.matching import has_names
-from fsvm.points.table import Table, as_floats, holds_numbers
+from fsvm.combinators.preprocessing import Preprocessed, PreprocessedLearner, Preprocessor
+from fsvm.kernels.evaluation.reading import Reading
+from fsvm.kernels.features.selection import Columns, as_keys
+from fsvm.models.model import Fitted, Frozen, Model, OutputMap
+from fsvm.points.cells import holds_numbers
+from fsvm.points.conversions import in_columns
+from fsvm.points.forms import Points, is_stored_form
+from fsvm.points.layouts import Entries, Layout, layout_of
+from fsvm.points.statistics import moments_of
 from fsvm.training.data import Data
-from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
+from fsvm.training.learner import Learner, LearnerLike, as_learner
 
-# A sparse column this many deviations from 0 has few zeros, and loses digits unless it is centred.
-FAR_FROM_ZERO = 1e3
+Keys = tuple[int | str, ...]
 
 
-def _upgraded(keys: dict[str, Any]) -> dict[str, Any]:
-    """In version 1, columns were known by position, and sparse ones' means went unused."""
-    if "chosen" not in keys:
-        return keys
-    layout, chosen, means = keys["layout"], keys["chosen"], keys["means"]
-    names = object_array(layout.names)[chosen] if isinstance(layout, Table) else chosen
-    centres = np.zeros(len(means)) if is_sparse(layout) else means
-    return {"layout": layout, "keys": names, "centres": centres, "spreads": keys["spreads"]}
+def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+    """In version 1, columns were known by position, and sparse columns' means went unused."""
+    if "chosen" not in fields:
+        return fields
+    layout = layout_of(fields["layout"])
+    means = fields["means"]
+    return {
+        "layout": fields["layout"],
+        "keys": layout.keys_at(fields["chosen"]),
+        "centres": np.zeros(len(means)) if layout.leaves_out_zeros else means,
+        "spreads": fields["spreads"],
+    }
 
 
 @schema.saved_as(
@@ -46,170 +49,139 @@ def _upgraded(keys: dict[str, Any]) -> dict[str, Any]:
 )
 @dataclass(frozen=True, eq=False)
 class Scaling(Frozen):
-    """(x − centre) / spread in some columns. `layout` is the training data without its rows."""
+    """(x − centre) / spread in the columns `keys`. `layout` is the training points without rows."""
 
     layout: Points
     keys: Array
     centres: Array
     spreads: Array
 
+    @cached_property
+    def training_layout(self) -> Layout:
+        return layout_of(self.layout)
+
     def __call__(self, points: Points) -> Points:
         if not points.shape[0]:
             return self.layout
-        if not len(self.keys) and not isinstance(self.layout, Table) and self.layout.ndim == 1:
+        if not len(self.keys) and not self.training_layout.has_columns:
             return points
-        if not is_sparse(self.layout):
-            return changed(self.layout, points, self.keys, self._standardised)
-        matrix = changed(self.layout, points, self.keys, lambda values, _: values)
-        if len(shifted := np.flatnonzero(self.centres)):  # their zeros must move too
-            count, width = matrix.shape[0], len(shifted)
-            cells = np.tile(self.keys[shifted], count), width * np.arange(count + 1)
-            shift = type(matrix)((np.tile(self.centres[shifted], count), *cells), matrix.shape)
-            matrix = type(matrix)(matrix - shift)
-        return changed(self.layout, matrix, self.keys, lambda x, at: x / self.spreads[at])
+        return self.training_layout.rescale(points, self.keys, self.centres, self.spreads)
 
-    def _standardised(self, values: Array, places: Array) -> Array:
-        return np.asarray((values - self.centres[places]) / self.spreads[places])
+    def check_fields(self) -> None:
+        schema.expect(len(self.keys) == len(self.centres) == np.count_nonzero(self.spreads > 0))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(_upgraded(state))
 
 
-@schema.saved_as(
-    "standardized", scaling=Scaling, model=Fitted, centre=schema.number, spread=schema.number
-)
-@dataclass(frozen=True, eq=False, repr=False)
-class Standardized(Wrapper):
-    """`model`, trained on `scaling(points)`, and on (target − centre) / spread."""
+@dataclass(frozen=True, eq=False)
+class Standardization(Frozen):
+    """How the points are scaled, and the `centre` and `spread` of a regression's targets."""
 
     scaling: Scaling
-    model: Any
     centre: float = 0.0
     spread: float = 1.0
 
-    def transform(self, points: Points) -> Points:
-        return self.scaling(points)
 
-    def decision(self, xs: Any) -> Array:
-        return self._in_units(super().decision(xs))
-
-    def predict(self, xs: Any) -> Array:
-        return self._in_units(super().predict(xs))
-
-    def _in_units(self, outputs: Array) -> Array:
-        is_changed = (self.centre, self.spread) != (0, 1)
-        return outputs * self.spread + self.centre if is_changed else outputs
-
-    def output_map(self, part: int) -> tuple[float, float]:
-        return self.spread, self.centre
-
-    def inverse_transform(self, seen: Points) -> Points:
-        own = self.scaling
-        return replace(own, centres=-own.centres / own.spreads, spreads=1 / own.spreads)(seen)
-
-    def weight_vector(self) -> Array:
-        own, w = self.scaling, np.array(super().weight_vector())
-        names = list(getattr(own.layout, "columns", ()))
-        w[[*map(names.index, own.keys)] if names else own.keys] /= own.spreads
-        return np.asarray(w * self.spread)
-
-    def check_fields(self) -> None:
-        own = self.scaling
-        schema.expect(len(own.keys) == len(own.centres) == np.count_nonzero(own.spreads > 0))
-
-    def __repr__(self) -> str:
-        return f"standardized({self.model})"
-
-
-@dataclass(frozen=True, repr=False)
-class Standardizing(Combinator[Standardized]):
-    columns: Columns | None
-    targets: bool = False
-    features: bool = True  # if not, only the targets change
-
-    def preprocess(self, data: Data) -> Data:
-        return self._fitted(data)[0]
-
-    def _fitted(self, data: Data) -> tuple[Data, Standardized]:
-        data = data.without_weightless_points()
-        scaling = self._scaling(in_columns(data.points), data.weights)
-        with numbered_as(data.rows):
-            scaled = replace(data, points=scaling(data.points))
-        if not self.targets:
-            return scaled, Standardized(scaling, None)
-        if not holds_numbers(data.targets):
-            raise ValueError("targets=True is for regression, but the targets are not numbers")
-        values = as_floats(data.targets)
-        column = Entries(np.arange(1), values[:, None], np.arange(1))
-        (centre,), (spread,) = _moments(column, data.weights)
-        scaled = replace(scaled, given_targets=(values - centre) / spread)
-        return scaled, Standardized(scaling, None, float(centre), float(spread))
-
-    def train(self, data: Data, start: Any) -> Standardized:
-        scaled, wrapper = self._fitted(data)
-        model = self.inner.train(scaled, checked_start(start, Standardized) and start.model)
-        if self.targets and getattr(model, "classes", None) is not None:
-            raise ValueError(f"targets=True is for regression, but {self.inner} classifies")
-        return replace(wrapper, model=model)
-
-    def _scaling(self, points: Points, weights: Array) -> Scaling:
-        task = self.task
-        read = reading(task.kernel, points) if task else EVERYTHING
-        if not self.features:
-            return Scaling(layout_of(points, read), np.arange(0), np.zeros(0), np.zeros(0))
-        if self.columns is None:
-            entries = numeric_entries(points, read.needs_amount)
-        else:
-            asked = set(self.columns.keys_in(points))
-            entries = numeric_entries(points, asked.__contains__)
-            is_stored = entries.rows is None  # a sparse column may just be all zeros
-            if is_stored and (others := asked - set(entries.keys.tolist())):
-                raise ValueError(
-                    f"column {others.pop()!r} is not numeric, so cannot be standardised"
-                )
-        is_whole = not has_names(points) and points.ndim == 1
-        if is_whole and not len(entries.keys) and not self.targets:
+def find_scales(
+    data: Data, read: Reading, columns: Keys | None = None, targets: bool = False
+) -> Standardization:
+    """The means and deviations of these columns, or else of those whose sizes the kernel uses."""
+    layout = layout_of(in_columns(data.points))
+    form = layout.without_rows(read.includes)
+    if columns == ():
+        scaling = Scaling(form, keys=np.arange(0), centres=np.zeros(0), spreads=np.zeros(0))
+    else:
+        entries = (
+            _asked_for(layout, columns) if columns else layout.numeric_entries(read.needs_amount)
+        )
+        if not layout.has_columns and not len(entries.keys) and not targets:
             raise ValueError("these points have no numeric column to standardise")
-        means, spreads = _moments(entries, weights)
-        if is_sparse(points):
-            means = np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
-        elif isinstance(points, Bags):
-            means = np.zeros(len(means))
-        return Scaling(layout_of(points, read), entries.keys, means, spreads)
-
-    def __repr__(self) -> str:
-        chosen = f", columns={list(self.columns.keys)}" if self.columns else ""
-        return f"standardized({self.inner}{chosen}{', targets=True' * self.targets})"
+        means, spreads = moments_of(entries, data.weights)
+        scaling = Scaling(form, entries.keys, layout.centres_for(means, spreads), spreads)
+    return Standardization(scaling, *_target_moments(data)) if targets else Standardization(scaling)
 
 
-def _moments(entries: Entries, weights: Array) -> tuple[Array, Array]:
-    """Each column's weighted mean and deviation, gaps aside. A constant column keeps its scale."""
-    _, values, places, rows = entries
-    shares, known = weights / weights.sum(), np.isfinite(values)
+def _asked_for(layout: Layout, columns: Keys) -> Entries:
+    """The entries of the columns that the caller named, which must hold numbers."""
+    wanted = set(Columns(columns).keys_in(layout.points))
+    entries = layout.numeric_entries(lambda key: key in wanted)
+    # Where only some values are stored, a column with no entries may just be all zeros.
+    stores_every_value = entries.rows is None
+    if stores_every_value and (others := wanted - set(entries.keys.tolist())):
+        raise ValueError(f"column {others.pop()!r} is not numeric, so cannot be standardised")
+    return entries
 
-    def total(terms: Array) -> Array:
-        terms = terms if known.all() else np.where(known, terms, 0)
-        if rows is None:
-            return np.asarray(shares @ terms)
-        return np.bincount(places, shares[rows] * terms, len(entries.keys))
 
-    present = total(known)
-    if rows is None:
-        zeros = np.zeros(len(present))
-    else:  # the share of the weight that is in rows with no entry
-        zeros = np.maximum(1 - np.bincount(places, shares[rows], len(present)), 0)
-        zeros[np.bincount(places, minlength=len(present)) == len(weights)] = 0
-    counted = np.where(present + zeros > 0, present + zeros, 1)
-    means = total(values) / counted
-    means += (total(values - means[places]) - zeros * means) / counted
-    variances = (total((values - means[places]) ** 2) + zeros * means**2) / counted
-    return means, np.sqrt(np.where(variances > (4 * EPSILON * means) ** 2, variances, 1.0))
+def _target_moments(data: Data) -> tuple[float, float]:
+    if not holds_numbers(data.targets):
+        raise ValueError("targets=True is for regression, but the targets are not numbers")
+    entries = layout_of(data.targets).numeric_entries(lambda key: True)
+    means, spreads = moments_of(entries, data.weights)
+    return means.item(), spreads.item()
+
+
+def standardize(state: Standardization, points: Points) -> Points:
+    return state.scaling(points)
+
+
+def _unstandardize(state: Standardization, points: Points) -> Points:
+    """z·spread + centre, which is itself a scaling."""
+    scaling = state.scaling
+    inverse = replace(
+        scaling, centres=-scaling.centres / scaling.spreads, spreads=1 / scaling.spreads
+    )
+    return inverse(points)
+
+
+def _weights_in_own_units(state: Standardization, w: Array) -> Array:
+    scaling = state.scaling
+    weights = w.copy()
+    weights[scaling.training_layout.coordinates_of(scaling.keys)] /= scaling.spreads
+    return weights * state.spread
+
+
+def _target_map(state: Standardization) -> OutputMap:
+    return OutputMap(slope=state.spread, offset=state.centre)
+
+
+STANDARDIZATION = Preprocessor(
+    "standardized",
+    find_scales,
+    standardize,
+    invert=_unstandardize,
+    weights_for_caller=_weights_in_own_units,
+    target_map=_target_map,
+    is_built_in=True,
+)
+
+
+@schema.saved_as(
+    "standardized", scaling=Scaling, model=Fitted, centre=schema.number, spread=schema.number
+)
+def standardized_model(
+    scaling: Scaling, model: Model, centre: float = 0.0, spread: float = 1.0
+) -> Preprocessed:
+    """The model, from the parts that a file or an earlier release's pickle holds."""
+    return Preprocessed(STANDARDIZATION, Standardization(scaling, centre, spread), model)
+
+
+def standardized_learner(
+    inner: Learner[Model], columns: Keys | None, targets: bool
+) -> PreprocessedLearner:
+    """`standardized`, from checked arguments. With no columns at all, only the targets change."""
+    options: dict[str, object] = {}
+    if columns is not None:
+        options["columns"] = columns
+    if targets:
+        options["targets"] = True
+    return PreprocessedLearner(inner, STANDARDIZATION, tuple(options.items()))
 
 
 @combinator
 def standardized(
     learner: LearnerLike, *, columns: Iterable[int | str] | None = None, targets: bool = False
-) -> Learner[Standardized]:
+) -> Learner[Preprocessed]:
     """The learner, on columns brought to mean 0 and deviation 1.
 
     The means and deviations come from the training rows alone, and are part of the model. Sparse
@@ -234,8 +206,8 @@ def standardized(
         >>> predict(learn([[1], [2], [3]], [1e6, 2e6, 3e6]), [[4]]).round(-3).tolist()
         [4000000.0]
     """
-    keys: Any = None if columns is None else column_keys(columns)
+    keys = None if columns is None else as_keys([columns])
     inner = as_learner(learner)
-    if targets and inner.task and not inner.task.regresses:
+    if targets and inner.task and not inner.regresses:
         raise ValueError(f"targets=True is for regression, not for {inner.task.name}")
-    return Standardizing(inner, keys, bool(targets))
+    return standardized_learner(inner, keys, targets)

@@ -5,15 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse
+from fsvm._base.arrays import Array
+from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.terms import terms_of
 from fsvm.kernels.evaluation.prepared import block, prepare
 from fsvm.models.machine import Machine
 from fsvm.models.model import decision, predict, require_fitted
-from fsvm.models.multiclass import Multiclass, OneVsOne
+from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import pairs
-from fsvm.points.forms import Points, as_points
+from fsvm.points.forms import Points, as_one_point
 
 TERMS_SHOWN, ROWS_SHOWN = 12, 5
 
@@ -129,8 +130,7 @@ def explain(model: Any, x: Any, *, label: Any = None, against: Any = None) -> Ex
         >>> why.decision, why.bias, why.terms
         (2.0, -1.0, {'a': 3.0, 'b': 0.0})
     """
-    is_batch = (hasattr(x, "columns") and hasattr(x, "shape")) or is_sparse(x)
-    point = as_points(x if is_batch else [x])
+    point = as_one_point(x)
     if point.shape[0] != 1:
         raise ValueError(f"explain takes one point, not {point.shape[0]}")
     classes = getattr(require_fitted(model), "classes", None)

@@ -1,60 +1,18 @@
 """Permutation importance."""
 
-from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
-import toolz
 
 from fsvm._base import checks
-from fsvm._base.arrays import Array, entry_rows, is_sparse, object_array
 from fsvm.explanation.amounts import Amounts
 from fsvm.models.model import as_model
-from fsvm.points.columns import in_columns
+from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
-from fsvm.points.matching import as_grid, has_names
-from fsvm.points.table import Table, fields_of
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Key
 from fsvm.selection.scoring import Score, outputs_of, scored, wanted_by, warn_if_a_loss
 from fsvm.training.data import as_data
-
-Shuffle = Callable[[Any, Array], Points]  # from a column's key and an order of the rows
-
-
-def _shuffler(points: Points) -> tuple[list[Hashable], Shuffle]:
-    """The columns' keys, and how to reorder one column and leave the rest."""
-    if isinstance(points, Table):
-        cells = points.columns
-        return list(cells), lambda key, order: points.with_columns({key: cells[key][order]})
-    if is_sparse(points):
-        return np.unique(points.indices).tolist(), toolz.partial(_shuffled_sparse, points)
-    if has_names(points):
-        keys = toolz.unique(toolz.mapcat(lambda point: fields_of(point).keys(), points))
-        return list(keys), toolz.partial(_shuffled_bags, points)
-    if points.ndim == 1 and points.dtype == object:
-        raise ValueError("these points have no columns to shuffle; explain shows what moved one")
-    grid = as_grid(points)
-
-    def shuffled(key: int, order: Array) -> Points:
-        changed = grid.copy()
-        changed[:, key] = grid[order, key]
-        return changed.reshape(points.shape)
-
-    return list(range(grid.shape[1])), shuffled
-
-
-def _shuffled_sparse(matrix: Any, key: int, order: Array) -> Any:
-    rows = entry_rows(matrix)
-    rows = np.where(matrix.indices == key, np.argsort(order)[rows], rows)
-    return type(matrix)((matrix.data, (rows, matrix.indices)), shape=matrix.shape)
-
-
-def _shuffled_bags(points: Points, key: Hashable, order: Array) -> Points:
-    def mixed(own: Any, other: Any) -> Any:
-        rest = toolz.dissoc(own, key)
-        return {**rest, key: other[key]} if key in other else rest
-
-    rows = list(map(fields_of, points))
-    return object_array(map(mixed, rows, (rows[at] for at in order))).view(type(points))
 
 
 def importance(
@@ -91,18 +49,25 @@ def importance(
         >>> list(importance(model, rows, list("aaaabbbb")))
         ['size', 'noise']
     """
-    model, data, wanted = as_model(model), as_data(xs, targets), wanted_by(score)
-    keys, shuffled = _shuffler(in_columns(data.points))
+    model = as_model(model)
+    data = as_data(xs, targets)
+    wanted = wanted_by(score)
+    layout = layout_of(in_columns(data.points))
+    if layout.is_opaque:
+        raise ValueError("these points have no columns to shuffle; explain shows what moved one")
     warn_if_a_loss(score)
     generator = np.random.default_rng(seed)
+    # Every column is shuffled in the same ways, so that chance does not decide their order.
     orders = [generator.permutation(len(data)) for _ in range(checks.whole("repeats", repeats))]
 
     def score_on(points: Points) -> float:
         return scored(score, data.targets, outputs_of(model, points, wanted))
 
-    whole = score_on(data.points)
-    losses = {
-        key: float(np.mean([whole - score_on(shuffled(key, order)) for order in orders]))
-        for key in keys
-    }
-    return Amounts(sorted(losses.items(), key=lambda item: -item[1]))
+    unshuffled_score = score_on(data.points)
+
+    def loss_without(key: Key) -> float:
+        scores = [score_on(layout.with_column_reordered(key, order)) for order in orders]
+        return float(np.mean(unshuffled_score - np.array(scores)))
+
+    losses = {key: loss_without(key) for key in layout.keys_in_use}
+    return Amounts(sorted(losses.items(), key=lambda item: item[1], reverse=True))

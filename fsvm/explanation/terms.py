@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import toolz
 
-from fsvm._base.arrays import Array, dense, is_sparse, squared_norms
-from fsvm.kernels.evaluation.euclid import vectors_like
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import dense, is_sparse, squared_norms
 from fsvm.kernels.features.scaling import Scaled, ScaledColumns
 from fsvm.kernels.features.selection import Columns
 from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum
@@ -18,6 +18,7 @@ from fsvm.kernels.vector import cosine, dot
 from fsvm.models.expansion import Expansion
 from fsvm.models.machine import Machine
 from fsvm.points.forms import Bags, Points
+from fsvm.points.layouts import layout_of
 from fsvm.points.table import Table
 
 
@@ -72,7 +73,7 @@ def _by_column(
         if isinstance(feature, Columns) and len(feature.keys) == 1:
             name = _within(name(0), images)
         return _by_column(kernel.kernel, images, coefficients, image(point), name)
-    matrix, arrange = vectors_like(vectors)
+    matrix, arrange = layout_of(vectors).vectors()
     row = arrange(point)
     if kernel != dot:
         lengths = np.sqrt(squared_norms(matrix) * squared_norms(row))

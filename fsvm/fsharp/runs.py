@@ -20,7 +20,7 @@ from fsvm.learners.classification import box
 from fsvm.matrix.binding import bind
 from fsvm.matrix.computed import ByRows
 from fsvm.models.machine import Machine
-from fsvm.points.forms import private_copy
+from fsvm.points.copying import private_copy
 from fsvm.solver import steps as solver_steps
 from fsvm.solver.optimality import is_optimal, kkt_gap, levels
 from fsvm.solver.problem import Candidate, Problem, State, initial_state, state_at

@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse, object_array
-from fsvm._base.errors import require
+from fsvm._base.arrays import Array, object_array
+from fsvm._base.errors import FormatError, require
+from fsvm._base.matrices import is_sparse
 from fsvm._base.schema import KINDS, NAMES, expect, fits
+from fsvm.combinators.preprocessing import Preprocessed, Preprocessor
 from fsvm.io.schema import ROLES
 from fsvm.kernels.evaluation.functions import NamedFunction
 from fsvm.kernels.family import BUILT_IN, Member, member
@@ -84,17 +86,21 @@ class Encoder:
                 "kind": role,
                 "name": self._named(value.name, NamedFunction(value.function, value.name)),
             }
+        if isinstance(value, Preprocessor):
+            return {"kind": "preprocessor", "name": self._named(value.name, value)}
         if kind not in NAMES:
             return None if is_missing(value) else _refuse(value)
         if value is CARRIED:
             raise TypeError("this model's points are rows of kernel values; use pickle")
-        keys = KINDS[NAMES[kind]].keys
+        is_built_in = isinstance(value, Preprocessed) and value.preprocessor.is_built_in
+        name = value.preprocessor.name if is_built_in else NAMES[kind]
+        keys = KINDS[name].keys
         node = {key: self(getattr(value, key), depth + 1) for key in keys}
         for key, wanted in keys.items():  # so that no file is written which load would refuse
             if not fits(held := _loaded(getattr(value, key)), wanted):
                 found = f"the {type(held).__name__} {held!r:.60}"
-                raise ValueError(f"cannot save a {NAMES[kind]} whose {key} is {found}")
-        return {"kind": NAMES[kind], **node}
+                raise ValueError(f"cannot save a {name} whose {key} is {found}")
+        return {"kind": name, **node}
 
     def _named(self, name: str, function: Any) -> str:
         if self.functions.setdefault(name, function) != function:
@@ -143,6 +149,12 @@ def decode(
         if isinstance(given, Custom):
             return type(given.measure)(given.measure.function, node["name"])
         return ROLES[kind](given, node["name"])
+    if kind == "preprocessor":
+        if not isinstance(supplied[node["name"]], Preprocessor):
+            raise FormatError(
+                f"functions= must give {node['name']!r} as what preprocessor returned"
+            )
+        return supplied[node["name"]]
     if kind == "array":
         if (dtype := np.dtype(node["dtype"])).kind not in _DTYPE_KINDS:
             raise ValueError(f"it has an array of {dtype}")

@@ -7,9 +7,10 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse
+from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text, write_text
+from fsvm._base.matrices import is_sparse
 from fsvm.points.forms import as_points
 from fsvm.points.labels import as_labels
 from fsvm.points.vectors import as_vectors

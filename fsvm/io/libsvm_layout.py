@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.models.machine import Machine
-from fsvm.models.multiclass import OneVsOne
 from fsvm.models.parts import Fused, pairs
 
 

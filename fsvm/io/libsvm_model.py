@@ -8,19 +8,20 @@ from typing import Any, cast
 
 import numpy as np
 
-from fsvm._base.arrays import Array, dense
+from fsvm._base.arrays import Array
 from fsvm._base.checks import positive
 from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike, read_text, write_text
+from fsvm._base.matrices import dense
+from fsvm.combinators.calibrated import Calibrated
+from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.io.libsvm_data import exact, format_rows, numbered_lines, parse_rows
 from fsvm.io.libsvm_layout import class_order, layout, our_parts
 from fsvm.kernels.family import is_member_of
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot, gaussian, polynomial, radial_bias, sigmoid
-from fsvm.models.calibrated import Calibrated
 from fsvm.models.machine import NO_REPORT, Machine
-from fsvm.models.multiclass import OneVsOne
 from fsvm.models.parts import Fused, fuse, pairs, served_by_class
 
 # In the order of svm-train's -s and -t.

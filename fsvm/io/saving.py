@@ -13,13 +13,17 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError, KernelError
 from fsvm._base.files import PathLike, replacing
 from fsvm._base.schema import expect
+from fsvm.combinators.preprocessing import Preprocessed
+from fsvm.combinators.preprocessor import UserState
 from fsvm.io.codec import Encoder, decode
 from fsvm.matrix.binding import gram
 from fsvm.models.machine import Machine
-from fsvm.models.model import Fitted, as_model, innermost
+from fsvm.models.model import Fitted, Model, as_model, innermost
+from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import Fused, Separate
+from fsvm.models.wrapper import wrappers_of
 
-VERSION = 2
+VERSION = 3
 MANIFEST = "model.json"
 LARGEST_MANIFEST = 2**28  # bytes
 PROBES = 6  # support vectors whose kernel values are stored, to recognise the kernel by
@@ -38,11 +42,33 @@ def _banks(model: Fitted) -> Iterator[Machine | Fused]:
 def _try_out(model: Any) -> None:
     """Predict for a support vector. Whatever would crash later crashes now."""
     repr(model)
+    if _user_preprocessed(model):
+        # Its support vectors may have no way back, and its stored decisions have tried it already.
+        return
     if isinstance(parts := getattr(innermost(model), "parts", None), Separate):
         for part in parts.models:
             _try_out(part)
     elif len(model.support):
         expect(np.isfinite(model.decision(model.support_vectors[:1])).all())
+
+
+def _user_preprocessed(model: Model) -> list[Preprocessed]:
+    """Every model within this one that applies a preprocessor of the user's own."""
+    found = [
+        layer
+        for layer in wrappers_of(model)
+        if isinstance(layer, Preprocessed) and not layer.preprocessor.is_built_in
+    ]
+    inner = innermost(model)
+    if isinstance(inner, Multiclass) and isinstance(inner.parts, Separate):
+        found += toolz.mapcat(_user_preprocessed, inner.parts.models)
+    return found
+
+
+def _example_decisions(model: Preprocessed) -> Array:
+    """Its decisions for the few training points that it keeps."""
+    assert isinstance(model.fitted, UserState)
+    return model.part_decisions(model.fitted.examples)
 
 
 def _probe(bank: Machine | Fused) -> Array:
@@ -84,6 +110,7 @@ def write_model(model: Any, path: PathLike, comment: str) -> None:
     manifest["probes"] = (
         [_probe(bank).tolist() for bank in _banks(model)] if encode.functions else []
     )
+    manifest["decisions"] = [_example_decisions(x).tolist() for x in _user_preprocessed(model)]
     text = json.dumps(manifest, allow_nan=False)
     if len(text) > LARGEST_MANIFEST:
         raise ValueError(
@@ -145,6 +172,7 @@ def load(path: PathLike, *, functions: Mapping[str, Callable[..., Any]] | None =
             expect(isinstance(model, Fitted))
             if manifest["functions"]:
                 _compare(model, manifest["probes"])
+                _compare_decisions(model, manifest.get("decisions", []))
             _try_out(model)
     except (FormatError, KernelError, ImportError):
         raise
@@ -160,6 +188,13 @@ def _compare(model: Fitted, probes: list[Any]) -> None:
         if not np.allclose(_probe(bank), stored, 1e-7, 1e-9 * np.abs(stored).max(initial=0)):
             wrong = "gave other values when it was saved; is a function wrong?"
             raise KernelError(f"{bank.kernel} {wrong}")
+
+
+def _compare_decisions(model: Fitted, decisions: list[Any]) -> None:
+    for layer, stored in zip(_user_preprocessed(model), decisions, strict=True):
+        if not np.allclose(_example_decisions(layer), stored, 1e-7, 1e-9 * np.abs(stored).max()):
+            wrong = "gave other values when it was saved; is a function wrong?"
+            raise KernelError(f"{layer.preprocessor} {wrong}")
 
 
 def _reader(archive: zipfile.ZipFile, budget: int) -> Callable[[str], bytes]:

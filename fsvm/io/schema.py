@@ -13,6 +13,8 @@ from fsvm._base.schema import (
     saved_as,
     tuple_of,
 )
+from fsvm.combinators.one_vs_all import OneVsAll
+from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.kernels import kernel, precomputed, transforms
 from fsvm.kernels.evaluation import functions
 from fsvm.kernels.evaluation.measure import Feature
@@ -20,7 +22,6 @@ from fsvm.kernels.features import scaling, selection
 from fsvm.kernels.kernel import Kernel
 from fsvm.models.machine import Machine
 from fsvm.models.model import Fitted
-from fsvm.models.multiclass import OneVsAll, OneVsOne
 from fsvm.models.parts import Fused, Separate
 from fsvm.points.forms import is_stored_form
 from fsvm.solver.report import Report

@@ -11,7 +11,8 @@ import numpy as np
 import toolz
 
 from fsvm._base import checks
-from fsvm.kernels.evaluation.functions import blamed, make_findable
+from fsvm._base.errors import blamed
+from fsvm.kernels.evaluation.functions import make_findable
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.parameters import Parameter

@@ -11,7 +11,8 @@ from typing import Any, cast
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, dense, frozen
+from fsvm._base.arrays import Array, frozen
+from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.measure import Measure, Pair, TwoPoints, Values
 from fsvm.kernels.family import curried_family
 from fsvm.kernels.kernel import Kernel, vectorized

@@ -7,16 +7,13 @@ from typing import Annotated, TypeAlias
 import numpy as np
 
 from fsvm._base.checks import positive
-from fsvm._base.currying import curried2
 from fsvm._base.errors import require
 from fsvm.kernels.evaluation.coordinatewise import CHI_SQUARED, INTERSECTION
-from fsvm.kernels.evaluation.euclid import DISTANCE
 from fsvm.kernels.evaluation.measure import Pair, Values
 from fsvm.kernels.family import DISCRETE, Positive, fixed_kernel, kernel_family
-from fsvm.kernels.features.selection import Circle
+from fsvm.kernels.features.circle import Circle
 from fsvm.kernels.kernel import raised, whole_power
 from fsvm.kernels.transforms import Normalized
-from fsvm.points.forms import Point
 
 
 def decay(rate: float, amount: Values) -> Values:
@@ -38,53 +35,6 @@ def _width(name: str, value: float) -> float:
 Width: TypeAlias = Annotated[float, _width]
 Degree: TypeAlias = Annotated[int, whole_power]
 Smoothness: TypeAlias = Annotated[float, partial(positive, infinite=True), DISCRETE]
-
-
-@curried2
-def dist(x: Point, y: Point) -> float:
-    """The squared distance ‖x − y‖². It is an ingredient of kernels, not one itself.
-
-    Args:
-        x: A vector.
-        y: Another.
-
-    Returns:
-        A number.
-
-    Raises:
-        ValueError: If the vectors differ in length.
-
-    Examples:
-        >>> dist([0, 0])([3, 4])
-        25.0
-    """
-    return DISTANCE.between(x, y)
-
-
-@curried2
-def rbf(sig2: float, x: float) -> float:
-    """exp(−x / sig2), for a squared distance x. The kernel made from it is `radial_bias`.
-
-    Args:
-        sig2: The width, squared.
-        x: The squared distance.
-
-    Returns:
-        A number.
-
-    Raises:
-        ValueError: If `sig2` is not positive.
-
-    Examples:
-        >>> round(rbf(25.0)(25.0), 3)
-        0.368
-    """
-    return math.exp(-x / positive("sig2", sig2))
-
-
-rbf.__dict__["_not_a_kernel"] = (
-    "rbf(sig2) is a function of one squared distance, not a kernel; use radial_bias(sigma)"
-)
 
 
 @fixed_kernel

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
-from fsvm.combinators.multiclass import OneVsOneLearner
+from fsvm.combinators.one_vs_one import OneVsOneLearner
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.matrix.matrix import Matrix
 from fsvm.models.machine import Machine

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, entry_rows, is_sparse, rough_median, squared_norms
+from fsvm._base.arrays import Array, rough_median
 from fsvm._base.errors import numbered_as, warn
+from fsvm._base.matrices import is_sparse, squared_norms
 from fsvm.kernels.evaluation.linear import feature_map, is_linear
 from fsvm.kernels.evaluation.measure import Pair
 from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, prepare
@@ -23,9 +24,9 @@ from fsvm.matrix.computed import ByRows, Computed
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import InMemory, compacted
 from fsvm.matrix.matrix import Matrix, Stored, View
-from fsvm.points.forms import Bags, Points, as_points, each_point
-from fsvm.points.matching import has_names
-from fsvm.points.table import Table
+from fsvm.points.conversions import comparable_with
+from fsvm.points.forms import Points, as_points
+from fsvm.points.repeats import distinct_rows
 
 DISTANT = 100  # times the points' squared distance from their centre: two digits
 HOURS = 1000  # seconds for the whole matrix in float32. A hard fit takes several times that.
@@ -149,23 +150,8 @@ def _matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matr
 
 def _distinct(points: Points) -> tuple[Array | None, Array | None]:
     """The distinct rows' numbers and each point's place among them, if enough rows are repeats."""
-    numeric = not isinstance(points, Table) and points.dtype.kind == "f" and points.ndim == 2
-    if not numeric or points.shape[0] < costs.WORTH_A_DUPLICATE_SEARCH:
-        return None, None
-    if is_sparse(points):
-        rows = entry_rows(points)
-        keys = np.bincount(rows, points.data * np.sin(points.indices + 1.0), points.shape[0])
-    else:
-        keys = np.vecdot(points, np.sin(np.arange(points.shape[1]) + 1.0))
-    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
-    if len(first) > 0.98 * len(keys):
-        return None, None
-    same = first[places]
-    repeats = np.flatnonzero(same != np.arange(len(keys)))
-    differ = np.asarray((points[repeats] != points[same[repeats]]).sum(axis=1)).ravel() > 0
-    same[repeats[differ]] = repeats[differ]  # equal keys only suggest equal rows
-    first, places = np.unique(same, return_inverse=True)
-    return first, places
+    found = distinct_rows(points) if points.shape[0] >= costs.WORTH_A_DUPLICATE_SEARCH else None
+    return found or (None, None)
 
 
 def warn_if_slow(kernel: Kernel, left: Prepared, right: Prepared, values: int) -> None:
@@ -207,11 +193,7 @@ def gram(kernel: KernelLike, xs: Any, ys: Any = None) -> Array:
     others = points if ys is None else as_points(ys)
     if not points.shape[0] or not others.shape[0]:
         return np.zeros((points.shape[0], others.shape[0]))
-    if isinstance(points, Table) and points.given is not None and has_names(others):
-        both = as_points(
-            [*points.given, *each_point(others)]
-        )  # keys may differ only between the sets
-        points = both[: len(points)] if isinstance(both, Bags) else points
+    points = comparable_with(points, others)
     refuse_levels_as_numbers(function, points)
     left, encode = prepare(function, points)
     right = left if ys is None else encode(others)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, dense, spans
+from fsvm._base.arrays import Array, spans
+from fsvm._base.matrices import dense
 from fsvm.matrix.features import Features
 from fsvm.matrix.matrix import Matrix, View
 

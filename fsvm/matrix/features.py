@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, dense, is_sparse, spans
+from fsvm._base.arrays import Array, spans
+from fsvm._base.matrices import dense, is_sparse
 from fsvm.matrix import threads
 
 BANDS = 8  # at most. Their number depends on the data alone, so no sum depends on the cores.

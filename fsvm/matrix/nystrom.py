@@ -7,8 +7,9 @@ from math import inf
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON, Array, spans, squared_norms
+from fsvm._base.arrays import EPSILON, Array, spans
 from fsvm._base.errors import numbered_as, warn
+from fsvm._base.matrices import squared_norms
 from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import threads, tiles

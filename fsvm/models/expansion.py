@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON, Array, is_sparse, rough_median, spans
+from fsvm._base.arrays import EPSILON, Array, rough_median, spans
 from fsvm._base.errors import numbered_as
+from fsvm._base.matrices import is_sparse
 from fsvm.kernels.evaluation.linear import Encoder, feature_map, is_linear
 from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
 from fsvm.kernels.kernel import Kernel, require_finite

@@ -12,8 +12,8 @@ from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
 from fsvm.models.expansion import Expansion, in_chunks, normal
 from fsvm.models.model import Fitted, labels_from
-from fsvm.points.forms import Bags, Points
-from fsvm.points.matching import like
+from fsvm.points.forms import Points
+from fsvm.points.layouts import layout_of
 from fsvm.solver.report import Report
 
 NO_REPORT: Any = None  # for a model that another program trained
@@ -49,7 +49,7 @@ class Machine(Fitted):
         return (self,)
 
     def weight_vector(self) -> Array:
-        if self.kernel != dot or isinstance(self.support_vectors, Bags):
+        if self.kernel != dot or not layout_of(self.support_vectors).has_fixed_columns:
             return super().weight_vector()
         return normal(self.support_vectors, self.coefficients)
 
@@ -63,7 +63,9 @@ class Machine(Fitted):
 
     def _outputs(self, points: Points) -> Array:
         if self.kernel == dot and not len(self.coefficients):
-            like(self.support_vectors, points)  # no product will say if they are the wrong width
+            layout_of(self.support_vectors).conform(
+                points
+            )  # no product will say if they are the wrong width
         return self._expansion(points)[:, 0]
 
     @cached_property

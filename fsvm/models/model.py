@@ -238,7 +238,7 @@ def labels_from(classes: Array | None, decisions: Array) -> Array:
         return decisions
     has_a_column_for_each_class = decisions.ndim > 1
     winners = decisions.argmax(axis=1) if has_a_column_for_each_class else decisions > 0
-    return classes[winners.astype(int)]
+    return np.asarray(classes[winners.astype(int)])
 
 
 def _in_its_form(model: object, xs: PointsLike) -> object:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import Kernel
@@ -77,8 +77,9 @@ class Wrapper(Fitted):
         return classes_of(self.model)
 
     @property
-    def report(self) -> Report | None:
-        return report_of(self.model)
+    def report(self) -> Report:
+        """How training ended. It is None only if a user's learner or another program did it."""
+        return cast(Report, report_of(self.model))
 
     @property
     def kernel(self) -> Kernel:

@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fsvm._base.arrays import Array, dense
-from fsvm.models.calibrated import Calibrated
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import dense
+from fsvm.combinators.calibrated import Calibrated
 from fsvm.models.machine import Machine
 from fsvm.models.model import Fitted, as_model, decision, innermost, predict
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker

@@ -7,56 +7,79 @@
 | `Bags`                   | Counters, and dicts of numbers whose keys differ                    |
 | an array of objects      | anything else                                                       |
 
-All have `.shape[0]` points, and are indexed by row numbers. Nothing is checked for gaps here, since
-only the kernel knows which values it reads.
+Outside this folder, code only counts points and takes some of their rows. For anything more, it asks
+their `Layout`. Missing values are not checked here, since only the kernel knows what it reads.
 """
 
-import copy
 import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 import toolz
 
-from fsvm._base.arrays import Array, frozen, is_sparse, object_array
+from fsvm._base.arrays import Array, frozen, object_array
+from fsvm._base.matrices import Sparse, is_sparse
+from fsvm.points.cells import NUMERIC_DTYPES, as_column, is_number
+from fsvm.points.frames import from_frame, is_frame, to_frame
 from fsvm.points.missing import unmasked
-from fsvm.points.table import Table, as_column, fields_of, is_number
+from fsvm.points.table import Key, Table, fields_of, named_fields
 
+# A kernel may compare values of any type at all, and a user's function says which it takes.
 Point: TypeAlias = Any
-Points: TypeAlias = Any
-PointsLike: TypeAlias = object  # whatever a caller passes, which `as_points` checks
+
+# Whatever a caller passes for a set of points. `as_points` checks it.
+PointsLike: TypeAlias = object
+
+
+class Points(Protocol):
+    """A set of points in one of the four forms. It has `shape[0]` of them."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+    def __getitem__(self, rows: Any, /) -> Any:
+        """The points in these rows, in the same form."""
 
 
 class Bags(np.ndarray[Any, Any]):
     """An array of mappings, each a sparse vector in which an absent key is 0."""
 
 
-def as_points(xs: Any) -> Points:
+def as_bags(mappings: Iterable[Mapping[Any, object]]) -> Bags:
+    return object_array(mappings).view(Bags)
+
+
+def as_points(xs: PointsLike) -> Points:
     """The caller's points in one of the four forms, without a copy where possible."""
     if isinstance(xs, Table | Bags):
         return xs
     if is_sparse(xs):
-        return _csr(xs)
-    if hasattr(xs, "columns") and not isinstance(xs, np.ndarray):
-        return _from_frame(xs)
+        return _canonical_csr(xs)
+    if isinstance(xs, np.ndarray):
+        return _from_structured_array(xs) if xs.dtype.names else _from_array(unmasked(xs))
+    if is_frame(xs):
+        return from_frame(xs)
     if isinstance(xs, str | bytes | Mapping) or not isinstance(xs, Iterable):
         raise TypeError(f"expected a sequence of points, not a {type(xs).__name__}; try [x]")
-    if isinstance(xs, np.ndarray) and xs.dtype.names:
-        columns: Any = {name: _field(unmasked(xs[name])) for name in xs.dtype.names}
-        return Table(columns, given=object_array(xs))
-    array = unmasked(xs) if hasattr(xs, "__array__") else _from_list(list(xs))
-    if is_sparse(array):
-        return _csr(array)
-    if array.dtype.kind == "c":
-        raise ValueError("the points hold complex numbers, which are not supported")
-    if array.dtype.kind not in "biuf":
-        return _from_objects(array.astype(object, copy=False))
-    # Scalars keep their type, for they may be row numbers. Vectors of bytes would overflow.
-    return array.astype(float, copy=False) if array.ndim > 1 else array
+    # This is numpy's own protocol, by which a pandas Series or a tensor converts itself.
+    if hasattr(xs, "__array__"):
+        return _from_array(np.asarray(xs))
+    return _from_list(list(xs))
+
+
+def as_one_point(x: Point) -> Points:
+    """A set that holds this point. A frame or a sparse matrix is a set of its rows already."""
+    return as_points(x if is_frame(x) or is_sparse(x) else [x])
+
+
+def as_images(items: list[Point]) -> Points:
+    """What a feature gave. Dicts of numbers are bags, even if these few have the same keys."""
+    if items and all(isinstance(item, Mapping) for item in items) and _are_bags(items):
+        return as_bags(items)
+    return as_points(items)
 
 
 def is_stored_form(value: object) -> bool:
@@ -70,117 +93,93 @@ def in_current_form(stored: Points) -> Points:
     return as_points(stored) if holds_objects else stored
 
 
-def as_images(items: list[Any]) -> Points:
-    """What a feature gave. Dicts of numbers are bags, even if these few have the same keys."""
-    if items and all(isinstance(item, Mapping) for item in items) and _are_bags(items):
-        return object_array(items).view(Bags)
-    return as_points(items)
-
-
-def _from_frame(frame: Any) -> Table:
-    if len(set(frame.columns)) < len(frame.columns):
-        raise ValueError("the data frame has two columns with the same name")
-    series = {name: frame[name] for name in frame.columns}
-    levels = tuple(name for name, cells in series.items() if str(cells.dtype) == "category")
-    return Table(toolz.valmap(np.asarray, series), type(frame), categorical=levels)
-
-
-def _field(cells: Array) -> Array:
-    return (
-        cells if cells.ndim == 1 and cells.dtype.kind not in "US" else object_array(cells.tolist())
-    )
-
-
-def _from_list(items: list[Any]) -> Any:
-    if items and all(map(is_sparse, items)):
-        return sys.modules["scipy.sparse"].vstack([item.reshape(1, -1) for item in items])
-    if items and isinstance(items[0], list | np.ndarray | Real | np.bool_):
-        plain = [unmasked(x) if isinstance(x, np.ma.MaskedArray) else x for x in items]
-        try:
-            array = np.array(plain)
-        except ValueError:  # ragged: fine for some kernels, and the others will say so
-            return object_array(plain)
-        if array.dtype.kind in "biufc":
-            return array
-    return object_array(items)
-
-
-def _from_objects(items: Array) -> Points:
-    if items.ndim != 1 or not len(items) or fields_of(items[0]) is None:
-        return items
-    rows = list(map(fields_of, items))
-    if any(row is None for row in rows):
-        return items
-    names = list(rows[0].keys())
-    wanted, any_counter = set(names), any(isinstance(row, Counter) for row in rows)
-    if names and not any_counter and all(wanted == set(row.keys()) for row in rows):
-        return Table({name: as_column([row[name] for row in rows]) for name in names}, given=items)
-    return (
-        items.view(Bags)
-        if all(isinstance(x, Mapping) for x in items) and _are_bags(rows)
-        else items
-    )
-
-
-def _are_bags(mappings: list[Any]) -> bool:
-    plain = (mapping.values() for mapping in mappings if not isinstance(mapping, Counter))
-    return all(map(is_number, toolz.unique(toolz.concat(plain), key=type)))
-
-
-def _csr(matrix: Any) -> Any:
-    rows = matrix.reshape(1, -1) if matrix.ndim == 1 else matrix
-    if rows.dtype.kind == "c":
-        raise ValueError("the points hold complex numbers, which are not supported")
-    rows = rows.tocsr().astype(float, copy=False)
-    if not rows.has_canonical_format:
-        rows = rows.copy()
-        rows.sum_duplicates()
-    return rows
-
-
-def as_given(points: Points) -> Any:
+def as_given(points: PointsLike) -> PointsLike:
     """The points as a user's own learner or model expects them: a data frame as a data frame."""
-    if not isinstance(points, Table):
-        return np.asarray(points) if isinstance(points, Bags) else points
-    if not points.frame:
-        return object_array(points)
-    frame = points.frame(dict(points.columns))
-    levels = dict.fromkeys(points.categorical, "category")
-    return frame.astype(levels) if levels else frame
+    if isinstance(points, Bags):
+        return np.asarray(points)
+    if isinstance(points, Table):
+        return to_frame(points, points.frame) if points.frame else object_array(points)
+    return points
 
 
 def each_point(points: Points) -> Iterator[Point]:
     """The points one by one, read-only, as a user's function receives them."""
-    if is_sparse(points):
-        return (points[row : row + 1] for row in range(points.shape[0]))
+    if isinstance(points, np.ndarray):
+        return iter(points.tolist() if points.ndim == 1 else frozen(points))
     if isinstance(points, Table):
         return iter(points)
-    return iter(points.tolist() if points.ndim == 1 else frozen(points))
+    return (points[row : row + 1] for row in range(points.shape[0]))
 
 
-def private_copy(points: Points) -> Points:
-    """Rows that were taken out of the caller's points, with nothing in them that can change."""
-    if isinstance(points, Table):
-        given = None if points.given is None else private_copy(points.given)
-        return replace(points, columns=toolz.valmap(private_copy, points.columns), given=given)
-    if points.dtype != object:
-        return points
-    return object_array(map(_copied, points.flat)).reshape(points.shape).view(type(points))
+def _from_structured_array(records: Array) -> Table:
+    columns: dict[Key, Array] = {}
+    for name in records.dtype.names or ():
+        cells = unmasked(records[name])
+        is_text_or_vectors = cells.dtype.kind in "US" or cells.ndim > 1
+        columns[name] = object_array(cells.tolist()) if is_text_or_vectors else cells
+    return Table(columns, given=object_array(records))
 
 
-def _copied(value: Any) -> Any:
-    """A copy, unless the value is known by its identity, which a copy would not have."""
-    kind: Any = type(value)
-    if kind in (dict, Counter):
-        plain = set(map(type, value.values())) <= {int, float, str, bool}
-        return kind(value if plain else toolz.valmap(_copied, value))
-    if kind in (list, tuple):
-        return kind(map(_copied, value))
-    if kind in (set, bytearray):
-        return kind(value)
-    if kind is frozenset or (kind.__eq__ is object.__eq__ and not hasattr(value, "copy")):
-        return value
-    try:
-        return copy.deepcopy(value)
-    except (TypeError, copy.Error):  # it holds something that cannot be copied, such as a file
-        return value
+def _from_list(items: list[Point]) -> Points:
+    if items and all(map(is_sparse, items)):
+        rows = [item.reshape(1, -1) for item in items]
+        return _canonical_csr(sys.modules["scipy.sparse"].vstack(rows))
+    if items and isinstance(items[0], list | np.ndarray | Real | np.bool_):
+        plain = [unmasked(x) if isinstance(x, np.ma.MaskedArray) else x for x in items]
+        try:
+            array = np.array(plain)
+        except ValueError:
+            # The rows differ in length. That suits some kernels, and the others will say so.
+            return object_array(plain)
+        if np.issubdtype(array.dtype, np.complexfloating) or array.dtype.kind in NUMERIC_DTYPES:
+            return _from_array(array)
+    return _from_objects(object_array(items))
+
+
+def _from_array(array: Array) -> Points:
+    _refuse_complex(array.dtype)
+    if array.dtype.kind not in NUMERIC_DTYPES:
+        return _from_objects(array.astype(object, copy=False))
+    # Scalars keep their type, for they may be row numbers. Vectors of bytes would overflow.
+    return array.astype(float, copy=False) if array.ndim > 1 else array
+
+
+def _from_objects(items: Array) -> Points:
+    """A table if the items are records with the same fields; bags if they are bags; else as is."""
+    if items.ndim != 1 or not len(items) or any(fields_of(item) is None for item in items):
+        return items
+    rows = list(map(named_fields, items))
+    names = list(rows[0].keys())
+    first_keys = set(names)
+    have_same_keys = all(set(row.keys()) == first_keys for row in rows)
+    # A Counter leaves out whatever it counted no times, so equal keys are only a coincidence.
+    if names and have_same_keys and not any(isinstance(row, Counter) for row in rows):
+        return Table({name: as_column([row[name] for row in rows]) for name in names}, given=items)
+    if all(isinstance(item, Mapping) for item in items) and _are_bags(rows):
+        return items.view(Bags)
+    return items
+
+
+def _are_bags(mappings: Sequence[Mapping[Key, object]]) -> bool:
+    """Whether every value is a number. A Counter's are taken on trust, which saves much time."""
+    values = toolz.concat(each.values() for each in mappings if not isinstance(each, Counter))
+    return all(map(is_number, toolz.unique(values, key=type)))
+
+
+def _canonical_csr(matrix: Any) -> Sparse:
+    """Any of scipy's sparse formats as CSR of float64, with sorted columns and no cell twice."""
+    _refuse_complex(matrix.dtype)
+    if matrix.ndim == 1:
+        matrix = matrix.reshape(1, -1)
+    matrix = matrix.tocsr().astype(float, copy=False)
+    if not matrix.has_canonical_format:
+        # The next step works in place, and the matrix may still be the caller's.
+        matrix = matrix.copy()
+        matrix.sum_duplicates()
+    canonical: Sparse = matrix
+    return canonical
+
+
+def _refuse_complex(dtype: np.dtype[np.generic]) -> None:
+    if dtype.kind == "c":
+        raise ValueError("the points hold complex numbers, which are not supported")

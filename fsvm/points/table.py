@@ -2,38 +2,53 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.points.missing import is_missing, missing_cells
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+# A column's name, or its position if the points have no names.
+Key: TypeAlias = Hashable
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """Named columns of one length. A row is a dict, unless the caller gave it in another form."""
+    """Named columns of one length. A row is a dict, unless the caller gave it in another form.
 
-    columns: Mapping[Hashable, Array]
-    frame: Any = None  # the type of data frame that it came from
-    header: tuple[Hashable, ...] = ()  # if columns were left out: each position's name, or None
-    categorical: tuple[Hashable, ...] = ()  # the columns that the caller declared to hold levels
-    given: Array | None = None  # the rows as the caller gave them
+    Attributes:
+        columns: The cells of each column.
+        frame: The type of data frame that it came from, if any.
+        header: If columns were left out, the name at each of the caller's positions, or None.
+        categorical: The columns that the caller declared to hold levels.
+        given: The rows as the caller gave them, if they came one by one.
+    """
+
+    columns: Mapping[Key, Array]
+    frame: type | None = None
+    header: tuple[Key, ...] = ()
+    categorical: tuple[Key, ...] = ()
+    given: Array | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(next(iter(self.columns.values()), ())), len(self.columns)
+        first_column = next(iter(self.columns.values()), ())
+        return len(first_column), len(self.columns)
 
     @property
-    def names(self) -> tuple[Hashable, ...]:
+    def names(self) -> tuple[Key, ...]:
         """The name at each position of the caller's data."""
         return self.header or tuple(self.columns)
 
     def __len__(self) -> int:
         return self.shape[0]
 
-    def __getitem__(self, rows: Any) -> Any:
+    def __getitem__(self, rows: int | slice | Array) -> Any:
+        """One row, or a table of several."""
         chosen = {name: column[rows] for name, column in self.columns.items()}
         given = None if self.given is None else self.given[rows]
         if isinstance(rows, int | np.integer):
@@ -46,60 +61,60 @@ class Table:
         rows = zip(*(column.tolist() for column in self.columns.values()), strict=True)
         return (dict(zip(self.columns, row, strict=True)) for row in rows)
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
         return np.asarray(np.column_stack(list(self.columns.values())), dtype)
 
-    def tolist(self) -> list[Any]:
+    def tolist(self) -> list[object]:
         return list(self)
 
-    def select(self, names: Iterable[Hashable]) -> "Table":
+    def select(self, names: Iterable[Key]) -> "Table":
         """These columns, in this order."""
         wanted = list(names)
-        if missing := [name for name in wanted if name not in self.columns]:
-            raise ValueError(f"the points lack columns {missing}; they have {list(self.columns)}")
+        if absent := [name for name in wanted if name not in self.columns]:
+            raise ValueError(f"the points lack columns {absent}; they have {list(self.columns)}")
+        columns = {name: self.columns[name] for name in wanted}
         categorical = tuple(name for name in self.categorical if name in wanted)
-        return Table({name: self.columns[name] for name in wanted}, self.frame, (), categorical)
+        return Table(columns, self.frame, categorical=categorical)
 
-    def with_columns(self, changed: Mapping[Hashable, Array]) -> "Table":
-        """The table with some columns replaced. Named tuples stay named tuples."""
+    def with_columns(self, changed: Mapping[Key, Array]) -> "Table":
+        """The table with some columns replaced or added. Named tuples stay named tuples."""
         if not changed:
             return self
         table = replace(self, columns={**self.columns, **changed}, given=None)
-        if self.given is None or not all(hasattr(row, "_replace") for row in self.given):
+        if self.given is None or not all(map(is_named_tuple, self.given)):
             return table
         rows = zip(self.given, table.select(changed), strict=True)
         return replace(table, given=object_array(row._replace(**new) for row, new in rows))
 
 
-def fields_of(point: Any) -> Any:
+class NamedTupleLike(Protocol):
+    """What every named tuple has. Their classes share no base but `tuple`."""
+
+    _fields: tuple[str, ...]
+
+    def __iter__(self) -> Iterator[object]: ...
+
+
+def is_named_tuple(point: object) -> "TypeIs[NamedTupleLike]":
+    return isinstance(point, tuple) and hasattr(point, "_fields")
+
+
+def fields_of(point: Any) -> Mapping[Key, Any] | None:
     """A point's fields as a mapping, or None if they have no names."""
+    # A row of a data frame is no `Mapping`, but has keys like one. `dict` tests in the same way.
     if hasattr(point, "keys"):
-        return point
-    if isinstance(point, tuple) and hasattr(point, "_fields"):
+        mapping: Mapping[Key, object] = point
+        return mapping
+    if is_named_tuple(point):
         return dict(zip(point._fields, point, strict=True))
     if isinstance(point, np.void) and point.dtype.names:
         return {name: point[name] for name in point.dtype.names}
     return None
 
 
-def is_number(value: Any) -> bool:
-    return isinstance(value, Real | np.bool_) and not isinstance(value, np.timedelta64)
-
-
-def as_column(values: list[Any]) -> Array:
-    """An array of numbers if all the values are numbers, else of the objects themselves."""
-    one_of_each_type = dict(zip(map(type, values), values, strict=True)).values()
-    return np.array(values) if all(map(is_number, one_of_each_type)) else object_array(values)
-
-
-def holds_numbers(column: Array) -> bool:
-    """Whether every cell is a number or a gap."""
-    if column.dtype != object:
-        return column.dtype.kind in "biuf"
-    return all(is_number(cell) or is_missing(cell) for cell in column.flat)
-
-
-def as_floats(column: Array) -> Array:
-    """Cells that `holds_numbers` accepts, with NaN for each gap."""
-    cells = np.where(missing_cells(column), np.nan, column) if column.dtype == object else column
-    return cells.astype(float, copy=False)
+def named_fields(point: object) -> Mapping[Key, Any]:
+    """The fields of a point that must have names."""
+    fields = fields_of(point)
+    if fields is None:
+        raise ValueError(f"the training points had named fields, but {point!r:.40} has none")
+    return fields

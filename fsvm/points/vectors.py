@@ -1,44 +1,44 @@
 """Points as rows of numbers, or an error that says why they are not."""
 
 import math
-from collections.abc import Hashable, Sequence
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from typing import NoReturn
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse, object_array
+from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import BadPoint
+from fsvm._base.matrices import DenseOrSparse, entry_rows, is_sparse, stored_values
+from fsvm.points.cells import BOOLEANS, NUMERIC_DTYPES, is_number
 from fsvm.points.forms import Bags, Points
 from fsvm.points.missing import is_missing, missing_cells, unmasked
-from fsvm.points.table import Table, fields_of, is_number
-
-# How a CSV file writes a boolean.
-BOOLEANS = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "false": 0.0}
+from fsvm.points.table import Key, Table, fields_of
 
 
-def is_open_ended(points: Points) -> bool:
-    """Whether the points are sparse rows whose later columns all count as zero."""
+def is_open_ended(points: object) -> bool:
+    """Whether the points are `OpenRows`, whose class cannot be imported without scipy."""
     return hasattr(points, "open_ended")
 
 
-def as_vectors(points: Points) -> Any:
-    """The points as rows of a float64 matrix, dense or sparse, with no gap in it."""
+def as_vectors(points: Points) -> DenseOrSparse:
+    """The points as rows of a float64 matrix, dense or sparse, in which every value is finite."""
     matrix = as_matrix(points)
-    if not np.isfinite(matrix.data if is_sparse(matrix) else matrix).all():
-        _refuse_first_gap(points, matrix)
+    if not np.isfinite(stored_values(matrix)).all():
+        _refuse_first_non_finite(points, matrix)
     return matrix
 
 
-def _refuse_first_gap(points: Points, matrix: Any) -> NoReturn:
+def _refuse_first_non_finite(points: Points, matrix: DenseOrSparse) -> NoReturn:
     if is_sparse(matrix):
-        at = int(np.isfinite(matrix.data).argmin())
-        refuse_value(matrix.data[at], int(np.searchsorted(matrix.indptr, at, "right")) - 1)
+        first = np.isfinite(matrix.data).argmin()
+        refuse_value(matrix.data[first], entry_rows(matrix)[first])
     row, column = np.argwhere(~np.isfinite(matrix))[0]
     names = list(points.columns) if isinstance(points, Table) else []
-    refuse_value(matrix[row, column], row, names[column] if len(names) > column else None)
+    refuse_value(matrix[row, column], row, names[column] if column < len(names) else None)
 
 
-def refuse_value(value: float, row: int, name: Hashable = None) -> NoReturn:
+def refuse_value(value: float, row: int, name: Key = None) -> NoReturn:
+    """Raise the error for a NaN or an infinity, in this row of the column with this name."""
     where = "the points contain" if name is None else f"column {name!r} contains"
     if np.isnan(value):
         advice = "imputed(learner) fills such gaps"
@@ -46,55 +46,79 @@ def refuse_value(value: float, row: int, name: Hashable = None) -> NoReturn:
     raise BadPoint(f"{where} infinity, first in row {{row}}", row)
 
 
-def as_matrix(points: Points) -> Any:
-    """The points as rows of a float64 matrix, dense or sparse, with NaN for each gap."""
-    if is_sparse(points):
-        return points
+def as_matrix(points: Points) -> DenseOrSparse:
+    """The points as rows of a float64 matrix, dense or sparse, with NaN for each missing value."""
     if isinstance(points, Bags):
         raise ValueError("the points are bags, which have keys but no fixed columns")
+    if isinstance(points, np.ndarray):
+        numbers = as_numbers(points, "the points are")
+        return numbers.reshape(len(numbers), math.prod(numbers.shape[1:]))
     if isinstance(points, Table):
         if not points.columns:
             raise ValueError("the points have no columns")
-        return np.column_stack(
-            [as_numbers(c, f"column {n!r} is") for n, c in points.columns.items()]
-        )
-    if points.dtype == object:
-        points = as_numbers(points, "the points are")
-    return points.astype(float, copy=False).reshape(len(points), math.prod(points.shape[1:]))
+        return np.column_stack([column_as_numbers(points, name) for name in points.columns])
+    assert is_sparse(points)
+    return points
+
+
+def column_as_numbers(table: Table, name: Key) -> Array:
+    """One column as floats, or an error that names it."""
+    return as_numbers(table.columns[name], f"column {name!r} is")
 
 
 def as_numbers(values: Array, subject: str) -> Array:
-    """An array's cells as floats, with NaN for each gap. Cells may be rows of equal length."""
-    if values.dtype.kind in "biuf":
+    """An array's cells as floats, with NaN for each missing value. Cells may be rows of numbers.
+
+    An error's message begins with `subject`.
+    """
+    if values.dtype.kind in NUMERIC_DTYPES:
         return values.astype(float, copy=False)
     cells = values
-    if values.dtype == object and values.ndim == 1 and len(values) and _is_row(values[0]):
-        if len(sizes := {len(row) if _is_row(row) else 1 for row in values}) > 1:
-            raise ValueError(f"{subject} ragged: rows have {min(sizes)} to {max(sizes)} features")
-        cells = np.array([unmasked(r) if isinstance(r, np.ndarray) else r for r in values], object)
-    if cells.dtype == object:
-        cells = object_array(
-            BOOLEANS.get(c, c) if type(c) is str else c for c in cells.flat
-        ).reshape(cells.shape)
-        if not any(isinstance(cell, str | bytes | np.datetime64) for cell in cells.flat):
-            try:
-                return np.array(np.where(missing_cells(cells), np.nan, cells).tolist(), dtype=float)
-            except (TypeError, ValueError):
-                pass
-    odd = next((cell for cell in cells.flat if not is_number(cell) and not is_missing(cell)), None)
-    raise ValueError(f"{subject} not numeric, but this kernel needs numbers, {_advice(odd)}")
+    if values.dtype == object:
+        cells = _with_booleans_read(_stacked_rows(values, subject))
+        numbers = _floats_or_none(cells)
+        if numbers is not None:
+            return numbers
+    culprit = next((x for x in cells.flat if not is_number(x) and not is_missing(x)), None)
+    raise ValueError(f"{subject} not numeric, but this kernel needs numbers, {_advice(culprit)}")
 
 
-def _is_row(value: Any) -> bool:
+def _stacked_rows(values: Array, subject: str) -> Array:
+    """If the cells are rows themselves, an array with one more dimension."""
+    if values.ndim != 1 or not len(values) or not _is_row(values[0]):
+        return values
+    sizes = {len(row) if _is_row(row) else 1 for row in values}
+    if len(sizes) > 1:
+        raise ValueError(f"{subject} ragged: rows have {min(sizes)} to {max(sizes)} features")
+    rows = [unmasked(row) if isinstance(row, np.ndarray) else row for row in values]
+    return np.array(rows, object)
+
+
+def _is_row(value: object) -> bool:
     return isinstance(value, Sequence | np.ndarray) and not isinstance(value, str | bytes)
 
 
-def _advice(odd: Any) -> str:
-    if isinstance(odd, str | bytes):
+def _with_booleans_read(cells: Array) -> Array:
+    read = (BOOLEANS.get(cell, cell) if type(cell) is str else cell for cell in cells.flat)
+    return object_array(read).reshape(cells.shape)
+
+
+def _floats_or_none(cells: Array) -> Array | None:
+    # numpy would convert digits in a string, or a date, without a word.
+    if any(isinstance(cell, str | bytes | np.datetime64) for cell in cells.flat):
+        return None
+    try:
+        return np.array(np.where(missing_cells(cells), np.nan, cells).tolist(), dtype=float)
+    except (TypeError, ValueError):
+        return None
+
+
+def _advice(culprit: object) -> str:
+    if isinstance(culprit, str | bytes):
         return (
-            f"not {odd!r:.40}; compare categories with overlap, as in "
+            f"not {culprit!r:.40}; compare categories with overlap, as in "
             'radial_bias(1.0).on(columns("age")) + overlap.on(columns("sex"))'
         )
-    if fields_of(odd) is not None:
+    if fields_of(culprit) is not None:
         return "and mappings that hold more than numbers must all have the same keys"
-    return f"not a {type(odd).__name__}; choose or compute some with kernel.on(...)"
+    return f"not a {type(culprit).__name__}; choose or compute some with kernel.on(...)"

@@ -15,9 +15,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.calibrated import CalibratedLearner
+from fsvm.combinators.calibrated import Calibrated, CalibratedLearner
 from fsvm.learners import classification, novelty, regression
-from fsvm.models.calibrated import Calibrated
 from fsvm.models.expansion import in_chunks
 from fsvm.models.machine import Machine
 from fsvm.models.model import part_decisions

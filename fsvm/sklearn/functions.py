@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, dense
-from fsvm.models.calibrated import Calibrated
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import dense
+from fsvm.combinators.calibrated import Calibrated
 from fsvm.models.machine import Machine
 
 MOST_AT_ONCE = 25_000  # points. A larger matrix takes over 5 GB, so is computed in blocks.

@@ -5,41 +5,39 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-
-from fsvm._base.arrays import Array, is_sparse
-from fsvm.combinators.imputed import Imputing
-from fsvm.combinators.standardized import Standardizing
+from fsvm._base.matrices import is_sparse
+from fsvm.combinators.imputed import imputed
+from fsvm.combinators.standardized import standardized_learner
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
-from fsvm.points.columns import in_columns
+from fsvm.models.model import Model
+from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
+from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.selection.splitting import Folds
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.training.data import Data
 from fsvm.training.learner import Combinator, Learner, LearnerLike
-from fsvm.tuning.first_kernel import kernel_for, kernel_for_whole, kinds_of, quantiles_of
-from fsvm.tuning.objective import staged
+from fsvm.tuning.first_kernel import kernel_for, kernel_for_whole, quantiles_of, roles_of
+from fsvm.tuning.objective import staged, task_of
 from fsvm.tuning.tune import SAMPLE, tuned
 
-ROUNDS = 14  # from a start that suits standardised columns, more only fit the folds' noise
-MOST_CLASSES = 20  # numeric labels with more values may be a regression's targets
-MOST_DENSE_COLUMNS, MOST_DENSE_CELLS = 1000, 2**27  # of sparse points that count as a table
-
-
-def _are_many_fractions(labels: Array) -> bool:
-    are_fractional = labels.dtype == np.float64 and (labels % 1 > 0).any()
-    return bool(are_fractional and len(np.unique(labels)) > MOST_CLASSES)
+# From a start that suits standardised columns, more rounds would only fit the folds' noise.
+ROUNDS = 14
+# Sparse points within both limits are treated as a table. Such a table takes at most 1 GB.
+MOST_DENSE_COLUMNS = 1000
+MOST_DENSE_CELLS = 2**27
 
 
 @dataclass(frozen=True, repr=False)
-class AutomaticLearner(Combinator[Any]):
-    """`inner` is the tuned learner, with a stand-in for its kernel."""
+class AutomaticLearner(Combinator[Model]):
+    """`inner` is the tuned learner, with a stand-in for the kernel that the data will decide."""
 
     @property
     def task(self) -> None:
-        return None  # there is no kernel before there is data
+        """There is no kernel before there is data, so there is no task for others to look at."""
+        return None
 
     def reading(self, points: Points) -> Reading:
         return EVERYTHING
@@ -47,30 +45,47 @@ class AutomaticLearner(Combinator[Any]):
     def limits(self) -> Limits:
         return NO_LIMITS
 
-    def _learner(self, kernel: Kernel, has_amounts: bool) -> Learner[Any]:
-        learner = self.inner.with_options(kernel=kernel)
-        if has_amounts or self.regresses:
-            learner = Standardizing(learner, None, self.regresses, features=has_amounts)
-        return Imputing(learner) if has_amounts else learner
+    def preprocess(self, data: Data) -> Data:
+        raise ValueError(f"tune cannot see through {self!r:.60}; search with grid_search")
 
-    def train(self, data: Data, start: Any) -> Any:
-        if not self.regresses and _are_many_fractions(data.targets):
+    def train(self, data: Data, start: Model | None) -> Model:
+        if not self.regresses and kind_of_labels(data.targets) is LabelKind.AMOUNTS:
             raise ValueError("the labels look like amounts, not classes; use automatic(svr)")
-        points = in_columns(data.points)
-        if is_sparse(points) and points.shape[1] <= min(
-            MOST_DENSE_COLUMNS, MOST_DENSE_CELLS / len(data)
-        ):
-            points = points.toarray()
-        data = replace(data, points=points)
-        if kernel := kernel_for_whole(points):
-            return self._learner(kernel, False).train(data, start)
-        kinds = kinds_of(points[data.weighted_rows])
-        plain = self._learner(kernel_for(kinds, {}), bool(kinds.amounts))
-        quantiles = quantiles_of(staged(plain, data).points[data.weighted_rows], kinds.amounts)
-        return self._learner(kernel_for(kinds, quantiles), bool(kinds.amounts)).train(data, start)
+        data = replace(data, points=_as_table_if_small(in_columns(data.points)))
+        return self._learner_for(data).train(data, start)
+
+    def _learner_for(self, data: Data) -> Learner[Model]:
+        whole_kernel = kernel_for_whole(data.points)
+        if whole_kernel is not None:
+            return self._learner_with(whole_kernel, has_amounts=False)
+        roles = roles_of(data.points[data.weighted_rows])
+        has_amounts = bool(roles.amounts)
+        # The kernel sees filled and standardised columns, so the quantiles must be of those.
+        without_ranks = self._learner_with(kernel_for(roles, quantiles={}), has_amounts)
+        standardised = staged(without_ranks, data).points[data.weighted_rows]
+        quantiles = quantiles_of(standardised, roles.amounts)
+        return self._learner_with(kernel_for(roles, quantiles), has_amounts)
+
+    def _learner_with(self, kernel: Kernel, has_amounts: bool) -> Learner[Model]:
+        """The tuned learner with this kernel, inside whatever preprocessing the data needs."""
+        learner = self.inner.with_options(kernel=kernel)
+        if has_amounts:
+            return imputed(standardized_learner(learner, columns=None, targets=self.regresses))
+        if self.regresses:
+            return standardized_learner(learner, columns=(), targets=True)
+        return learner
 
     def __repr__(self) -> str:
-        return f"automatic({self.inner.task.name})"
+        return f"automatic({task_of(self.inner).name})"
+
+
+def _as_table_if_small(points: Points) -> Points:
+    """Sparse points as a dense matrix, if they have few enough columns to get a scale each."""
+    if not is_sparse(points):
+        return points
+    count, width = points.shape
+    is_small = width <= MOST_DENSE_COLUMNS and count * width <= MOST_DENSE_CELLS
+    return points.toarray() if is_small else points
 
 
 def automatic(
@@ -85,8 +100,8 @@ def automatic(
 ) -> Learner[Any]:
     """The learner that needs no choices: it reads a table, builds a kernel, tunes it and fits.
 
-    Gaps are filled, numbers standardised, and each column gets a scale of its own. Text and
-    booleans are categories, and a column of sentences is a bag of words. A column of any other
+    Missing values are filled, numbers standardised, and each column gets a scale of its own. Text
+    and booleans are categories, and a column of sentences is a bag of words. A column of any other
     kind, such as dates, is left out with a warning.
 
     Args:
@@ -116,7 +131,14 @@ def automatic(
     """
     if isinstance(task, Learner | Kernel) or not callable(task):
         raise TypeError(f"automatic chooses the kernel, so give it svc or svr, not {task!r:.60}")
-    options: Any = {"time_limit": time_limit, "progress": progress, "executor": executor}
-    return AutomaticLearner(
-        tuned(task(dot), folds=folds, rounds=ROUNDS, sample=sample, seed=seed, **options)
+    tuned_learner = tuned(
+        task(dot),
+        folds=folds,
+        rounds=ROUNDS,
+        sample=sample,
+        seed=seed,
+        time_limit=time_limit,
+        progress=progress,
+        executor=executor,
     )
+    return AutomaticLearner(tuned_learner)

@@ -1,161 +1,156 @@
-"""What each column of a table holds, and a kernel for it that tuning can start from."""
+"""A kernel for a table, built from the kinds of its columns, that tuning can start from."""
 
-import re
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse
 from fsvm._base.errors import warn
 from fsvm.kernels.categories import hamming, overlap
 from fsvm.kernels.features.ngrams import ngrams
 from fsvm.kernels.features.ranks import rank_name, with_ranks
 from fsvm.kernels.features.scaling import scaled
-from fsvm.kernels.features.selection import columns
+from fsvm.kernels.features.selection import Columns, as_keys
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import cosine, laplacian, matern, radial_bias
-from fsvm.points.forms import Bags, Points
-from fsvm.points.matching import as_grid
-from fsvm.points.missing import is_missing
-from fsvm.points.table import Table, as_floats, holds_numbers, is_number
+from fsvm.points.cells import as_floats
+from fsvm.points.forms import Points
+from fsvm.points.kinds import Kind, columns_of, kinds_of, mixes_numbers_with_text, numbers_the_rows
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Key
 
-MOST_LEVELS = 100  # of a category that gets an indicator for each
-WORDS = 3  # on average, from which a column of many different strings counts as sentences
-SKEWED = 1.0  # the third standardised moment from which a column gets its ranks too
+# A column whose third standardised moment is this large gets its ranks too.
+SKEWED = 1.0
 QUANTILES = 9
-CATEGORY_FACTOR = 0.7  # two levels are then as far apart as one deviation
-ROUGH, SMALL_PART = 0.3, 0.3  # the first weights of the Matérn part, and of a column's own part
-STEADY_RATE = 4.0  # over the number of columns: the first gamma of the part with equal scales
-MOST_STEADY_COLUMNS = 128  # with more, that part is nearly constant, and slow
-FEWEST_SERIALS = 30  # different whole numbers, close together, which chance would hardly give
-SERIAL_FACTOR = 0.05  # later rows lie far outside such a column's range, so it must earn its scale
-DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d.*)?")
+# With this factor, two levels of a category are as far apart as one deviation of an amount.
+CATEGORY_FACTOR = 0.7
+# These are the first factors on the Matérn summand, and on the summand of a very wide category.
+ROUGH_SHARE = 0.3
+WIDE_CATEGORY_SHARE = 0.3
+# Divided by the number of columns, this is the first gamma of the summand with equal scales.
+EQUAL_SCALES_RATE = 4.0
+# With more columns, that summand is nearly constant, and slow.
+MOST_EQUALLY_SCALED = 128
+# Later rows lie far outside a serial number's range, so tuning must be convinced to use it.
+SERIAL_FACTOR = 0.05
 
 
-class Kinds(NamedTuple):
-    """The keys of the columns of each kind."""
+class Roles(NamedTuple):
+    """The keys of the columns that the kernel reads in each way. `serials` are amounts too."""
 
-    amounts: list[Any]
-    categories: list[Any]
-    names: list[Any]  # categories with very many levels
-    texts: list[Any]
-    serials: list[Any]  # those of the amounts that seem to number the rows
-
-
-def _columns(points: Points) -> dict[Hashable, Array]:
-    return dict(points.columns if isinstance(points, Table) else enumerate(as_grid(points).T))
+    amounts: list[Key]
+    categories: list[Key]
+    wide_categories: list[Key]
+    texts: list[Key]
+    serials: list[Key]
 
 
-def _kind(cells: Array, is_categorical: bool) -> str | None:
-    if cells.dtype != bool and not is_categorical and holds_numbers(cells):
-        return "amounts"
-    known = [cell for cell in cells.tolist() if not is_missing(cell)]
-    is_plain = cells.dtype.kind not in "Mm" and all(
-        isinstance(c, str | bytes) or is_number(c) for c in known
-    )
-    if not (is_plain or is_categorical):
-        return None
-    levels = set(known)
-    is_varied = len(levels) > min(MOST_LEVELS, len(known) / 2) and not is_categorical
-    is_text = is_varied and all(isinstance(level, str) for level in levels)
-    if is_text and all(map(DATE.fullmatch, levels)):
-        return None
-    if is_text and np.mean([len(level.split()) for level in levels]) >= WORDS:
-        return "texts"
-    return "names" if len(levels) > MOST_LEVELS else "categories"
+def roles_of(points: Points) -> Roles:
+    """The role of each column, with a warning for each that may surprise."""
+    kinds = kinds_of(points)
+    cells = columns_of(points)
 
+    def keys_of(*wanted: Kind) -> list[Key]:
+        return [key for key, kind in kinds.items() if kind in wanted]
 
-def _is_serial(cells: Array) -> bool:
-    values = as_floats(cells)
-    are_distinct = len(np.unique(values)) == len(values) >= FEWEST_SERIALS
-    return bool(are_distinct and np.ptp(values) < 2 * len(values) and (values % 1 == 0).all())
-
-
-def kinds_of(points: Points) -> Kinds:
-    kinds, marked = Kinds([], [], [], [], []), getattr(points, "categorical", ())
-    others: list[Any] = []
-    for key, cells in _columns(points).items():
-        kind = _kind(cells, key in marked)
-        (getattr(kinds, kind) if kind else others).append(key)
-        if kind == "amounts" and _is_serial(cells):
-            kinds.serials.append(key)
-        if kind in ("categories", "names") and key not in marked and _is_mostly_numbers(cells):
+    declared = layout_of(points).categorical
+    for key in keys_of(Kind.LEVELS, Kind.MANY_LEVELS):
+        if key not in declared and mixes_numbers_with_text(cells[key]):
             warn(f"column {key!r} mixes numbers with text, so is taken as a category")
-    if not any(kinds):
+    unusable = keys_of(Kind.OTHER)
+    if len(unusable) == len(kinds):
         raise ValueError("automatic needs a table of numbers or text; use tuned with a kernel")
-    if others:
-        warn(f"columns {others} hold dates or other objects, and are left out; give numbers")
-    if kinds.amounts == kinds.serials and not (kinds.categories or kinds.names or kinds.texts):
-        return kinds._replace(serials=[])  # there is nothing else to learn from
-    if kinds.serials:
-        warn(f"columns {kinds.serials} seem to number the rows, so start with a small factor")
-    return kinds
+    if unusable:
+        warn(f"columns {unusable} hold dates or other objects, and are left out; give numbers")
+    serials = [key for key in keys_of(Kind.AMOUNTS) if numbers_the_rows(cells[key])]
+    if len(serials) + len(unusable) == len(kinds):
+        # There is nothing else to learn from, so they count as ordinary amounts.
+        serials = []
+    if serials:
+        warn(f"columns {serials} seem to number the rows, so start with a small factor")
+    return Roles(
+        amounts=keys_of(Kind.AMOUNTS),
+        categories=keys_of(Kind.LEVELS),
+        wide_categories=keys_of(Kind.MANY_LEVELS),
+        texts=keys_of(Kind.TEXT),
+        serials=serials,
+    )
 
 
-def _is_mostly_numbers(cells: Array) -> bool:
-    """As when a file marks its gaps with "?"."""
-    levels = {str(cell) for cell in cells.tolist() if not is_missing(cell)}
-    count = sum(level.lstrip("-").replace(".", "", 1).isdigit() for level in levels)
-    return len(levels) > count > 10 * (len(levels) - count)
-
-
-def quantiles_of(points: Points, amounts: list[Any]) -> dict[Any, list[float]]:
-    """Evenly spaced quantiles of the skewed columns, which must be standardised."""
-    found, cells = {}, _columns(points)
+def quantiles_of(points: Points, amounts: list[Key]) -> dict[Key, list[float]]:
+    """Evenly spaced quantiles of the skewed columns. The points must be standardised."""
+    cells = columns_of(points)
+    quantiles = {}
     for key in amounts:
         values, counts = np.unique(as_floats(cells[key]), return_counts=True)
-        if abs(np.average(values**3, weights=counts)) >= SKEWED:
-            # A value that fills most rows, such as 0, must leave some quantiles to the others.
-            capped = np.repeat(values, counts.clip(max=counts.sum() // QUANTILES + 1))
-            chosen = np.quantile(capped, np.linspace(0, 1, QUANTILES), method="nearest")
-            if len(distinct := np.unique(chosen.round(3))) > 2:
-                found[key] = distinct.tolist()
-    return found
+        skewness = np.average(values**3, weights=counts)
+        if abs(skewness) < SKEWED:
+            continue
+        # A value that fills most rows, such as 0, must leave some quantiles to the others.
+        capped = np.repeat(values, counts.clip(max=counts.sum() // QUANTILES + 1))
+        chosen = np.quantile(capped, np.linspace(0, 1, QUANTILES), method="nearest")
+        distinct = np.unique(chosen.round(3))
+        # The ranks of two values would only repeat the column.
+        if len(distinct) > 2:
+            quantiles[key] = distinct.tolist()
+    return quantiles
 
 
-def _short(value: float) -> float:
-    return float(f"{value:.3g}")
-
-
-def kernel_for(kinds: Kinds, quantiles: dict[Any, list[float]]) -> Kernel:
-    """A part with a scale for each column, a part with equal scales, and the odd columns' parts."""
-    parts = [SMALL_PART * overlap.on(columns(key)) for key in kinds.names]
-    parts += [cosine.on(ngrams(1, 1)).on(columns(key)) for key in kinds.texts]
-    if kinds.amounts or kinds.categories:
-        amounts = (key for key in kinds.amounts if key not in kinds.serials)
-        steady = [rank_name(key) if key in quantiles else key for key in amounts]
-        if 0 < len(steady) + len(kinds.categories) <= MOST_STEADY_COLUMNS:
-            parts.insert(0, _equally_scaled(steady, kinds.categories))
-        parts.insert(0, _each_scaled([*kinds.amounts, *map(rank_name, quantiles)], kinds))
-    kernel: Kernel = sum(parts[1:], parts[0])
+def kernel_for(roles: Roles, quantiles: dict[Key, list[float]]) -> Kernel:
+    """The sum of a kernel with a scale for each column, one with equal scales, and one per text."""
+    summands = []
+    if roles.amounts or roles.categories:
+        summands.append(_each_scaled([*roles.amounts, *map(rank_name, quantiles)], roles))
+        amounts = (key for key in roles.amounts if key not in roles.serials)
+        amounts_or_ranks = [rank_name(key) if key in quantiles else key for key in amounts]
+        if 0 < len(amounts_or_ranks) + len(roles.categories) <= MOST_EQUALLY_SCALED:
+            summands.append(_equally_scaled(amounts_or_ranks, roles.categories))
+    summands += [WIDE_CATEGORY_SHARE * overlap.on(_columns(key)) for key in roles.wide_categories]
+    summands += [cosine.on(ngrams(1, 1)).on(_columns(key)) for key in roles.texts]
+    kernel = sum(summands[1:], summands[0])
     return kernel.on(with_ranks(quantiles)) if quantiles else kernel
 
 
-def _each_scaled(amounts: list[Any], kinds: Kinds) -> Kernel:
+def _each_scaled(amounts: list[Key], roles: Roles) -> Kernel:
     """A smooth kernel plus a rough one. Tuning weighs them, and finds the columns that matter."""
-    factor = (len(amounts) + len(kinds.categories)) ** -0.5
-    levels = dict.fromkeys(kinds.categories, _short(CATEGORY_FACTOR * factor))
-    serials = dict.fromkeys(kinds.serials, _short(SERIAL_FACTOR * factor))
-    scales = scaled(dict.fromkeys(amounts, _short(factor)) | serials, categories=levels)
-    return (radial_bias(1.0) + ROUGH * matern(1.0, nu=0.5)).on(scales)
+    # With this factor on every column, a typical distance is near 1 however many there are.
+    factor = (len(amounts) + len(roles.categories)) ** -0.5
+    amount_factors = dict.fromkeys(amounts, _rounded(factor))
+    amount_factors |= dict.fromkeys(roles.serials, _rounded(SERIAL_FACTOR * factor))
+    category_factors = dict.fromkeys(roles.categories, _rounded(CATEGORY_FACTOR * factor))
+    smooth_and_rough = radial_bias(1.0) + ROUGH_SHARE * matern(1.0, nu=0.5)
+    return smooth_and_rough.on(scaled(amount_factors, categories=category_factors))
 
 
-def _equally_scaled(amounts: list[Any], categories: list[Any]) -> Kernel:
+def _equally_scaled(amounts: list[Key], categories: list[Key]) -> Kernel:
     """Much like a random forest's kernel. With few parameters, it holds up on noisy tables."""
-    rate, factors = STEADY_RATE / (len(amounts) + len(categories)), []
+    rate = EQUAL_SCALES_RATE / (len(amounts) + len(categories))
+    factors = []
     if amounts:
-        factors.append(laplacian(_short(rate)).on(columns(amounts)))
+        factors.append(laplacian(_rounded(rate)).on(_columns(*amounts)))
     if len(categories) > 1:
-        factors.append(hamming(_short(1 / rate)).on(columns(categories)))
-    elif categories:  # hamming would compare its letters
-        factors.append((_short(np.expm1(rate)) * overlap + 1.0).on(columns(categories)))
-    return 1.0 * factors[0] * factors[1] if len(factors) > 1 else 1.0 * factors[0]
+        factors.append(hamming(_rounded(1 / rate)).on(_columns(*categories)))
+    elif categories:
+        # Given one column, hamming would compare its letters. This is hamming times a constant.
+        factors.append((_rounded(np.expm1(rate)) * overlap + 1.0).on(_columns(*categories)))
+    # The factor 1.0 is a parameter, by which tuning can weigh this summand.
+    kernel = 1.0 * factors[0]
+    return kernel * factors[1] if len(factors) > 1 else kernel
 
 
 def kernel_for_whole(points: Points) -> Kernel | None:
     """The kernel for points that are no table: sparse rows, bags or sentences."""
-    if is_sparse(points) or isinstance(points, Bags):
+    layout = layout_of(points)
+    if layout.leaves_out_zeros:
         return cosine
-    is_flat = not isinstance(points, Table) and points.ndim == 1
-    return cosine.on(ngrams(1, 2)) if is_flat and _kind(points, False) == "texts" else None
+    if layout.holds_strings and list(kinds_of(points).values()) == [Kind.TEXT]:
+        return cosine.on(ngrams(1, 2))
+    return None
+
+
+def _columns(*keys: Key) -> Columns:
+    return Columns(as_keys(keys))
+
+
+def _rounded(value: float) -> float:
+    """The value to three digits, so that the kernel is short to print."""
+    return float(f"{value:.3g}")

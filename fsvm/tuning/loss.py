@@ -15,10 +15,9 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.calibrated import fit_sigmoid, soft_targets
+from fsvm.combinators.platt import fit_sigmoid, log_sigmoid, soft_targets
 from fsvm.matrix import threads
 from fsvm.matrix.matrix import Stored
-from fsvm.models.calibrated import log_sigmoid
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.solver.solve import solve

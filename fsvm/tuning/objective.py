@@ -10,7 +10,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import numbered_as, warn
-from fsvm.combinators.multiclass import OneVsAllLearner
+from fsvm.combinators.one_vs_all import OneVsAllLearner
 from fsvm.kernels.evaluation.prepared import needs_of, prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
 from fsvm.kernels.parameters import Parameter, numbered

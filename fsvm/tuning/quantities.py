@@ -8,7 +8,8 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, frozen, is_sparse, spans
+from fsvm._base.arrays import Array, frozen, spans
+from fsvm._base.matrices import is_sparse
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.evaluation.prepared import prepare
 from fsvm.kernels.kernel import Custom, Kernel, require_finite

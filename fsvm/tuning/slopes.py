@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, dense, spans
+from fsvm._base.arrays import Array, spans
+from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.coordinatewise import MANHATTAN
 from fsvm.kernels.evaluation.euclid import DISTANCE, DOT
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values

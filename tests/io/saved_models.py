@@ -32,7 +32,17 @@ def cauchy(pair, sigma):
     return 1 / (1 + pair.squared_distance / sigma**2)
 
 
+def middles(frame):
+    return {"middle": np.median(frame, axis=0)}
+
+
+def log_ratios(state, frame):
+    return np.log1p(frame / state["middle"])
+
+
+LOGGED = f.preprocessor(middles, log_ratios, name="logged")
 FUNCTIONS = {"overlap": overlap, "squares": squares, "root": np.sqrt, "cauchy": cauchy}
+FUNCTIONS["logged"] = LOGGED
 EVERY_KERNEL = sum(
     [
         2 * f.polynomial(2, gamma=0.5) * f.gaussian(1) + 1,
@@ -74,6 +84,9 @@ CASES |= {
     "graphs": (f.svc(f.dot.on(f.weisfeiler_lehman(2))), GRAPHS, CODES == 0),
     "series": (f.svc(f.global_alignment(1.0)), [XS[: 2 + at % 3] * at for at in range(24)], CODES),
     "family": (f.svc(cauchy(0.8)), XS, CODES == 0),
+}
+CASES |= {
+    "preprocessed": (LOGGED(f.svc(RBF.on(f.columns("b")))), FRAME[["a", "b"]], CODES),
 }
 
 if __name__ == "__main__":

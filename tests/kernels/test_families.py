@@ -75,7 +75,7 @@ def test_it_descends_in_float32_with_a_bound_on_its_rounding():
 @pytest.mark.parametrize(
     ("formula", "message"),
     [
-        (lambda pair, a: pair.distance, "no 'distance', only dot, squared_distance, manhattan"),
+        (lambda pair, a: pair.distance, "no 'distance', only dot, manhattan, squared_distance"),
         (lambda pair, a: pair.dot.sum(), "one number for each pair"),
         (lambda pair, a: pair.dot[0], "one number for each pair"),
         (lambda pair, a: pair.dot * 1j, "one number for each pair"),

@@ -204,3 +204,7 @@ def test_standardized_sparse_rows_stay_small_and_exact(tmp_path):
         forms = times, sparse.csr_array(times)
         expected, found = (f.decision(learn(xs, np.arange(40) > 12), xs) for xs in forms)
         np.testing.assert_allclose(found, expected, atol=1e-5)
+
+
+def test_columns_may_be_listed_in_an_array():
+    assert f.columns(np.array([2, 0]), 1) == f.columns(2, 0, 1)

@@ -90,4 +90,4 @@ def test_pickles_of_public_functions_and_classes_open(release):
 @pytest.mark.parametrize(("release", "name"), entries(ATTRIBUTES))
 def test_results_keep_their_attributes(release, name, values):
     for value in values[name][0], pickle.loads(PICKLES[release][name]):
-        assert set(ATTRIBUTES[release][name]) <= set(released.attributes(value))
+        assert not [each for each in ATTRIBUTES[release][name] if not hasattr(value, each)]

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON_32, Array, dense, entry_rows, is_sparse, spans
-from fsvm.kernels.evaluation.euclid import only_columns, two_vectors, vectors_like
+from fsvm._base.arrays import EPSILON_32, Array, spans
+from fsvm._base.matrices import dense, entry_rows, is_sparse, only_columns
 from fsvm.kernels.evaluation.measure import QUANTITIES, Measure, Pair
 from fsvm.points.forms import Point, Points
+from fsvm.points.layouts import layout_of
+from fsvm.points.pairs import two_vectors
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class _Coordinatewise(Measure):
         return float(self.term(*map(self._checked, two_vectors(x, y))).sum())
 
     def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Any]:
-        _, arrange = vectors_like(reference, power=1)
+        _, arrange = layout_of(reference).vectors(norm=1)
         return lambda points: self._checked(arrange(points))
 
     def block(self, left: Any, right: Any, pair: Pair) -> Array:

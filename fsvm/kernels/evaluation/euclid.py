@@ -7,77 +7,14 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import (
-    EPSILON_32,
-    Array,
-    dense,
-    entry_rows,
-    is_sparse,
-    rough_median,
-    spans,
-    squared_norms,
-)
-from fsvm.kernels.evaluation.bags import bag_vectors
+from fsvm._base.arrays import EPSILON_32, Array, rough_median, spans
+from fsvm._base.matrices import dense, is_sparse, only_columns, squared_norms
 from fsvm.kernels.evaluation.measure import QUANTITIES, Measure, Pair, Values
-from fsvm.points.forms import Bags, Point, Points, as_points
-from fsvm.points.matching import like
-from fsvm.points.table import Table, fields_of
-from fsvm.points.vectors import as_vectors, is_open_ended
+from fsvm.points.forms import Point, Points
+from fsvm.points.layouts import layout_of
+from fsvm.points.pairs import two_vectors
 
 CANCELLED = 1e-3  # a squared distance this small beside a squared norm has lost three digits
-
-
-def as_vector(point: Point) -> Any:
-    """One point as a flat vector, or as a sparse row."""
-    if type(point) is np.ndarray and point.dtype == float and np.isfinite(point).all():
-        return point.ravel()
-    rows = as_vectors(as_points([point]))
-    return rows if is_sparse(rows) else rows[0]
-
-
-def two_vectors(x: Point, y: Point) -> tuple[Array, Array]:
-    """Two points as dense vectors of one length. Whatever has names is matched by name."""
-    if fields_of(x) is not None and fields_of(y) is not None:
-        matrix = vectors_like(as_points([x, y]))[0]
-        return dense(matrix)[0], dense(matrix)[1]
-    u, v = as_vector(x), as_vector(y)
-    both_sparse = is_sparse(u) and is_sparse(v)
-    if u.shape[-1] != v.shape[-1] and not (both_sparse and any(map(is_open_ended, (x, y)))):
-        raise ValueError(f"the points differ in length: {u.shape[-1]} and {v.shape[-1]} features")
-    if both_sparse:
-        used = np.union1d(u.indices, v.indices)
-        u, v = only_columns(u, used), only_columns(v, used)
-    return dense(u).ravel(), dense(v).ravel()
-
-
-def vectors_like(reference: Points, power: int = 2) -> tuple[Any, Callable[[Points], Any]]:
-    """The reference as a matrix, and a function that lays other points out in the same way.
-
-    `power` is that of the norm which the measure is built on. Only bags need to know it.
-    """
-    if isinstance(reference, Bags):
-        matrix, arrange = bag_vectors(reference, power)
-        return matrix, lambda xs: matrix if xs is reference else arrange(xs)
-    matrix = as_vectors(reference)
-    layout = (reference if isinstance(reference, Table) else matrix)[np.arange(0)]
-    return matrix, lambda xs: matrix if xs is reference else as_vectors(like(layout, xs))
-
-
-def only_columns(matrix: Any, columns: Array) -> Any:
-    """These sorted columns of a CSR matrix, then one that holds the length of all the others.
-
-    Against a point that uses only `columns`, no dot product or distance changes. The work depends
-    on the non-zeros alone, so a width of billions costs nothing.
-    """
-    count, width = matrix.shape[0], len(columns)
-    rows = entry_rows(matrix)
-    places = np.searchsorted(columns, matrix.indices)
-    known = np.append(columns, -1)[places] == matrix.indices
-    rest = np.sqrt(np.bincount(rows[~known], matrix.data[~known] ** 2, count))
-    spill = np.flatnonzero(rest)
-    values = np.concatenate([matrix.data[known], rest[spill]])
-    cells = np.append(rows[known], spill), np.append(places[known], np.full(len(spill), width))
-    return type(matrix)((values, cells), shape=(count, width + 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,7 +49,7 @@ class _Euclidean(Measure):
         return _Euclidean
 
     def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Vectors]:
-        matrix, arrange = vectors_like(reference)
+        matrix, arrange = layout_of(reference).vectors()
         if is_sparse(matrix):
             used, sparse_rows = np.unique(matrix.indices), arrange
             finish = (

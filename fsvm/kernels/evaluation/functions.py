@@ -5,8 +5,7 @@ import inspect
 import io
 import pickle
 import sys
-from collections.abc import Callable, Iterator, Set
-from contextlib import contextmanager
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from typing import Any, ClassVar
@@ -14,24 +13,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, dense, frozen, is_sparse, object_array, spans
-from fsvm._base.errors import BadPoint, KernelError
+from fsvm._base.arrays import Array, object_array, spans
+from fsvm._base.errors import KernelError, blamed
+from fsvm._base.matrices import dense, is_sparse
 from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads
 from fsvm.points.forms import Point, Points, as_images, as_points, each_point
-from fsvm.points.matching import for_function, like
-from fsvm.points.table import Table
-from fsvm.points.vectors import as_matrix
-
-
-@contextmanager
-def blamed(culprit: str) -> Iterator[None]:
-    """Name a user's function in whatever it raises, and keep the original as the cause."""
-    try:
-        yield
-    except (KernelError, BadPoint):
-        raise
-    except Exception as error:
-        raise KernelError(f"the {culprit} raised {type(error).__name__}: {error}") from error
+from fsvm.points.layouts import layout_of
 
 
 def make_findable(function: Any, *inside: str) -> None:
@@ -138,8 +125,8 @@ class PointwiseFunction(NamedFunction, Measure):
             raise KernelError(f"the kernel {self.name} gave a {found}, not a number") from error
 
     def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Array]:
-        layout = reference[:1]
-        return lambda points: object_array(each_point(for_function(layout, points)))
+        layout = layout_of(reference[:1])
+        return lambda points: object_array(each_point(layout.for_function(points)))
 
     def block(self, left: Array, right: Array, pair: Pair) -> Array:
         return self._values(left.tolist(), right.tolist())
@@ -165,7 +152,7 @@ class BlockFunction(NamedFunction, Measure):
     def _values(self, left: Points, right: Points) -> Array:
         shape = left.shape[0], right.shape[0]
         with blamed(f"kernel {self}"):
-            sides = (side if is_sparse(side) else frozen(side) for side in (left, right))
+            sides = (layout_of(side).read_only() for side in (left, right))
             values = np.asarray(dense(self.function(*sides)))
             values = values if values.dtype == np.float32 == left.dtype else values.astype(float)
         if values.shape != shape:
@@ -176,16 +163,7 @@ class BlockFunction(NamedFunction, Measure):
         return values
 
     def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Points]:
-        """Numbers become a matrix, whatever held them; other points, an array of objects."""
-        layout = reference[:1]
-        if not isinstance(reference, Table) and reference.dtype != object:
-            return lambda points: for_function(layout, points)
-        try:
-            matrix = as_matrix(reference)
-        except ValueError:
-            return lambda points: object_array(each_point(for_function(layout, points)))
-        layout = layout if isinstance(layout, Table) else matrix[:0]
-        return lambda points: as_matrix(like(layout, points))
+        return layout_of(reference).for_block_function()
 
     def block(self, left: Points, right: Points, pair: Pair) -> Array:
         return self._values(left, right)
@@ -211,8 +189,8 @@ class FeatureFunction(NamedFunction, Feature):
             return self.function(x)
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        layout = reference[:1]
-        return lambda points: self._images(for_function(layout, points))
+        layout = layout_of(reference[:1])
+        return lambda points: self._images(layout.for_function(points))
 
     def both(self, x: Point, y: Point) -> tuple[Point, Point]:
         return self(x), self(y)

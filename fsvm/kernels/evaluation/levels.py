@@ -13,13 +13,12 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, is_sparse
+from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads
+from fsvm.points.cells import BOOLEANS
 from fsvm.points.forms import Point, Points, as_points
-from fsvm.points.matching import as_grid, fields, has_names, like, same_width, without_names
+from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_missing
-from fsvm.points.table import Table, fields_of
-from fsvm.points.vectors import BOOLEANS
 
 UNSEEN = -1  # the code of a level that the reference points lack
 
@@ -58,33 +57,11 @@ def distinct_levels(column: Array, name: Hashable) -> tuple[list[Hashable], Arra
     return list(map(level_of, places)), positions
 
 
-def fields_like(reference: Points) -> Callable[[Points], dict[Hashable, Array]]:
-    """How to split points into the reference's fields, by name where it has names."""
-    if is_sparse(reference):
-        raise ValueError("sparse points have no fields to compare; choose some with columns(...)")
-    if isinstance(reference, Table):
-        layout = reference[np.arange(0)]
-        return lambda points: dict(like(layout, points).columns)
-    if has_names(reference):
-        names = list(fields_of(reference[0]))
-        if any(fields_of(point).keys() != set(names) for point in reference):
-            raise ValueError("records must all have the same keys, to be compared field by field")
-        return lambda points: dict(fields(points, names).columns)
-    width = as_grid(reference[:1]).shape[1]
-
-    def by_position(points: Points) -> dict[Hashable, Array]:
-        grid = as_grid(without_names(points))
-        same_width(width, grid.shape[1])
-        return dict(enumerate(grid.T))
-
-    return by_position
-
-
 def level_coder(reference: Points) -> Callable[[Points], Array]:
     """How to number each field's levels, from 0 for those that the reference has."""
-    split = fields_like(reference)
+    layout = layout_of(reference)
     known = {}
-    for name, column in split(reference).items():
+    for name, column in layout.all_fields(reference).columns.items():
         levels = dict.fromkeys(distinct_levels(column, name)[0])
         known[name] = {level: code for code, level in enumerate(levels)}
     if not known:
@@ -93,17 +70,12 @@ def level_coder(reference: Points) -> Callable[[Points], Array]:
 
     def code(points: Points) -> Array:
         codes = np.empty((points.shape[0], len(known)), dtype)
-        for at, (name, column) in enumerate(split(points).items()):
+        for at, (name, column) in enumerate(layout.all_fields(points).columns.items()):
             levels, positions = distinct_levels(column, name)
             codes[:, at] = np.array([known[name].get(each, UNSEEN) for each in levels])[positions]
         return codes
 
     return code
-
-
-def _are_strings(points: Points) -> bool:
-    is_flat = isinstance(points, np.ndarray) and points.dtype == object and points.ndim == 1
-    return is_flat and any(isinstance(x, str | bytes) for x in points)
 
 
 def _letter_coder(reference: Points) -> Callable[[Points], Array]:
@@ -183,7 +155,7 @@ class Mismatches(_ByField):
     """The number of fields that differ. A string's fields are its letters."""
 
     def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Codes]:
-        code = (_letter_coder if _are_strings(reference) else level_coder)(reference)
+        code = (_letter_coder if layout_of(reference).holds_strings else level_coder)(reference)
         return lambda points: Codes(code(points))
 
     def block(self, left: Codes, right: Codes, pair: Pair) -> Array:

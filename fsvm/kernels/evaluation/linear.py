@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fsvm._base.arrays import Array, is_sparse, squared_norms
-from fsvm.kernels.evaluation.euclid import only_columns, vectors_like
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import is_sparse, only_columns, squared_norms
 from fsvm.kernels.evaluation.prepared import naming_feature
 from fsvm.kernels.family import is_member_of
 from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum, require_finite
@@ -17,6 +17,7 @@ from fsvm.kernels.strings import Substrings, spectrum
 from fsvm.kernels.transforms import Normalized, inverse_length
 from fsvm.kernels.vector import cosine, dot
 from fsvm.points.forms import Points
+from fsvm.points.layouts import layout_of
 
 
 class Images(NamedTuple):
@@ -74,7 +75,7 @@ def _then(
 
 
 def _vectors(reference: Points) -> tuple[Images, Encoder]:
-    matrix, arrange = vectors_like(reference)
+    matrix, arrange = layout_of(reference).vectors()
     if not is_sparse(matrix):
         return Images(matrix), lambda xs: Images(arrange(xs))
     # With billions of columns, a weight for each would not fit in memory.

@@ -142,7 +142,7 @@ class Pair(ABC):
 
     def __getattr__(self, name: str) -> Values:
         if name not in QUANTITIES:
-            raise AttributeError(f"a pair has no {name!r}, only {', '.join(QUANTITIES)}")
+            raise AttributeError(f"a pair has no {name!r}, only {', '.join(sorted(QUANTITIES))}")
         return self[QUANTITIES[name]]
 
     @abstractmethod

@@ -17,9 +17,9 @@ import numpy as np
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, object_array
 from fsvm.kernels.evaluation.measure import Feature, Reads, map_points
+from fsvm.points.cells import is_number
 from fsvm.points.forms import Bags, Point, Points
 from fsvm.points.missing import is_missing
-from fsvm.points.table import is_number
 
 DEEPEST = 100
 

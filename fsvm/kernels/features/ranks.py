@@ -1,6 +1,6 @@
 """The feature that adds the ranks of skewed columns to a record."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -9,16 +9,17 @@ import numpy as np
 
 from fsvm._base import checks, schema
 from fsvm.kernels.evaluation.measure import Feature
-from fsvm.kernels.features.selection import Columns, columns, few
+from fsvm.kernels.features.selection import Columns, as_keys, quick_hash
 from fsvm.points.forms import Point, Points
-from fsvm.points.matching import as_grid, fields, has_names, like, with_names, without_names
-from fsvm.points.table import Table
-from fsvm.points.vectors import as_numbers
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Key, Table
+from fsvm.points.vectors import column_as_numbers
 
-END = 3**0.5  # an even spread between −END and END has a deviation of 1
+# Ranks are spread evenly between −HIGHEST_RANK and HIGHEST_RANK, so that their deviation is 1.
+HIGHEST_RANK = 3**0.5
 
 
-def rank_name(key: Hashable) -> str:
+def rank_name(key: Key) -> str:
     return f"rank({key})"
 
 
@@ -29,9 +30,12 @@ def rank_name(key: Hashable) -> str:
 )
 @dataclass(frozen=True, repr=False)
 class WithRanks(Feature):
+    """A record with more fields: the rank of each of `keys` among its `quantiles`."""
+
     keys: tuple[int | str, ...]
     quantiles: tuple[tuple[float, ...], ...]
 
+    # It passes the columns on, so they are read however the kernel inside reads them.
     reads = None
 
     def __post_init__(self) -> None:
@@ -40,33 +44,31 @@ class WithRanks(Feature):
                 raise ValueError(f"column {key!r} needs two or more quantiles, in rising order")
 
     def __hash__(self) -> int:
-        return hash(few(self.keys))
+        return quick_hash(self.keys)
 
     def __repr__(self) -> str:
         return f"with_ranks({dict(zip(self.keys, map(list, self.quantiles), strict=True))})"
 
-    def sources(self, points: Points) -> dict[Hashable, Hashable]:
+    def sources(self, points: Points) -> dict[Key, Key]:
         return dict(zip(map(rank_name, self.keys), Columns(self.keys).keys_in(points), strict=True))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        sources, layout = self.sources(reference[:1]), reference[np.arange(0)]
+        layout = layout_of(reference)
+        sources = self.sources(reference)
+        if not layout.has_fixed_columns:
+            raise ValueError("with_ranks needs records that all have the same fields")
 
-        def extended(points: Points) -> Table:
-            if isinstance(layout, Table):
-                table = fields(with_names(layout, points), layout.columns)
-            elif has_names(reference):
-                raise ValueError("with_ranks needs records that all have the same fields")
-            else:
-                table = Table(dict(enumerate(as_grid(like(layout, without_names(points))).T)))
+        def with_rank_columns(points: Points) -> Table:
+            table = layout.as_table(points, layout.keys)
             if taken := sources.keys() & table.columns.keys():
                 raise ValueError(f"the points already have a column {taken.pop()!r}")
             ranks = {}
             for (name, key), quantiles in zip(sources.items(), self.quantiles, strict=True):
-                values = as_numbers(table.columns[key], f"column {key!r} is")
-                ranks[name] = np.interp(values, quantiles, np.linspace(-END, END, len(quantiles)))
+                quantile_ranks = np.linspace(-HIGHEST_RANK, HIGHEST_RANK, len(quantiles))
+                ranks[name] = np.interp(column_as_numbers(table, key), quantiles, quantile_ranks)
             return table.with_columns(ranks)
 
-        return extended
+        return with_rank_columns
 
 
 def with_ranks(quantiles: Mapping[Any, Iterable[float]]) -> Callable[[Point], Point]:
@@ -88,5 +90,5 @@ def with_ranks(quantiles: Mapping[Any, Iterable[float]]) -> Callable[[Point], Po
         >>> with_ranks({"fare": [0, 10, 500]})({"fare": 10})
         {'fare': 10, 'rank(fare)': 0.0}
     """
-    lists = (tuple(checks.number("a quantile", q) for q in each) for each in quantiles.values())
-    return WithRanks(columns(list(quantiles)).keys, tuple(lists))  # type: ignore[attr-defined]
+    checked = (tuple(checks.number("a quantile", q) for q in each) for each in quantiles.values())
+    return WithRanks(as_keys([quantiles]), tuple(checked))

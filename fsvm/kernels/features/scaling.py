@@ -1,42 +1,45 @@
 """The feature that gives each column a factor of its own."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import toolz
 
 from fsvm._base import checks
-from fsvm._base.arrays import Array, is_sparse, object_array
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.levels import level_coder
 from fsvm.kernels.evaluation.measure import Feature, Reads
-from fsvm.kernels.features.selection import Columns, columns, few, fixed_columns
+from fsvm.kernels.features.selection import Columns, as_keys, quick_hash
 from fsvm.kernels.parameters import Parameter
-from fsvm.points.forms import Bags, Point, Points
-from fsvm.points.matching import as_grid, fields, has_names, like, with_names, without_names
-from fsvm.points.table import Table
-from fsvm.points.vectors import as_vectors, is_open_ended
+from fsvm.points.forms import Point, Points
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Key, Table
+from fsvm.points.vectors import as_vectors
 
-MOST_INDICATORS = 2**28  # cells, in all the rows' indicators together
+# The indicators of all the rows may have this many cells together, which take 2 GB.
+MOST_INDICATORS = 2**28
 
 
 @dataclass(frozen=True, repr=False)
 class Scaled(Feature):
+    """A vector times one factor, or times a factor for each coordinate."""
+
     factors: tuple[float, ...]
     reads = Reads.NUMBERS
 
     def __hash__(self) -> int:
-        return hash(few(self.factors))
+        return quick_hash(self.factors)
 
     def __repr__(self) -> str:
         return f"scaled({self.factors[0] if len(self.factors) == 1 else list(self.factors)})"
 
     def all_parameters(self) -> Iterator[Parameter]:
-        return (Parameter("factor", factor, True) for factor in self.factors)
+        return (Parameter("factor", factor, is_continuous=True) for factor in self.factors)
 
     def with_values(self, numbers: Iterator[float]) -> "Scaled":
-        return Scaled(tuple(checks.number("a factor", next(numbers)) for _ in self.factors))
+        return Scaled(_checked_factors(next(numbers) for _ in self.factors))
 
     @property
     def has_factors(self) -> bool:
@@ -46,29 +49,7 @@ class Scaled(Feature):
         return np.arange(len(self.factors))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        factors = np.array(self.factors)
-        if isinstance(reference, Bags) and len(factors) == 1:
-            return lambda points: _scaled_bags(like(reference, points), self.factors[0])
-        arrange = fixed_columns(self, reference)
-        width = arrange(reference[:1]).shape[1]
-        if len(factors) not in (1, width) and not (
-            is_open_ended(reference) and len(factors) > width
-        ):
-            raise ValueError(f"scaled has {len(factors)} factors for {width} features")
-        return lambda points: _times(arrange(points), factors)
-
-
-def _scaled_bags(bags: Bags, factor: float) -> Bags:
-    return object_array(toolz.valmap(lambda value: value * factor, bag) for bag in bags).view(Bags)
-
-
-def _times(vectors: Any, factors: Array) -> Any:
-    if not is_sparse(vectors):
-        return vectors * factors
-    # Open-ended rows may go on past the last factor, and are left as they are there.
-    each_entry = np.append(factors, 1)[vectors.indices.clip(max=len(factors))]
-    values = vectors.data * (factors if len(factors) == 1 else each_entry)
-    return type(vectors)((values, vectors.indices, vectors.indptr), shape=vectors.shape)
+        return layout_of(reference).multiplier(np.array(self.factors), asker=self)
 
 
 @dataclass(frozen=True, repr=False)
@@ -81,51 +62,35 @@ class ScaledColumns(Feature):
     reads = Reads.NUMBERS
 
     def __post_init__(self) -> None:
-        if len({*self.amounts, *self.categories}) != len(self.factors) or not self.factors:
+        if len(set(self._keys)) != len(self.factors) or not self.factors:
             raise ValueError("scaled needs one factor for each column, which it names once")
 
+    @property
+    def _keys(self) -> tuple[int | str, ...]:
+        """The column that each factor belongs to."""
+        return (*self.amounts, *self.categories)
+
     def __hash__(self) -> int:
-        return hash(few(self.factors))
+        return quick_hash(self.factors)
 
     def __repr__(self) -> str:
-        factors = iter(self.factors)
-        amounts, levels = ({k: next(factors) for k in keys} for keys in self._keys)
-        return f"scaled({amounts}, categories={levels})" if levels else f"scaled({amounts})"
-
-    @property
-    def _keys(self) -> tuple[tuple[int | str, ...], ...]:
-        return self.amounts, self.categories
+        factor_of = dict(zip(self._keys, self.factors, strict=True))
+        amounts = {key: factor_of[key] for key in self.amounts}
+        categories = {key: factor_of[key] for key in self.categories}
+        return f"scaled({amounts}, categories={categories})" if categories else f"scaled({amounts})"
 
     def all_parameters(self) -> Iterator[Parameter]:
-        named = zip(toolz.concat(self._keys), self.factors, strict=True)
-        return (Parameter(f"factor_{key}", factor, True) for key, factor in named)
+        for key, factor in zip(self._keys, self.factors, strict=True):
+            yield Parameter(f"factor_{key}", factor, is_continuous=True)
 
     def with_values(self, numbers: Iterator[float]) -> "ScaledColumns":
-        return replace(self, factors=_factors(next(numbers) for _ in self.factors))
+        return replace(self, factors=_checked_factors(next(numbers) for _ in self.factors))
 
-    def keys_in(self, points: Points) -> list[Hashable]:
-        return Columns((*self.amounts, *self.categories)).keys_in(points)
+    def keys_in(self, points: Points) -> list[Key]:
+        return Columns(self._keys).keys_in(points)
 
-    def reads_in(self, key: Hashable) -> Reads:
+    def reads_in(self, key: Key) -> Reads:
         return Reads.LEVELS if key in self.categories else Reads.NUMBERS
-
-    def _tables(self, reference: Points) -> Callable[[Points], tuple[Table, Table]]:
-        keys, layout = self.keys_in(reference[:1]), reference[np.arange(0)]
-
-        def split(points: Points) -> tuple[Table, Table]:
-            if isinstance(layout, Table):
-                points = with_names(layout, points)
-            elif not has_names(reference):
-                grid = as_grid(like(layout, without_names(points)))
-                points = Table(dict(enumerate(grid.T)))
-            table = fields(points, keys, isinstance(reference, Bags))
-            return table.select(keys[: len(self.amounts)]), table.select(keys[len(self.amounts) :])
-
-        return split
-
-    def _widths(self, codes: Array) -> Array:
-        """Each category's number of indicators: one for each level, and one for any other."""
-        return np.asarray(codes.max(axis=0).astype(int) + 2)
 
     @property
     def has_factors(self) -> bool:
@@ -134,34 +99,55 @@ class ScaledColumns(Feature):
     def factor_places(self, reference: Points) -> Array:
         widths = [1] * len(self.amounts)
         if self.categories:
-            levels = self._tables(reference)(reference)[1]
-            widths += self._widths(level_coder(levels)(levels)).tolist()
+            _, categories = self._splitter(reference)(reference)
+            widths += _indicator_counts(level_coder(categories)(categories)).tolist()
         return np.repeat(np.arange(len(widths)), widths)
 
+    def _splitter(self, reference: Points) -> Callable[[Points], tuple[Table, Table]]:
+        """How to take a table of the amounts, and a table of the categories, out of new points."""
+        layout = layout_of(reference)
+        keys = self.keys_in(reference)
+        count = len(self.amounts)
+
+        def split(points: Points) -> tuple[Table, Table]:
+            table = layout.as_table(points, keys)
+            return table.select(keys[:count]), table.select(keys[count:])
+
+        return split
+
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        split, count = self._tables(reference), len(self.amounts)
+        split = self._splitter(reference)
         if not self.categories:
-            return lambda points: as_vectors(split(points)[0]) * self.factors
-        levels = split(reference)[1]
-        code = level_coder(levels)
-        widths = self._widths(code(levels))
-        if len(levels) * widths.sum() > MOST_INDICATORS:
+            return lambda points: dense(as_vectors(split(points)[0])) * self.factors
+        _, training_categories = split(reference)
+        codes_of = level_coder(training_categories)
+        widths = _indicator_counts(codes_of(training_categories))
+        if len(training_categories) * widths.sum() > MOST_INDICATORS:
             widest = self.categories[widths.argmax()]
             raise ValueError(f"column {widest!r} has too many levels to scale; give it to overlap")
-        firsts = count + np.cumsum(widths) - widths + 1  # so that an unseen level, −1, has a place
+        count = len(self.amounts)
+        # Each category's first indicator is for an unseen level, whose code is −1.
+        column_of_code_zero = count + np.cumsum(widths) - widths + 1
 
-        def vectors(points: Points) -> Array:
-            amounts, levels = split(points)
-            result = np.zeros((len(levels), count + widths.sum()))
+        def to_vectors(points: Points) -> Array:
+            amounts, categories = split(points)
+            vectors = np.zeros((len(categories), count + widths.sum()))
             if count:
-                result[:, :count] = as_vectors(amounts) * self.factors[:count]
-            result[np.arange(len(levels))[:, None], firsts + code(levels)] = self.factors[count:]
-            return result
+                vectors[:, :count] = dense(as_vectors(amounts)) * self.factors[:count]
+            rows = np.arange(len(categories))[:, None]
+            vectors[rows, column_of_code_zero + codes_of(categories)] = self.factors[count:]
+            return vectors
 
-        return vectors
+        return to_vectors
 
 
-def _factors(values: Iterable[Any]) -> tuple[float, ...]:
+def _indicator_counts(codes: Array) -> Array:
+    """Each category's number of indicators: one for each level, and one for any unseen level."""
+    level_counts = codes.max(axis=0).astype(int) + 1
+    return np.asarray(level_counts + 1)
+
+
+def _checked_factors(values: Iterable[object]) -> tuple[float, ...]:
     return tuple(checks.number("a factor", value) for value in values)
 
 
@@ -193,15 +179,22 @@ def scaled(
         >>> kernel({"age": 30, "sex": "f"}, {"age": 50, "sex": "f"})
         19.0
     """
-    given: Any = factors
-    if categories is not None or any(isinstance(each, Mapping) for each in given):
-        amounts, levels = given[0] if given else {}, {} if categories is None else categories
-        if len(given) > 1 or not (isinstance(amounts, Mapping) and isinstance(levels, Mapping)):
-            raise TypeError("scaled takes one dict of amounts' factors, and one of categories'")
-        keys: Any = (columns(each).keys if each else () for each in (amounts, levels))  # type: ignore[attr-defined]
-        return ScaledColumns(
-            next(keys), next(keys), _factors([*amounts.values(), *levels.values()])
-        )
-    if not (flat := [each for f in given for each in (f if isinstance(f, Iterable) else [f])]):
+    if categories is not None or any(isinstance(each, Mapping) for each in factors):
+        return _scaled_by_key(factors or ({},), {} if categories is None else categories)
+    flat: list[object] = []
+    for each in factors:
+        flat.extend(each if isinstance(each, Iterable) else [each])
+    if not flat:
         raise TypeError("scaled takes one factor, or a list with one for each column")
-    return Scaled(_factors(flat))
+    return Scaled(_checked_factors(flat))
+
+
+def _scaled_by_key(arguments: tuple[object, ...], categories: object) -> ScaledColumns:
+    amounts, *extra = arguments
+    if extra or not isinstance(amounts, Mapping) or not isinstance(categories, Mapping):
+        raise TypeError("scaled takes one dict of amounts' factors, and one of categories'")
+    return ScaledColumns(
+        amounts=as_keys([amounts]) if amounts else (),
+        categories=as_keys([categories]) if categories else (),
+        factors=_checked_factors([*amounts.values(), *categories.values()]),
+    )

@@ -1,92 +1,52 @@
-"""Built-in features for `kernel.on(...)`, which map a whole set of points at once."""
+"""The feature that keeps some of a point's columns."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array, dense, is_sparse
-from fsvm.kernels.evaluation.euclid import vectors_like
-from fsvm.kernels.evaluation.measure import Feature, Reads
-from fsvm.points.forms import Bags, Point, Points, as_images, as_points
-from fsvm.points.matching import fields, has_names, like, widened, with_names, without_names
-from fsvm.points.table import Table
-from fsvm.points.vectors import is_open_ended
+from fsvm.kernels.evaluation.measure import Feature
+from fsvm.points.forms import Point, Points
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Key
+
+# A feature is hashed for every tile of a kernel matrix, so only this many of its items count.
+ITEMS_HASHED = 8
+# A run of more consecutive positions than this prints as a range.
+LONGEST_LISTED_RUN = 4
 
 
-def few(items: tuple[Any, ...]) -> tuple[Any, ...]:
-    """Enough to hash, which happens for every tile."""
-    return len(items), *items[:: len(items) // 8 + 1]
+def quick_hash(items: tuple[object, ...]) -> int:
+    """A hash of a long tuple, from its length and a few evenly spaced items."""
+    stride = len(items) // ITEMS_HASHED + 1
+    return hash((len(items), items[::stride]))
 
 
 @dataclass(frozen=True, repr=False)
 class Columns(Feature):
+    """The columns of these names or positions."""
+
     keys: tuple[int | str, ...]
+
+    # It only chooses columns, so they are read however the kernel inside reads them.
     reads = None
 
     def __hash__(self) -> int:
-        return hash(few(self.keys))
+        return quick_hash(self.keys)
 
     def __repr__(self) -> str:
-        first, last = self.keys[0], self.keys[-1]
-        run = isinstance(first, int) and isinstance(last, int) and len(self.keys) > 4
-        if run and self.keys == tuple(range(int(first), int(last) + 1)):
-            return f"columns(range({first}, {int(last) + 1}))"
+        first = self.keys[0]
+        if isinstance(first, int) and len(self.keys) > LONGEST_LISTED_RUN:
+            run = range(first, first + len(self.keys))
+            if self.keys == tuple(run):
+                return f"columns({run})"
         return f"columns({', '.join(map(repr, self.keys))})"
 
-    def keys_in(self, points: Points) -> list[Hashable]:
-        if isinstance(points, Table):
-            names = points.names
-            if missing := [key for key in self.keys if isinstance(key, str) and key not in names]:
-                raise ValueError(
-                    f"the points lack columns {missing}; they have {[*points.columns]}"
-                )
-            return [k if k in names else names[self._position(k, len(names))] for k in self.keys]
-        if has_names(points):
-            return list(self.keys)
-        is_list = points.dtype == object and points.ndim == 1 and hasattr(points[0], "__len__")
-        width = len(points[0]) if is_list else (*points.shape, 1)[1]
-        return [
-            self._position(key, np.inf if is_open_ended(points) else width) for key in self.keys
-        ]
-
-    def _position(self, key: int | str, width: Any) -> int:
-        if isinstance(key, str):
-            raise ValueError(f"{self} needs named columns, but the points have only positions")
-        if not -width <= key < width or (key < 0 and width == np.inf):
-            raise ValueError(f"{self} asks for column {key}, but the points have {width}")
-        return key if key >= 0 else int(key + width)
+    def keys_in(self, points: Points) -> list[Key]:
+        return layout_of(points).resolve(self.keys, asker=self)
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        keys, layout = self.keys_in(reference[:1]), reference[:0]
-        if isinstance(reference, Table):
-            return lambda points: _chosen(fields(with_names(layout, points), keys))
-        if has_names(reference):
-            are_bags = isinstance(reference, Bags) and not _are_alike(reference)
-            return lambda points: _chosen(fields(like(reference[:1], points), keys, are_bags))
-        return lambda points: self._by_position(layout, without_names(points), keys)
-
-    def _by_position(self, layout: Points, points: Points, keys: Any) -> Points:
-        if layout.dtype == object or points.dtype == object:
-            rows = [[x[self._position(key, len(x))] for key in self.keys] for x in dense(points)]
-            return as_images([row[0] for row in rows]) if len(keys) == 1 else as_points(rows)
-        points = like(layout, points)
-        matrix = points[:, None] if points.ndim == 1 else points
-        chosen = (widened(matrix, max(keys) + 1) if is_sparse(matrix) else matrix)[:, keys]
-        return dense(chosen)[:, 0] if len(keys) == 1 else as_points(chosen)
-
-
-def _are_alike(bags: Bags) -> bool:
-    """Whether these are plain dicts with the same keys, as a feature that gives records makes."""
-    return all(type(bag) is dict and bag.keys() == bags[0].keys() for bag in bags)
-
-
-def _chosen(table: Table) -> Points:
-    if len(table.columns) > 1:
-        return table
-    (column,) = table.columns.values()
-    return as_images(column.tolist()) if column.dtype == object else as_points(column)
+        return layout_of(reference).selector(self.keys, asker=self)
 
 
 def columns(*keys: int | str | Iterable[int | str]) -> Callable[[Point], Point]:
@@ -107,39 +67,15 @@ def columns(*keys: int | str | Iterable[int | str]) -> Callable[[Point], Point]:
         >>> columns(0, 2)([5, 6, 7]).tolist(), columns("name")({"name": "ada", "age": 36})
         ([5.0, 7.0], 'ada')
     """
-    groups = (
-        key if isinstance(key, Iterable) and not isinstance(key, str) else [key] for key in keys
-    )
-    flat = [key for group in groups for key in group]
-    if not flat or not all(isinstance(k, int | np.integer | str) and k is not True for k in flat):
+    return Columns(as_keys(keys))
+
+
+def as_keys(given: Iterable[object]) -> tuple[int | str, ...]:
+    """Names and positions in one flat tuple, from a mixture of them and of lists of them."""
+    flat: list[object] = []
+    for item in given:
+        flat.extend(item if isinstance(item, Iterable) and not isinstance(item, str) else [item])
+    keys = [key for key in flat if isinstance(key, int | np.integer | str) and key is not True]
+    if not flat or len(keys) < len(flat):
         raise TypeError("columns takes positions or names, or ranges and lists of them")
-    return Columns(tuple(str(key) if isinstance(key, str) else int(key) for key in flat))
-
-
-def fixed_columns(feature: Feature, reference: Points) -> Callable[[Points], Any]:
-    """How to get vectors whose every column has a fixed meaning, which those of bags do not."""
-    if not isinstance(reference, Bags):
-        return vectors_like(reference)[1]
-    if not _are_alike(reference) or len({tuple(bag) for bag in reference}) > 1:
-        raise ValueError(f"{feature} needs fixed columns, but the keys of these points vary")
-    return vectors_like(fields(reference, reference[0]))[1]
-
-
-@dataclass(frozen=True)
-class Circle(Feature):
-    """Each coordinate wound onto a unit circle, once for every `period`."""
-
-    period: float
-    reads = Reads.NUMBERS
-
-    def __repr__(self) -> str:
-        return "periodic"
-
-    def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        arrange = fixed_columns(self, reference)
-
-        def wound(points: Points) -> Array:
-            angles = np.mod(dense(arrange(points)), self.period) * (2 * np.pi / self.period)
-            return np.concatenate([np.cos(angles), np.sin(angles)], axis=-1)
-
-        return wound
+    return tuple(str(key) if isinstance(key, str) else int(key) for key in keys)

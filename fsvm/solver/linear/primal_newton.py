@@ -6,7 +6,8 @@ from math import inf
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, dense, spans
+from fsvm._base.arrays import Array, spans
+from fsvm._base.matrices import dense
 from fsvm.matrix.features import Features, InMemory
 
 SLOPE_LEFT = 0.05  # of the first slope, at which a line search ends

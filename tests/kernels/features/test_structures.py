@@ -200,7 +200,7 @@ def test_channels_with_names_are_matched_by_name():
 @pytest.fixture
 def sets(data, monkeypatch):
     monkeypatch.setenv("FSVM_DATA", str(data("series").parent))
-    path = Path(__file__).parents[2] / "examples" / "structured_data.py"
+    path = Path(__file__).parents[3] / "examples" / "structured_data.py"
     spec = importlib.util.spec_from_file_location("structured_data", path)
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
     return module

@@ -1,0 +1,55 @@
+"""The post's two ingredients of the Gaussian kernel."""
+
+import math
+
+from fsvm._base.checks import positive
+from fsvm._base.currying import curried2
+from fsvm.kernels.evaluation.euclid import DISTANCE
+from fsvm.points.forms import Point
+
+
+@curried2
+def dist(x: Point, y: Point) -> float:
+    """The squared distance ‖x − y‖². It is an ingredient of kernels, not one itself.
+
+    Args:
+        x: A vector.
+        y: Another.
+
+    Returns:
+        A number.
+
+    Raises:
+        ValueError: If the vectors differ in length.
+
+    Examples:
+        >>> dist([0, 0])([3, 4])
+        25.0
+    """
+    return DISTANCE.between(x, y)
+
+
+@curried2
+def rbf(sig2: float, x: float) -> float:
+    """exp(−x / sig2), for a squared distance x. The kernel made from it is `radial_bias`.
+
+    Args:
+        sig2: The width, squared.
+        x: The squared distance.
+
+    Returns:
+        A number.
+
+    Raises:
+        ValueError: If `sig2` is not positive.
+
+    Examples:
+        >>> round(rbf(25.0)(25.0), 3)
+        0.368
+    """
+    return math.exp(-x / positive("sig2", sig2))
+
+
+rbf.__dict__["_not_a_kernel"] = (
+    "rbf(sig2) is a function of one squared distance, not a kernel; use radial_bias(sigma)"
+)

@@ -1,0 +1,109 @@
+"""Turning points of one form into another. The layouts are built from these steps."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from fsvm._base.arrays import Array, object_array
+from fsvm._base.errors import BadPoint
+from fsvm._base.matrices import dense, is_sparse
+from fsvm.points.cells import NUMERIC_DTYPES, as_column, as_floats, holds_numbers
+from fsvm.points.forms import Bags, Points, as_points, each_point
+from fsvm.points.table import Key, Table, fields_of, named_fields
+
+
+def holds_whole_objects(points: Points) -> bool:
+    """Whether this is a flat array with one object for each point."""
+    return isinstance(points, np.ndarray) and points.dtype == object and points.ndim == 1
+
+
+def is_row(point: object) -> bool:
+    return isinstance(point, tuple | list | np.ndarray)
+
+
+def has_names(points: Points) -> bool:
+    """Whether the points' fields are known by name."""
+    if isinstance(points, Table | Bags):
+        return True
+    if not holds_whole_objects(points) or not points.shape[0]:
+        return False
+    return all(fields_of(point) is not None for point in np.asarray(points))
+
+
+def select_fields(points: Points, names: Iterable[Key], absent_is_zero: bool = False) -> Table:
+    """These fields of points that have names. A key that a Counter lacks always counts as 0."""
+    wanted = list(names)
+    if isinstance(points, Table):
+        came_as_columns = points.given is None
+        if points.columns.keys() >= set(wanted) or (came_as_columns and not absent_is_zero):
+            return points.select(wanted)
+    rows = [named_fields(point) for point in each_point(points)]
+
+    def column(name: Key) -> Array:
+        for number, row in enumerate(rows):
+            if name not in row and not absent_is_zero and not isinstance(row, Counter):
+                raise BadPoint(f"the point in row {{row}} lacks the column {name!r}", number)
+        return as_column([row.get(name, 0) for row in rows])
+
+    return Table({name: column(name) for name in wanted})
+
+
+def as_grid(points: Points) -> Array:
+    """Points without names as a two-dimensional array, of objects if need be."""
+    if not holds_whole_objects(points):
+        array = dense(points) if is_sparse(points) else np.asarray(points)
+        return array.reshape(len(array), math.prod(array.shape[1:]))
+    rows = [point if is_row(point) else [point] for point in each_point(points)]
+    widths = set(map(len, rows))
+    if len(widths) > 1:
+        found = f"rows have {min(widths)} to {max(widths)} features"
+        raise ValueError(f"the points are ragged: {found}")
+    cells = object_array(cell for row in rows for cell in row)
+    return cells.reshape(len(rows), max(widths, default=0))
+
+
+def in_columns(points: Points) -> Points:
+    """The points in a form that has columns, if they have any: tuples and lists become a grid."""
+    if not holds_whole_objects(points) or has_names(points):
+        return points
+    if not all(map(is_row, each_point(points))):
+        return points
+    grid = as_grid(points)
+    return as_floats(grid) if holds_numbers(grid) else grid
+
+
+def without_names(points: Points) -> Points:
+    """Records as rows, for a model that knows only positions."""
+    if not has_names(points):
+        return points
+    if not isinstance(points, Table) or not _keys_come_in_one_order(points):
+        raise ValueError(
+            "the training points had no names, so these are read by position, but their keys "
+            "differ or come in differing orders; give them as rows, or train on named points"
+        )
+    columns = points.columns.values()
+    are_numbers = all(column.dtype.kind in NUMERIC_DTYPES for column in columns)
+    return np.column_stack([column.astype(float if are_numbers else object) for column in columns])
+
+
+def _keys_come_in_one_order(table: Table) -> bool:
+    if table.given is None:
+        return True
+    return len({tuple(named_fields(row).keys()) for row in table.given}) <= 1
+
+
+def comparable_with(points: Points, others: Points) -> Points:
+    """The points, as bags if they are dicts of numbers whose keys differ from the others' keys."""
+    if not isinstance(points, Table) or points.given is None or not has_names(others):
+        return points
+    together = as_points([*points.given, *each_point(others)])
+    return together[: len(points)] if isinstance(together, Bags) else points
+
+
+def check_width(expected: int, given: int) -> None:
+    """Refuse new points that have more or fewer features than the training points had."""
+    if expected != given:
+        hint = "; to pass one point, wrap it in a list" if given == 1 else ""
+        raise ValueError(f"expected points with {expected} features, but got {given}{hint}")

@@ -1,0 +1,259 @@
+"""What the rest of fsvm may ask about a set of training points, whatever their form."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from fsvm._base.arrays import Array, frozen, object_array
+from fsvm._base.matrices import DenseOrSparse
+from fsvm.points.forms import Point, Points, each_point
+from fsvm.points.table import Key, Table
+from fsvm.points.vectors import as_matrix, as_vectors
+
+# This key stands for all the columns at once. Sparse points may have too many to list.
+EVERY_COLUMN: Key = object()
+
+# A function from the values in some columns, and each value's place among the keys, to new values.
+Change: TypeAlias = Callable[[Array, Array], Array]
+
+ToVectors: TypeAlias = Callable[[Points], DenseOrSparse]
+
+
+class Entries(NamedTuple):
+    """The numbers in some columns, with NaN for each missing value.
+
+    Attributes:
+        keys: The columns' keys.
+        values: A matrix with a column for each key. For sparse points and bags, it is a flat array
+            of the values that are stored, and every other value is 0.
+        places: The place of each value's column among the keys.
+        rows: The row of each value in that flat array; None if the values are a matrix.
+    """
+
+    keys: Array
+    values: Array
+    places: Array
+    rows: Array | None = None
+
+
+class Layout(ABC):
+    """The form and the columns of some training points.
+
+    A model must read new points as it read its training points: by name if both have names, and
+    by position otherwise. The methods that take `points` do that matching. The others answer for
+    the training points themselves. An `asker` is whatever an error should blame, such as a feature.
+    """
+
+    points: Points
+
+    @property
+    @abstractmethod
+    def keys(self) -> Sequence[Key]:
+        """The name or the position of every column."""
+
+    @property
+    def has_fixed_columns(self) -> bool:
+        """Whether every point has the same columns, as bags do not."""
+        return True
+
+    @property
+    def has_columns(self) -> bool:
+        """Whether a point is made of fields, unlike a single number or a string."""
+        return True
+
+    @property
+    def is_opaque(self) -> bool:
+        """Whether each point is one object, such as a string or a graph, and not numbers."""
+        return False
+
+    @property
+    def leaves_out_zeros(self) -> bool:
+        """Whether only the values that are not 0 are stored, as in sparse rows and bags."""
+        return False
+
+    @property
+    def holds_strings(self) -> bool:
+        """Whether whole points are strings."""
+        return False
+
+    @property
+    def categorical(self) -> Sequence[Key]:
+        """The columns that the caller declared to hold levels."""
+        return ()
+
+    @abstractmethod
+    def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
+        """The keys of the columns that a user asked for, by name or by position from either end."""
+
+    # These methods match new points to the training points.
+
+    @abstractmethod
+    def conform(self, points: Points) -> Points:
+        """New points in the form of the training points, with all of their columns."""
+
+    def for_function(self, points: Points) -> Points:
+        """New points in the form that a user's function met in training.
+
+        Unlike `conform`, it demands no column, since only the function knows what it needs.
+        """
+        return points
+
+    def for_preprocessor(self, points: Points) -> Points:
+        """The same for a function of all the points at once, which gets every training column."""
+        return self.for_function(points)
+
+    def for_block_function(self) -> Callable[[Points], Points]:
+        """How to give points to a user's function of two blocks.
+
+        Numbers become a matrix, whatever held them. Other points become an array of objects.
+        """
+        try:
+            as_matrix(self.points)
+        except ValueError:
+            return lambda points: object_array(each_point(self.for_function(points)))
+        return self._to_matrix()
+
+    def _to_matrix(self) -> ToVectors:
+        """How to lay new points out as a matrix, in which values may be missing."""
+        return lambda points: as_matrix(self.conform(points))
+
+    def vectors(self, norm: int = 2) -> tuple[DenseOrSparse, ToVectors]:
+        """The training points as a finite matrix, and how to lay new points out in the same way.
+
+        `norm` is 2 for Euclidean measures and 1 for sums over coordinates. Only bags need it.
+        """
+        matrix = as_vectors(self.points)
+
+        def to_vectors(points: Points) -> DenseOrSparse:
+            return matrix if points is self.points else as_vectors(self.conform(points))
+
+        return matrix, to_vectors
+
+    def fixed_vectors(self, asker: object) -> ToVectors:
+        """How to get vectors in which each coordinate has a fixed meaning."""
+        return self.vectors()[1]
+
+    def coordinate_key(self, coordinate: int) -> Key:
+        """The key of the column that one coordinate of `vectors` comes from."""
+        return coordinate
+
+    def coordinates_of(self, keys: Array) -> Array:
+        """The coordinates of `vectors` that these columns give."""
+        return keys
+
+    def keys_at(self, positions: Array) -> Array:
+        """The keys of the columns at these positions of the caller's data."""
+        return positions
+
+    def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
+        """How to multiply points by one factor, or each of their columns by its own."""
+        to_vectors = self.fixed_vectors(asker)
+        check_factors(factors, to_vectors(self.points[:1]).shape[1])
+        return lambda points: np.asarray(to_vectors(points)) * factors
+
+    @abstractmethod
+    def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        """How to keep some columns of new points. For one key, the points become that field."""
+
+    @abstractmethod
+    def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        """Some columns of new points, by their resolved keys."""
+
+    def all_fields(self, points: Points) -> Table:
+        """Every column of new points, with its cells as they are, to be compared as levels."""
+        return self.as_table(points, self.keys)
+
+    @abstractmethod
+    def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        """New points with some numeric columns changed.
+
+        A column that they lack stays absent, since only the kernel may demand one.
+        """
+
+    def rescale(self, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
+        """New points with (x − centre) / spread in some columns."""
+
+        def rescaled(values: Array, places: Array) -> Array:
+            return np.asarray((values - centres[places]) / spreads[places])
+
+        return self.map_columns(points, keys, rescaled)
+
+    # These methods answer for the training points themselves.
+
+    def centres_for(self, means: Array, spreads: Array) -> Array:
+        """What to subtract from columns with these moments. A form may need to keep its zeros."""
+        return means
+
+    @abstractmethod
+    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        """The values in those of the wanted columns that hold numbers."""
+
+    @property
+    def keys_in_use(self) -> Sequence[Key]:
+        """The keys of the columns that hold anything."""
+        return self.keys
+
+    @abstractmethod
+    def with_column_reordered(self, key: Key, order: Array) -> Points:
+        """The points, with one column's cells taken from the rows `order`."""
+
+    @abstractmethod
+    def only(self, keys: Sequence[Key]) -> Points:
+        """The points with nothing but these columns' values, each still known by its old key."""
+
+    def without_given_rows(self) -> Points:
+        """The points without the caller's own row objects, which only a user's function needs."""
+        return self.points
+
+    def without_rows(self, is_wanted: Callable[[Key], bool]) -> Points:
+        """The form of the points alone: no rows, and no name of a column that is not wanted."""
+        empty: Points = self.points[np.arange(0)]
+        return empty
+
+    def map_objects(
+        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
+    ) -> Points:
+        """The points, with each object converted in the wanted columns.
+
+        Where each point is one object, `is_wanted` is asked about `EVERY_COLUMN`.
+        """
+        return self.points
+
+    @abstractmethod
+    def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
+        """A point shaped like a choice of several columns, and our key for each of its keys."""
+
+    def read_only(self) -> Points:
+        """The points as a view that a user's function cannot write to.
+
+        A table needs none, since it reaches the function as a frame or as rows of its own.
+        """
+        return frozen(self.points) if isinstance(self.points, np.ndarray) else self.points
+
+
+def check_factors(factors: Array, width: int) -> None:
+    if len(factors) not in (1, width):
+        raise ValueError(f"scaled has {len(factors)} factors for {width} features")
+
+
+def converted_cells(convert: Callable[[Point], Point], cells: Array) -> Array:
+    """An array of objects with each one converted. An array of numbers stays as it is."""
+    if cells.dtype != object:
+        return cells
+    return object_array(map(convert, cells.flat)).reshape(cells.shape)
+
+
+def wanted_entries(entries: Entries, is_wanted: Callable[[Key], bool]) -> Entries:
+    """Those of some stored entries that lie in the wanted columns."""
+    assert entries.rows is not None
+    wanted_columns = np.fromiter(map(is_wanted, entries.keys.tolist()), bool, len(entries.keys))
+    new_places = np.cumsum(wanted_columns) - 1
+    chosen = wanted_columns[entries.places]
+    return Entries(
+        keys=entries.keys[wanted_columns],
+        values=entries.values[chosen],
+        places=new_places[entries.places[chosen]],
+        rows=entries.rows[chosen],
+    )

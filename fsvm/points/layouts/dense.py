@@ -1,0 +1,59 @@
+"""The layout of a numeric array."""
+
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import dense, is_sparse, widened
+from fsvm.points.conversions import check_width, without_names
+from fsvm.points.forms import Points
+from fsvm.points.layouts.positional import PositionalLayout, with_others_missing
+from fsvm.points.table import Key
+from fsvm.points.vectors import as_matrix, as_numbers, is_open_ended
+
+
+@dataclass(frozen=True, eq=False)
+class DenseLayout(PositionalLayout):
+    """Each point is a number, a vector, or an array such as an image."""
+
+    points: Array
+
+    @property
+    def _width(self) -> int:
+        return math.prod(self.points.shape[1:])
+
+    def conform(self, points: Points) -> Array:
+        matrix = as_matrix(without_names(points))
+        if is_sparse(matrix) and is_open_ended(matrix):
+            matrix = widened(matrix, self._width)
+        check_width(self._width, matrix.shape[1])
+        return dense(matrix).reshape(-1, *self.points.shape[1:])
+
+    def for_function(self, points: Points) -> Points:
+        points = without_names(points)
+        if is_sparse(points):
+            return dense(widened(points, self._width) if is_open_ended(points) else points)
+        array = np.asarray(points)
+        if array.dtype == object:
+            # Points that are not all numbers, or that differ in length, stay as they are.
+            with suppress(ValueError):
+                array = as_numbers(array, "the points are")
+        if array.dtype == object or math.prod(array.shape[1:]) != self._width:
+            return array
+        return array.reshape(-1, *self.points.shape[1:])
+
+    def for_preprocessor(self, points: Points) -> Points:
+        array = np.asarray(self.for_function(points))
+        if array.dtype != object:
+            check_width(self._width, math.prod(array.shape[1:]))
+        return array
+
+    def for_block_function(self) -> Callable[[Points], Points]:
+        return self.for_function
+
+    def only(self, keys: Sequence[Key]) -> Points:
+        return with_others_missing(self.points, keys) if self.has_columns else self.points

@@ -1,0 +1,119 @@
+"""What the layouts share whose columns are known only by position."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import DenseOrSparse, dense, is_sparse, widened
+from fsvm.points.cells import as_floats, holds_numbers
+from fsvm.points.conversions import as_grid, check_width, without_names
+from fsvm.points.forms import Points, as_images, as_points
+from fsvm.points.layouts.base import Change, Entries, Layout
+from fsvm.points.table import Key, Table
+from fsvm.points.vectors import as_numbers
+
+
+def position_of(key: Key, width: float, asker: object) -> int:
+    """A position that may count from the end, as one that counts from the start."""
+    if not isinstance(key, int):
+        raise ValueError(f"{asker} needs named columns, but the points have only positions")
+    has_no_end = width == math.inf
+    if not -width <= key < width or (key < 0 and has_no_end):
+        raise ValueError(f"{asker} asks for column {key}, but the points have {width}")
+    return key if key >= 0 else key + int(width)
+
+
+class PositionalLayout(Layout):
+    """Columns are numbered from 0. A point of several dimensions, such as an image, is flattened."""
+
+    @property
+    def keys(self) -> Sequence[Key]:
+        return range(math.prod(self.points.shape[1:]))
+
+    @property
+    def has_columns(self) -> bool:
+        return len(self.points.shape) > 1
+
+    @property
+    def _length(self) -> float:
+        """The number of items in one point. An image's items are its rows."""
+        return self.points.shape[1] if self.has_columns else 1
+
+    def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
+        length = self._length
+        return [position_of(key, length, asker) for key in keys]
+
+    def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        positions = np.array(self.resolve(keys, asker))
+
+        def select(points: Points) -> Points:
+            points = without_names(points)
+            if isinstance(points, np.ndarray) and points.dtype == object:
+                return items_of_each(points, keys, asker)
+            return _matrix_columns(self.conform(points), positions)
+
+        return select
+
+    def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        return _numbered_columns(as_grid(self.conform(points))).select(keys)
+
+    def all_fields(self, points: Points) -> Table:
+        grid = as_grid(without_names(points))
+        check_width(len(self.keys), grid.shape[1])
+        return _numbered_columns(grid)
+
+    def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        return self._changed_grid(as_grid(self.conform(points)), keys, change)
+
+    def _changed_grid(self, grid: Array, keys: Array, change: Change) -> Points:
+        changed = grid.astype(object if grid.dtype == object else float)
+        values = as_numbers(changed[:, keys], "the points are")
+        changed[:, keys] = change(values, np.arange(len(keys)))
+        return as_points(changed.reshape(-1, *self.points.shape[1:]))
+
+    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        grid = as_grid(self.points)
+        width = grid.shape[1]
+        chosen = [key for key in range(width) if is_wanted(key) and holds_numbers(grid[:, key])]
+        values = as_floats(grid if len(chosen) == width else grid[:, chosen])
+        return Entries(np.array(chosen, int), values, np.arange(len(chosen)))
+
+    def with_column_reordered(self, key: Key, order: Array) -> Points:
+        grid = as_grid(self.points).copy()
+        column = np.array(key)
+        grid[:, column] = grid[order, column]
+        return grid.reshape(self.points.shape)
+
+    def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
+        return np.zeros((1, len(keys))), dict(enumerate(keys))
+
+
+def items_of_each(rows: Array, keys: Sequence[Key], asker: object) -> Points:
+    """Some items of each row. Rows may differ in length, so each counts from its own end."""
+    chosen = [[row[position_of(key, len(row), asker)] for key in keys] for row in rows]
+    return as_images([row[0] for row in chosen]) if len(keys) == 1 else as_points(chosen)
+
+
+def _matrix_columns(points: Points, positions: Array) -> Points:
+    matrix: DenseOrSparse
+    if is_sparse(points):
+        matrix = widened(points, int(positions.max()) + 1)
+    else:
+        array = np.asarray(points)
+        matrix = array[:, None] if array.ndim == 1 else array
+    chosen = matrix[:, positions]
+    return dense(chosen)[:, 0] if len(positions) == 1 else as_points(chosen)
+
+
+def _numbered_columns(grid: Array) -> Table:
+    return Table(dict(enumerate(grid.T)))
+
+
+def with_others_missing(grid: Array, positions: Sequence[Key]) -> Array:
+    """A copy with missing values in all the other columns, so that these keep their positions."""
+    others = np.setdiff1d(range(grid.shape[1]), np.array(positions))
+    blanked = grid.copy()
+    blanked[:, others] = None if grid.dtype == object else np.nan
+    return blanked

@@ -1,0 +1,156 @@
+"""The layouts of mappings whose keys differ from point to point."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import toolz
+
+from fsvm._base.arrays import Array, object_array
+from fsvm._base.matrices import DenseOrSparse
+from fsvm.points.bags import bag_vectors
+from fsvm.points.cells import is_number
+from fsvm.points.conversions import has_names, select_fields
+from fsvm.points.forms import Bags, Point, Points, as_bags, each_point
+from fsvm.points.layouts.base import (
+    EVERY_COLUMN,
+    Change,
+    Entries,
+    ToVectors,
+    converted_cells,
+    wanted_entries,
+)
+from fsvm.points.layouts.named import NamedLayout, table_or_its_column, with_changed_fields
+from fsvm.points.layouts.tables import TableLayout
+from fsvm.points.missing import is_missing
+from fsvm.points.table import Key, Table, named_fields
+
+
+@dataclass(frozen=True, eq=False)
+class RecordLayout(NamedLayout):
+    """Each point has named fields of any type. A field that a point lacks is an error to read."""
+
+    points: Array
+
+    @cached_property
+    def keys(self) -> Sequence[Key]:
+        return list(toolz.unique(toolz.concat(named_fields(x).keys() for x in self.points)))
+
+    @property
+    def has_fixed_columns(self) -> bool:
+        return False
+
+    def conform(self, points: Points) -> Points:
+        return points
+
+    def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        return select_fields(points, keys)
+
+    def all_fields(self, points: Points) -> Table:
+        if not self._have_same_keys:
+            raise ValueError("records must all have the same keys, to be compared field by field")
+        return select_fields(points, self.keys)
+
+    @cached_property
+    def _have_same_keys(self) -> bool:
+        return all(len(named_fields(point)) == len(self.keys) for point in self.points)
+
+    def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        return with_changed_fields(self.conform(points), keys, change)
+
+    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        places: dict[Key, int] = {}
+        cells = [
+            (np.nan if is_missing(value) else value, places.setdefault(key, len(places)), row)
+            for row, point in enumerate(self.points)
+            for key, value in named_fields(point).items()
+            if is_number(value) or is_missing(value)
+        ]
+        values, columns, rows = np.array(cells, float).reshape(-1, 3).T
+        entries = Entries(object_array(places), values, columns.astype(int), rows.astype(int))
+        return wanted_entries(entries, is_wanted)
+
+    def with_column_reordered(self, key: Key, order: Array) -> Points:
+        def with_field_of(own: Mapping[Key, object], other: Mapping[Key, object]) -> object:
+            rest = toolz.dissoc(own, key)
+            return {**rest, key: other[key]} if key in other else rest
+
+        rows = list(map(named_fields, self.points))
+        mixed = map(with_field_of, rows, (rows[row] for row in order))
+        return object_array(mixed).view(type(self.points))
+
+    def only(self, keys: Sequence[Key]) -> Points:
+        return select_fields(self.points, keys)
+
+    def map_objects(
+        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
+    ) -> Points:
+        return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points
+
+
+@dataclass(frozen=True, eq=False)
+class BagLayout(RecordLayout):
+    """Each point maps keys to numbers, and a key that it lacks counts as 0."""
+
+    points: Bags
+
+    @property
+    def leaves_out_zeros(self) -> bool:
+        return True
+
+    @cached_property
+    def _are_records(self) -> bool:
+        """Whether these are plain dicts with the same keys, as a user's feature may give."""
+        return all(type(bag) is dict and bag.keys() == self.points[0].keys() for bag in self.points)
+
+    def conform(self, points: Points) -> Bags:
+        if isinstance(points, Bags):
+            return points
+        if not has_names(points):
+            raise ValueError("the training points were bags, so these must be Counters or dicts")
+        return as_bags(map(named_fields, each_point(points)))
+
+    def vectors(self, norm: int = 2) -> tuple[DenseOrSparse, ToVectors]:
+        matrix, to_vectors = bag_vectors(self.points, norm)
+        return matrix, lambda xs: matrix if xs is self.points else to_vectors(self.conform(xs))
+
+    def fixed_vectors(self, asker: object) -> ToVectors:
+        key_orders = {tuple(bag) for bag in self.points}
+        if not self._are_records or len(key_orders) > 1:
+            raise ValueError(f"{asker} needs fixed columns, but the keys of these points vary")
+        return TableLayout(select_fields(self.points, self.keys)).fixed_vectors(asker)
+
+    def coordinate_key(self, coordinate: int) -> Key:
+        return self.keys[coordinate]
+
+    def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
+        if len(factors) > 1:
+            return super().multiplier(factors, asker)
+        factor = factors.item()
+
+        def multiplied(bag: Mapping[Key, float]) -> Mapping[Key, float]:
+            return {key: value * factor for key, value in bag.items()}
+
+        return lambda points: as_bags(map(multiplied, self.conform(points)))
+
+    def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        def select(points: Points) -> Points:
+            table = select_fields(self.conform(points), keys, absent_is_zero=not self._are_records)
+            return table_or_its_column(table)
+
+        return select
+
+    def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        return select_fields(points, keys, absent_is_zero=True)
+
+    def centres_for(self, means: Array, spreads: Array) -> Array:
+        return np.zeros(len(means))
+
+    def only(self, keys: Sequence[Key]) -> Points:
+        return as_bags({key: bag.get(key, 0) for key in keys} for bag in self.points)
+
+    def map_objects(
+        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
+    ) -> Points:
+        return self.points

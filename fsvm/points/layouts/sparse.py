@@ -1,0 +1,126 @@
+"""The layout of a sparse matrix."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsvm._base.arrays import Array, frozen
+from fsvm._base.matrices import (
+    Sparse,
+    entry_rows,
+    is_sparse,
+    to_sparse,
+    widened,
+    with_stored_values,
+)
+from fsvm.points.conversions import check_width, without_names
+from fsvm.points.forms import Points
+from fsvm.points.layouts.base import Change, Entries, check_factors, wanted_entries
+from fsvm.points.layouts.positional import PositionalLayout
+from fsvm.points.table import Key, Table
+from fsvm.points.vectors import as_matrix, is_open_ended
+
+# A column this many deviations from 0 has hardly a zero to keep, and loses digits if not centred.
+FAR_FROM_ZERO = 1e3
+
+
+@dataclass(frozen=True, eq=False)
+class SparseLayout(PositionalLayout):
+    """Each point is a sparse row. Rows from a LIBSVM file are open-ended: any width suits them."""
+
+    points: Sparse
+
+    @property
+    def leaves_out_zeros(self) -> bool:
+        return True
+
+    @property
+    def _length(self) -> float:
+        return math.inf if is_open_ended(self.points) else self.points.shape[1]
+
+    def conform(self, points: Points) -> Sparse:
+        matrix = as_matrix(without_names(points))
+        rows = matrix if is_sparse(matrix) else to_sparse(matrix)
+        if is_open_ended(self.points) or is_open_ended(rows):
+            return widened(rows, self.points.shape[1])
+        check_width(self.points.shape[1], rows.shape[1])
+        return rows
+
+    def for_function(self, points: Points) -> Sparse:
+        rows = to_sparse(as_matrix(without_names(points)))
+        if is_open_ended(self.points) or is_open_ended(points):
+            rows = widened(rows, self.points.shape[1])
+        return type(self.points)(rows)
+
+    def for_block_function(self) -> Callable[[Points], Points]:
+        return self.for_function
+
+    def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
+        width = self.points.shape[1]
+        if not (is_open_ended(self.points) and len(factors) > width):
+            check_factors(factors, width)
+        to_vectors = self.fixed_vectors(asker)
+
+        def multiply(points: Points) -> Points:
+            rows = to_vectors(points)
+            assert is_sparse(rows)
+            if len(factors) == 1:
+                return with_stored_values(rows, rows.data * factors)
+            # Open-ended rows may go on past the last factor, and are left as they are there.
+            entry_factors = np.append(factors, 1)[rows.indices.clip(max=len(factors))]
+            return with_stored_values(rows, rows.data * entry_factors)
+
+        return multiply
+
+    def all_fields(self, points: Points) -> Table:
+        raise ValueError("sparse points have no fields to compare; choose some with columns(...)")
+
+    def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        """Only the stored values change. The keys must be sorted."""
+        rows = self.conform(points)
+        places = np.searchsorted(keys, rows.indices)
+        is_chosen = np.append(keys, -1)[places] == rows.indices
+        values = rows.data.copy()
+        values[is_chosen] = change(values[is_chosen], places[is_chosen])
+        return with_stored_values(rows, values)
+
+    def rescale(self, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
+        rows = self.conform(points)
+        centred = np.flatnonzero(centres)
+        if len(centred):
+            # The zeros of these few columns must move too, so their centres make a matrix.
+            count = rows.shape[0]
+            values = np.tile(centres[centred], count)
+            columns = np.tile(keys[centred], count)
+            row_starts = len(centred) * np.arange(count + 1)
+            rows = type(rows)(rows - type(rows)((values, columns, row_starts), rows.shape))
+        return self.map_columns(rows, keys, lambda values, places: values / spreads[places])
+
+    def centres_for(self, means: Array, spreads: Array) -> Array:
+        return np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
+
+    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        keys, places = np.unique(self.points.indices, return_inverse=True)
+        entries = Entries(keys, self.points.data, places, entry_rows(self.points))
+        return wanted_entries(entries, is_wanted)
+
+    @property
+    def keys_in_use(self) -> Sequence[Key]:
+        return list(np.unique(self.points.indices).tolist())
+
+    def with_column_reordered(self, key: Key, order: Array) -> Points:
+        matrix = self.points
+        old_rows = entry_rows(matrix)
+        new_rows = np.where(matrix.indices == key, np.argsort(order)[old_rows], old_rows)
+        return type(matrix)((matrix.data, (new_rows, matrix.indices)), shape=matrix.shape)
+
+    def only(self, keys: Sequence[Key]) -> Points:
+        matrix = self.points
+        is_wanted = np.isin(matrix.indices, np.array(keys))
+        cells = (entry_rows(matrix)[is_wanted], matrix.indices[is_wanted])
+        return type(matrix)((matrix.data[is_wanted], cells), shape=matrix.shape)
+
+    def read_only(self) -> Points:
+        return with_stored_values(self.points, frozen(self.points.data))

@@ -1,0 +1,77 @@
+"""Weighted medians, means and deviations of columns. Missing values are left out."""
+
+import numpy as np
+
+from fsvm._base.arrays import EPSILON, Array
+from fsvm.points.layouts import Entries
+
+# Sums of weights that agree to this relative precision count as equal.
+WEIGHT_ROUNDING = 1e-12
+
+
+def weighted_median(values: Array, weights: Array) -> float:
+    """What the median would be if each value came `weight` times; NaN if none is known."""
+    is_known = np.isfinite(values) & (weights > 0)
+    if not is_known.any():
+        return np.nan
+    order = np.argsort(values[is_known])
+    ordered = values[is_known][order]
+    totals = np.cumsum(weights[is_known][order])
+    half = totals[-1] / 2
+    # If exactly half of the weight lies below some value, these two are neighbours. Else they agree.
+    lower = ordered[np.searchsorted(totals, half * (1 - WEIGHT_ROUNDING))]
+    upper = ordered[np.searchsorted(totals, half * (1 + WEIGHT_ROUNDING))]
+    return float(lower / 2 + upper / 2)
+
+
+def medians_of(entries: Entries, weights: Array) -> Array:
+    """Each column's median, under these weights of the rows."""
+    if entries.rows is None:
+        return np.array([weighted_median(column, weights) for column in entries.values.T], float)
+    by_column = np.argsort(entries.places, kind="stable")
+    column_ends = np.cumsum(np.bincount(entries.places, minlength=len(entries.keys)))
+    medians = []
+    for stored in np.split(by_column, column_ends)[:-1]:
+        values = entries.values[stored]
+        value_weights = weights[entries.rows[stored]]
+        if len(stored) < len(weights):
+            # The rows with no entry hold zeros, which count as one value with all their weight.
+            values = np.append(values, 0)
+            value_weights = np.append(value_weights, weights.sum() - value_weights.sum())
+        medians.append(weighted_median(values, value_weights))
+    return np.array(medians, float)
+
+
+def moments_of(entries: Entries, weights: Array) -> tuple[Array, Array]:
+    """Each column's mean and standard deviation. A constant column gets a deviation of 1."""
+    shares = weights / weights.sum()
+    is_known = np.isfinite(entries.values)
+
+    def column_sums(terms: Array) -> Array:
+        """For each column, the sum of share·term over its known values."""
+        terms = terms if is_known.all() else np.where(is_known, terms, 0)
+        if entries.rows is None:
+            return np.asarray(shares @ terms)
+        return np.bincount(entries.places, shares[entries.rows] * terms, len(entries.keys))
+
+    zero_shares = _shares_of_unstored_zeros(entries, shares)
+    known_shares = column_sums(is_known) + zero_shares
+    known_shares[known_shares == 0] = 1
+    means = column_sums(entries.values) / known_shares
+    # A second pass removes the rounding error of the first, which matters far from zero.
+    residuals = column_sums(entries.values - means[entries.places]) - zero_shares * means
+    means += residuals / known_shares
+    squares = column_sums((entries.values - means[entries.places]) ** 2) + zero_shares * means**2
+    variances = squares / known_shares
+    varies_beyond_rounding = variances > (4 * EPSILON * means) ** 2
+    return means, np.sqrt(np.where(varies_beyond_rounding, variances, 1.0))
+
+
+def _shares_of_unstored_zeros(entries: Entries, shares: Array) -> Array:
+    """For each column, the share of the weight that is in rows with no entry there."""
+    count = len(entries.keys)
+    if entries.rows is None:
+        return np.zeros(count)
+    stored_shares = np.bincount(entries.places, shares[entries.rows], count)
+    is_full = np.bincount(entries.places, minlength=count) == len(shares)
+    return np.where(is_full, 0, np.maximum(1 - stored_shares, 0))
