@@ -59,9 +59,6 @@ class Member(Kernel):
         return getattr(BUILT_IN.get(self.formula.__name__), "formula", None) is self.formula
 
     def evaluate(self, pair: Pair) -> Values:
-        return pair.once(self, self._computed)
-
-    def _computed(self, pair: Pair) -> Values:
         if self.is_built_in:
             return self.formula(pair, **self.arguments)
         asked = _Asked(pair)
