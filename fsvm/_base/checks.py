@@ -1,11 +1,10 @@
-"""Checks of numeric arguments, with errors that name the argument."""
+"""Checks of numeric arguments. Each gives a plain number, or an error that names it."""
 
 import math
-from numbers import Real
-from typing import Any
+from numbers import Integral, Real
 
 
-def number(name: str, value: Any, *, infinite: bool = False) -> float:
+def number(name: str, value: object, *, infinite: bool = False) -> float:
     """`value` as a float, which must be finite unless `infinite`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {type(value).__name__}")
@@ -14,22 +13,26 @@ def number(name: str, value: Any, *, infinite: bool = False) -> float:
     return float(value)
 
 
-def positive(name: str, value: Any, *, infinite: bool = False) -> float:
+def positive(name: str, value: object, *, infinite: bool = False) -> float:
     """`value` as a float above zero."""
-    if number(name, value, infinite=infinite) <= 0:
+    checked = number(name, value, infinite=infinite)
+    if checked <= 0:
         raise ValueError(f"{name} must be positive, not {value}")
-    return float(value)
+    return checked
 
 
-def non_negative(name: str, value: Any, *, infinite: bool = False) -> float:
+def non_negative(name: str, value: object, *, infinite: bool = False) -> float:
     """`value` as a float that is zero or more."""
-    if number(name, value, infinite=infinite) < 0:
+    checked = number(name, value, infinite=infinite)
+    if checked < 0:
         raise ValueError(f"{name} must not be negative, but is {value}")
-    return float(value)
+    return checked
 
 
-def whole(name: str, value: Any, least: int = 1) -> int:
+def whole(name: str, value: object, least: int = 1) -> int:
     """`value` as an integer that is at least `least`."""
-    if not number(name, value).is_integer() or value < least:
+    checked = number(name, value)
+    if not checked.is_integer() or checked < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value}")
-    return int(value)
+    # A float would round a very large integer, such as a seed.
+    return int(value) if isinstance(value, Integral) else int(checked)

@@ -2,14 +2,17 @@
 
 import importlib
 import inspect
+import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-_PACKAGE = str(Path(__file__).parent.parent / "_")[:-1]
+from fsvm._base.arrays import Array
+
+_PACKAGE_FOLDER = f"{Path(__file__).parent.parent}{os.sep}"
 
 
 class ConvergenceWarning(UserWarning):
@@ -17,28 +20,58 @@ class ConvergenceWarning(UserWarning):
 
 
 class KernelError(ValueError):
-    """A kernel raised, or gave something other than a finite number."""
+    """A kernel or another function of the user's raised, or gave something that cannot be used."""
+
+
+class NoSolution(ValueError):
+    """These settings have no solution on this data."""
+
+
+class FormatError(ValueError):
+    """A file is not what it should be."""
 
 
 class BadPoint(ValueError):
-    """One point cannot be used. In `template`, {row} stands for its row number."""
+    """One point cannot be used. In `template`, {row} stands for its row number.
+
+    The number is kept apart from the message, so that `numbered_as` can correct it on the way up.
+    """
 
     def __init__(self, template: str, row: int) -> None:
         super().__init__(template, row)
-        self.template, self.row = template, int(row)
+        self.template = template
+        self.row = int(row)
 
     def __str__(self) -> str:
         return self.template.replace("{row}", str(self.row), 1)
 
 
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during training. `model` is the best model so far, or None if there is none yet.
+
+    From `grid_search`, `search` is the result over the cells that were finished, if any were.
+    From `tune`, `tuning` holds the best parameters so far, if any were tried.
+    """
+
+    def __init__(self, model: Any = None, search: Any = None, *, tuning: Any = None) -> None:
+        super().__init__()
+        self.model = model
+        self.search = search
+        self.tuning = tuning
+
+
 @contextmanager
-def numbered_as(rows: Any) -> Iterator[None]:
-    """Have errors about a subset of the points name the rows that the caller knows them by."""
+def numbered_as(rows: Array | Sequence[int] | None) -> Iterator[None]:
+    """Have errors about a subset of the points name the rows that the caller knows them by.
+
+    `rows` holds the caller's number for each row of the subset, or is None if nothing was left out.
+    """
     try:
         yield
     except BadPoint as error:
-        error.row = error.row if rows is None else int(rows[error.row])
-        error.args = error.template, error.row
+        if rows is not None:
+            error.row = int(rows[error.row])
+            error.args = (error.template, error.row)
         raise
 
 
@@ -53,31 +86,13 @@ def blamed(culprit: str) -> Iterator[None]:
         raise KernelError(f"the {culprit} raised {type(error).__name__}: {error}") from error
 
 
-class NoSolution(ValueError):
-    """These settings have no solution on this data."""
-
-
-class FormatError(ValueError):
-    """A file is not what it should be."""
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during training. `model` is the best model so far, or None if there is none yet.
-
-    From `grid_search`, `search` is the result over the cells that were finished, if any were.
-    From `tune`, `tuning` holds the best parameters so far, if any were tried.
-    """
-
-    def __init__(self, model: Any = None, search: Any = None, *, tuning: Any = None) -> None:
-        super().__init__()
-        self.model, self.search, self.tuning = model, search, tuning
-
-
 def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the caller's own line, however deep in fsvm we are."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_code.co_filename.startswith(_PACKAGE):
-        frame, level = frame.f_back, level + 1
+    frame = inspect.currentframe()
+    level = 1
+    while frame and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame = frame.f_back
+        level += 1
     warnings.warn(message, category, stacklevel=level)
 
 

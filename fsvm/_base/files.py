@@ -10,20 +10,24 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from types import ModuleType
+from typing import BinaryIO, TypeAlias
 
 from fsvm._base.errors import FormatError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_CODECS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_COMPRESSORS: dict[str, ModuleType] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 
 
 def read_text(path: PathLike) -> str:
     """A file's UTF-8 text, without any byte-order mark."""
-    content, codec = Path(path).read_bytes(), _CODECS.get(Path(path).suffix.lower())
+    content = Path(path).read_bytes()
+    compressor = _COMPRESSORS.get(Path(path).suffix.lower())
     try:
-        return str((codec.decompress(content) if codec else content).decode("utf-8-sig"))
+        if compressor:
+            content = compressor.decompress(content)
+        return content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise FormatError(
             f"{path} is not UTF-8 text; save it as UTF-8 (a workbook, as CSV)"
@@ -34,15 +38,17 @@ def read_text(path: PathLike) -> str:
 
 def write_text(path: PathLike, text: str) -> None:
     """Write UTF-8 text atomically."""
-    codec = _CODECS.get(Path(path).suffix.lower())
+    content = text.encode()
+    compressor = _COMPRESSORS.get(Path(path).suffix.lower())
     with replacing(path) as file:
-        file.write(codec.compress(text.encode()) if codec else text.encode())
+        file.write(compressor.compress(content) if compressor else content)
 
 
 @contextmanager
 def replacing(path: PathLike) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` only once it is complete."""
-    if Path(path).exists() and not Path(path).is_file():  # such as /dev/null or a pipe
+    if Path(path).exists() and not Path(path).is_file():
+        # A device or a pipe, such as /dev/null, cannot be replaced, so it is written directly.
         with open(path, "wb") as stream:
             yield stream
         return
@@ -57,6 +63,7 @@ def replacing(path: PathLike) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
+        # The caller has never heard of the draft, so the error names the file that they asked for.
         if error.filename == str(draft):
             error.filename = os.fspath(path)
         raise

@@ -26,7 +26,13 @@ from fsvm.models.parts import Fused, Separate
 from fsvm.points.forms import is_stored_form
 from fsvm.solver.report import Report
 
-ROLES = {  # of a user's function, which is saved by name
+# No model that fsvm builds nests this deep, and Python's own stack ends not far beyond.
+DEEPEST = 100
+# These are numpy's codes for booleans, numbers, text, dates and durations. Objects could run code.
+SAVED_DTYPE_KINDS = "biufUSMm"
+
+# A user's function is saved by its name, and by the role that it plays in a kernel.
+FUNCTION_ROLES: dict[str, type[functions.NamedFunction]] = {
     "pointwise": functions.PointwiseFunction,
     "vectorized": functions.BlockFunction,
     "feature": functions.FeatureFunction,
@@ -41,24 +47,40 @@ def _are_keys(keys: object) -> bool:
     return keys == () or tuple_of(int | str)(keys)
 
 
-_EXPANSION = {
-    "task": _is_task,
-    "kernel": Kernel,
-    "support": integers,
-    "support_vectors": is_stored_form,
-}
-_MACHINE = {"coefficients": floats, "bias": number, "report": Report | None, "threshold": number}
-_TUBE = {"epsilon": optional(number), "noise_scale": optional(number)}
-_BANK = {"coefficients": array("f", 2), "sizes": tuple_of(int), "serves": array("iu", 2)}
-_CLASSES = {"classes": labels, "parts": Fused | Separate}
-_GAPS = {"kkt_gap": float, "objective": float, "duality_gap": float}
-
-saved_as("machine", **_EXPANSION, **_MACHINE, **_TUBE, classes=optional(labels))(Machine)
-saved_as("fused", **_EXPANSION, **_BANK, biases=floats, reports=tuple_of(Report | None))(Fused)
+saved_as(
+    "machine",
+    task=_is_task,
+    kernel=Kernel,
+    support=integers,
+    support_vectors=is_stored_form,
+    coefficients=floats,
+    bias=number,
+    report=Report | None,
+    threshold=number,
+    epsilon=optional(number),
+    noise_scale=optional(number),
+    classes=optional(labels),
+)(Machine)
+saved_as(
+    "fused",
+    task=_is_task,
+    kernel=Kernel,
+    support=integers,
+    support_vectors=is_stored_form,
+    coefficients=array("f", dimensions=2),
+    sizes=tuple_of(int),
+    serves=array("iu", dimensions=2),
+    biases=floats,
+    reports=tuple_of(Report | None),
+)(Fused)
 saved_as("separate", models=tuple_of(Fitted), codes=optional(integers))(Separate)
-saved_as("one_vs_one", **_CLASSES, break_ties=bool, order=optional(integers))(OneVsOne)
-saved_as("one_vs_all", **_CLASSES)(OneVsAll)
-saved_as("report", status=str, pivots=int, **_GAPS, cause=str)(Report)
+saved_as(
+    "one_vs_one", classes=labels, parts=Fused | Separate, break_ties=bool, order=optional(integers)
+)(OneVsOne)
+saved_as("one_vs_all", classes=labels, parts=Fused | Separate)(OneVsAll)
+saved_as(
+    "report", status=str, pivots=int, kkt_gap=float, objective=float, duality_gap=float, cause=str
+)(Report)
 saved_as("sum", parts=tuple_of(Kernel))(kernel.Sum)
 saved_as("product", parts=tuple_of(Kernel))(kernel.Product)
 saved_as("scale", scale=number, kernel=Kernel)(kernel.Scale)
@@ -70,8 +92,9 @@ saved_as("custom", measure=functions.PointwiseFunction | functions.BlockFunction
 saved_as("exponential", kernel=Kernel)(transforms.Exponential)
 saved_as("normalized", kernel=Kernel)(transforms.Normalized)
 saved_as("precomputed", measure=precomputed.Lookup)(precomputed.Precomputed)
-saved_as("lookup", values=array("f", 2))(precomputed.Lookup)
+saved_as("lookup", values=array("f", dimensions=2))(precomputed.Lookup)
 saved_as("columns", keys=tuple_of(int | str))(selection.Columns)
 saved_as("scaled", factors=tuple_of(number))(scaling.Scaled)
-_KEYS = {"amounts": _are_keys, "categories": _are_keys}
-saved_as("scaled_columns", **_KEYS, factors=tuple_of(number))(scaling.ScaledColumns)
+saved_as("scaled_columns", amounts=_are_keys, categories=_are_keys, factors=tuple_of(number))(
+    scaling.ScaledColumns
+)

@@ -7,8 +7,8 @@
 | `Bags`                   | Counters, and dicts of numbers whose keys differ                    |
 | an array of objects      | anything else                                                       |
 
-Outside this folder, code only counts points and takes some of their rows. For anything more, it asks
-their `Layout`. Missing values are not checked here, since only the kernel knows what it reads.
+Outside this folder, code only counts points and takes some of their rows. For anything more, it
+asks their `Layout`. Missing values are not checked here, since only the kernel knows what it reads.
 """
 
 import sys

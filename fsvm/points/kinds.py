@@ -80,7 +80,7 @@ def numbers_the_rows(amounts: Array) -> bool:
 
 
 def mixes_numbers_with_text(cells: Array) -> bool:
-    """Whether nearly all of a column's levels are numbers, as when a file writes "?" for missing."""
+    """Whether nearly all of a column's levels are numbers, as when a file has "?" for missing."""
     levels = {str(cell) for cell in cells.tolist() if not is_missing(cell)}
     numbers = sum(level.lstrip("-").replace(".", "", 1).isdigit() for level in levels)
     words = len(levels) - numbers

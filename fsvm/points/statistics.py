@@ -18,7 +18,7 @@ def weighted_median(values: Array, weights: Array) -> float:
     ordered = values[is_known][order]
     totals = np.cumsum(weights[is_known][order])
     half = totals[-1] / 2
-    # If exactly half of the weight lies below some value, these two are neighbours. Else they agree.
+    # These two differ only if exactly half of the weight lies on each side of a split.
     lower = ordered[np.searchsorted(totals, half * (1 - WEIGHT_ROUNDING))]
     upper = ordered[np.searchsorted(totals, half * (1 + WEIGHT_ROUNDING))]
     return float(lower / 2 + upper / 2)

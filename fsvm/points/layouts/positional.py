@@ -26,7 +26,7 @@ def position_of(key: Key, width: float, asker: object) -> int:
 
 
 class PositionalLayout(Layout):
-    """Columns are numbered from 0. A point of several dimensions, such as an image, is flattened."""
+    """Columns are numbered from 0. A point such as an image is flattened first."""
 
     @property
     def keys(self) -> Sequence[Key]:
