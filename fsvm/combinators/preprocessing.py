@@ -5,7 +5,7 @@ A `Preprocessor` is a pair of pure functions. `fit` learns a state from the trai
 `preprocessor` differ only in those functions. They all share this learner and this model.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -96,6 +96,10 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
             )
         inner_model: Model = earlier.model
         return inner_model
+
+    @property
+    def model_kind(self) -> Hashable:
+        return self.preprocessor.name
 
     def reading(self, points: Points) -> Reading:
         # A user's function may compute the kernel's columns from any others.

@@ -1,22 +1,36 @@
-"""One decision, split exactly."""
+"""One decision, split exactly.
+
+A machine's decision is bias + Σⱼ βⱼ·k(xⱼ, x), with a coefficient βⱼ for each support vector xⱼ.
+That sum can be split by j, which gives `rows`, or by the summands of k, which gives `terms`.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from fsvm._base.arrays import Array
 from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.terms import terms_of
 from fsvm.kernels.evaluation.prepared import block, prepare
 from fsvm.models.machine import Machine
-from fsvm.models.model import decision, predict, require_fitted
+from fsvm.models.model import (
+    Model,
+    OutputMap,
+    classes_of,
+    decision,
+    innermost,
+    predict,
+    require_fitted,
+)
 from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import pairs
-from fsvm.points.forms import Points, as_one_point
+from fsvm.models.wrapper import Wrapper
+from fsvm.points.forms import Point, Points, as_one_point
 
-TERMS_SHOWN, ROWS_SHOWN = 12, 5
+# With these many of each, an explanation fits on one screen.
+TERMS_SHOWN = 12
+ROWS_SHOWN = 5
 
 
 @dataclass(frozen=True, repr=False)
@@ -48,63 +62,89 @@ class Explanation:
         return f"decision {self.decision:+.4g}: positive favours {self.label!r} over {other}"
 
     def __repr__(self) -> str:
-        terms, rows = self.terms.lines(TERMS_SHOWN), self.rows.lines(ROWS_SHOWN, "row ")
+        terms = self.terms.lines(TERMS_SHOWN)
+        rows = self.rows.lines(ROWS_SHOWN, prefix="row ")
         bias = Amounts(bias=self.bias).lines(1)
         return "\n".join([self.headline, *bias, "by term:", *terms, "by training row:", *rows])
 
 
-def _mapped(why: Explanation, slope: float, offset: float) -> Explanation:
-    terms, rows = (Amounts((k, slope * v) for k, v in x.items()) for x in (why.terms, why.rows))
-    total, bias = slope * why.decision + offset, slope * why.bias + offset
-    return replace(why, decision=total, bias=bias, terms=terms, rows=rows)
+def _mapped(why: Explanation, output_map: OutputMap) -> Explanation:
+    """The explanation of slope·decision + offset. The offset joins the bias."""
+    slope, offset = output_map
+    return replace(
+        why,
+        decision=slope * why.decision + offset,
+        bias=slope * why.bias + offset,
+        terms=Amounts((name, slope * value) for name, value in why.terms.items()),
+        rows=Amounts((row, slope * value) for row, value in why.rows.items()),
+    )
 
 
-def _of_machine(machine: Machine, point: Points) -> Explanation:
-    total, pushes = float(machine.decision(point)[0]), np.zeros(0)
+def _explain_machine(machine: Machine, point: Points) -> Explanation:
+    total = float(machine.decision(point)[0])
+    contributions = np.zeros(0)
     if len(machine.support):
-        side, encode = prepare(machine.kernel, machine.support_vectors)
-        pushes = machine.coefficients * block(machine.kernel, side, encode(point))[:, 0]
-    rows = largest_first(zip(machine.support.tolist(), pushes.tolist(), strict=True))
-    return Explanation(total, machine.bias, largest_first(terms_of(machine, point).items()), rows)
+        vectors, prepare_others = prepare(machine.kernel, machine.support_vectors)
+        kernel_values = block(machine.kernel, vectors, prepare_others(point))[:, 0]
+        contributions = machine.coefficients * kernel_values
+    return Explanation(
+        decision=total,
+        bias=machine.bias,
+        terms=largest_first(terms_of(machine, point).items()),
+        rows=largest_first(zip(machine.support.tolist(), contributions.tolist(), strict=True)),
+    )
 
 
-def _of_part(model: Any, point: Points, part: int) -> Explanation:
-    """The decision of one two-class part, through all the wrappers around it."""
-    if isinstance(require_fitted(model), Machine):
-        return _of_machine(model, point)
-    if not isinstance(model, Multiclass):
-        return _mapped(_of_part(model.model, model.transform(point), part), *model.output_map(part))
-    why = _of_part(model.parts.model(part), point, 0)
-    if (numbers := model.rows_of_part(part)) is None:
-        return why
-    return replace(why, rows=Amounts((int(numbers[row]), v) for row, v in why.rows.items()))
+def _explain_part(model: Model, point: Points, part: int) -> Explanation:
+    """The decision of one of the model's two-class machines, through all the wrappers around it."""
+    model = require_fitted(model)
+    if isinstance(model, Wrapper):
+        inner = _explain_part(model.model, model.transform(point), part)
+        return _mapped(inner, model.output_map(part))
+    if isinstance(model, Multiclass):
+        why = _explain_part(model.parts.model(part), point, part=0)
+        # A part that was trained on only some of the rows numbers them among themselves.
+        callers_rows = model.rows_of_part(part)
+        if callers_rows is None:
+            return why
+        rows = Amounts((int(callers_rows[row]), value) for row, value in why.rows.items())
+        return replace(why, rows=rows)
+    assert isinstance(model, Machine)
+    return _explain_machine(model, point)
 
 
-def _question(model: Any, point: Points, label: Any, against: Any) -> tuple[int, int | None]:
-    """The positions of the class to explain, and of the one that it is set against."""
-    classes = model.classes.tolist()
-    if unknown := [each for each in (label, against) if each is not None and each not in classes]:
-        raise ValueError(f"{unknown[0]!r} is not among the model's classes, {classes}")
+def _ranked_classes(model: Model, point: Points, classes: list[object]) -> list[object]:
+    """The classes in the order in which to choose them: the predicted one, then the runners-up."""
     if len(classes) == 2:
-        ranking = [1, 0]
-    else:
-        scores: Array = decision(model, point)[0]
-        best = classes.index(predict(model, point).tolist()[0])
-        ranking = [best, *(at for at in np.argsort(-scores).tolist() if at != best)]
+        # A two-class decision is positive for the larger label, whichever is predicted.
+        return classes[::-1]
+    predicted = predict(model, point).tolist()[0]
+    by_decision = [classes[place] for place in np.argsort(-decision(model, point)[0])]
+    return [predicted, *(label for label in by_decision if label != predicted)]
+
+
+def _classes_to_compare(
+    model: Model, point: Points, classes: list[object], label: object, against: object
+) -> tuple[int, int | None]:
+    """The positions of the class to explain and of its rival, which is None for all the rest."""
+    for given in (label, against):
+        if given is not None and given not in classes:
+            raise ValueError(f"{given!r} is not among the model's classes, {classes}")
+    ranked = _ranked_classes(model, point, classes)
     if label is None:
-        label = next(classes[at] for at in ranking if classes[at] != against)
-    if len(classes) > 2 and not isinstance(list(model.layers())[-1], OneVsOne):
+        label = next(each for each in ranked if each != against)
+    if len(classes) > 2 and not isinstance(innermost(model), OneVsOne):
         if against is not None:
             raise ValueError("this model sets each class against all the rest; leave out against=")
         return classes.index(label), None
     if against is None:
-        against = next(classes[at] for at in ranking if classes[at] != label)
+        against = next(each for each in ranked if each != label)
     if label == against:
         raise ValueError("label and against must be different classes")
     return classes.index(label), classes.index(against)
 
 
-def explain(model: Any, x: Any, *, label: Any = None, against: Any = None) -> Explanation:
+def explain(model: Model, x: Point, *, label: object = None, against: object = None) -> Explanation:
     """Split the model's decision for one point, by the kernel's summands and by training rows.
 
     With two classes or in regression, it is the number that `decision` gives. With more classes it
@@ -133,15 +173,17 @@ def explain(model: Any, x: Any, *, label: Any = None, against: Any = None) -> Ex
     point = as_one_point(x)
     if point.shape[0] != 1:
         raise ValueError(f"explain takes one point, not {point.shape[0]}")
-    classes = getattr(require_fitted(model), "classes", None)
+    classes = classes_of(require_fitted(model))
     if classes is None or len(classes) < 2:
-        if (label, against) != (None, None):
+        if label is not None or against is not None:
             raise ValueError("this model has no classes to choose between")
-        return _of_part(model, point, 0)
-    first, second = _question(model, point, label, against)
-    names = classes.tolist()
-    if second is None:
-        return replace(_of_part(model, point, first), label=names[first])
-    part = pairs(len(names)).index((min(first, second), max(first, second)))
-    why = _mapped(_of_part(model, point, part), 1.0 if first > second else -1.0, 0.0)
-    return replace(why, label=names[first], against=names[second])
+        return _explain_part(model, point, part=0)
+    labels = classes.tolist()
+    favoured, rival = _classes_to_compare(model, point, labels, label, against)
+    if rival is None:
+        return replace(_explain_part(model, point, part=favoured), label=labels[favoured])
+    part = pairs(len(labels)).index((min(favoured, rival), max(favoured, rival)))
+    # A pair's own decision is positive for its later class.
+    sign = OutputMap(slope=1.0 if favoured > rival else -1.0)
+    why = _mapped(_explain_part(model, point, part), sign)
+    return replace(why, label=labels[favoured], against=labels[rival])

@@ -1,4 +1,4 @@
-"""Permutation importance."""
+"""Permutation importance: how much worse a model does when one column tells it nothing."""
 
 from typing import Any
 
@@ -6,9 +6,10 @@ import numpy as np
 
 from fsvm._base import checks
 from fsvm.explanation.amounts import Amounts
-from fsvm.models.model import as_model
+from fsvm.models.model import Model, as_model
 from fsvm.points.conversions import in_columns
-from fsvm.points.forms import Points
+from fsvm.points.forms import Points, PointsLike
+from fsvm.points.labels import LabelsLike
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
 from fsvm.selection.scoring import Score, outputs_of, scored, wanted_by, warn_if_a_loss
@@ -16,9 +17,9 @@ from fsvm.training.data import as_data
 
 
 def importance(
-    model: Any,
-    xs: Any,
-    targets: Any,
+    model: Model,
+    xs: PointsLike,
+    targets: LabelsLike,
     *,
     score: Score | None = None,
     repeats: int = 5,

@@ -1,4 +1,4 @@
-"""Grid search."""
+"""Grid search. Each *candidate* is one choice of parameters, and gets a row of the results."""
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
@@ -9,52 +9,66 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import toolz
+from numpy.typing import ArrayLike
 
 from fsvm._base.errors import Interrupted, warn
+from fsvm.models.model import Model
+from fsvm.points.forms import PointsLike
+from fsvm.points.labels import LabelsLike
+from fsvm.selection.held_out import held_out
 from fsvm.selection.scoring import Score, wanted_by, warn_if_a_loss
 from fsvm.selection.splitting import Folds, splits_of
-from fsvm.selection.validation import (
-    Trial,
-    held_out,
-    trials,
-    warn_of_short_fits,
-)
+from fsvm.selection.validation import FoldScore, fold_scores, warn_of_short_fits
+from fsvm.solver.report import Status
 from fsvm.training.data import as_data
 from fsvm.training.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
 
-Grid: TypeAlias = Mapping[str, Iterable[Any]] | Iterable[Mapping[str, Any]]
+Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 
 RESULT_COLUMNS = ("score", "std", "converged")
+# Mean scores that agree this closely differ only by rounding, and the first of them wins.
+TIE = 1e-12
 
 
 class ScoreTable(tuple[dict[str, Any], ...]):
-    """A dict for each cell: its parameters, and its folds' mean `score`, `std` and `converged`."""
+    """A dict for each candidate: its parameters, its mean `score`, their `std`, and `converged`."""
 
-    def _cells(self) -> list[list[str]]:
-        def text(name: str, value: Any) -> str:
-            if name in ("score", "std"):
-                return f"{value:.4f}"
-            return f"{value:.6g}" if isinstance(value, float) else str(value)
+    def as_text(self) -> list[list[str]]:
+        """The column names, and then each row's cells as they are shown."""
+        all_names = toolz.unique(toolz.concat(self))
+        names = [name for name in all_names if name not in RESULT_COLUMNS] + list(RESULT_COLUMNS)
+        rows = [[_shown(name, row[name]) if name in row else "" for name in names] for row in self]
+        return [names, *rows]
 
-        given = (name for name in toolz.unique(toolz.concat(self)) if name not in RESULT_COLUMNS)
-        names = [*given, *RESULT_COLUMNS]
-        return [names, *([text(n, row[n]) if n in row else "" for n in names] for row in self)]
+    def as_html(self) -> str:
+        names, *rows = self.as_text()
+        lines = [_html_row("th", names), *(_html_row("td", row) for row in rows)]
+        return f"<table>{''.join(lines)}</table>"
 
     def __repr__(self) -> str:
-        cells = self._cells()
-        widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in cells)
+        rows = self.as_text()
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 
     def _repr_html_(self) -> str:
-        head, *body = self._cells()
-        rows = [("th", head), *(("td", row) for row in body)]
-        lines = ("".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) for tag, row in rows)
-        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
+        """This is how a notebook shows it."""
+        return self.as_html()
+
+
+def _shown(name: str, value: object) -> str:
+    if name in ("score", "std"):
+        return f"{value:.4f}"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def _html_row(tag: str, cells: list[str]) -> str:
+    contents = "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in cells)
+    return f"<tr>{contents}</tr>"
 
 
 @dataclass(frozen=True, repr=False)
 class Search:
-    """The result of `grid_search`. `model` is the best cell's learner, refitted to all the data."""
+    """The result of `grid_search`. `model` is the best candidate, refitted to all the data."""
 
     best_parameters: dict[str, Any]
     best_score: float
@@ -69,69 +83,88 @@ class Search:
         return f"{self.table}\n{self._headline()}"
 
     def _repr_html_(self) -> str:
-        return f"{self.table._repr_html_()}<p>{escape(self._headline())}</p>"
+        return f"{self.table.as_html()}<p>{escape(self._headline())}</p>"
 
 
-def _cells(grid: Grid) -> list[dict[str, Any]]:
-    if not (cells := _crossed(grid) if isinstance(grid, Mapping) else _listed(grid)):
+def _candidates(grid: Grid) -> list[dict[str, object]]:
+    """The parameters of each candidate, from either kind of grid."""
+    candidates = _every_combination(grid) if isinstance(grid, Mapping) else _as_listed(grid)
+    if not candidates:
         raise ValueError("the grid is empty")
-    if taken := [name for name in toolz.concat(cells) if name in RESULT_COLUMNS]:
+    if taken := [name for name in toolz.concat(candidates) if name in RESULT_COLUMNS]:
         raise ValueError(f"{taken[0]} is a column of the results; give the parameter another name")
-    return cells
+    return candidates
 
 
-def _crossed(grid: Mapping[Any, Any]) -> list[dict[str, Any]]:
+def _every_combination(grid: Mapping[Any, object]) -> list[dict[str, object]]:
+    axes = []
     for name, values in grid.items():
         if isinstance(values, str) or not isinstance(values, Iterable):
             raise TypeError(f"the grid needs a list of values for {name}, not {values!r}")
-    axes = (
-        values.tolist() if isinstance(values, np.ndarray) else values for values in grid.values()
-    )
+        # Python's own numbers print more plainly than numpy's.
+        axes.append(values.tolist() if isinstance(values, np.ndarray) else values)
     return [dict(zip(grid, values, strict=True)) for values in product(*axes)]
 
 
-def _listed(candidates: Any) -> list[dict[str, Any]]:
-    cells = list(candidates) if isinstance(candidates, Iterable) else [candidates]
-    if not all(isinstance(cell, Mapping) for cell in cells):
+def _as_listed(grid: object) -> list[dict[str, object]]:
+    candidates: list[Any] = list(grid) if isinstance(grid, Iterable) else [grid]
+    if not all(isinstance(candidate, Mapping) for candidate in candidates):
         raise TypeError(
             "the grid must be a dict from each parameter's name to its values, "
             "or a list of dicts that each hold one candidate's values"
         )
-    return list(map(dict, cells))
+    return [dict(candidate) for candidate in candidates]
 
 
-def _summarised(
-    cells: list[dict[str, Any]], done: list[Trial], folds: int
-) -> tuple[int | None, ScoreTable]:
-    """The first best cell, if any has a score, and the table. An unfinished cell scores NaN."""
-    scores, by_cell = np.full((len(cells), folds), np.nan), toolz.groupby(toolz.first, done)
-    for trial in done:
-        scores[trial.cell, trial.fold] = trial.score
-    means, spreads = scores.mean(axis=1).tolist(), scores.std(axis=1).tolist()
-    converged = [
-        not np.isnan(mean) and all(trial.status == "converged" for trial in by_cell[at])
-        for at, mean in enumerate(means)
-    ]
-    rows = zip(cells, zip(means, spreads, converged, strict=True), strict=True)
-    table = ScoreTable(
-        {**cell, **dict(zip(RESULT_COLUMNS, row, strict=True))} for cell, row in rows
-    )
+def _table_of(candidates: list[dict[str, object]], done: list[FoldScore], folds: int) -> ScoreTable:
+    """The results so far. A candidate that lacks the score of any fold has NaN."""
+    scores = np.full((len(candidates), folds), np.nan)
+    has_converged = np.ones(len(candidates), bool)
+    for each in done:
+        scores[each.candidate, each.fold] = each.score
+        has_converged[each.candidate] &= each.status == Status.CONVERGED
+    rows = []
+    for parameters, own_scores, converged in zip(candidates, scores, has_converged, strict=True):
+        mean = float(own_scores.mean())
+        is_sound = bool(converged and not np.isnan(mean))
+        rows.append(
+            parameters | {"score": mean, "std": float(own_scores.std()), "converged": is_sound}
+        )
+    return ScoreTable(rows)
+
+
+def _first_best(table: ScoreTable) -> int | None:
+    """The number of the first candidate with the best score, or None if none has a score."""
+    means = np.array([row["score"] for row in table])
     if np.isnan(means).all():
-        return None, table
-    return int(np.isclose(means, np.nanmax(means), rtol=1e-12, atol=0).argmax()), table
+        return None
+    return int(np.isclose(means, np.nanmax(means), rtol=TIE, atol=0).argmax())
+
+
+def _checked_best(table: ScoreTable, done: list[FoldScore]) -> int:
+    """The best candidate, with a warning if others failed. If all did, the first one's error."""
+    errors = {each.candidate: each.error for each in done if each.error}
+    reason = next(iter(errors.values()), ValueError("every score is NaN"))
+    best = _first_best(table)
+    if best is None:
+        raise reason
+    if errors:
+        warn(f"{len(errors)} of {len(table)} cells have no solution: {reason}")
+    warn_of_short_fits([each.status for each in done])
+    return best
 
 
 def grid_search(
     make: Callable[..., LearnerLike],
     grid: Grid,
-    xs: Any,
-    targets: Any,
+    xs: PointsLike,
+    targets: LabelsLike,
     *,
     folds: Folds = 5,
-    groups: Any = None,
+    groups: LabelsLike | None = None,
     seed: int = 0,
     score: Score | None = None,
-    weights: Any = None,
+    weights: ArrayLike | None = None,
     executor: Executor | None = None,
     progress: bool = False,
 ) -> Search:
@@ -170,26 +203,33 @@ def grid_search(
     """
     if isinstance(make, Learner):
         raise TypeError("make must build each cell's learner, as lambda C: svc(kernel, C=C) does")
-    cells, data = _cells(grid), as_data(xs, targets, weights, groups)
-    learners = [as_learner(make(**cell)) for cell in cells]
-    splits, done = splits_of(folds, data, learners[0], seed), list[Trial]()
-    outcomes = held_out(learners, data, splits, executor, progress, wanted_by(score))
+    candidates = _candidates(grid)
+    data = as_data(xs, targets, weights, groups)
+    learners = [as_learner(make(**parameters)) for parameters in candidates]
+    splits = splits_of(folds, data, learners[0], seed)
+    results = held_out(learners, data, splits, executor, progress, wanted_by(score))
     warn_if_a_loss(score)
+    done: list[FoldScore] = []
+
+    def search_so_far(model: Model | None) -> Search | None:
+        table = _table_of(candidates, done, len(splits))
+        best = _first_best(table)
+        return (
+            None if best is None else Search(candidates[best], table[best]["score"], model, table)
+        )
+
     try:
-        for trial in trials(outcomes, data, splits, score):
-            done.append(trial)
-        best, table = _summarised(cells, done, len(splits))
-        errors = {trial.cell: trial.error for trial in done if trial.error}
-        reason = next(iter(errors.values()), ValueError("every score is NaN"))
-        if best is None:
-            raise reason
-        if errors:
-            warn(f"{len(errors)} of {len(cells)} cells have no solution: {reason}")
-        warn_of_short_fits([trial.status for trial in done])
-        model = warn_if_unfinished(learners[best].train(data, None))
+        # The scores are kept one by one, so that Ctrl-C loses none of them.
+        for fold_score in fold_scores(results, data, splits, score):
+            done.append(fold_score)
+        table = _table_of(candidates, done, len(splits))
+        best = _checked_best(table, done)
+        model = warn_if_unfinished(learners[best].train(data, start=None))
     except KeyboardInterrupt as interrupt:
-        best, table = _summarised(cells, done, len(splits))
-        model = getattr(interrupt, "model", None) if len(done) == len(cells) * len(splits) else None
-        search = None if best is None else Search(cells[best], table[best]["score"], model, table)
-        raise Interrupted(model, search) from None
-    return Search(cells[best], table[best]["score"], model, table)
+        # Only the final fit's model is worth having. An earlier one is of a single fold.
+        was_refitting = len(done) == len(candidates) * len(splits)
+        unfinished = (
+            interrupt.model if was_refitting and isinstance(interrupt, Interrupted) else None
+        )
+        raise Interrupted(unfinished, search_so_far(unfinished)) from None
+    return Search(candidates[best], table[best]["score"], model, table)

@@ -1,36 +1,50 @@
 """What `folds=` and `groups=` mean."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm import sampling
 from fsvm._base.arrays import Array
+from fsvm.models.model import Model
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
 
+# A split is the numbers of the training rows, and those of the test rows.
+Split: TypeAlias = tuple[Array, Array]
+GivenSplits: TypeAlias = Iterable[tuple[ArrayLike, ArrayLike]]
 
+
+@runtime_checkable
 class Splitter(Protocol):
     """An object like scikit-learn's `KFold`."""
 
-    def split(self, xs: Any, targets: Any, groups: Any, /) -> Iterable[tuple[Any, Any]]: ...
+    def split(self, xs: Any, targets: Any, groups: Any, /) -> GivenSplits: ...
 
 
-Split: TypeAlias = tuple[Array, Array]
-Folds: TypeAlias = int | Splitter | Iterable[tuple[Any, Any]]
+Folds: TypeAlias = int | Splitter | GivenSplits
 
 
-def splits_of(folds: Any, data: Data, learner: Learner[Any], seed: int) -> list[Split]:
+def splits_of(folds: Folds, data: Data, learner: Learner[Model], seed: int) -> list[Split]:
     """Stratified folds unless the learner is a regressor, or the caller's own folds, checked."""
+    # A string has a `split` method too, of quite another kind.
+    if isinstance(folds, Splitter) and not isinstance(folds, str):
+        # A splitter only counts the points, so their numbers stand in for them.
+        numbers = np.arange(len(data))[:, None]
+        return _checked(list(folds.split(numbers, data.given_targets, data.groups)), data)
+    if isinstance(folds, Iterable):
+        return _checked(folds, data)
+    labels_or_count = len(data) if learner.regresses else data.targets
+    return sampling.folds(labels_or_count, folds, seed=seed, groups=data.groups)
+
+
+def _checked(given: GivenSplits, data: Data) -> list[Split]:
+    """The caller's splits as arrays of row numbers, whether they came as numbers or as masks."""
     rows = np.arange(len(data))
-    if hasattr(folds, "split") and not isinstance(folds, str):
-        folds = list(folds.split(rows[:, None], data.given_targets, data.groups))
-    if not isinstance(folds, Iterable):
-        labels = len(data) if learner.regresses else data.targets
-        return sampling.folds(labels, folds, seed=seed, groups=data.groups)
     try:
-        splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in folds]
+        splits = [(rows[np.asarray(train)], rows[np.asarray(test)]) for train, test in given]
     except (IndexError, TypeError, ValueError) as error:
         raise ValueError(f"folds must be pairs of (training rows, test rows): {error}") from None
     if not splits:

@@ -5,7 +5,7 @@ A user only calls a learner. Combinators, searches and tuning need a little more
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
@@ -75,6 +75,11 @@ class Learner(ABC, Generic[M]):
     def regresses(self) -> bool:
         """Whether the targets are amounts to predict, and not classes."""
         return False
+
+    @property
+    def model_kind(self) -> Hashable:
+        """A value that is equal for layers whose models are built alike, so can be resumed from."""
+        return type(self)
 
     def reading(self, points: Points) -> Reading:
         """Which columns of these points it reads, and as what."""

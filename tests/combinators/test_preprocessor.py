@@ -187,3 +187,10 @@ def test_a_start_must_come_from_the_same_combinator():
     earlier = f.standardized(f.svc(RBF))(XS, LABELS)
     with pytest.raises(TypeError, match="start= needs a model that this kind of learner made"):
         logged(f.svc(RBF))(XS, LABELS, start=earlier)
+
+
+def test_a_search_may_choose_between_preprocessors():
+    grid = {"wrap": [logged, f.standardized, f.imputed]}
+    search = f.grid_search(lambda wrap: wrap(f.svc(RBF)), grid, XS, LABELS)
+    scores = [f.cross_validate(wrap(f.svc(RBF)), XS, LABELS).mean() for wrap in grid["wrap"]]
+    assert [row["score"] for row in search.table] == pytest.approx(scores)
