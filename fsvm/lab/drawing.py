@@ -1,20 +1,37 @@
-"""The lab's pictures. matplotlib is imported only when one is drawn."""
+"""The lab's pictures. Points are the columns of X, and a stack of images is (height, width, n).
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+The rest of the lab works without matplotlib. So it is imported only when a picture is drawn, and so
+is `fsvm.plot`, which needs it.
+"""
+
+import math
+from collections.abc import Sequence
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import require
-from fsvm.lab.machines import decisions
+from fsvm.lab.machines import LabModel, decisions
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# These are the first two colours of matplotlib's cycle.
+POSITIVE_COLOUR = "C0"
+NEGATIVE_COLOUR = "C1"
+
+# With more montages than this side by side, their images would be too small to read.
+MONTAGES_PER_ROW = 5
 
 
-def _pyplot() -> Any:
+def _pyplot() -> ModuleType:
     return require("matplotlib.pyplot", "plot")
 
 
-def plot_points(X: Any, y: Any, size: float | None = None) -> None:
+def plot_points(X: ArrayLike, y: ArrayLike, size: float | None = None) -> None:
     """Scatter the columns of X on the current axes: +1 in the first colour, −1 in the second.
 
     Args:
@@ -28,25 +45,34 @@ def plot_points(X: Any, y: Any, size: float | None = None) -> None:
     Examples:
         >>> plot_points([[0, 1], [0, 1]], [-1, 1])
     """
-    for label, colour, marker in ((1, "C0", "o"), (-1, "C1", "^")):
-        chosen = np.asarray(X)[:, np.ravel(y) == label]
-        name = f"y = {label:+d}"
-        _pyplot().scatter(*chosen, s=size, color=colour, marker=marker, zorder=3, label=name)
-    ax = _pyplot().gca()
-    ax.set(xlabel=ax.get_xlabel() or "$x_1$", ylabel=ax.get_ylabel() or "$x_2$")
-    _legend(ax)
+    plt = _pyplot()
+    for label, colour, marker in ((1, POSITIVE_COLOUR, "o"), (-1, NEGATIVE_COLOUR, "^")):
+        members = np.asarray(X)[:, np.ravel(y) == label]
+        plt.scatter(
+            *members, s=size, color=colour, marker=marker, zorder=3, label=f"y = {label:+d}"
+        )
+    ax = plt.gca()
+    if not ax.get_xlabel():
+        ax.set_xlabel("$x_1$")
+    if not ax.get_ylabel():
+        ax.set_ylabel("$x_2$")
+    _legend_beside(ax)
 
 
-def _legend(ax: Any) -> None:
-    """Beside the axes, where it hides no point, and with each name once."""
+def _legend_beside(ax: "Axes") -> None:
+    """A legend beside the axes, where it hides no point. It has each name only once."""
     marks, names = ax.get_legend_handles_labels()
-    named = dict(zip(names, marks, strict=True))
-    ax.legend(named.values(), named, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
-    if ax.figure.get_layout_engine() is None:
-        ax.figure.set_layout_engine("tight")
+    by_name = dict(zip(names, marks, strict=True))
+    ax.legend(
+        by_name.values(), by_name.keys(), loc="upper left", bbox_to_anchor=(1, 1), fontsize="small"
+    )
+    # Without a layout engine, the figure's edge would cut the legend off.
+    figure = ax.figure.figure
+    if figure.get_layout_engine() is None:
+        figure.set_layout_engine("tight")
 
 
-def plot_boundary(ax: Any, model: Mapping[str, Any], plot_support_vectors: bool = True) -> None:
+def plot_boundary(ax: "Axes", model: LabModel, plot_support_vectors: bool = True) -> None:
     """Over the axes' limits: a red boundary, dashed margins, and circled support vectors.
 
     Args:
@@ -62,22 +88,30 @@ def plot_boundary(ax: Any, model: Mapping[str, Any], plot_support_vectors: bool 
         >>> import matplotlib.pyplot as plt
         >>> plot_boundary(plt.gca(), svm([[0, 1], [0, 1]], [-1, 1], 9, {"kernel": "linear"}))
     """
-    from fsvm.plot.regions import plane, shade_sides
+    from fsvm.plot.plane import mesh_over, shade_sides
     from fsvm.plot.style import INK, circle
 
-    x, y, grid = plane(ax)
+    mesh = mesh_over(ax)
+    # Setting the limits turns autoscaling off, so that the shading goes on filling the axes.
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     shade_sides(
-        ax, x, y, decisions(grid.T, model).reshape(x.shape), ("C1", "C0"), "red", margins=True
+        ax,
+        mesh,
+        decisions(mesh.points.T, model),
+        side_colours=(NEGATIVE_COLOUR, POSITIVE_COLOUR),
+        boundary_colour="red",
+        margins=True,
     )
+    # Contours get no entry in a legend, so two empty lines stand in for them.
     ax.plot([], [], color="red", linewidth=2, label="boundary")
     ax.plot([], [], "--", color=INK, linewidth=1, label="margins")
     if plot_support_vectors:
-        circle(ax, *model["sv"]).set_label("support vector")
-    _legend(ax)
+        x, y = model["sv"]
+        circle(ax, x, y).set_label("support vector")
+    _legend_beside(ax)
 
 
-def montage(images: Any, colormap: str = "gray") -> Array:
+def montage(images: ArrayLike, colormap: str = "gray") -> Array:
     """Show and return a stack (height, width, n) as a square mosaic, filled by columns.
 
     Args:
@@ -97,13 +131,18 @@ def montage(images: Any, colormap: str = "gray") -> Array:
     """
     from fsvm.plot.grids import mosaic
 
+    # `mosaic` takes (n, height, width) and fills by rows. Transposing the stack puts n first, and
+    # transposing the result sets each image upright again and turns those rows into columns.
     picture = mosaic(np.asarray(images).T).T
-    _pyplot().imshow(picture, cmap=colormap)
-    _pyplot().axis("off")
+    plt = _pyplot()
+    plt.imshow(picture, cmap=colormap)
+    plt.axis("off")
     return picture
 
 
-def show_classification(test_images: Any, labels: Any, letters: Sequence[Any]) -> None:
+def show_classification(
+    test_images: ArrayLike, labels: ArrayLike, letters: Sequence[object]
+) -> None:
     """A titled montage for each letter i, of the images whose label is i.
 
     Args:
@@ -120,7 +159,10 @@ def show_classification(test_images: Any, labels: Any, letters: Sequence[Any]) -
     """
     from fsvm.plot.style import literal
 
+    plt = _pyplot()
+    rows = math.ceil(len(letters) / MONTAGES_PER_ROW)
+    columns = min(len(letters), MONTAGES_PER_ROW)
     for position, letter in enumerate(letters):
-        _pyplot().subplot(-(-len(letters) // 5), min(len(letters), 5), position + 1)
+        plt.subplot(rows, columns, position + 1)
         montage(np.asarray(test_images)[:, :, np.ravel(labels) == position])
-        _pyplot().title(literal(letter))
+        plt.title(literal(letter))

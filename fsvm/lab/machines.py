@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from math import inf
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from fsvm.learners.classification import SVC
 from fsvm.matrix.binding import gram
 from fsvm.models.machine import NO_REPORT, Machine
 from fsvm.solver.optimality import level
+
+LabModel: TypeAlias = Mapping[str, Any]
 
 TOLERANCE = 1e-5  # tight enough that counts of support vectors are those of the optimum
 NEGLIGIBLE = 1e-10  # the lab's threshold for a weight that is zero

@@ -1,91 +1,45 @@
-"""Decision regions in the plane, and regression on a line."""
+"""Pictures of a model with its data: decision regions in the plane, and regression on a line."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from fsvm._base.arrays import Array
-from fsvm._base.matrices import dense
-from fsvm.combinators.calibrated import Calibrated
 from fsvm.models.machine import Machine
-from fsvm.models.model import Fitted, as_model, decision, innermost, predict
+from fsvm.models.model import Model, as_model, classes_of, decision, predict
+from fsvm.plot.plane import RESOLUTION, mesh_over, shade_classes, shade_sides
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
-from fsvm.points.forms import as_points
-from fsvm.points.labels import as_labels, encode_labels
+from fsvm.plot.support import coordinates, deciding_machine, support_coordinates
+from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.labels import LabelsLike, as_labels, encode_labels
 from fsvm.points.table import Table
-from fsvm.points.vectors import as_matrix
 
-RESOLUTION = 250
+# The axes reach this share of the data's range past each end, so that no mark is cut off.
+PADDING = 0.08
 
+# The marks share this area, in points squared, so that a crowd of them does not hide the regions.
+TOTAL_MARK_AREA = 6000
 
-def _coordinates(xs: Any, width: int) -> Array:
-    matrix = dense(as_matrix(as_points(xs)))
-    if matrix.shape[1] != width:
-        raise ValueError(f"this picture needs points with {width} features, not {matrix.shape[1]}")
-    return matrix
+# Between these areas, a mark's shape can still be told, and it covers few of its neighbours.
+SMALLEST_MARK_AREA = 6
+LARGEST_MARK_AREA = 30
 
+# A ring with this many times the area of a mark clears the corners of any marker.
+RING_TO_MARK_AREA = 3.6
 
-def _support(model: Any, width: int) -> Array:
-    """The support vectors of any of our models, in the caller's units."""
-    if hasattr(model, "support_vectors"):
-        vectors = model.support_vectors  # they lack any column that the kernel does not read
-        is_partial = isinstance(vectors, Table) and vectors.shape[1] < len(vectors.names) == width
-        return np.empty((0, width)) if is_partial else _coordinates(vectors, width)
-    parts = [_support(part, width) for part in getattr(innermost(model), "models", [])]
-    vectors = np.unique(np.vstack([np.empty((0, width)), *parts]), axis=0)
-    for layer in (
-        reversed([*model.layers()][:-1]) if isinstance(model, Fitted) and len(vectors) else ()
-    ):
-        vectors = _coordinates(layer.inverse_transform(vectors), width)
-    return vectors
-
-
-def _machine(model: Any) -> Machine | None:
-    """The single machine whose decisions are the model's, if there is one."""
-    layers = [*model.layers()] if isinstance(model, Fitted) else [model]
-    is_plain = isinstance(layers[-1], Machine) and not any(
-        isinstance(x, Calibrated) for x in layers
-    )
-    return layers[-1] if is_plain else None
-
-
-def _span(values: Array) -> tuple[float, float]:
-    room = 0.08 * float(np.ptp(values)) or 1.0
-    return float(values.min()) - room, float(values.max()) + room
-
-
-def plane(ax: Axes, resolution: int = RESOLUTION) -> tuple[Array, Array, Array]:
-    """A grid over the axes' limits: its x, its y, and its points as rows."""
-    x, y = np.meshgrid(
-        np.linspace(*ax.get_xlim(), resolution), np.linspace(*ax.get_ylim(), resolution)
-    )
-    return x, y, np.column_stack([x.ravel(), y.ravel()])
-
-
-def shade_sides(
-    ax: Axes, x: Array, y: Array, scores: Array, colours: tuple[str, str], line: str, margins: bool
-) -> None:
-    """Tint the negative and positive sides, and draw the boundary and perhaps the margins."""
-    far = float(np.abs(scores).max()) + 2
-    ax.contourf(x, y, scores, [-far, 0, far], colors=colours, alpha=0.16, zorder=0)
-    if margins:
-        ax.contourf(x, y, scores, [-1, 1], colors="black", alpha=0.09, zorder=0)
-    for level in (-1, 0, 1) if margins else (0,):
-        if scores.min() < level < scores.max():
-            style = (INK, "dashed", 1.0) if level else (line, "solid", 2.0)
-            ax.contour(
-                x, y, scores, [level], colors=style[0], linestyles=style[1], linewidths=style[2]
-            )
-
-
-def _name_axes(ax: Axes, xs: Any) -> None:
-    if isinstance(table := as_points(xs), Table):
-        ax.set(**dict(zip(("xlabel", "ylabel"), map(literal, table.columns), strict=False)))
+# These are the predictions of a one-class model, and what the legend calls them.
+ONE_CLASS_NAMES: dict[object, str] = {1: "inlier", -1: "outlier"}
 
 
 def boundary(
-    model: Any, xs: Any = None, labels: Any = None, *, support: bool = True, ax: Axes | None = None
+    model: Model,
+    xs: PointsLike | None = None,
+    labels: LabelsLike | None = None,
+    *,
+    support: bool = True,
+    ax: Axes | None = None,
 ) -> Axes:
     """The regions of a classifier or a one-class model on two features, with the points on top.
 
@@ -109,55 +63,99 @@ def boundary(
         >>> xs, labels = [[0, 0], [1, 1], [3, 2]], list("aab")
         >>> ax = boundary(svc(dot)(xs, labels), xs, labels)
     """
-    ax, vectors, machine = axes(ax), _support(as_model(model), 2), _machine(model)
-    points = vectors if xs is None else _coordinates(xs, 2)
-    classes = getattr(model, "classes", None)
-    if classes is None and (machine is None or machine.task != "one_class"):
+    ax = axes(ax)
+    vectors = support_coordinates(as_model(model), width=2)
+    points = vectors if xs is None else coordinates(xs, width=2)
+    classes = classes_of(model)
+    is_one_class = classes is None
+    if is_one_class:
+        _require_one_class(model)
+    model_labels = list(ONE_CLASS_NAMES) if classes is None else classes.tolist()
+
+    # The regions fill the axes, so the limits must be settled first. A user's own limits stay.
+    if ax.get_autoscale_on() and len(points) > 0:
+        ax.set(xlim=_padded_range(points[:, 0]), ylim=_padded_range(points[:, 1]))
+    if len(model_labels) == 2:
+        _shade_two_sides(ax, model, is_one_class)
+    else:
+        # Labels cannot be interpolated as decisions can, so smooth edges need a finer grid.
+        mesh = mesh_over(ax, 2 * RESOLUTION)
+        shade_classes(ax, mesh, predict(model, mesh.points), model_labels)
+
+    point_labels = predict(model, points) if labels is None else as_labels(labels)
+    area = _mark_area(len(points))
+    entries = _scatter_by_label(ax, points, point_labels, model_labels, area, is_one_class)
+    if support and len(vectors) > 0:
+        rings = circle(ax, vectors[:, 0], vectors[:, 1], RING_TO_MARK_AREA * area)
+        entries[rings] = "support vector"
+    _name_axes(ax, points if xs is None else xs)
+    legend_below(ax, list(entries.keys()), list(entries.values()))
+    return ax
+
+
+def _require_one_class(model: Model) -> None:
+    """A model without classes is either a one-class model or a regression. Refuse the second."""
+    machine = deciding_machine(model)
+    if machine is None or machine.task != "one_class":
         raise ValueError(
             "boundary draws classifiers and one-class models; for regression, use tube"
         )
-    if ax.get_autoscale_on() and len(points):
-        ax.set(xlim=_span(points[:, 0]), ylim=_span(points[:, 1]))
-    x, y, grid = plane(ax)
-    names = [1, -1] if classes is None else np.asarray(classes).tolist()
-    if len(names) == 2:
-        scores = decision(model, grid).reshape(x.shape) - (machine.threshold if machine else 0)
-        sides = ("white", colour(0)) if classes is None else (colour(0), colour(1))
-        shade_sides(ax, x, y, scores, sides, INK, margins=bool(machine) and classes is not None)
-    else:
-        x, y, grid = plane(ax, 2 * RESOLUTION)
-        winners = predict(model, grid).reshape(x.shape)
-        for position, name in enumerate(names):
-            if (region := winners == name).any() and not region.all():
-                ax.contour(x, y, region, [0.5], colors=INK, linewidths=1.0)
-            ax.contourf(x, y, region, [0.5, 2], colors=colour(position), alpha=0.18, zorder=0)
-    found, codes = encode_labels(predict(model, points) if labels is None else as_labels(labels))
-    names += [label for label in found.tolist() if label not in names]
-    size, legend = float(np.clip(6000 / max(len(points), 1), 6, 30)), {}
-    for code, label in enumerate(found.tolist()):
-        at, text = (
-            names.index(label),
-            {1: "inlier", -1: "outlier"}.get(label) if classes is None else None,
-        )
+
+
+def _shade_two_sides(ax: Axes, model: Model, is_one_class: bool) -> None:
+    """Shade the regions of two classes, or the region of a one-class model's inliers."""
+    mesh = mesh_over(ax)
+    machine = deciding_machine(model)
+    # Predictions change at the machine's threshold, so the boundary is drawn there.
+    threshold = 0 if machine is None else machine.threshold
+    shade_sides(
+        ax,
+        mesh,
+        decision(model, mesh.points) - threshold,
+        side_colours=("white", colour(0)) if is_one_class else (colour(0), colour(1)),
+        boundary_colour=INK,
+        margins=machine is not None and not is_one_class,
+    )
+
+
+def _mark_area(count: int) -> float:
+    """The area of each mark, when there are this many."""
+    return float(np.clip(TOTAL_MARK_AREA / max(count, 1), SMALLEST_MARK_AREA, LARGEST_MARK_AREA))
+
+
+def _scatter_by_label(
+    ax: Axes,
+    points: Array,
+    point_labels: Array,
+    model_labels: Sequence[object],
+    area: float,
+    is_one_class: bool,
+) -> dict[Artist, str]:
+    """Mark each point in the style of its label, and return the legend's entry for each label."""
+    distinct, codes = encode_labels(point_labels)
+    # The model's labels come first, so that a point has the colour of its class's region.
+    unknown_labels = [label for label in distinct.tolist() if label not in model_labels]
+    style_order = [*model_labels, *unknown_labels]
+    names = ONE_CLASS_NAMES if is_one_class else {}
+    entries: dict[Artist, str] = {}
+    for code, label in enumerate(distinct.tolist()):
+        position = style_order.index(label)
+        members = points[codes == code]
         marks = ax.scatter(
-            points[codes == code, 0],
-            points[codes == code, 1],
-            s=size,
-            color=colour(at),
-            marker=marker(at),
+            members[:, 0],
+            members[:, 1],
+            s=area,
+            color=colour(position),
+            marker=marker(position),
             edgecolors="white",
             linewidths=0.3,
             zorder=3,
         )
-        legend[marks] = text or literal(label)
-    if support and len(vectors):
-        legend[circle(ax, vectors[:, 0], vectors[:, 1], 3.6 * size)] = "support vector"
-    _name_axes(ax, points if xs is None else xs)
-    legend_below(ax, list(legend), list(legend.values()))
-    return ax
+        entries[marks] = names.get(label, literal(label))
+    return entries
 
 
-def tube(model: Any, xs: Any, targets: Any, *, ax: Axes | None = None) -> Axes:
+def tube(model: Model, xs: PointsLike, targets: LabelsLike, *, ax: Axes | None = None) -> Axes:
     """A regression on one feature: the points, the prediction, and the tube of free errors.
 
     Args:
@@ -177,27 +175,65 @@ def tube(model: Any, xs: Any, targets: Any, *, ax: Axes | None = None) -> Axes:
         >>> xs, values = [[0], [1], [2]], [0.0, 1.2, 1.9]
         >>> ax = tube(svr(dot)(xs, values), xs, values)
     """
-    ax, inputs, values = axes(ax), _coordinates(xs, 1), as_labels(targets).astype(float)
-    if getattr(model, "classes", None) is not None:
+    ax = axes(ax)
+    inputs = coordinates(xs, width=1)
+    values = as_labels(targets).astype(float)
+    if classes_of(model) is not None:
         raise ValueError("tube draws regression; for a classifier, use boundary")
-    line = np.linspace(*_span(inputs), 2 * RESOLUTION)
-    curve, epsilon = predict(model, line[:, None]), getattr(_machine(model), "epsilon", None)
-    if epsilon:
-        ax.fill_between(
-            line,
-            curve - epsilon,
-            curve + epsilon,
-            color=colour(1),
-            alpha=0.25,
-            linewidth=0,
-            label=f"tube, ±{epsilon:.3g}",
-        )
+    line = np.linspace(*_padded_range(inputs), 2 * RESOLUTION)
+    curve = predict(model, line[:, None])
+    machine = deciding_machine(model)
+    if machine is not None and machine.epsilon:
+        _shade_tube(ax, line, curve, machine.epsilon)
     ax.plot(line, curve, color=INK, linewidth=2, label="prediction")
     ax.scatter(inputs[:, 0], values, s=18, color=colour(0), zorder=3, label="data")
-    rows = getattr(_machine(model), "support", np.arange(0))
-    if len(rows) and rows.max() < len(inputs) and np.allclose(inputs[rows], _support(model, 1)):
-        circle(ax, inputs[rows, 0], values[rows], 70).set_label("support vector")
+    if machine is not None and _holds_support_vectors(inputs, model, machine):
+        rows = machine.support
+        circle(ax, inputs[rows, 0], values[rows], area=70).set_label("support vector")
     ax.set_xlim(line[0], line[-1])
     _name_axes(ax, xs)
-    legend_below(ax, *ax.get_legend_handles_labels())
+    marks, names = ax.get_legend_handles_labels()
+    legend_below(ax, marks, names)
     return ax
+
+
+def _shade_tube(ax: Axes, line: Array, curve: Array, epsilon: float) -> None:
+    """Shade the band within ε of the prediction, where an error costs nothing."""
+    ax.fill_between(
+        line,
+        curve - epsilon,
+        curve + epsilon,
+        color=colour(1),
+        alpha=0.25,
+        linewidth=0,
+        label=f"tube, ±{epsilon:.3g}",
+    )
+
+
+def _holds_support_vectors(inputs: Array, model: Model, machine: Machine) -> bool:
+    """Whether the rows `machine.support` of these inputs are known to be the support vectors.
+
+    A model keeps no targets, so a ring gets its height from the caller's row. That is right only
+    if the caller is drawing the training data.
+    """
+    rows = machine.support
+    if len(rows) == 0 or rows.max() >= len(inputs):
+        return False
+    vectors = support_coordinates(model, width=1)
+    return len(vectors) > 0 and np.allclose(inputs[rows], vectors)
+
+
+def _padded_range(values: Array) -> tuple[float, float]:
+    """Limits for an axis that shows all these values, even if they are all equal."""
+    padding = PADDING * float(np.ptp(values))
+    if padding == 0:
+        padding = 1.0
+    return float(values.min()) - padding, float(values.max()) + padding
+
+
+def _name_axes(ax: Axes, xs: PointsLike) -> None:
+    """Name the axes after the columns, if they have names. One column names only the x axis."""
+    points = as_points(xs)
+    if isinstance(points, Table):
+        for set_label, name in zip((ax.set_xlabel, ax.set_ylabel), points.columns, strict=False):
+            set_label(literal(name))

@@ -86,3 +86,37 @@ def test_grids_show_their_numbers(ax):
         assert np.ravel(shown(plot.heat_map(search, ax=ax))).tolist() == [
             row["score"] for row in search.table
         ]
+
+
+def with_squares(state, xs):
+    return np.column_stack([xs, xs**2])
+
+
+WITHOUT_INVERSE = f.preprocessor(lambda xs: None, with_squares)
+
+
+def legend_of(ax):
+    return [text.get_text() for text in ax.get_legend().texts]
+
+
+@pytest.mark.parametrize(
+    "learn",
+    [
+        WITHOUT_INVERSE(f.svc(f.dot)),
+        f.standardized(WITHOUT_INVERSE(f.svc(f.dot))),
+        f.one_vs_all(WITHOUT_INVERSE(f.svc(f.dot))),
+        WITHOUT_INVERSE(f.one_vs_all(f.standardized(f.svc(f.dot)))),
+    ],
+    ids=repr,
+)
+def test_a_boundary_circles_nothing_under_a_preprocessor_with_no_inverse(ax, learn):
+    xs, labels = blobs(30, 3, features=2)
+    plot.boundary(learn(xs, labels), xs, labels, ax=ax)
+    assert legend_of(ax) == ["0", "1", "2"]
+
+
+def test_a_tube_circles_nothing_under_a_preprocessor_with_no_inverse(ax):
+    xs = np.linspace(0, 6, 40)[:, None]
+    targets = np.sin(xs[:, 0])
+    plot.tube(WITHOUT_INVERSE(f.svr(KERNEL))(xs, targets), xs, targets, ax=ax)
+    assert legend_of(ax) == ["tube, ±0.1", "prediction", "data"]

@@ -1,0 +1,79 @@
+"""What a picture needs to know of a model: its support vectors, and whether it has margins.
+
+A model may be wrapped in layers, such as `standardized`, which change the points on their way in.
+The machine inside keeps the changed points, but a picture is drawn in the caller's units.
+"""
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import dense
+from fsvm.combinators.calibrated import Calibrated
+from fsvm.combinators.preprocessing import Preprocessed
+from fsvm.models.machine import Machine
+from fsvm.models.model import Model, innermost, layers_of
+from fsvm.models.wrapper import wrappers_of
+from fsvm.points.forms import Points, PointsLike, as_points
+from fsvm.points.table import Table
+from fsvm.points.vectors import as_matrix
+
+
+def coordinates(xs: PointsLike, width: int) -> Array:
+    """The points as a dense matrix, which must have `width` columns."""
+    matrix = dense(as_matrix(as_points(xs)))
+    if matrix.shape[1] != width:
+        raise ValueError(f"this picture needs points with {width} features, not {matrix.shape[1]}")
+    return matrix
+
+
+def support_coordinates(model: Model, width: int) -> Array:
+    """The support vectors in the caller's units, or no rows at all if they cannot be placed."""
+    no_vectors = np.empty((0, width))
+    if not _can_invert(model):
+        return no_vectors
+    # The model may be a user's own, which need have nothing but `decision`.
+    vectors = getattr(model, "support_vectors", None)
+    if vectors is None:
+        return _support_of_parts(model, width)
+    if _lacks_a_coordinate(vectors, width):
+        return no_vectors
+    return coordinates(vectors, width)
+
+
+def _can_invert(model: Model) -> bool:
+    """Whether every layer can undo its change. A user's preprocessor may have no `invert=`."""
+    return all(
+        layer.preprocessor.invert is not None
+        for layer in wrappers_of(model)
+        if isinstance(layer, Preprocessed)
+    )
+
+
+def _lacks_a_coordinate(vectors: Points, width: int) -> bool:
+    """Whether a column was dropped from the support vectors because the kernel does not read it."""
+    if not isinstance(vectors, Table):
+        return False
+    return len(vectors.names) == width and len(vectors.columns) < width
+
+
+def _support_of_parts(model: Model, width: int) -> Array:
+    """The distinct support vectors of a model whose binary subproblems each keep their own."""
+    parts = getattr(innermost(model), "models", [])
+    vectors_by_part = [support_coordinates(part, width) for part in parts]
+    vectors = np.unique(np.vstack([np.empty((0, width)), *vectors_by_part]), axis=0)
+    if len(vectors) == 0:
+        return vectors
+    for wrapper in reversed(wrappers_of(model)):
+        vectors = coordinates(wrapper.inverse_transform(vectors), width)
+    return vectors
+
+
+def deciding_machine(model: Model) -> Machine | None:
+    """The single machine whose decisions are the model's, if there is one.
+
+    Only then do the margins lie at decisions of ±1. Calibration turns decisions into log-odds.
+    """
+    if any(isinstance(layer, Calibrated) for layer in layers_of(model)):
+        return None
+    machine = innermost(model)
+    return machine if isinstance(machine, Machine) else None
