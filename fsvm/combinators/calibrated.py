@@ -1,8 +1,16 @@
-"""The combinator that adds probabilities, by Platt's scaling."""
+"""The combinator that adds probabilities, by Platt's scaling.
+
+A model's *parts* are its two-class machines. Each part gets a sigmoid, which turns its decision d
+into the probability 1 / (1 + exp(−(slope·d + offset))) of its positive class. A machine is too sure
+of the points that it was trained on, so the sigmoids are fitted to decisions on held-out folds.
+With more than two classes, the parts' probabilities are then combined into one for each class.
+
+The arithmetic is in platt.py.
+"""
 
 from dataclasses import dataclass, replace
 from math import comb
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,22 +20,31 @@ from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.schema import expect, floats, saved_as
-from fsvm.combinators.one_vs_one import OneVsOne
+from fsvm.combinators.multiclass import class_weights_of
+from fsvm.combinators.one_vs_all import OneVsAllLearner
+from fsvm.combinators.one_vs_one import OneVsOne, OneVsOneLearner
 from fsvm.combinators.platt import couple, fit_sigmoid, log_sigmoid
 from fsvm.models.expansion import in_chunks
-from fsvm.models.model import Fitted, Model, OutputMap, innermost, labels_from, part_decisions
-from fsvm.models.parts import pairs
+from fsvm.models.model import (
+    Fitted,
+    Model,
+    OutputMap,
+    classes_of,
+    innermost,
+    labels_from,
+    part_decisions,
+)
 from fsvm.models.wrapper import Wrapper
-from fsvm.points.forms import Points
-from fsvm.training.class_weights import with_class_weights
+from fsvm.points.forms import Points, PointsLike
+from fsvm.training.class_weights import ClassWeight, with_class_weights
 from fsvm.training.data import Data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, was_interrupted
 from fsvm.training.sharing import by_row_numbers, can_share
 
 
-def votes_by_pairs(model: Model) -> bool:
-    """Whether `part_decisions` has a column for each pair of classes."""
-    return isinstance(innermost(model), OneVsOne)
+def _has_a_part_for_each_pair(model: Model, class_count: int) -> bool:
+    """Whether `part_decisions` has a column for each pair of classes, and not for each class."""
+    return class_count == 2 or isinstance(innermost(model), OneVsOne)
 
 
 @saved_as("calibrated", model=Fitted, slopes=floats, offsets=floats)
@@ -39,21 +56,37 @@ class Calibrated(Wrapper):
     slopes: Array
     offsets: Array
 
-    def check_fields(self) -> None:
-        count = len(self.classes)
-        parts = comb(count, 2) if count == 2 or votes_by_pairs(self.model) else count
-        expect(len(self.slopes) == len(self.offsets) == parts)
-
-    def decision(self, xs: Any) -> Array:
+    def decision(self, xs: PointsLike) -> Array:
         """The log-odds for two classes; with more, each class's log-probability."""
-        return in_chunks(self._logs, xs, 2 * len(self.slopes))
+        # Coupling needs a square matrix for each point, with two values for each pair of classes.
+        return in_chunks(self._calibrated_decisions, xs, width=2 * len(self.slopes))
 
-    def predict(self, xs: Any) -> Array:
+    def predict(self, xs: PointsLike) -> Array:
         return labels_from(self.classes, self.decision(xs))
 
-    def probability(self, xs: Any) -> Array:
-        logs = self.decision(xs)
-        return np.exp(logs if logs.ndim > 1 else log_sigmoid(np.column_stack([-logs, logs])))
+    def probability(self, xs: PointsLike) -> Array:
+        decisions = self.decision(xs)
+        has_a_column_for_each_class = decisions.ndim > 1
+        if has_a_column_for_each_class:
+            return np.exp(decisions)
+        log_odds_of_each_class = np.column_stack([-decisions, decisions])
+        return np.exp(log_sigmoid(log_odds_of_each_class))
+
+    def _calibrated_decisions(self, points: Points) -> Array:
+        log_odds = part_decisions(self.model, points) * self.slopes + self.offsets
+        class_count = self._class_count
+        if class_count == 2:
+            return np.asarray(log_odds[:, -1])
+        log_chances = log_sigmoid(log_odds)
+        if _has_a_part_for_each_pair(self.model, class_count):
+            libsvm_order = self.model.order if isinstance(self.model, OneVsOne) else None
+            return np.log(couple(np.exp(log_chances), class_count, libsvm_order))
+        # Each class has its chance against the rest, and those are divided by their sum.
+        return log_chances - np.logaddexp.reduce(log_chances, axis=1, keepdims=True)
+
+    @property
+    def _class_count(self) -> int:
+        return len(self.model.classes)
 
     @property
     def has_probabilities(self) -> bool:
@@ -62,15 +95,10 @@ class Calibrated(Wrapper):
     def output_map(self, part: int) -> OutputMap:
         return OutputMap(float(self.slopes[part]), float(self.offsets[part]))
 
-    def _logs(self, points: Points) -> Array:
-        logits = part_decisions(self.model, points) * self.slopes + self.offsets
-        if len(self.classes) == 2:
-            return np.asarray(logits[:, -1])
-        logs = log_sigmoid(logits)
-        if votes_by_pairs(self.model):
-            order = getattr(self.model, "order", None)
-            return np.log(couple(np.exp(logs), len(self.classes), order))
-        return logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)
+    def check_fields(self) -> None:
+        count = self._class_count
+        part_count = comb(count, 2) if _has_a_part_for_each_pair(self.model, count) else count
+        expect(len(self.slopes) == len(self.offsets) == part_count)
 
     def __repr__(self) -> str:
         return f"calibrated({self.model})"
@@ -78,64 +106,119 @@ class Calibrated(Wrapper):
 
 @dataclass(frozen=True, repr=False)
 class CalibratedLearner(Combinator[Calibrated]):
+    """`inner`, trained on all the data for the model, and once more for each fold for its sigmoids.
+
+    Attributes:
+        folds: The most folds to use.
+        seed: Fixes the folds.
+        takes_lone_points: Whether a class of one point earns only a warning, and not an error.
+            LIBSVM takes such a point, though it cannot be held out.
+    """
+
     folds: int
     seed: int
-    takes_lone_points: bool = False  # as LIBSVM does, though they cannot be held out
+    takes_lone_points: bool = False
     keeps_points = True
 
-    def train(self, data: Data, start: Any) -> Any:
-        present = (
-            with_class_weights(data, getattr(self.inner.task, "class_weight", None)).weights > 0
-        )
-        data = data if present.all() else replace(data, given_weights=data.weights * present)
-        classes, codes = data.classes()
+    def train(self, data: Data, start: Model | None) -> Calibrated:
+        data = _without_weightless_classes(data, class_weights_of(self.inner))
+        classes, all_codes = data.classes()
         rows = data.weighted_rows
-        sizes = np.bincount(codes[rows])
-        if sizes.min() < 2:
-            lone = f"{classes.tolist()[sizes.argmin()]!r} has one"
-            if not self.takes_lone_points:
-                raise ValueError(f"calibration needs two points in each class, but {lone}")
-            warn(f"probabilities are rough unless each class has two points, but {lone}")
+        codes = all_codes[rows]
+        class_sizes = np.bincount(codes)
+        self._check_class_sizes(classes, class_sizes)
+
         model = self.inner.train(data, start.model if isinstance(start, Calibrated) else start)
-        if getattr(model, "classes", None) is None:
+        if classes_of(model) is None:
             raise TypeError(f"only a classifier can be calibrated, not {self.inner}")
         if was_interrupted(model):
-            return model
+            # The caller will see the report, and raise `Interrupted` with this uncalibrated model.
+            return cast(Calibrated, model)
         try:
-            scores = self._held_out(data[rows], sizes[codes[rows]])
+            decisions = self._held_out_decisions(data[rows], own_class_sizes=class_sizes[codes])
         except KeyboardInterrupt:
             raise Interrupted(model) from None
-        codes, weights = codes[rows], data.weights[rows]
-        weights = weights / min(weights.mean(), 1)  # Platt's targets take them for counts
-        if votes_by_pairs(model) or len(classes) == 2:
-            questions = [((codes == a) | (codes == b), codes == b) for a, b in pairs(len(classes))]
-        else:
-            questions = [(codes >= 0, codes == each) for each in range(len(classes))]
-        sigmoids = [
-            fit_sigmoid(column[asked], answers[asked], weights[asked])
-            for column, (asked, answers) in zip(scores.T, questions, strict=True)
-        ]
-        return Calibrated(model, *np.array(sigmoids).T)
+        return _with_sigmoids(model, decisions, codes, data.weights[rows], len(classes))
 
-    def _held_out(self, data: Data, class_sizes: Array) -> Array:
-        """Each point's scores, from a model that did not see it, unless it is a class by itself."""
-        lone = np.flatnonzero(class_sizes == 1)
-        folds = int(class_sizes[class_sizes > 1].min(initial=min(self.folds, len(data))))
-        learner = self.inner.with_options(progress=False)
-        if can_share(learner):
-            options, data = by_row_numbers(learner.task, data, folds)
-            learner = learner.with_options(**options)
+    def _check_class_sizes(self, classes: Array, class_sizes: Array) -> None:
+        if class_sizes.min() >= 2:
+            return
+        found = f"{classes.tolist()[class_sizes.argmin()]!r} has one"
+        if not self.takes_lone_points:
+            raise ValueError(f"calibration needs two points in each class, but {found}")
+        warn(f"probabilities are rough unless each class has two points, but {found}")
+
+    def _held_out_decisions(self, data: Data, own_class_sizes: Array) -> Array:
+        """Each row's decision in each part, from a model that was trained without its fold.
+
+        `own_class_sizes` has the size of each row's class. A row that is alone in its class is in
+        every model's training data, since otherwise that model would lack some parts.
+        """
+        is_lone = own_class_sizes == 1
+        lone_rows = np.flatnonzero(is_lone)
+        # There are no more folds than the smallest class that can be split has points.
+        fold_count = int(own_class_sizes[~is_lone].min(initial=min(self.folds, len(data))))
+        learner, data = _sharing_a_matrix(self.inner.with_options(progress=False), data, fold_count)
         if data.groups is not None:
-            folds = max(min(folds, len(np.unique(data.groups))), 2)
-        splits, scores = sampling.folds(data.targets, folds, seed=self.seed, groups=data.groups), []
+            group_count = len(np.unique(data.groups))
+            fold_count = max(min(fold_count, group_count), 2)
+        splits = sampling.folds(data.targets, fold_count, seed=self.seed, groups=data.groups)
+
+        decisions = []
         for train, test in splits:
-            if was_interrupted(model := learner.train(data[np.union1d(train, lone)], None)):
+            model = learner.train(data[np.union1d(train, lone_rows)], None)
+            if was_interrupted(model):
                 raise KeyboardInterrupt
-            scores.append(part_decisions(model, data.points[test]))
-        return np.concatenate(scores)[np.argsort(np.concatenate([test for _, test in splits]))]
+            decisions.append(part_decisions(model, data.points[test]))
+        tested_rows = np.concatenate([test for _, test in splits])
+        return np.concatenate(decisions)[np.argsort(tested_rows)]
 
     def __repr__(self) -> str:
         return f"calibrated({self.inner})"
+
+
+def _without_weightless_classes(data: Data, class_weights: ClassWeight) -> Data:
+    """The data with no weight on the rows of a class whose class weight is zero.
+
+    The model will lack such a class. Other class weights are not applied, since the probabilities
+    should follow how common the classes really are.
+    """
+    is_counted = with_class_weights(data, class_weights).weights > 0
+    if is_counted.all():
+        return data
+    return replace(data, given_weights=np.where(is_counted, data.weights, 0.0))
+
+
+def _sharing_a_matrix(
+    learner: Learner[Model], data: Data, fit_count: int
+) -> tuple[Learner[Model], Data]:
+    """A learner and data whose fits all read one kernel matrix, if this learner allows that."""
+    if learner.task is None or not can_share(learner):
+        return learner, data
+    options, numbered = by_row_numbers(learner.task, data, fit_count)
+    return learner.with_options(**options), numbered
+
+
+def _with_sigmoids(
+    model: Model, decisions: Array, codes: Array, row_weights: Array, class_count: int
+) -> Calibrated:
+    """The model with a sigmoid for each column of `decisions`, fitted to that part's own rows.
+
+    `codes` has the position of each row's label among the sorted classes.
+    """
+    # Platt's targets take weights for counts, so tiny weights would flatten every probability.
+    counts = row_weights / min(row_weights.mean(), 1)
+    if _has_a_part_for_each_pair(model, class_count):
+        subproblems = OneVsOneLearner.subproblems(class_count)
+    else:
+        subproblems = OneVsAllLearner.subproblems(class_count)
+    sigmoids = []
+    for column, subproblem in zip(decisions.T, subproblems, strict=True):
+        rows = subproblem.rows(codes)
+        is_positive = codes[rows] == subproblem.positive
+        sigmoids.append(fit_sigmoid(column[rows], is_positive, counts[rows]))
+    slopes, offsets = np.array(sigmoids).T
+    return Calibrated(model, slopes, offsets)
 
 
 @combinator
@@ -162,4 +245,4 @@ def calibrated(learner: LearnerLike, *, folds: int = 5, seed: int = 0) -> Learne
         >>> probability(calibrated(svc(dot))(xs, labels), [[19]]).round().tolist()
         [[0.0, 1.0]]
     """
-    return CalibratedLearner(as_learner(learner), checks.whole("folds", folds, 2), seed)
+    return CalibratedLearner(as_learner(learner), folds=checks.whole("folds", folds, 2), seed=seed)

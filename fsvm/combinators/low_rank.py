@@ -1,29 +1,44 @@
-"""The combinator that replaces a kernel by an approximation of low rank."""
+"""The combinator that replaces a kernel by an approximation of low rank: Nyström's method.
+
+Some training rows are chosen at random as *landmarks*. Each point gets the features
+φ(x) = k(x, landmarks)·M, where M·Mᵀ inverts the landmarks' own kernel matrix (see
+matrix/nystrom.py). Then φ(x)·φ(y) approximates k(x, y), and training is a linear problem.
+
+Its solution is a vector w = Σᵢ βᵢ·φ(xᵢ), over the training rows and their coefficients β. Since
+w·φ(x) = k(x, landmarks)·(M·w), that is an ordinary machine with the original kernel: its support
+vectors are the landmarks, and its coefficients are M·w.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, spans
 from fsvm._base.currying import combinator
 from fsvm._base.errors import numbered_as
+from fsvm.combinators.multiclass import MulticlassLearner
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers, stored_points
+from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound
 from fsvm.matrix.features import Features
 from fsvm.matrix.nystrom import ROWS_AT_ONCE, nystrom
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.machine import Machine
-from fsvm.models.model import Fitted
+from fsvm.models.model import Fitted, Model
+from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import Fused
 from fsvm.models.wrapper import Wrapper
-from fsvm.points.forms import as_points
+from fsvm.points.forms import Points, PointsLike, as_points
+from fsvm.points.labels import LabelsLike
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
 from fsvm.training.task import Task
 
-MOST_RANK = 20_000  # the landmarks' own matrix then takes 3 GB
+# With this many landmarks, their own kernel matrix already takes 3 GB.
+MOST_RANK = 20_000
 
 
 @schema.saved_as("low_rank", model=Fitted, rank=int)
@@ -38,65 +53,132 @@ class LowRankModel(Wrapper):
         return f"low_rank({self.model}, approximate, with {self.rank} landmarks)"
 
 
+class NystromBasis(NamedTuple):
+    """What is needed to rewrite a model over the training rows as one over the landmarks.
+
+    Attributes:
+        kernel: The original kernel, k.
+        rows: The training rows that are landmarks.
+        points: The points in those rows, as a model stores them.
+        mapping: The matrix M.
+        features: φ of every training row.
+    """
+
+    kernel: Kernel
+    rows: Array
+    points: Points
+    mapping: Array
+    features: Features
+
+
 @dataclass(frozen=True, repr=False)
-class LowRankLearner(Combinator[Any]):
+class LowRankLearner(Combinator[LowRankModel]):
+    """`inner`, trained on the approximate kernel. It is a task, or a multiclass learner of one."""
+
     rank: int = 500
     seed: int = 0
 
-    def read_data(self, xs: Any, targets: Any, weights: Any) -> Data:
+    def read_data(
+        self, xs: PointsLike, targets: LabelsLike | None, weights: ArrayLike | None
+    ) -> Data:
         if isinstance(xs, np.memmap) and xs.ndim > 1 and xs.dtype.kind in "biuf":
-            # It stays on disk, and is converted to float64 some rows at a time.
+            # Row numbers stand in while the other arguments are checked. So a matrix of numbers
+            # stays on disk, and is converted to float64 some rows at a time.
             return replace(as_data(np.arange(len(xs)), targets, weights), points=xs)
         return as_data(xs, targets, weights)
 
     def landmarks(self, rows: Array) -> Array:
-        return np.sort(np.random.default_rng(self.seed).permutation(rows)[: self.rank])
+        """`rank` of these rows at random, or all of them if there are no more, in order."""
+        shuffled = np.random.default_rng(self.seed).permutation(rows)
+        return np.sort(shuffled[: self.rank])
 
-    def train(self, data: Data, start: Any) -> LowRankModel:
-        checked_start(
-            start, LowRankModel
-        )  # it holds no weights of the rows, so the fit begins afresh
-        task, limits, data = self.task, self.limits(), data.without_weightless_points()
-        chosen = self.landmarks(data.weighted_rows)
-        if len(chosen) > MOST_RANK:
+    def train(self, data: Data, start: Model | None) -> LowRankModel:
+        # A start is checked but not used, since it holds no coefficients of the training rows.
+        checked_start(start, LowRankModel)
+        task = self.task
+        assert task is not None, "low_rank refuses a learner with no task"
+        # The clock starts here, so that computing the features counts against the time limit.
+        limits = self.limits()
+        data = data.without_weightless_points()
+        rows = self.landmarks(data.weighted_rows)
+        if len(rows) > MOST_RANK:
             raise ValueError(f"rank is {self.rank}, but must be at most {MOST_RANK}")
         refuse_levels_as_numbers(task.kernel, data.points)
         with one_blas_thread(), numbered_as(data.rows):
-            matrix, mapping = nystrom(task.kernel, data.points, chosen, task.cache_mb)
-        inner = self.inner.with_options(kernel=Bound(task.kernel, matrix).as_kernel()).with_limits(
-            limits
-        )
-        model = inner.train(replace(data, points=np.arange(len(data))), None)
-        vectors = stored_points(task.kernel, as_points(data.points[chosen]))
-        own = {"kernel": task.kernel, "support": chosen, "support_vectors": vectors}
-        if isinstance(model, Machine):
-            w = matrix.features.summed(np.bincount(model.support, model.coefficients, len(data)))
-            return LowRankModel(replace(model, coefficients=mapping @ w, **own), len(chosen))
-        normals = _normals(model.parts, matrix.features)
-        layout = {"sizes": (len(chosen),), "serves": np.arange(len(normals))[None]}
-        parts = replace(model.parts, coefficients=mapping @ normals.T, **own, **layout)
-        return LowRankModel(replace(model, parts=parts), len(chosen))
+            matrix, mapping = nystrom(task.kernel, data.points, rows, task.cache_mb)
+
+        # The inner learner gets row numbers for points, which index the approximate matrix.
+        lookup = Bound(task.kernel, matrix).as_kernel()
+        learner = self.inner.with_options(kernel=lookup).with_limits(limits)
+        model = learner.train(replace(data, points=np.arange(len(data))), None)
+
+        points = stored_points(task.kernel, as_points(data.points[rows]))
+        basis = NystromBasis(task.kernel, rows, points, mapping, matrix.features)
+        return LowRankModel(_on_landmarks(model, basis), rank=len(rows))
 
     def __repr__(self) -> str:
-        return f"low_rank({self.inner}, rank={self.rank}{f', seed={self.seed}' * bool(self.seed)})"
+        seed = f", seed={self.seed}" if self.seed else ""
+        return f"low_rank({self.inner}, rank={self.rank}{seed})"
 
 
-def _normals(parts: Fused, features: Features) -> Array:
-    """Each part's w, as a row."""
-    normals = np.zeros((len(parts.biases), features.shape[1]))
+def _on_landmarks(model: Model, basis: NystromBasis) -> Model:
+    """The model that decides as this one does, with the landmarks as its support vectors."""
+    if isinstance(model, Machine):
+        return _machine_on_landmarks(model, basis)
+    # A bare task's parts are always fused.
+    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
+    return replace(model, parts=_parts_on_landmarks(model.parts, basis))
+
+
+def _machine_on_landmarks(machine: Machine, basis: NystromBasis) -> Machine:
+    row_count = basis.features.shape[0]
+    beta = np.bincount(machine.support, weights=machine.coefficients, minlength=row_count)
+    w = basis.features.summed(beta)
+    return replace(
+        machine,
+        kernel=basis.kernel,
+        support=basis.rows,
+        support_vectors=basis.points,
+        coefficients=basis.mapping @ w,
+    )
+
+
+def _parts_on_landmarks(parts: Fused, basis: NystromBasis) -> Fused:
+    """The same for the two-class parts of a model. Every landmark serves them all, as one group."""
+    every_part = np.arange(len(parts.biases))
+    return replace(
+        parts,
+        kernel=basis.kernel,
+        support=basis.rows,
+        support_vectors=basis.points,
+        coefficients=basis.mapping @ _weight_vectors(parts, basis.features).T,
+        sizes=(len(basis.rows),),
+        serves=every_part[None, :],
+    )
+
+
+def _weight_vectors(parts: Fused, features: Features) -> Array:
+    """Each part's w, as a row. The features may not fit in memory, so few are held at a time."""
+    vectors = np.zeros((len(parts.biases), features.shape[1]))
     groups = np.split(np.arange(len(parts.support)), np.cumsum(parts.sizes)[:-1])
-    for served, members in zip(parts.serves, groups, strict=True):
-        for at in (members[span] for span in spans(len(members), ROWS_AT_ONCE)):
-            normals[served] += parts.coefficients[at].T @ features.rows(parts.support[at]).matrix
-    return normals
+    for served_parts, group in zip(parts.serves, groups, strict=True):
+        for span in spans(len(group), ROWS_AT_ONCE):
+            positions = group[span]
+            phi = features.rows(parts.support[positions]).matrix
+            vectors[served_parts] += parts.coefficients[positions].T @ phi
+    return vectors
 
 
-def _around_task(learner: Learner[Any], rank: int, seed: int) -> Learner[Any]:
-    """Landmarks must be points as the kernel sees them, so go inside whatever changes those."""
-    inner = getattr(learner, "inner", None)
+def _around_task(learner: Learner[Model], rank: int, seed: int) -> Learner[Model]:
+    """The learner, with a `LowRankLearner` inside all the combinators that it can go inside.
+
+    Landmarks must be points as the kernel sees them, so it goes inside whatever changes those. It
+    stays outside a multiclass learner of a bare task, so that all the parts share the landmarks.
+    """
     if isinstance(learner, LowRankLearner):
         raise ValueError(f"{learner!r:.80} is of low rank already")
-    if isinstance(learner, Task) or (hasattr(learner, "kind") and isinstance(inner, Task)):
+    fuses_its_parts = isinstance(learner, MulticlassLearner) and isinstance(learner.inner, Task)
+    if isinstance(learner, Task) or fuses_its_parts:
         return LowRankLearner(learner, rank, seed)
     if not isinstance(learner, Combinator):
         raise TypeError(f"low_rank needs one of fsvm's learners, such as svc, not {learner!r:.80}")
@@ -130,5 +212,5 @@ def low_rank(learner: LearnerLike, *, rank: int = 500, seed: int = 0) -> Learner
         (5, [False, True])
     """
     return _around_task(
-        as_learner(learner), checks.whole("rank", rank), checks.whole("seed", seed, 0)
+        as_learner(learner), rank=checks.whole("rank", rank), seed=checks.whole("seed", seed, 0)
     )

@@ -1,169 +1,119 @@
-"""The combinators that make a classifier of many classes from one of two."""
+"""What `one_vs_one` and `one_vs_all` share: making a classifier of many classes from one of two.
+
+Both replace each label by its *code*, which is its position among the sorted labels. They split
+the data into binary subproblems, and train a two-class machine, called a *part*, on each of them
+(see subproblems.py). The abstract methods of `MulticlassLearner` are the ways in which they differ.
+"""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
-from math import inf
-from typing import Any, ClassVar, NamedTuple, Self
-
-import numpy as np
+from typing import ClassVar, Self, cast
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
-from fsvm.combinators.small_pairs import UNREACHED
-from fsvm.kernels.vector import dot
-from fsvm.models.machine import Machine
-from fsvm.models.model import report_of
+from fsvm.combinators.subproblems import BinarySubproblem, is_blank, train_machines, train_parts
+from fsvm.models.model import Model
 from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import SIGNS, Fused, Separate, fuse
-from fsvm.solver.limits import Limits
-from fsvm.solver.report import Status
-from fsvm.training.class_weights import with_class_weights
+from fsvm.models.parts import Fused, Separate, fuse
+from fsvm.training.class_weights import ClassWeight, with_class_weights
 from fsvm.training.data import Data
-from fsvm.training.learner import (
-    Combinator,
-    Learner,
-    checked_start,
-    was_interrupted,
-)
-from fsvm.training.parallel import distribute
-from fsvm.training.progress import with_bar
-from fsvm.training.sharing import bind_shared
+from fsvm.training.learner import Combinator, Learner, checked_start
 from fsvm.training.task import Task
 
+# These tasks take any two labels. Every other learner must be given −1 and 1.
+CLASSIFYING_TASKS = ("svc", "nu_svc")
 
-class Subproblem(NamedTuple):
-    """One two-class question: a class against another, or against all the rest."""
+# So few classes are plausible even with a point or two in each, and so earn no warning.
+PLAUSIBLE_CLASSES = 20
 
-    negative: int | None
-    positive: int
-    start: Any = None
+
+def class_weights_of(learner: Learner[Model]) -> ClassWeight:
+    """The class weights of the task inside a learner. A user's function has none."""
+    return None if learner.task is None else learner.task.class_weights
 
 
 @dataclass(frozen=True, repr=False)
 class MulticlassLearner(Combinator[Multiclass]):
+    """`inner`, trained on each of several binary subproblems, by the workers of `executor`."""
+
     executor: Executor | None
-    kind: ClassVar[type[Multiclass]]
+
+    model_type: ClassVar[type[Multiclass]]
     keeps_points = True
 
+    @staticmethod
     @abstractmethod
-    def _parts(self, count: int) -> list[Subproblem]: ...
+    def subproblems(class_count: int) -> list[BinarySubproblem]:
+        """The subproblem of each part, in order."""
 
     @abstractmethod
-    def _layout(self, codes: Array, count: int) -> tuple[Array, Array]:
-        """Each row's group, and the parts that each group serves."""
+    def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
+        """Each row's group, and the parts that each group serves, as `Fused` explains them."""
 
-    def with_options(self, **options: Any) -> Self:
-        executor = options.get("executor", self.executor)
-        return replace(super().with_options(**options), executor=executor)
+    @abstractmethod
+    def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
+        """Whether these class weights apply to the whole data, and not within each subproblem."""
 
-    def train(self, data: Data, start: Any) -> Any:
-        task, learner = self.inner.task, self.inner
-        class_weight = getattr(task, "class_weight", None)
-        classes, codes = with_class_weights(data, class_weight).classes()
-        if len(classes) == 2 and hasattr(task, "class_weight"):  # a classifier of any two labels
-            return learner.train(data, start)
-        if len(classes) == 2 and (other := self._for_two_classes()):
-            return other.train(data, start)
-        if isinstance(class_weight, dict) or (class_weight and self.kind.scheme == "one_vs_one"):
-            data, learner = (
-                with_class_weights(data, class_weight),
-                learner.with_options(class_weight=None),
-            )
-        if len(classes) > max(len(data) / 2, 20):
-            found = f"{len(classes)} classes in {len(data)} points"
-            warn(f"there are {found}; if the labels are quantities, train a regression (svr)")
-        data = data.without_weightless_points()
-        if checked_start(start, self.kind) and start.classes.tolist() != classes.tolist():
-            raise ValueError("start= is a model of other classes")
-        coded = replace(data, given_targets=codes)
-        return self._model(classes, self._solved(learner, coded, len(classes), start))
+    @abstractmethod
+    def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
+        """The model that decides by these parts."""
 
-    def _for_two_classes(self) -> Learner[Any] | None:
+    def _for_two_classes(self) -> Learner[Model] | None:
+        """A learner that is better suited to data of only two classes, if there is one."""
+        if self.task is not None and self.task.name in CLASSIFYING_TASKS:
+            return self.inner
         return None
 
-    def _solved(
-        self, learner: Learner[Any], data: Data, count: int, start: Any
+    def train(self, data: Data, start: Model | None) -> Multiclass:
+        # A class whose weight is zero is as good as absent, so it gets no code.
+        class_weights = class_weights_of(self.inner)
+        weighted = with_class_weights(data, class_weights)
+        classes, codes = weighted.classes()
+        substitute = self._for_two_classes() if len(classes) == 2 else None
+        if substitute is not None:
+            # Its model may be a single machine, which has the same attributes.
+            return cast(Multiclass, substitute.train(data, start))
+
+        learner = self.inner
+        if self._weighs_classes_first(class_weights):
+            data = weighted
+            learner = learner.with_options(class_weight=None)
+        _warn_if_labels_look_like_quantities(len(classes), len(data))
+        coded = replace(data.without_weightless_points(), given_targets=codes)
+        earlier = self._checked_start(start, classes)
+        return self._model(classes, self._train_parts(learner, coded, len(classes), earlier))
+
+    def _checked_start(self, start: Model | None, classes: Array) -> Multiclass | None:
+        earlier = checked_start(start, self.model_type)
+        if earlier is not None and earlier.classes.tolist() != classes.tolist():
+            raise ValueError("start= is a model of other classes")
+        return earlier
+
+    def _train_parts(
+        self, learner: Learner[Model], data: Data, class_count: int, start: Multiclass | None
     ) -> Fused | Separate:
-        parts = self._parts(count)
+        """The parts, for data whose targets are codes. Only a bare task's can be fused."""
+        subproblems = self.subproblems(class_count)
         if start is not None:
-            begun = (None if _is_blank(model) else model for model in start.models)
-            parts = [part._replace(start=model) for part, model in zip(parts, begun, strict=True)]
-        models = self._models(learner, data, parts)
+            subproblems = [
+                subproblem if is_blank(part) else subproblem.resuming(part)
+                for subproblem, part in zip(subproblems, start.models, strict=True)
+            ]
         if not isinstance(learner, Task):
-            return Separate(tuple(models), data.targets)
-        return fuse(models, learner.kernel, data.points, *self._layout(data.targets, count))
+            models = train_parts(learner, data, subproblems, self.executor)
+            return Separate(tuple(models), codes=data.targets)
+        machines = train_machines(learner, data, subproblems, self.executor)
+        groups, serves = self._groups(data.targets, class_count)
+        return fuse(machines, learner.kernel, data.points, groups, serves)
 
-    def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
-        return self.kind(classes, parts)
-
-    def _models(self, learner: Learner[Any], data: Data, parts: list[Subproblem]) -> list[Any]:
-        """A model for each part. Time that some leave unused goes to those that ran out."""
-        task, quiet = learner.task, learner.with_options(progress=False)
-        limits = learner.limits()
-        models, due = [part.start for part in parts], list(range(len(parts)))
-        shows_bar = limits.progress
-        try:
-            while due:
-                work = partial(_fit_parts, quiet, data, limits)
-                jobs = [parts[at]._replace(start=models[at]) for at in due]
-                fits = with_bar(distribute(work, jobs, self.executor), len(jobs), "part", shows_bar)
-                for at, model in zip(tuple(due), fits, strict=True):
-                    models[at] = model
-                    due.remove(at)
-                    if was_interrupted(model):
-                        raise KeyboardInterrupt
-                if task and limits.seconds_left > 0:
-                    due = [
-                        at for at, m in enumerate(models) if m.report.status == Status.TIME_LIMIT
-                    ]
-        except KeyboardInterrupt:
-            return _abandoned(models, due, data)
-        return models
+    def with_options(self, **options: object) -> Self:
+        executor = cast(Executor | None, options.get("executor", self.executor))
+        return replace(super().with_options(**options), executor=executor)
 
 
-def _is_blank(model: Any) -> bool:
-    return report_of(model) == UNREACHED and isinstance(model, Machine) and not len(model.support)
-
-
-def _abandoned(models: list[Any], due: list[int], data: Data) -> list[Any]:
-    """After Ctrl-C, a part that was not reached stays as it started, or else is blank."""
-    none, kept = np.arange(0), list(models)
-    blank = Machine("svc", dot, none, data.points[none], np.zeros(0), 0.0, UNREACHED, SIGNS)
-    for at in due:
-        model = kept[at] or blank
-        kept[at] = replace(model, report=UNREACHED) if isinstance(model, Machine) else model
-    if not any(map(was_interrupted, kept)):
-        raise KeyboardInterrupt  # no report could say that these parts are unfinished
-    return kept
-
-
-def _fit_parts(
-    learner: Learner[Any], data: Data, limits: Limits, parts: Sequence[Subproblem]
-) -> Iterator[Any]:
-    """The data's targets are positions among the classes. The parts share the seconds."""
-    bound = None
-    if isinstance(learner, Task):
-        bound = bind_shared(learner, data, fits=1)
-        learner = learner.with_options(kernel=bound.as_kernel())
-        data = replace(data, points=np.arange(len(data)))
-    for done, (negative, positive, start) in enumerate(parts):
-        others = data.targets >= 0 if negative is None else data.targets == negative
-        rows = np.flatnonzero(others | (data.targets == positive))
-        part = replace(data[rows], given_targets=np.where(data.targets[rows] == positive, 1, -1))
-        if limits.deadline < inf:
-            share = limits.divided_by(len(parts) - done).seconds_left
-            learner = learner.with_options(time_limit=share)
-        if bound is None:
-            yield learner.train(part, start)
-            continue
-        if start is not None:  # its support counts rows of the whole data
-            places = np.searchsorted(rows, start.support).clip(max=len(rows) - 1)
-            kept = rows[places] == start.support
-            start = replace(start, support=places[kept], coefficients=start.coefficients[kept])
-        model = learner.train(part, start)
-        bias = model.bias + bound.bias_change(rows[model.support], model.coefficients)
-        # `fuse` has the real kernel, and this one would carry the whole matrix between processes.
-        yield replace(model, kernel=None, support=rows[model.support], bias=bias)
+def _warn_if_labels_look_like_quantities(class_count: int, point_count: int) -> None:
+    """Warn if there are many classes, with fewer than two points in the average one."""
+    if class_count > max(point_count / 2, PLAUSIBLE_CLASSES):
+        found = f"{class_count} classes in {point_count} points"
+        warn(f"there are {found}; if the labels are quantities, train a regression (svr)")

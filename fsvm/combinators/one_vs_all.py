@@ -1,23 +1,27 @@
-"""The combinator that trains a machine for each class against all the rest."""
+"""The combinator that trains a machine for each class against all the rest.
+
+Those two-class machines are the model's *parts*. A class's *code* is its position among the sorted
+labels, and is also the number of its part.
+"""
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.schema import expect
-from fsvm.combinators.multiclass import MulticlassLearner, Subproblem
+from fsvm.combinators.multiclass import MulticlassLearner
 from fsvm.combinators.one_vs_one import OneVsOneLearner
+from fsvm.combinators.subproblems import BinarySubproblem
 from fsvm.models.expansion import in_chunks
+from fsvm.models.model import Model
 from fsvm.models.multiclass import Multiclass
-from fsvm.training.learner import (
-    Learner,
-    LearnerLike,
-    as_learner,
-)
+from fsvm.models.parts import Fused, Separate
+from fsvm.points.forms import Points, PointsLike
+from fsvm.training.class_weights import ClassWeight
+from fsvm.training.learner import Learner, LearnerLike, as_learner
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,28 +30,53 @@ class OneVsAll(Multiclass):
 
     scheme = "one_vs_all"
 
-    def check_fields(self) -> None:
-        expect(len(self.parts.reports) == len(self.classes))
-
-    def decision(self, xs: Any) -> Array:
+    def decision(self, xs: PointsLike) -> Array:
         return in_chunks(self.parts, xs)
 
-    def predict(self, xs: Any) -> Array:
-        return self.classes[in_chunks(lambda points: self.parts(points).argmax(axis=1), xs)]
+    def predict(self, xs: PointsLike) -> Array:
+        return self.classes[in_chunks(self._winners, xs)]
+
+    def _winners(self, points: Points) -> Array:
+        """The code of the class that wins at each point."""
+        codes: Array = self.parts(points).argmax(axis=1)
+        return codes
+
+    def is_seen_by(self, part: int, codes: Array) -> Array:
+        # Every part sees every row, except those of weight zero, whose code is −1.
+        return codes >= 0
+
+    def check_fields(self) -> None:
+        expect(len(self.parts.reports) == len(self.classes))
 
 
 @dataclass(frozen=True, repr=False)
 class OneVsAllLearner(MulticlassLearner):
-    kind = OneVsAll
+    """`inner`, trained on each class against the rest."""
 
-    def _for_two_classes(self) -> Learner[Any]:
-        return OneVsOneLearner(self.inner, self.executor, False)
+    model_type = OneVsAll
 
-    def _parts(self, count: int) -> list[Subproblem]:
-        return [Subproblem(None, each) for each in range(count)]
+    @staticmethod
+    def subproblems(class_count: int) -> list[BinarySubproblem]:
+        return [BinarySubproblem(negative=None, positive=code) for code in range(class_count)]
 
-    def _layout(self, codes: Array, count: int) -> tuple[Array, Array]:
-        return np.zeros_like(codes), np.arange(count)[None]
+    def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
+        """There is only one group, since any row can serve every part."""
+        every_part = np.arange(class_count)
+        return np.zeros_like(codes), every_part[None, :]
+
+    def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
+        """A dict must be, since no subproblem has the labels that it names.
+
+        "balanced" is left to each subproblem, where it balances one class against the rest.
+        """
+        return isinstance(class_weights, dict)
+
+    def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
+        return OneVsAll(classes, parts)
+
+    def _for_two_classes(self) -> Learner[Model]:
+        """The two parts would mirror each other, so the single part of one against one will do."""
+        return OneVsOneLearner(self.inner, self.executor, break_ties=False)
 
     def __repr__(self) -> str:
         return f"one_vs_all({self.inner})"

@@ -1,119 +1,172 @@
-"""The combinator that trains a machine for each pair of classes, and lets them vote."""
+"""The combinator that trains a machine for each pair of classes, and lets them vote.
+
+With k classes there are k·(k − 1)/2 of those two-class machines, which are the model's *parts*.
+A class's *code* is its position among the sorted labels. Each part votes for the higher of its two
+codes where its decision is positive, and otherwise for the lower. `svc` and `nu_svc` do this by
+themselves when they meet more than two classes, as LIBSVM does.
+"""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import starmap
-from math import comb
-from typing import Any
+from math import comb, nextafter
+from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.schema import expect
-from fsvm.combinators.multiclass import MulticlassLearner, Subproblem
-from fsvm.combinators.small_pairs import UNREACHED, Pairs, is_worth_stacking
-from fsvm.matrix.threads import one_blas_thread
+from fsvm.combinators.multiclass import MulticlassLearner
+from fsvm.combinators.small_pairs import is_worth_stacking, train_in_stacks
+from fsvm.combinators.subproblems import BinarySubproblem
 from fsvm.models.expansion import in_chunks
+from fsvm.models.model import Model
 from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import Fused, Separate, pairs, served_by_class
-from fsvm.points.forms import Points
+from fsvm.points.forms import Points, PointsLike
+from fsvm.training.class_weights import ClassWeight
 from fsvm.training.data import Data
-from fsvm.training.learner import (
-    Learner,
-    LearnerLike,
-    as_learner,
-)
+from fsvm.training.learner import Learner, LearnerLike, as_learner
+from fsvm.training.task import Task
+
+# No float lies between this and 0, so a decision exceeds it exactly when it is at least 0.
+JUST_BELOW_ZERO = nextafter(0, -1)
+
+
+class VotingRules(NamedTuple):
+    """How the parts' decisions become votes. A last axis of length 1 stands for the points.
+
+    Attributes:
+        parts: For each class, the parts that can vote for it.
+        signs: For each class and each of those parts, 1 if it is the positive class, or else −1.
+        thresholds: For each part, what its decision must exceed to vote for the positive class.
+    """
+
+    parts: Array
+    signs: Array
+    thresholds: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OneVsOne(Multiclass):
-    """A part for each pair of classes, positive for the later one. Most votes win."""
+    """A part for each pair of classes, positive for the later one. Most votes win.
+
+    Attributes:
+        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
+            class that is listed first.
+        order: The codes in the order in which a LIBSVM file listed the classes, if the model came
+            from one. LIBSVM settles its ties by that order, so this model must too.
+    """
 
     break_ties: bool = False
-    order: Array | None = None  # the classes as a LIBSVM file listed them, which settles its ties
+    order: Array | None = None
     scheme = "one_vs_one"
+
+    def decision(self, xs: PointsLike) -> Array:
+        """Each class's votes, plus its summed decisions squashed into (−⅓, ⅓).
+
+        Two classes have only one part, whose decision is given as it is.
+        """
+        if len(self.classes) > 2:
+            return in_chunks(self._scores, xs, width=len(self.parts.reports))
+        return in_chunks(self.parts, xs)[:, 0]
+
+    def predict(self, xs: PointsLike) -> Array:
+        return self.classes[in_chunks(self._winners, xs, width=len(self.parts.reports))]
+
+    def _winners(self, points: Points) -> Array:
+        """The code of the class that wins at each point."""
+        if self.break_ties:
+            return np.asarray(self._scores(points).argmax(axis=1))
+        votes = self._votes(self.parts(points).T)
+        # `argmax` takes the first of equals, so a tie goes to the class that is listed first.
+        listed = self._listed_codes
+        return np.asarray(listed[votes[listed].argmax(axis=0)])
+
+    def _scores(self, points: Points) -> Array:
+        """scikit-learn's score for each point and class, which refines the count of votes."""
+        rules = self._rules
+        decisions = self.parts(points).T
+        sums = (decisions[rules.parts] * rules.signs).sum(axis=1)
+        # Two of these differ by less than 1, so they settle a tie but never outweigh a vote.
+        squashed = sums / (3 * (np.abs(sums) + 1))
+        return np.asarray(self._votes(decisions) + squashed).T
+
+    def _votes(self, decisions: Array) -> Array:
+        """From a row of decisions for each part, to a row of votes for each class."""
+        rules = self._rules
+        votes_positive = decisions > rules.thresholds
+        is_won = votes_positive[rules.parts] == (rules.signs > 0)
+        return np.asarray(np.count_nonzero(is_won, axis=1))
+
+    @cached_property
+    def _rules(self) -> VotingRules:
+        count = len(self.classes)
+        # Class c meets the c lower codes first, and is the positive class against those.
+        is_positive = np.arange(count - 1) < np.arange(count)[:, None]
+        signs = np.where(is_positive, 1, -1).astype(np.int8)
+        return VotingRules(
+            parts=served_by_class(count),
+            signs=signs[:, :, None],
+            thresholds=self._thresholds()[:, None],
+        )
+
+    def _thresholds(self) -> Array:
+        """For each part, a threshold that sends a decision of exactly 0 to the right class.
+
+        We give it to the lower code. LIBSVM gives it to the class that its file lists later.
+        """
+        low, high = np.triu_indices(len(self.classes), 1)
+        if self.order is None:
+            return np.zeros(len(low))
+        place_in_file = np.argsort(self.order)
+        return np.where(place_in_file[high] > place_in_file[low], JUST_BELOW_ZERO, 0)
+
+    @property
+    def _listed_codes(self) -> Array:
+        return np.arange(len(self.classes)) if self.order is None else self.order
+
+    def is_seen_by(self, part: int, codes: Array) -> Array:
+        return np.isin(codes, pairs(len(self.classes))[part])
 
     def check_fields(self) -> None:
         expect(len(self.parts.reports) == comb(len(self.classes), 2))
         expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
 
-    def decision(self, xs: Any) -> Array:
-        """Each class's votes, plus its summed decisions squashed into (−⅓, ⅓), if over two."""
-        return (
-            in_chunks(self._scores, xs, len(self.parts.reports))
-            if len(self.classes) > 2
-            else in_chunks(self.parts, xs)[:, 0]
-        )
-
-    def predict(self, xs: Any) -> Array:
-        return self.classes[in_chunks(self._winners, xs, len(self.parts.reports))]
-
-    @cached_property
-    def _sides(self) -> tuple[Array, Array, Array]:
-        """Each class's parts; its sign in each; and what a part's decision must exceed to win."""
-        count, rank = len(self.classes), np.argsort(self._order)
-        low, high = np.triu_indices(count, 1)
-        wins_ties = (rank[high] > rank[low]) & (self.order is not None)
-        signs = np.where(np.tri(count, count - 1, -1, bool), 1, -1).astype(np.int8)
-        return served_by_class(count), signs[:, :, None], np.where(wins_ties, -5e-324, 0)[:, None]
-
-    @property
-    def _order(self) -> Array:
-        return np.arange(len(self.classes)) if self.order is None else self.order
-
-    def _votes(self, decisions: Array) -> Array:
-        """From a row for each part, to a row for each class."""
-        parts, signs, thresholds = self._sides
-        return np.asarray(np.count_nonzero((decisions > thresholds)[parts] == (signs > 0), axis=1))
-
-    def _scores(self, points: Points) -> Array:
-        (parts, signs, _), decisions = self._sides, self.parts(points).T
-        sums = (decisions[parts] * signs).sum(axis=1)
-        return np.asarray(self._votes(decisions) + sums / (3 * (np.abs(sums) + 1))).T
-
-    def _winners(self, points: Points) -> Array:
-        if self.break_ties:
-            return np.asarray(self._scores(points).argmax(axis=1))
-        return np.asarray(
-            self._order[self._votes(self.parts(points).T)[self._order].argmax(axis=0)]
-        )
-
 
 @dataclass(frozen=True, repr=False)
 class OneVsOneLearner(MulticlassLearner):
+    """`inner`, trained on each pair of classes."""
+
     break_ties: bool
-    kind = OneVsOne
+    model_type = OneVsOne
 
-    def _parts(self, count: int) -> list[Subproblem]:
-        return [Subproblem(low, high) for low, high in pairs(count)]
+    @staticmethod
+    def subproblems(class_count: int) -> list[BinarySubproblem]:
+        return [BinarySubproblem(negative=low, positive=high) for low, high in pairs(class_count)]
 
-    def _layout(self, codes: Array, count: int) -> tuple[Array, Array]:
-        return codes, served_by_class(count)
+    def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
+        """Each class is a group, since a row can serve only the pairs that its class is in."""
+        return codes, served_by_class(class_count)
 
-    def _solved(self, learner: Any, data: Data, count: int, start: Any) -> Fused | Separate:
-        if not is_worth_stacking(learner, data.targets):
-            return super()._solved(learner, data, count, start)
-        limits = learner.limits()
-        solved = Pairs(learner, data, start and start.parts)
-        try:
-            with one_blas_thread():
-                solved.solve_small(limits)
-        except KeyboardInterrupt:
-            return solved.fused()
-        seconds = limits.seconds_left
-        rest = learner.with_options(kernel=solved.bound.as_kernel(), time_limit=seconds)
-        numbers = replace(data, points=np.arange(len(data)))
-        due = [each is UNREACHED or (seconds > 0 and not each.converged) for each in solved.reports]
-        solved.finish(
-            np.flatnonzero(due),
-            lambda jobs: self._models(rest, numbers, [*starmap(Subproblem, jobs)]),
-        )
-        return solved.fused()
+    def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
+        """Always: as in scikit-learn's SVC, "balanced" compares all the classes, and not two."""
+        return class_weights is not None
+
+    def _train_parts(
+        self, learner: Learner[Model], data: Data, class_count: int, start: Multiclass | None
+    ) -> Fused | Separate:
+        if isinstance(learner, Task) and is_worth_stacking(learner, data.targets):
+            earlier_parts = None if start is None else start.parts
+            return train_in_stacks(learner, data, earlier_parts, self.executor)
+        return super()._train_parts(learner, data, class_count, start)
 
     def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
-        return OneVsOne(classes, parts, self.break_ties or getattr(self.inner, "break_ties", False))
+        # `svc` and `nu_svc` have this option too. It is read by name, since their classes are in a
+        # layer above this one.
+        inner_breaks_ties = getattr(self.inner, "break_ties", False)
+        return OneVsOne(classes, parts, break_ties=self.break_ties or inner_breaks_ties)
 
     def __repr__(self) -> str:
         return f"one_vs_one({self.inner})"

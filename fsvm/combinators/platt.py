@@ -1,73 +1,165 @@
-"""The arithmetic of probabilities: Platt's sigmoid, and the coupling of pairs of classes."""
+"""The arithmetic of probabilities: Platt's sigmoid, and the coupling of pairs of classes.
+
+Platt (1999) takes the probability of a machine's positive class to be σ(slope·score + offset),
+where σ(z) = 1 / (1 + exp(−z)) and the score is the machine's decision. The argument z is the
+*log-odds*. Finding the slope and offset is a logistic regression with one feature.
+
+One against one gives such a probability for each pair of classes. *Coupling* finds the
+probabilities of the classes themselves that agree best with those.
+"""
+
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 
-LEAST_SLOPE = 1e-3  # for scores of unit size. A positive slope can never invert their order.
+# A positive slope can never invert the order of the scores. This one is for scores of unit size.
+LEAST_SLOPE = 1e-3
 
+# Newton's method needs only a few steps here, so this limit is merely a safeguard.
+MOST_NEWTON_STEPS = 100
 
-def soft_targets(positive: Array, weights: Array) -> Array:
-    """Platt's targets: a little short of 0 and 1, so that no fit can be certain."""
-    ones, zeros = weights[positive].sum(), weights[~positive].sum()
-    return np.asarray(np.where(positive, (ones + 1) / (ones + 2), 1 / (zeros + 2)))
+# If a billionth of Newton's step does not lower the loss, then only rounding is left of it.
+MOST_HALVINGS = 30
 
+# This is added to the Hessian's diagonal, which keeps it invertible when all the scores are equal.
+RIDGE = 1e-12
 
-def fit_sigmoid(scores: Array, positive: Array, weights: Array) -> tuple[float, float]:
-    """The slope and offset of greatest likelihood, against Platt's softened targets."""
-    ones, zeros = weights[positive].sum(), weights[~positive].sum()
-    targets = soft_targets(positive, weights)
-    size, shares = float(np.abs(scores).max()) or 1.0, weights / weights.sum()
-    design = np.column_stack([scores / size, np.ones(len(scores))])
+# Pairwise probabilities stay this far from 0 and 1, which keeps coupling from dividing by zero.
+LEAST_PROBABILITY = 1e-7
 
-    def loss(line: Array) -> float:
-        logits = design @ line
-        return float(shares @ ((1 - targets) * logits - log_sigmoid(logits)))
+# As in LIBSVM, coupling ends within this tolerance divided by the number of classes.
+COUPLING_TOLERANCE = 0.005
 
-    line = prior = np.array([0, np.log((ones + 1) / (zeros + 1))])
-    for _ in range(100):
-        chances = np.exp(log_sigmoid(design @ line))
-        hessian = design.T @ (design * (shares * chances * (1 - chances))[:, None])
-        step = np.linalg.solve(
-            hessian + 1e-12 * np.eye(2), design.T @ (shares * (targets - chances))
-        )
-        trials, now = (line + step / 2**halvings for halvings in range(30)), loss(line)
-        if (better := next((trial for trial in trials if loss(trial) < now), None)) is None:
-            break
-        line = better
-    if line[0] < LEAST_SLOPE:
-        return LEAST_SLOPE / max(size, 1), float(prior[1])
-    return float(line[0] / size), float(line[1])
+# As in LIBSVM, coupling makes at most this many sweeps, or one for each class if that is more.
+MOST_SWEEPS = 100
 
-
-LEAST_PROBABILITY = 1e-7  # keeps the coupling away from division by zero
+# A coupled probability is at least this, so that its logarithm is finite.
+LEAST_COUPLED_PROBABILITY = 1e-300
 
 
 def log_sigmoid(logits: Array) -> Array:
+    """log σ(z) for each of these log-odds z, with no overflow however large they are."""
     return -np.logaddexp(0, -logits)
+
+
+def soft_targets(positive: Array, weights: Array) -> Array:
+    """Platt's targets: a little short of 0 and 1, so that no fit can be certain.
+
+    They follow Laplace's rule of succession, with the rows' weights as counts. `positive` says
+    whether each row is of the positive class.
+    """
+    positives = weights[positive].sum()
+    negatives = weights[~positive].sum()
+    return np.asarray(np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2)))
+
+
+def fit_sigmoid(scores: Array, positive: Array, weights: Array) -> tuple[float, float]:
+    """The slope and offset of greatest likelihood, against Platt's softened targets.
+
+    If the scores say nothing of the classes, or have them the wrong way round, then the sigmoid is
+    almost flat, at the positive class's share of the rows.
+    """
+    prior_log_odds = np.log((weights[positive].sum() + 1) / (weights[~positive].sum() + 1))
+    # The scores are scaled to unit size, so that the fit is the same in any units.
+    largest = float(np.abs(scores).max())
+    scale = largest if largest != 0 else 1.0
+    slope, offset = _logistic_regression(
+        design=np.column_stack([scores / scale, np.ones(len(scores))]),
+        targets=soft_targets(positive, weights),
+        shares=weights / weights.sum(),
+        start=np.array([0, prior_log_odds]),
+    )
+    if slope < LEAST_SLOPE:
+        return LEAST_SLOPE / max(scale, 1), float(prior_log_odds)
+    return float(slope / scale), float(offset)
+
+
+def _logistic_regression(design: Array, targets: Array, shares: Array, start: Array) -> Array:
+    """The θ for which σ(design·θ) has the least cross-entropy with the targets.
+
+    This is Newton's method with backtracking, as Lin, Lin and Weng (2007) advise for Platt's
+    sigmoid. `shares` holds the rows' weights, which sum to 1.
+    """
+
+    def cross_entropy(theta: Array) -> float:
+        logits = design @ theta
+        return float(shares @ ((1 - targets) * logits - log_sigmoid(logits)))
+
+    theta = start
+    for _ in range(MOST_NEWTON_STEPS):
+        chances = np.exp(log_sigmoid(design @ theta))
+        gradient = design.T @ (shares * (chances - targets))
+        curvatures = shares * chances * (1 - chances)
+        hessian = design.T @ (design * curvatures[:, None])
+        step = np.linalg.solve(hessian + RIDGE * np.eye(len(theta)), -gradient)
+        improved = _backtrack(cross_entropy, theta, step)
+        if improved is None:
+            break
+        theta = improved
+    return theta
+
+
+def _backtrack(loss: Callable[[Array], float], theta: Array, step: Array) -> Array | None:
+    """The first of θ + step, θ + step/2, θ + step/4... that lowers the loss, if any does."""
+    current_loss = loss(theta)
+    for halvings in range(MOST_HALVINGS):
+        trial: Array = theta + step / 2**halvings
+        if loss(trial) < current_loss:
+            return trial
+    return None
 
 
 def couple(later_wins: Array, count: int, order: Array | None) -> Array:
     """The class probabilities that best fit the pairwise ones: Wu, Lin and Weng's second method.
 
     With r[i, j] the chance that i beats j, it minimises Σ (r[j, i]·pᵢ − r[i, j]·pⱼ)² over Σp = 1.
+    That sum is a multiple of pᵀQp, so at the minimum every entry of the gradient Qp equals pᵀQp.
     It iterates and stops as LIBSVM does, so that a model gives the same probabilities in both.
+
+    Args:
+        later_wins: For each point and each pair of classes, the chance of the later class.
+        count: The number of classes.
+        order: The order in which LIBSVM would visit the classes, if it is not the sorted one.
+
+    Returns:
+        An array with a row for each point, and a column for each class.
     """
-    low, high = np.triu_indices(count, 1)
-    beats = np.zeros((len(later_wins), count, count))
-    beats[:, high, low] = later_wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    beats[:, low, high] = 1 - beats[:, high, low]
-    system = -beats * beats.transpose(0, 2, 1)
-    system[:, range(count), range(count)] = (beats**2).sum(axis=1)
-    shares = np.full((len(later_wins), count), 1 / count)
-    for _ in range(max(100, count)):
-        pulls = np.einsum("nij,nj->ni", system, shares)
-        unsettled = np.abs(pulls - np.vecdot(shares, pulls)[:, None]).max(axis=1) >= 0.005 / count
-        if not unsettled.any():
+    q = _coupling_matrices(later_wins, count)
+    p = np.full((len(later_wins), count), 1 / count)
+    for _ in range(max(MOST_SWEEPS, count)):
+        gradient = np.einsum("nij,nj->ni", q, p)
+        violations = np.abs(gradient - np.vecdot(p, gradient)[:, None])
+        is_unsettled = violations.max(axis=1) >= COUPLING_TOLERANCE / count
+        if not is_unsettled.any():
             break
-        for each in range(count) if order is None else order:
-            excess = (pulls[:, each] - np.vecdot(shares, pulls)) * unsettled
-            step = (-excess / system[:, each, each])[:, None]
-            shares[:, each] += step[:, 0]
-            shares, pulls = shares / (1 + step), (pulls + step * system[:, each]) / (1 + step)
-    return shares.clip(1e-300)
+        p = _sweep(q, p, gradient, is_unsettled, range(count) if order is None else order)
+    return p.clip(min=LEAST_COUPLED_PROBABILITY)
+
+
+def _coupling_matrices(later_wins: Array, count: int) -> Array:
+    """Each point's Q, in which Q[i, i] = Σⱼ r[j, i]², and elsewhere Q[i, j] = −r[i, j]·r[j, i]."""
+    earlier, later = np.triu_indices(count, 1)
+    r = np.zeros((len(later_wins), count, count))
+    r[:, later, earlier] = later_wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    r[:, earlier, later] = 1 - r[:, later, earlier]
+    q: Array = -r * r.transpose(0, 2, 1)
+    q[:, range(count), range(count)] = (r**2).sum(axis=1)
+    return q
+
+
+def _sweep(q: Array, p: Array, gradient: Array, is_unsettled: Array, order: Iterable[int]) -> Array:
+    """The probabilities after one step for each class i, which brings (Qp)ᵢ to the value pᵀQp."""
+    # A point that has settled takes steps of zero, so its answer does not depend on the others.
+    step_factors = np.where(is_unsettled, 1.0, 0.0)
+    p = p.copy()
+    for i in order:
+        excess = (gradient[:, i] - np.vecdot(p, gradient)) * step_factors
+        step = (-excess / q[:, i, i])[:, None]
+        p[:, i] += step[:, 0]
+        # Dividing by the new sum of p brings that back to 1.
+        total = 1 + step
+        p = p / total
+        gradient = (gradient + step * q[:, i]) / total
+    return p

@@ -1,175 +1,327 @@
-"""One against one for many small classes: the pairs stay in arrays, and are solved in stacks."""
+"""A quicker way to train one against one, when there are many small classes.
 
-from collections.abc import Callable, Iterator
+A hundred classes of 20 points make 4,950 pairs of 40 points. One at a time, those would spend
+nearly all their time in Python: in calling numpy on tiny arrays, and in building a problem and a
+machine for each pair. So the pairs are solved in *stacks*: arrays with a row for each pair, in
+which one call of numpy does a step of SMO for them all (see solver/stack.py). The answers go
+straight into one table, which already has the shape that the model needs.
+
+Training has two stages:
+
+1. The pairs of two small classes are solved in stacks. pair_blocks.py arranges their kernel values.
+2. The ordinary solver takes the pairs with a large class, and resumes any that a stack left
+   unfinished.
+
+The data's targets are *codes*: each row's position among the sorted labels, or −1 for a row whose
+weight is zero. A *part* is the two-class machine of one pair, and is positive for the higher code.
+Its coefficients are β = y·α, where y is a point's sign and 0 ≤ α ≤ C·(the row's weight).
+"""
+
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
 from functools import partial
-from itertools import combinations
-from math import inf, isfinite, isqrt
-from typing import Any
+from math import ceil, comb, inf, isfinite
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
+from fsvm.combinators.pair_blocks import (
+    BlockMatrix,
+    ClassBlock,
+    block_matrix,
+    class_blocks,
+    pair_slots,
+)
+from fsvm.combinators.subproblems import UNREACHED, BinarySubproblem, train_machines
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.matrix import threads
-from fsvm.matrix.binding import shared_matrix
+from fsvm.matrix.binding import Bound, shared_matrix
 from fsvm.models.machine import Machine
-from fsvm.models.parts import Fused, served_by_class
+from fsvm.models.parts import Fused, Separate, served_by_class
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Report, Status
 from fsvm.solver.stack import Stack, solve_together
 from fsvm.training.data import Data
-from fsvm.training.learner import Learner
 from fsvm.training.parallel import stop_if_abandoned
 from fsvm.training.progress import with_bar
 from fsvm.training.sharing import bind_shared
-
-MOST_PADDING = 1.1  # times the rows
-UNREACHED = Report(Status.INTERRUPTED, 0, inf, 0.0, inf)
+from fsvm.training.task import Task
 
 
-def is_worth_stacking(task: Learner[Any], codes: Array) -> bool:
-    """Whether this is C-SVC with soft margins and no watcher, on enough small classes."""
-    settings = vars(task)
-    is_plain = getattr(task, "name", "") == "svc" and isfinite(settings["C"])
-    small = np.count_nonzero(np.bincount(codes[codes >= 0]) <= costs.SMALL_CLASS)
-    is_unwatched = is_plain and settings["max_pivots"] == inf and not settings["trace"]
-    return bool(is_unwatched and small >= costs.CLASSES_WORTH_A_STACK)
+def is_worth_stacking(task: Task, codes: Array) -> bool:
+    """Whether stacks can do this task, and there are enough small classes to repay them.
+
+    A stack solves only C-SVC with a soft margin. It can neither limit nor trace its pivots.
+    """
+    if task.name != "svc" or not isfinite(_penalty(task)):
+        return False
+    limits = task.limits()
+    if limits.max_pivots != inf or limits.trace is not None:
+        return False
+    small_count = np.count_nonzero(_class_sizes(codes) <= costs.SMALL_CLASS)
+    return bool(small_count >= costs.CLASSES_WORTH_A_STACK)
 
 
-def _run_length(sizes: Array) -> int:
-    """The longest run for which little is wasted in padding each class to whole runs."""
-    lengths = np.arange(1, sizes.max() + 1)
-    padded = _padded(sizes[:, None], lengths).sum(axis=0)
-    return int(lengths[padded <= MOST_PADDING * sizes.sum()][-1])
+def train_in_stacks(
+    task: Task, data: Data, start: Fused | Separate | None, executor: Executor | None
+) -> Fused:
+    """The parts of one against one. After Ctrl-C, they are as far as training got."""
+    limits = task.limits()
+    bound = _bind(task, data)
+    table = PairTable(data.targets, start)
+    stacks = StackedTraining(task, bound, _penalty(task) * data.weights, limits, table)
+    try:
+        with threads.one_blas_thread():
+            stacks.solve_small_pairs()
+    except KeyboardInterrupt:
+        return _fused(table, task, bound, data)
+    _solve_remaining_pairs(table, task, bound, data, limits, executor)
+    return _fused(table, task, bound, data)
 
 
-def _padded(sizes: Array, length: Array | int) -> Array:
-    return np.asarray(-(-sizes // length) * length)
+def _penalty(task: Task) -> float:
+    """The C of an `svc`. It is read by name, since that class is in a layer above this one."""
+    penalty: float = vars(task)["C"]
+    return penalty
 
 
-class Pairs:
-    """Every pair's weights, bias and report. A row's weights have a column for each other class."""
+def _class_sizes(codes: Array) -> Array:
+    return np.bincount(codes[codes >= 0])
 
-    def __init__(self, task: Any, data: Data, start: Any) -> None:
-        self.task, self.data, self.codes = task, data, data.targets
-        self.sizes = np.bincount(self.codes[self.codes >= 0])
-        are_all_small = self.sizes.max() <= costs.SMALL_CLASS
+
+def _bind(task: Task, data: Data) -> Bound:
+    """The kernel's matrix over all the data."""
+    if _class_sizes(data.targets).max() <= costs.SMALL_CLASS:
         # The stacks compute the values that they need, and only a large class would reuse them.
-        self.bound = task.bind(data, store=0) if are_all_small else bind_shared(task, data, fits=1)
-        self.rows = np.argsort(self.codes, kind="stable")[len(data) - self.sizes.sum() :]
-        self.members = np.split(self.rows, self.sizes.cumsum()[:-1])
-        self.serves, self.upper_bounds = served_by_class(len(self.sizes)), task.C * data.weights
-        self.weights = np.zeros((len(data), len(self.sizes) - 1))
-        self.biases = np.zeros(self.serves.size // 2)
+        return task.bind(data, store=0)
+    return bind_shared(task, data, fits=1)
+
+
+def _column_against(own: Array, other: Array) -> Array:
+    """The column in which a row of the class `own` has its coefficient against the class `other`.
+
+    There is a column for each class but the row's own, so the later classes move down by one.
+    """
+    return np.where(other > own, other - 1, other)
+
+
+class PairTable:
+    """The buffer that collects every pair's solution. It lasts for one call of `train_in_stacks`.
+
+    Each pair has cells of its own, so several threads may write to it at once.
+
+    Attributes:
+        codes: The class of each training row.
+        class_sizes: The number of rows in each class.
+        rows_by_class: The training rows of each class.
+        serves: In a row of class c, column k of `coefficients` belongs to the part `serves[c, k]`.
+        coefficients: β, with a row for each training row, and a column for each other class.
+        biases: The bias of each part.
+        reports: The report of each part, which is `UNREACHED` until it has been solved.
+    """
+
+    def __init__(self, codes: Array, start: Fused | Separate | None) -> None:
+        self.codes = codes
+        self.class_sizes = _class_sizes(codes)
+        class_count = len(self.class_sizes)
+        sorted_rows = np.argsort(codes, kind="stable")
+        weighted_rows = sorted_rows[codes[sorted_rows] >= 0]
+        self.rows_by_class = np.split(weighted_rows, self.class_sizes.cumsum()[:-1])
+        self.serves = served_by_class(class_count)
+        self.coefficients = np.zeros((len(codes), class_count - 1))
+        self.biases = np.zeros(comb(class_count, 2))
         self.reports = np.full(len(self.biases), UNREACHED, object)
         if isinstance(start, Fused) and np.array_equal(start.serves, self.serves):
-            within = start.support < len(data)
-            self.weights[start.support[within]] = start.coefficients[within]
+            # The start may have been trained on more rows than there are now.
+            is_present = start.support < len(codes)
+            self.coefficients[start.support[is_present]] = start.coefficients[is_present]
 
-    def solve_small(self, limits: Limits) -> None:
-        """Pivot the pairs of small classes, with the matrix over some classes at a time."""
-        squares = list(self._squares())
-        for classes, low, high in with_bar(squares, len(squares), "block", limits.progress):
+    def rows_of_pair(self, low: int, high: int) -> Array:
+        """The training rows of two classes, whose codes are `low` < `high`."""
+        return np.append(self.rows_by_class[low], self.rows_by_class[high])
+
+    def cells_of_pair(self, low: int, high: int, rows: Array) -> tuple[Array, Array]:
+        """The index into `coefficients` of a pair's coefficients, for some of its rows."""
+        own = self.codes[rows]
+        return rows, _column_against(own, other=np.where(own == low, high, low))
+
+    def record(self, part: int, low: int, high: int, machine: Machine) -> None:
+        """Replace the solution of one pair by the ordinary solver's."""
+        self.coefficients[self.cells_of_pair(low, high, self.rows_of_pair(low, high))] = 0
+        self.coefficients[self.cells_of_pair(low, high, machine.support)] = machine.coefficients
+        self.biases[part] = machine.bias
+        self.reports[part] = machine.report
+
+
+@dataclass(frozen=True, eq=False)
+class StackedTraining:
+    """The first stage, which writes to `table`. `largest_alphas` bounds each training row's α."""
+
+    task: Task
+    bound: Bound
+    largest_alphas: Array
+    limits: Limits
+    table: PairTable
+
+    def solve_small_pairs(self) -> None:
+        """Solve every pair of two small classes, with the matrix of one block at a time."""
+        blocks = list(class_blocks(self.table.class_sizes, self.task.cache_mb))
+        for block in with_bar(blocks, len(blocks), "block", self.limits.progress):
             stop_if_abandoned()
-            sizes = self.sizes[classes]
-            length = _run_length(sizes)
-            members = (self.members[each] for each in classes)
-            rows = np.concatenate([*map(np.resize, members, _padded(sizes, length))])
-            values = self.bound.matrix.square(rows).reshape(len(rows), -1, length)
-            solve = partial(self._solve_stack, values, rows, classes, low, high, limits)
-            cells = 2 * int(sizes[high].sum())
-            count = (
-                2 * -(-cells // (2 * costs.STACK_CELLS)) if cells > costs.STACK_CELLS // 2 else 1
-            )
-            work = cells * costs.STACKED_PIVOT * float(sizes.mean())
-            threads.run(solve, spans(len(low), -(-len(low) // count)), work)
+            self._solve_block(block)
 
-    def _squares(self) -> Iterator[tuple[Array, Array, Array]]:
-        """Classes in order of size, and the places among them of the pairs to be solved there."""
-        order = np.argsort(self.sizes, kind="stable")
-        order = order[self.sizes[order] <= costs.SMALL_CLASS]
-        most = min(costs.STACK_ROWS, isqrt(int(self.task.cache_mb * 1e6 / 8)))
-        ends = self.sizes[order].cumsum()
-        count = max(-(-2 * int(ends[-1]) // max(most, 1)), 2)
-        bands = np.unique((ends - 1) * count // ends[-1], return_inverse=True)[1]
-        for first, second in combinations(range(max(bands[-1] + 1, 2)), 2):
-            chosen = (bands == first) | (bands == second)
-            high, low = np.tril_indices(int(chosen.sum()), -1)
-            left, right = bands[chosen][low], bands[chosen][high]
-            # The pairs within one band are solved the first time that it is met.
-            is_new = (left != right) | (first == 0) & ((left == second) | (second == 1))
-            yield order[chosen], low[is_new], high[is_new]
+    def _solve_block(self, block: ClassBlock) -> None:
+        """Compute a block's matrix, and divide its pairs into stacks for the threads to solve."""
+        rows_by_class = [self.table.rows_by_class[code] for code in block.classes]
+        matrix = block_matrix(self.bound.matrix, rows_by_class)
+        # Both classes of a pair get about as many slots as the larger has points.
+        slot_count = 2 * int(matrix.class_sizes[block.pairs[:, 1]].sum())
+        pairs_per_stack = ceil(len(block.pairs) / _stack_count(slot_count))
+        stacks = [block.pairs[span] for span in spans(len(block.pairs), pairs_per_stack)]
+        # To judge how many threads are worth starting, a pair is taken to need a pivot for each
+        # point of one class.
+        nanoseconds = slot_count * costs.STACKED_PIVOT * float(matrix.class_sizes.mean())
+        threads.run(partial(self._solve_stack, matrix, block.classes), stacks, nanoseconds)
 
-    def _solve_stack(
-        self,
-        values: Array,
-        rows: Array,
-        classes: Array,
-        low: Array,
-        high: Array,
-        limits: Limits,
-        span: slice,
-    ) -> None:
-        """A problem has `size` places for each class, so a row of it is a few runs of `values`."""
-        places, sizes = np.column_stack([low[span], high[span]]), self.sizes[classes]
-        _, runs_in_row, length = values.shape
-        padded = _padded(sizes, length)
-        size, starts = int(padded[places].max()), (padded.cumsum() - padded)[places]
-        points = (starts[:, :, None] + np.arange(size)).reshape(len(places), -1)
-        is_real = (np.arange(size) < sizes[places][:, :, None]).reshape(points.shape)
-        runs, wanted = values.reshape(-1, length), points[:, ::length] // length
+    def _solve_stack(self, matrix: BlockMatrix, classes: Array, pairs: Array) -> None:
+        """Solve some pairs of a block together. `pairs` holds positions in `classes`."""
+        table = self.table
+        slots = pair_slots(matrix, pairs)
+        # These have a row for each pair, and a column for each of its two classes.
+        own = classes[pairs]
+        other = own[:, ::-1]
+        class_columns = _column_against(own, other)
+        parts = table.serves[own[:, 0], class_columns[:, 0]]
+        # These have a row for each pair, and a column for each slot.
+        columns = slots.spread(class_columns)
+        signs = slots.spread(np.where(own > other, 1.0, -1.0))
+        # β lies between 0 and this bound, so a bound of 0 keeps the padding out of the solution.
+        signed_bounds = np.where(slots.is_real, signs * self.largest_alphas[slots.rows], 0)
 
-        def row(problems: Array, positions: Array) -> Array:
-            firsts = points.take(problems * points.shape[1] + positions) * runs_in_row
-            chosen = firsts[:, None] + wanted.take(problems, axis=0)
-            return np.asarray(runs.take(chosen, axis=0).reshape(len(problems), -1))
-
-        own, other = classes[places], classes[places[:, ::-1]]
-        signs = np.repeat(np.where(own > other, 1.0, -1.0), size, axis=1)
-        cells = rows[points], np.repeat(other - (other > own), size, axis=1)
-        ends = signs * self.upper_bounds[cells[0]] * is_real
         stack = Stack(
-            row, self.bound.matrix.diagonal[cells[0]], signs, ends.clip(max=0), ends.clip(0)
+            row=slots.kernel_row,
+            diagonal=self.bound.matrix.diagonal[slots.rows],
+            targets=signs,
+            lower=signed_bounds.clip(max=0),
+            upper=signed_bounds.clip(min=0),
         )
-        found = solve_together(stack, self.weights[cells], self.task.tolerance, limits)
-        parts, is_finite = self.serves[own[:, 0], cells[1][:, 0]], np.isfinite(found.objectives)
-        is_real &= is_finite[:, None]
-        self.weights[cells[0][is_real], cells[1][is_real]] = found.beta[is_real]
-        self.biases[parts] = np.where(is_finite, found.biases, 0)
-        statuses = np.array([Status.TIME_LIMIT, Status.CONVERGED], object)[found.is_optimal * 1]
-        self.reports[parts] = list(map(Report, statuses, *(each.tolist() for each in found[3:])))
+        guess = table.coefficients[slots.rows, columns]
+        found = solve_together(stack, guess, self.task.tolerance, self.limits)
 
-    def machine(self, low: int, high: int) -> Machine:
-        """A pair as it stands, for `solve` to go on from."""
-        support = np.append(self.members[low], self.members[high])
-        weights = self.weights[support, np.where(self.codes[support] == low, high - 1, low)]
-        return Machine("svc", self.task.kernel, support, support, weights, 0.0, UNREACHED)
-
-    def finish(self, unfinished: Array, fit: Callable[[list[Any]], list[Machine]]) -> None:
-        """Replace these parts by what `fit` makes of each one's (low, high, machine)."""
-        lows, highs = (each[unfinished].tolist() for each in np.triu_indices(len(self.sizes), 1))
-        jobs = [(low, high, self.machine(low, high)) for low, high in zip(lows, highs, strict=True)]
-        for part, (low, high, _), model in zip(unfinished, jobs, fit(jobs), strict=True):
-            self.weights[self.members[low], high - 1] = self.weights[self.members[high], low] = 0
-            columns = np.where(self.codes[model.support] == low, high - 1, low)
-            self.weights[model.support, columns] = model.coefficients
-            self.biases[part], self.reports[part] = model.bias, model.report
-
-    def fused(self) -> Fused:
-        support, kernel = (
-            self.rows[np.asarray(self.weights.any(axis=1))[self.rows]],
-            self.task.kernel,
+        # A pair that overflowed keeps its guess, from which the ordinary solver will try again.
+        is_finite = np.isfinite(found.objectives)
+        is_kept = slots.is_real & is_finite[:, None]
+        table.coefficients[slots.rows[is_kept], columns[is_kept]] = found.beta[is_kept]
+        table.biases[parts] = np.where(is_finite, found.biases, 0)
+        table.reports[parts] = _reports(
+            is_optimal=found.is_optimal.tolist(),
+            pivots=found.pivots.tolist(),
+            kkt_gaps=found.kkt_gaps.tolist(),
+            objectives=found.objectives.tolist(),
+            duality_gaps=found.duality_gaps.tolist(),
         )
-        sizes = np.bincount(self.codes[support], minlength=len(self.sizes))
-        weights, biases = self.weights[support], self.biases
-        if self.bound.shift is not None:
-            parts, changes = (
-                self.serves[self.codes[support]],
-                self.bound.shift[support, None] * weights,
-            )
-            biases = biases - np.bincount(parts.ravel(), changes.ravel(), len(biases))
-        points = self.data.points[support]
-        vectors = points if shared_matrix(kernel) else stored_points(kernel, points)
-        layout = tuple(sizes.tolist()), self.serves, biases, tuple(self.reports)
-        return Fused("svc", kernel, support, vectors, weights, *layout)
+
+
+def _stack_count(slot_count: int) -> int:
+    """How many stacks to make of so many slots, so that none has much over `STACK_CELLS`.
+
+    Unless there is too little work to share, the number is even, so that two threads end together.
+    """
+    if slot_count <= costs.STACK_CELLS // 2:
+        return 1
+    return 2 * ceil(slot_count / (2 * costs.STACK_CELLS))
+
+
+def _reports(
+    is_optimal: Iterable[bool],
+    pivots: Iterable[int],
+    kkt_gaps: Iterable[float],
+    objectives: Iterable[float],
+    duality_gaps: Iterable[float],
+) -> list[Report]:
+    """A report for each pair of a stack.
+
+    A pair that is not optimal is resumed in the second stage if there is any time left. So its
+    report from here is only ever seen if time ran out, and that is what it says.
+    """
+    statuses = [Status.CONVERGED if each else Status.TIME_LIMIT for each in is_optimal]
+    return list(map(Report, statuses, pivots, kkt_gaps, objectives, duality_gaps))
+
+
+def _solve_remaining_pairs(
+    table: PairTable,
+    task: Task,
+    bound: Bound,
+    data: Data,
+    limits: Limits,
+    executor: Executor | None,
+) -> None:
+    """The second stage: the pairs that no stack had, and if time allows, those not yet optimal."""
+    seconds = limits.seconds_left
+    is_remaining = [
+        report is UNREACHED or (seconds > 0 and not report.converged) for report in table.reports
+    ]
+    parts = np.flatnonzero(is_remaining)
+    lows, highs = np.triu_indices(len(table.class_sizes), 1)
+    pairs = list(zip(lows[parts].tolist(), highs[parts].tolist(), strict=True))
+    subproblems = [
+        BinarySubproblem(low, high, start=_as_start(table, task, low, high)) for low, high in pairs
+    ]
+    # The points become row numbers in the matrix that the stacks used, so its cache is shared.
+    on_matrix = task.with_options(kernel=bound.as_kernel(), time_limit=seconds)
+    numbered = replace(data, points=np.arange(len(data)))
+    machines = train_machines(on_matrix, numbered, subproblems, executor)
+    for part, (low, high), machine in zip(parts.tolist(), pairs, machines, strict=True):
+        table.record(part, low, high, machine)
+
+
+def _as_start(table: PairTable, task: Task, low: int, high: int) -> Machine:
+    """A pair as it stands, for the ordinary solver to go on from. Its points are row numbers."""
+    rows = table.rows_of_pair(low, high)
+    return Machine(
+        task=task.name,
+        kernel=task.kernel,
+        support=rows,
+        support_vectors=rows,
+        coefficients=table.coefficients[table.cells_of_pair(low, high, rows)],
+        bias=0.0,
+        report=UNREACHED,
+    )
+
+
+def _fused(table: PairTable, task: Task, bound: Bound, data: Data) -> Fused:
+    """The parts of the model: the table, without the rows that are no part's support vector."""
+    rows = np.concatenate(table.rows_by_class)
+    is_support = np.asarray(table.coefficients.any(axis=1))
+    support = rows[is_support[rows]]
+    group_sizes = np.bincount(table.codes[support], minlength=len(table.class_sizes))
+    points = data.points[support]
+    # The points of a shared matrix are row numbers, which are stored as they are.
+    if not shared_matrix(task.kernel):
+        points = stored_points(task.kernel, points)
+    return Fused(
+        task=task.name,
+        kernel=task.kernel,
+        support=support,
+        support_vectors=points,
+        coefficients=table.coefficients[support],
+        sizes=tuple(group_sizes.tolist()),
+        serves=table.serves,
+        biases=_uncentred_biases(table, bound, support),
+        reports=tuple(table.reports),
+    )
+
+
+def _uncentred_biases(table: PairTable, bound: Bound, support: Array) -> Array:
+    """The biases for the original kernel, if the matrix is of a linear kernel's centred features.
+
+    This is `Bound.bias_change` for all the parts at once: each bias loses Σᵢ βᵢ·shiftᵢ.
+    """
+    if bound.shift is None:
+        return table.biases
+    terms = bound.shift[support, None] * table.coefficients[support]
+    part_of_term = table.serves[table.codes[support]]
+    sums = np.bincount(part_of_term.ravel(), weights=terms.ravel(), minlength=len(table.biases))
+    return np.asarray(table.biases - sums)

@@ -1,3 +1,5 @@
+"""The combinators agree with scikit-learn, with each other, and with the same work done by hand."""
+
 import pickle
 from dataclasses import dataclass
 
@@ -15,29 +17,36 @@ from support import blobs, wave
 import fsvm as f
 
 KERNEL = f.radial_bias(2)
-LEARN, PEER = f.svc(KERNEL, tolerance=1e-6), SVC(gamma=1 / 4, tol=1e-7)
+LEARN = f.svc(KERNEL, tolerance=1e-6)
+SKLEARN_SVC = SVC(gamma=1 / 4, tol=1e-7)
 
 
-@pytest.mark.parametrize("count", [90, 2700])  # a stored matrix, and a shared cache
+@pytest.mark.parametrize("count", [90, 2700], ids=["stored matrix", "shared cache"])
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 @pytest.mark.parametrize(
     ("ours", "theirs"), [(f.one_vs_all, OneVsRestClassifier), (f.one_vs_one, OneVsOneClassifier)]
 )
 def test_multiclass_schemes_agree_with_scikit_learn(count, kernel, ours, theirs):
     xs, labels = blobs(count, 5, features=6)
-    model = ours(f.svc(KERNEL if kernel == "rbf" else f.dot, C=0.3, tolerance=1e-6))(xs + 2, labels)
-    expected = theirs(SVC(kernel=kernel, C=0.3, gamma=1 / 4, tol=1e-6)).fit(xs + 2, labels)
-    np.testing.assert_allclose(
-        f.decision(model, xs + 2), expected.decision_function(xs + 2), atol=5e-3
-    )
+    xs = xs + 2
+    our_kernel = KERNEL if kernel == "rbf" else f.dot
+    model = ours(f.svc(our_kernel, C=0.3, tolerance=1e-6))(xs, labels)
+    expected = theirs(SVC(kernel=kernel, C=0.3, gamma=1 / 4, tol=1e-6)).fit(xs, labels)
+    np.testing.assert_allclose(f.decision(model, xs), expected.decision_function(xs), atol=5e-3)
     assert len(set(model.support)) == len(model.support)
-    np.testing.assert_array_equal(model.support_vectors, xs[model.support] + 2)
+    np.testing.assert_array_equal(model.support_vectors, xs[model.support])
 
 
 @pytest.mark.parametrize("scheme", [f.one_vs_all, f.one_vs_one])
 def test_the_kernel_is_evaluated_once_for_each_support_vector(scheme):
-    calls, (xs, labels) = [], blobs(40, 4)
-    model = scheme(f.svc(lambda x, y: calls.append(1) or x @ y))(xs, labels)
+    calls = []
+
+    def counted_dot(x, y):
+        calls.append((x, y))
+        return x @ y
+
+    xs, labels = blobs(40, 4)
+    model = scheme(f.svc(counted_dot))(xs, labels)
     calls.clear()
     f.predict(model, xs[:3])
     assert len(calls) == 3 * len(model.support)
@@ -52,14 +61,15 @@ def test_one_vs_all_reads_class_weights_by_the_original_labels():
 
 @dataclass
 class Centroids:
+    """A user's own model of two classes, which works only on a data frame."""
+
     classes: np.ndarray
     centres: np.ndarray
 
     def decision(self, xs):
-        near, far = (
-            np.linalg.norm(xs.to_numpy() - centre, axis=1) for centre in self.centres[::-1]
-        )
-        return far - near
+        to_negative = np.linalg.norm(xs.to_numpy() - self.centres[0], axis=1)
+        to_positive = np.linalg.norm(xs.to_numpy() - self.centres[1], axis=1)
+        return to_negative - to_positive
 
 
 def nearest_centroid(xs, labels, weights=None):
@@ -70,10 +80,8 @@ def nearest_centroid(xs, labels, weights=None):
 @pytest.mark.parametrize("scheme", [f.one_vs_all, f.one_vs_one])
 def test_a_users_learner_goes_through_every_combinator_and_gets_its_data_frame(scheme):
     xs, labels = blobs(90, 3, features=8, spread=0.4)
-    frame, learn = (
-        pd.DataFrame(xs, columns=list("abcdefgh")),
-        toolz.pipe(nearest_centroid, scheme, f.calibrated, f.standardized),
-    )
+    frame = pd.DataFrame(xs, columns=list("abcdefgh"))
+    learn = toolz.pipe(nearest_centroid, scheme, f.calibrated, f.standardized)
     model = pickle.loads(pickle.dumps(learn(frame, labels)))
     np.testing.assert_array_equal(f.predict(model, frame), labels)
     assert f.cross_validate(learn, frame, labels, folds=3).min() == 1
@@ -81,7 +89,7 @@ def test_a_users_learner_goes_through_every_combinator_and_gets_its_data_frame(s
 
 def test_two_class_probabilities_are_scikit_learns():
     xs, labels = blobs(200, spread=2)
-    peer = CalibratedClassifierCV(PEER, cv=f.folds(labels), ensemble=False).fit(xs, labels)
+    peer = CalibratedClassifierCV(SKLEARN_SVC, cv=f.folds(labels), ensemble=False).fit(xs, labels)
     np.testing.assert_allclose(
         f.probability(f.calibrated(LEARN)(xs, labels), xs), peer.predict_proba(xs), atol=1e-3
     )
@@ -91,10 +99,12 @@ def test_two_class_probabilities_are_scikit_learns():
 def test_many_class_probabilities_sum_to_one_and_decide_the_prediction(learn):
     xs, labels = blobs(400, 4, spread=1.5)
     model = f.calibrated(learn)(xs[:200], labels[:200])
-    chances, predicted = f.probability(model, xs[200:]), f.predict(model, xs[200:])
+    chances = f.probability(model, xs[200:])
+    predicted = f.predict(model, xs[200:])
     np.testing.assert_allclose(chances.sum(axis=1), 1)
     np.testing.assert_array_equal(chances.argmax(axis=1), predicted)
-    assert chances.max(axis=1).mean() == pytest.approx(np.mean(predicted == labels[200:]), abs=0.1)
+    accuracy = np.mean(predicted == labels[200:])
+    assert chances.max(axis=1).mean() == pytest.approx(accuracy, abs=0.1)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -103,7 +113,8 @@ def test_probabilities_from_four_points_are_never_inverted(seed, kernel):
     xs, labels = blobs(4, seed=seed, spread=3)
     model = f.calibrated(f.svc(kernel))(xs, labels)
     chances = f.probability(model, xs)[:, 1]
-    assert (np.diff(chances[np.argsort(f.decision(model.model, xs))]) >= -1e-12).all()
+    by_decision = np.argsort(f.decision(model.model, xs))
+    assert (np.diff(chances[by_decision]) >= -1e-12).all()
     np.testing.assert_array_equal(f.predict(model, xs), np.where(chances > 0.5, 1, -1))
 
 
@@ -120,7 +131,8 @@ def test_what_cannot_be_calibrated():
 def test_standardized_is_a_scaler_fitted_to_the_training_part(form):
     xs, targets = wave()
     xs = np.column_stack([xs * [1e3, 1e-3], np.full(len(xs), 0.1)])
-    scaled, learn = StandardScaler().fit(xs[:80]).transform(xs), f.svr(KERNEL, tolerance=1e-8)
+    scaled = StandardScaler().fit(xs[:80]).transform(xs)
+    learn = f.svr(KERNEL, tolerance=1e-8)
     model = f.standardized(learn)(form(xs[:80]), targets[:80])
     np.testing.assert_allclose(
         f.predict(model, form(xs)), f.predict(learn(scaled[:80], targets[:80]), scaled), atol=1e-5
@@ -151,11 +163,15 @@ def test_with_two_classes_a_users_learner_still_gets_signs(scheme):
     np.testing.assert_array_equal(f.predict(model, xs), expected > 0, strict=True)
 
 
-def test_class_weights_under_calibration():
-    (xs, labels), learn = blobs(spread=2), f.calibrated(f.svc(f.dot, class_weight={1: 20}))
+def test_one_vs_all_of_two_classes_keeps_the_class_weights_under_calibration():
+    xs, labels = blobs(spread=2)
+    learn = f.calibrated(f.svc(f.dot, class_weight={1: 20}))
     np.testing.assert_allclose(
         f.probability(f.one_vs_all(learn)(xs, labels), xs), f.probability(learn(xs, labels), xs)
     )
+
+
+def test_a_class_of_weight_zero_is_left_out():
     xs, labels = blobs(classes=3)
     assert f.calibrated(f.svc(f.dot, class_weight={0: 0}))(xs, labels).classes.tolist() == [1, 2]
     search = f.grid_search(lambda w: f.svc(f.dot, class_weight={0: w}), {"w": [0, 1]}, xs, labels)

@@ -8,6 +8,7 @@ from support import ROOT, blobs, python
 import fsvm as f
 
 XS, LABELS = blobs(60)
+# The columns have very different units, so a value in standardized units could not pass.
 XS = XS * [1, 100, 0.01] + [0, 500, 3]
 
 
@@ -16,13 +17,14 @@ XS = XS * [1, 100, 0.01] + [0, 500, 3]
 def test_the_machine_is_reachable_in_the_callers_units(form, wrap):
     plain = f.standardized(f.svc(f.dot))(form(XS), LABELS)
     model = wrap(f.standardized(f.svc(f.dot)))(form(XS), LABELS)
-    assert np.ptp(f.decision(plain, XS) - XS @ f.weights(model)) < 1e-9
+    biases = f.decision(plain, XS) - XS @ f.weights(model)
+    assert np.ptp(biases) < 1e-9
     np.testing.assert_allclose(np.asarray(model.support_vectors), XS[model.support])
-    np.testing.assert_allclose(
-        f.slacks(model, XS, LABELS), (1 - LABELS * plain.decision(XS)).clip(0)
-    )
+    hinge_losses = (1 - LABELS * plain.decision(XS)).clip(min=0)
+    np.testing.assert_allclose(f.slacks(model, XS, LABELS), hinge_losses)
     assert f.margin(model) == f.margin(plain.model)
-    assert model.kernel == f.dot and model.report.converged
+    assert model.kernel == f.dot
+    assert model.report.converged
 
 
 def test_a_users_type_checker_finds_slips_and_only_slips(tmp_path):
@@ -57,4 +59,5 @@ cross_validate(smo(kernel=dot, parameters=Parameters(1)), [[0]], [0])
     run = f"from mypy import api; print(api.run({flags})[0])"
     lines = python("-c", run, cwd=tmp_path, MYPYPATH=str(ROOT)).splitlines()
     found = {int(line.split(":")[1]) for line in lines if ": error" in line}
-    assert found == {at for at, line in enumerate(script.split("\n"), 1) if "slip" in line}, lines
+    slips = {number for number, line in enumerate(script.split("\n"), 1) if "slip" in line}
+    assert found == slips, lines
