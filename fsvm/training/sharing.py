@@ -1,42 +1,46 @@
-"""Letting many fits on parts of the same data share one kernel matrix."""
+"""Letting many fits on subsets of the same data share one kernel matrix.
+
+Cross-validation, calibration and a model of many classes all train on overlapping subsets of the
+rows, and would compute the same kernel values again and again. So the kernel is bound to all the
+points once. Each fit is then given row numbers in place of points, and a kernel on row numbers that
+looks its values up in that matrix. To the learner, these are just another kernel and other points.
+"""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from fsvm.matrix.binding import Bound
-from fsvm.points.labels import encode_labels
+from fsvm.models.model import Model
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner, combinators_of
 from fsvm.training.task import Task
 
-FEW_POINTS = 2500  # their whole matrix costs about as much as the rows of two fits
+# The whole matrix of this many points costs about as much as the rows that two fits would read.
+FEW_POINTS = 2500
+
+# This many fits read enough rows between them to repay computing the whole matrix, at any size.
 MANY_FITS = 10
 
 
-def can_share(learner: Learner[Any]) -> bool:
+def can_share(learner: Learner[Model]) -> bool:
     """Whether the learner has a task, and nothing on the way to it changes the points."""
-    return bool(learner.task) and all(each.keeps_points for each in combinators_of(learner))
+    if learner.task is None:
+        return False
+    return all(combinator.keeps_points for combinator in combinators_of(learner))
 
 
 def bind_shared(task: Task, data: Data, fits: int) -> Bound:
     """The matrix to share, computed whole if that many fits to all the data will repay it."""
-    return task.bind(data, store=len(data) if fits >= MANY_FITS else FEW_POINTS)
+    most_points_to_store = len(data) if fits >= MANY_FITS else FEW_POINTS
+    return task.bind(data, store=most_points_to_store)
 
 
-def by_row_numbers(
-    task: Task, data: Data, fits: int, known: dict[Any, Any] | None = None
-) -> tuple[dict[str, Any], Data]:
-    """Options for looking values up in one matrix, and the data with row numbers for points.
+def by_row_numbers(task: Task, data: Data, fits: int) -> tuple[dict[str, object], Data]:
+    """Options that make a learner use one shared matrix, and the data with row numbers for points.
 
-    Calls on the same data that pass the same `known` sort the rows only once.
+    The options also take away the learner's executor, which would copy the matrix to each worker.
     """
-    known = {} if known is None else known
-    if "order" not in known:
-        order = np.arange(len(data))
-        if 8 * len(data) ** 2 <= task.cache_mb * 1e6:  # classes side by side are quick to take out
-            order = np.argsort(encode_labels(data.targets)[1], kind="stable")
-        known.update(order=order, data=data[order])
-    kernel = bind_shared(task, known["data"], fits).as_kernel()
-    return {"kernel": kernel, "executor": None}, replace(data, points=np.argsort(known["order"]))
+    kernel_on_row_numbers = bind_shared(task, data, fits).as_kernel()
+    options: dict[str, object] = {"kernel": kernel_on_row_numbers, "executor": None}
+    return options, replace(data, points=np.arange(len(data)))
