@@ -1,48 +1,19 @@
-"""Seeded folds and subsamples that keep the classes' proportions."""
+"""Seeded folds and subsamples that keep the classes' proportions: stratified sampling.
 
-from typing import Any
+A *stratum* is a set of rows that should be spread evenly, which is usually a class. The rows are
+shuffled, and then sorted by stratum. Rows taken at even steps through that order are a random
+sample in which every stratum has its share.
+"""
 
 import numpy as np
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
-from fsvm.points.labels import as_labels, encode_labels, group_codes
-
-
-def _strata(labels: Any) -> Array:
-    """Each row's class, from 1. Labels that occur once, as in regression, form the class 0."""
-    codes = (
-        np.zeros(labels, int) if isinstance(labels, int) else encode_labels(as_labels(labels))[1]
-    )
-    return np.where(np.bincount(codes)[codes] > 1, codes + 1, 0)
-
-
-def _shuffled_by_class(labels: Any, seed: int) -> Array:
-    strata = _strata(labels)
-    rows = np.random.default_rng(seed).permutation(len(strata))
-    return rows[np.argsort(strata[rows], kind="stable")]
-
-
-def _fold_by_group(strata: Array, groups: Array, k: int, seed: int) -> Array:
-    """Each group in turn, largest first, joins the fold that has least of its classes so far."""
-    if len(groups) != len(strata):
-        raise ValueError(f"lengths differ: {len(strata)} labels, but {len(groups)} groups")
-    sizes, totals = np.bincount(groups), np.bincount(strata)
-    if k > len(sizes):
-        raise ValueError(f"{len(sizes)} groups cannot make {k} folds")
-    members = np.split(strata[np.argsort(groups, kind="stable")], np.cumsum(sizes)[:-1])
-    shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    shares, counts, chosen = np.zeros((k, len(totals))), np.zeros(k), np.zeros(len(sizes), int)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        own = members[group]
-        fold = chosen[group] = np.lexsort((counts, shares[:, own] @ (1 / totals[own])))[0]
-        np.add.at(shares[fold], own, 1 / totals[own])
-        counts[fold] += len(own)
-    return chosen[groups]
+from fsvm.points.labels import LabelsLike, as_labels, encode_labels, group_codes
 
 
 def folds(
-    labels: Any, k: int = 5, *, seed: int = 0, groups: Any = None
+    labels: LabelsLike | int, k: int = 5, *, seed: int = 0, groups: LabelsLike | None = None
 ) -> list[tuple[Array, Array]]:
     """Split the rows into k folds, each with about the same share of every class.
 
@@ -62,17 +33,24 @@ def folds(
         >>> [len(test) for train, test in folds(list("aaabbbb"), 3)]
         [3, 2, 2]
     """
-    rows, k = _shuffled_by_class(labels, seed), checks.whole("the number of folds", k, 2)
+    strata = _strata(labels)
+    rows = _shuffled_within_strata(strata, seed)
+    k = checks.whole("the number of folds", k, 2)
     if k > len(rows):
         raise ValueError(f"{len(rows)} points cannot make {k} folds")
     if groups is None:
-        fold = np.argsort(rows) % k
+        # The shuffled rows go to each fold in turn.
+        place_of_row = np.argsort(rows)
+        fold_of_row = place_of_row % k
     else:
-        fold = _fold_by_group(_strata(labels), group_codes(groups), k, seed)
-    return [(np.flatnonzero(fold != each), np.flatnonzero(fold == each)) for each in range(k)]
+        fold_of_row = _folds_of_whole_groups(strata, group_codes(groups), k, seed)
+    return [
+        (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
+        for fold in range(k)
+    ]
 
 
-def subsample(labels: Any, size: int, *, seed: int = 0) -> Array:
+def subsample(labels: LabelsLike | int, size: int, *, seed: int = 0) -> Array:
     """The sorted row numbers of a sample in which each class keeps its share, to within a point.
 
     Args:
@@ -90,7 +68,67 @@ def subsample(labels: Any, size: int, *, seed: int = 0) -> Array:
         >>> len(subsample(list("aaaabb"), 3))
         3
     """
-    rows, size = _shuffled_by_class(labels, seed), checks.whole("size", size)
+    rows = _shuffled_within_strata(_strata(labels), seed)
+    size = checks.whole("size", size)
     if size > len(rows):
         raise ValueError(f"cannot take {size} of {len(rows)} points")
-    return np.sort(rows[(2 * np.arange(size) + 1) * len(rows) // (2 * size)])
+    # The order is cut into `size` equal runs. The middle of run i is at (i + ½)·n / size.
+    middles = (2 * np.arange(size) + 1) * len(rows) // (2 * size)
+    return np.sort(rows[middles])
+
+
+def _strata(labels: LabelsLike | int) -> Array:
+    """Each row's stratum. A number in place of the labels means that many rows, all alike.
+
+    The classes are numbered from 1. A label that occurs once, as most do in regression, cannot be
+    spread over the folds, so all such rows form the stratum 0.
+    """
+    if isinstance(labels, int):
+        codes = np.zeros(labels, int)
+    else:
+        _, codes = encode_labels(as_labels(labels))
+    is_repeated = np.bincount(codes)[codes] > 1
+    return np.where(is_repeated, codes + 1, 0)
+
+
+def _shuffled_within_strata(strata: Array, seed: int) -> Array:
+    """The row numbers, sorted by stratum, and in a random order within each."""
+    rows = np.random.default_rng(seed).permutation(len(strata))
+    return rows[np.argsort(strata[rows], kind="stable")]
+
+
+def _folds_of_whole_groups(strata: Array, groups: Array, k: int, seed: int) -> Array:
+    """Each row's fold, when the rows of a group must stay together.
+
+    The method is greedy. Each group in turn joins the fold that so far has least of the group's own
+    strata, or, in a tie, the fewest rows.
+    """
+    if len(groups) != len(strata):
+        raise ValueError(f"lengths differ: {len(strata)} labels, but {len(groups)} groups")
+    group_sizes = np.bincount(groups)
+    if k > len(group_sizes):
+        raise ValueError(f"{len(group_sizes)} groups cannot make {k} folds")
+    stratum_sizes = np.bincount(strata)
+    strata_by_group = np.split(strata[np.argsort(groups, kind="stable")], group_sizes.cumsum()[:-1])
+
+    # shares[f, s] is the share of stratum s that fold f holds so far.
+    shares = np.zeros((k, len(stratum_sizes)))
+    fold_sizes = np.zeros(k)
+    fold_of_group = np.zeros(len(group_sizes), int)
+    for group in _largest_first(group_sizes, seed):
+        own_strata = strata_by_group[group]
+        # Each row counts as a share of its stratum, so a rare class matters as much as any other.
+        own_shares = 1 / stratum_sizes[own_strata]
+        overlaps = shares[:, own_strata] @ own_shares
+        # lexsort orders by its last key first.
+        fold = np.lexsort((fold_sizes, overlaps))[0]
+        fold_of_group[group] = fold
+        np.add.at(shares[fold], own_strata, own_shares)
+        fold_sizes[fold] += len(own_strata)
+    return fold_of_group[groups]
+
+
+def _largest_first(group_sizes: Array, seed: int) -> Array:
+    """The groups by falling size, with ties shuffled. The small ones then even the folds out."""
+    shuffled = np.random.default_rng(seed).permutation(len(group_sizes))
+    return shuffled[np.argsort(-group_sizes[shuffled], kind="stable")]

@@ -1,1 +1,10 @@
-"""What a learner is, and what all learners share: data, tasks, workers and progress bars."""
+"""What a learner is, and what all learners share.
+
+learner.py        a frozen function from data to a model
+data.py           the caller's points, targets, weights and groups, checked
+task.py           the way from data to a machine, which the five kinds of SVM share
+class_weights.py  weights of classes, turned into weights of rows
+sharing.py        one kernel matrix for many fits
+parallel.py       fits on a pool of threads or processes
+progress.py       progress bars
+"""

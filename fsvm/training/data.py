@@ -1,84 +1,121 @@
-"""Checked training data."""
+"""Training data, checked once so that every learner can trust it.
+
+A row is one point with its target, its weight and its group. A weight of 2 is the same as giving
+the row twice, and a weight of 0 is the same as leaving it out.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.points.forms import Points, as_points
+from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import as_labels, encode_labels, group_codes
 from fsvm.points.missing import unmasked
 
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """Points with their targets and weights. Indexing by row numbers gives a subset."""
+    """Points with their targets and weights. Indexing by row numbers gives a subset.
+
+    Attributes:
+        points: The points, in any form that fsvm.points knows.
+        given_targets: A label or an amount for each row, or None if the caller gave none.
+        given_weights: A weight for each row, or None if the caller gave none.
+        rows: If this is a subset, the caller's number for each row, by which errors name it.
+        groups: A number for each row. Rows with the same number belong in the same fold.
+    """
 
     points: Points
     given_targets: Array | None
     given_weights: Array | None = None
-    rows: Array | None = None  # the caller's row numbers, if this is a subset
-    groups: Array | None = None  # rows with the same number belong in the same fold
+    rows: Array | None = None
+    groups: Array | None = None
 
     def __len__(self) -> int:
         return int(self.points.shape[0])
 
     def __getitem__(self, rows: Array) -> "Data":
+        # Most fits ask for every row in order, and the points may be too large to copy.
         if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
             return self
-        columns = self.given_targets, self.given_weights, self.groups
-        targets, weights, groups = (None if each is None else each[rows] for each in columns)
-        numbers = rows if self.rows is None else self.rows[rows]
-        return Data(self.points[rows], targets, weights, numbers, groups)
+        return Data(
+            points=self.points[rows],
+            given_targets=_subset(self.given_targets, rows),
+            given_weights=_subset(self.given_weights, rows),
+            rows=rows if self.rows is None else self.rows[rows],
+            groups=_subset(self.groups, rows),
+        )
 
     @property
     def targets(self) -> Array:
+        """The targets, for a learner that cannot do without them."""
         if self.given_targets is None:
             raise TypeError("this needs a target for each point: call learn(xs, targets)")
         return self.given_targets
 
     @property
     def weights(self) -> Array:
+        """Each row's weight, which is 1 unless the caller gave another."""
         return np.ones(len(self)) if self.given_weights is None else self.given_weights
 
     @property
     def weighted_rows(self) -> Array:
-        """The rows that matter: a row with weight zero is as good as absent."""
-        if not len(rows := np.flatnonzero(self.weights)):
+        """The numbers of the rows that count, which are those whose weight is not zero."""
+        rows = np.flatnonzero(self.weights)
+        if len(rows) == 0:
             raise ValueError("every weight is zero, so there is nothing to learn from")
         return rows
 
     def without_weightless_points(self) -> "Data":
-        """The same, but each row with no weight holds a counted point in place of its own."""
+        """The data, with the point of each row of weight zero replaced by one that counts.
+
+        Such a row is as good as absent, so whatever its point holds must not cause an error or
+        change a result. Dropping the row would do that too, but would renumber the others.
+        """
         if self.weights.all():
             return self
         rows = np.where(self.weights > 0, np.arange(len(self)), self.weighted_rows[0])
         return replace(self, points=self.points[rows])
 
     def classes(self) -> tuple[Array, Array]:
-        """The sorted labels of the counted rows, and each row's position among them, or −1."""
-        rows, codes = self.weighted_rows, np.full(len(self), -1)
-        classes, codes[rows] = encode_labels(self.targets[rows])
+        """The sorted labels of the rows that count, and each row's *code*.
+
+        A code is the position of the row's label among those, or −1 if its weight is zero.
+        """
+        rows = self.weighted_rows
+        classes, counted_codes = encode_labels(self.targets[rows])
         if len(classes) < 2:
             found = classes.tolist()[0]
             raise ValueError(
                 f"at least two classes are needed, but there is only one class: {found!r}"
             )
+        codes = np.full(len(self), -1)
+        codes[rows] = counted_codes
         return classes, codes
 
 
-def as_data(xs: Any, targets: Any, weights: Any = None, groups: Any = None) -> Data:
-    """The caller's arguments, checked."""
+def _subset(values: Array | None, rows: Array) -> Array | None:
+    return None if values is None else values[rows]
+
+
+def as_data(xs: PointsLike, targets: object, weights: object = None, groups: object = None) -> Data:
+    """The caller's arguments, checked. All but `xs` may be None."""
     points = as_points(xs)
     labels = None if targets is None else as_labels(targets)
-    sizes = None if weights is None else unmasked(weights).astype(float)
-    if not points.shape[0]:
+    row_weights = None if weights is None else unmasked(weights).astype(float)
+    count = points.shape[0]
+    if count == 0:
         raise ValueError("there are no points to learn from")
-    codes = None if groups is None else group_codes(groups)
-    for name, column in (("labels", labels), ("weights", sizes), ("groups", codes)):
-        if column is not None and column.shape != points.shape[:1]:
-            raise ValueError(f"lengths differ: {points.shape[0]} points, but {column.size} {name}")
-    if sizes is not None and not (np.isfinite(sizes) & (sizes >= 0)).all():
+    group_numbers = None if groups is None else group_codes(groups)
+    _require_one_for_each_point("labels", labels, count)
+    _require_one_for_each_point("weights", row_weights, count)
+    _require_one_for_each_point("groups", group_numbers, count)
+    if row_weights is not None and not (np.isfinite(row_weights) & (row_weights >= 0)).all():
         raise ValueError("weights must be finite, and not negative")
-    return Data(points, labels, sizes, groups=codes)
+    return Data(points, given_targets=labels, given_weights=row_weights, groups=group_numbers)
+
+
+def _require_one_for_each_point(name: str, values: Array | None, count: int) -> None:
+    if values is not None and values.shape != (count,):
+        raise ValueError(f"lengths differ: {count} points, but {values.size} {name}")

@@ -1,4 +1,9 @@
-"""Running jobs on any `concurrent.futures` executor."""
+"""Running many fits on any `concurrent.futures` executor: threads, processes, or Dask's.
+
+The jobs are cut into one *batch* for each worker. An executor cannot cancel a batch that has begun,
+so after Ctrl-C or an error its workers would go on for minutes. They are told to stop through a
+*stop file*, which threads and processes can all see: each looks for it before it begins a fit.
+"""
 
 import os
 import tempfile
@@ -7,86 +12,130 @@ import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 from fsvm._base.errors import warn
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
-Work = Callable[[Sequence[Job]], Iterable[Result]]
-_here = threading.local()
+
+# A function that does a batch of jobs, and yields a result for each.
+Work = Callable[[Sequence[Item]], Iterable[Result]]
+
+
+class _ThreadState(threading.local):
+    """Each thread's own `stop_file`, which is None unless it is working on a batch."""
+
+    stop_file: Path | None = None
+
+
+_this_thread = _ThreadState()
 
 
 def distribute(
-    work: Work[Job, Result], jobs: Sequence[Job], executor: Executor | None
+    work: Work[Item, Result], jobs: Sequence[Item], executor: Executor | None
 ) -> Iterator[Result]:
-    """`work(jobs)`, split into one run of neighbouring jobs for each worker.
+    """The results of `work(jobs)`, in order, with a batch of neighbouring jobs for each worker.
 
-    `work` carries the data, so that travels once a worker. Whatever the executor fails to do is
-    done here instead, where an error of the job's own comes with its true traceback.
+    `work` carries the data, so the data is sent to each worker only once. Whatever the executor
+    fails to do is done here instead, where an error of the job's own comes with its true traceback.
     """
-    if executor is None or getattr(_here, "signal", None):  # waiting on its own pool would hang
+    # A worker that waited for its own pool could wait for ever, so it does nested work itself.
+    is_in_a_worker = _this_thread.stop_file is not None
+    if executor is None or is_in_a_worker:
         yield from work(jobs)
         return
-    count = min(len(jobs), _workers(executor))
-    batches = [jobs[len(jobs) * at // count : len(jobs) * (at + 1) // count] for at in range(count)]
-    signal = Path(tempfile.gettempdir(), f"fsvm-stop-{uuid.uuid4().hex}")
-    futures, failure = list[Future[list[Result]]](), None
+    batches = _batches(jobs, _worker_count(executor))
+    stop_file = Path(tempfile.gettempdir(), f"fsvm-stop-{uuid.uuid4().hex}")
+    futures: list[Future[list[Result]]] = []
+    failures: list[Exception] = []
     try:
-        futures.extend(_submit(executor, partial(_collect, work, signal), each) for each in batches)
+        for batch in batches:
+            futures.append(_submit(executor, partial(_run_in_worker, work, stop_file), batch))
         for batch, future in zip(batches, futures, strict=True):
             try:
                 results = future.result()
             except Exception as error:
-                failure, results = failure or error, None
+                failures.append(error)
+                results = None
             yield from work(batch) if results is None else results
     finally:
-        _abandon(futures, signal)
-    if failure:
-        warn(f"the executor failed ({failure!r:.200}), so the work was finished locally")
-
-
-def _abandon(futures: list[Future[Any]], signal: Path) -> None:
-    """A batch that has begun cannot be cancelled. So leave a file that tells its worker to stop."""
-
-    def tidy(_: object) -> None:
-        if all(future.done() for future in running):
-            signal.unlink(missing_ok=True)
-
-    if running := [future for future in futures if not future.cancel() and not future.done()]:
-        signal.touch()
-        for future in running:
-            future.add_done_callback(tidy)
+        _abandon(futures, stop_file)
+    if failures:
+        warn(f"the executor failed ({failures[0]!r:.200}), so the work was finished locally")
 
 
 def stop_if_abandoned() -> None:
-    """In a worker, end the batch if nobody waits for it any longer."""
-    if (signal := getattr(_here, "signal", None)) and signal.exists():
+    """In a worker, end the batch if nobody waits for it any longer. Elsewhere, do nothing."""
+    stop_file = _this_thread.stop_file
+    if stop_file is not None and stop_file.exists():
         raise CancelledError
 
 
-def _collect(work: Work[Job, Result], signal: Path, batch: Sequence[Job]) -> list[Result]:
-    _here.signal = signal
+def _batches(jobs: Sequence[Item], workers: int) -> list[Sequence[Item]]:
+    """The jobs cut into at most this many runs, of nearly equal length and none of them empty."""
+    if len(jobs) == 0:
+        return []
+    count = min(len(jobs), workers)
+    edges = [len(jobs) * number // count for number in range(count + 1)]
+    return [jobs[start:stop] for start, stop in pairwise(edges)]
+
+
+def _run_in_worker(
+    work: Work[Item, Result], stop_file: Path, batch: Sequence[Item]
+) -> list[Result]:
+    """The batch's results as a list, since a generator cannot be sent back from a process."""
+    _this_thread.stop_file = stop_file
     try:
         return list(work(batch))
     finally:
-        _here.signal = None
+        _this_thread.stop_file = None
 
 
-def _submit(executor: Executor, collect: Any, batch: Sequence[Any]) -> Future[list[Any]]:
+def _submit(
+    executor: Executor, run: Callable[[Sequence[Item]], list[Result]], batch: Sequence[Item]
+) -> Future[list[Result]]:
+    """The future of `run(batch)`. A pool that is broken already gives a future that has failed."""
     try:
-        return executor.submit(collect, batch)
-    except Exception as error:  # the pool is broken already
-        failed: Future[list[Any]] = Future()
+        return executor.submit(run, batch)
+    except Exception as error:
+        failed: Future[list[Result]] = Future()
         failed.set_exception(error)
         return failed
 
 
-def _workers(executor: Any) -> int:
-    """Executors have no public size. This reads the standard library's, and Dask's."""
+def _abandon(futures: Sequence[Future[list[Result]]], stop_file: Path) -> None:
+    """Cancel the batches that have not begun, and tell the workers on the others to stop."""
+    running = []
+    for future in futures:
+        was_cancelled = future.cancel()
+        if not was_cancelled and not future.done():
+            running.append(future)
+    if not running:
+        return
+
+    def remove_file_after_the_last(_: object) -> None:
+        if all(future.done() for future in running):
+            stop_file.unlink(missing_ok=True)
+
+    stop_file.touch()
+    for future in running:
+        future.add_done_callback(remove_file_after_the_last)
+
+
+def _worker_count(executor: Any) -> int:
+    """How many batches the executor can run at once.
+
+    Executors have no public size. This reads that of the standard library's pools, then that of
+    Dask's. Any other executor is taken to have a worker for each core.
+    """
     try:
-        own = getattr(executor, "_max_workers", 0)
-        return int(own or sum(executor._client.nthreads().values()) or 1)
+        pool_size = getattr(executor, "_max_workers", 0)
+        if pool_size:
+            return int(pool_size)
+        threads_by_worker = executor._client.nthreads()  # noqa: SLF001
+        return max(int(sum(threads_by_worker.values())), 1)
     except Exception:
         return os.cpu_count() or 1

@@ -1,4 +1,7 @@
-"""Progress bars, shown only when asked for."""
+"""Progress bars, shown only when asked for.
+
+tqdm is imported only then, because importing it takes longer than a small fit.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,10 +16,10 @@ T = TypeVar("T")
 
 
 def with_bar(items: Iterable[T], total: int, name: str, shown: bool) -> Iterable[T]:
-    """The items, with a bar that counts them if `shown`."""
+    """The items, with a bar that counts them if `shown`. `name` says what one is, such as "fit"."""
     if not shown:
         return items
-    from tqdm.auto import tqdm  # importing it takes longer than a small fit
+    from tqdm.auto import tqdm
 
     bar: Iterable[T] = tqdm(items, total=total, unit=name)
     return bar
@@ -24,21 +27,35 @@ def with_bar(items: Iterable[T], total: int, name: str, shown: bool) -> Iterable
 
 @contextmanager
 def gap_bar(shown: bool) -> Iterator[Watcher | None]:
-    """A watcher whose bar fills as the logarithm of the KKT gap falls to the tolerance."""
+    """A watcher for the solver, whose bar fills as the KKT gap falls to the tolerance.
+
+    Nobody knows how many pivots a fit will take. But the KKT gap falls roughly geometrically, so
+    its logarithm falls at a roughly steady rate, and that is what the bar shows.
+    """
     if not shown:
         yield None
         return
     from tqdm.auto import tqdm
 
-    widest = 0.0
+    longest_distance = 0.0
 
     def watch(problem: Problem, state: State) -> None:
-        nonlocal widest
-        gap = kkt_gap(problem, state) / (unit(problem, state) or 1)
-        left = log(max(gap / problem.tolerance, 1))
-        widest = max(widest, left)
+        nonlocal longest_distance
+        gap = _kkt_gap_as_reported(problem, state)
+        distance = log(max(gap / problem.tolerance, 1))
+        longest_distance = max(longest_distance, distance)
+        share_left = distance / longest_distance if longest_distance else 0.0
+        percent_done = int(100 * (1 - share_left))
         bar.set_postfix_str(f"gap {gap:.2g}, {state.pivots} pivots", refresh=False)
-        bar.update(max(int(100 * (1 - left / (widest or 1))) - bar.n, 0))
+        # The KKT gap can rise for a while, but the bar never moves back.
+        bar.update(max(percent_done - bar.n, 0))
 
     with tqdm(total=100, miniters=0, bar_format="{l_bar}{bar}| {elapsed}{postfix}") as bar:
         yield watch
+
+
+def _kkt_gap_as_reported(problem: Problem, state: State) -> float:
+    """The KKT gap in the tolerance's units. For ν-SVC that is the margin, once there is one."""
+    scale = unit(problem, state)
+    gap = kkt_gap(problem, state)
+    return gap / scale if scale else gap
