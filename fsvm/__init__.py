@@ -4,6 +4,7 @@ The public API is the names listed here, and those of `fsvm.datasets`, `fsvm.io`
 `fsvm.lab` and `fsvm.sklearn`. The modules that they come from are internal.
 """
 
+# Importing `_released` lets the pickles of earlier releases find what has moved since.
 from fsvm import _released  # noqa: F401
 from fsvm._base.errors import ConvergenceWarning, Interrupted
 from fsvm.combinators.calibrated import calibrated
@@ -15,17 +16,11 @@ from fsvm.combinators.preprocessor import preprocessor
 from fsvm.combinators.standardized import standardized
 from fsvm.explanation.explain import Explanation, explain
 from fsvm.explanation.importance import importance
+from fsvm.fsharp.by_hand import dual_problem, identify_candidate, pivot_pair, steps, to_model
 from fsvm.fsharp.distances import dist, rbf
-from fsvm.fsharp.runs import (
-    dual_problem,
-    identify_candidate,
-    pivot_pair,
-    platt_smo,
-    simple_smo,
-    steps,
-    to_model,
-)
-from fsvm.fsharp.smo import Parameters, classifier, evaluate, quality, smo
+from fsvm.fsharp.evaluation import classifier, evaluate, quality
+from fsvm.fsharp.parameters import Parameters
+from fsvm.fsharp.smo import platt_smo, simple_smo, smo
 from fsvm.io.saving import load, save
 from fsvm.kernels.alignment import global_alignment
 from fsvm.kernels.categories import hamming, overlap

@@ -2,6 +2,10 @@
 
 A pickle names a class by its module. So each module that has moved stays importable under its old
 name, and each class that was renamed or moved stays an attribute of its old module.
+
+Whoever moves or renames something that can be in a pickle adds a line to one of three tables:
+`MOVED_MODULES`, `MOVED_NAMES`, or `REBUILT` if its fields have changed too. Paths leave out the
+leading "fsvm.". tests/promises opens the pickles of every release.
 """
 
 import sys
@@ -37,7 +41,7 @@ MOVED_MODULES = {
     "learners.learner": "training.learner",
     "learners.low_rank": "combinators.low_rank",
     "learners.multiclass": "combinators.one_vs_one",
-    "learners.runs": "fsharp.runs",
+    "learners.runs": "fsharp.by_hand",
     "learners.standardization": "combinators.standardized",
     "models.calibrated": "combinators.calibrated",
     "models.standardized": "combinators.standardized",
@@ -56,12 +60,19 @@ MOVED_NAMES = {
     "kernels.vector.dist": "fsharp.distances.dist",
     "kernels.vector.rbf": "fsharp.distances.rbf",
     "learners.calibration.Calibrating": "combinators.calibrated.CalibratedLearner",
+    "learners.fsharp.Parameters": "fsharp.parameters.Parameters",
+    "learners.fsharp._decision": "fsharp.evaluation._decision_for_one",
+    "learners.fsharp.classifier": "fsharp.evaluation.classifier",
+    "learners.fsharp.evaluate": "fsharp.evaluation.evaluate",
+    "learners.fsharp.quality": "fsharp.evaluation.quality",
     "learners.learner.Foreign": "training.learner.UserLearner",
     "learners.low_rank.Approximate": "combinators.low_rank.LowRankModel",
     "learners.low_rank.LowRank": "combinators.low_rank.LowRankLearner",
     "learners.multiclass.EachClass": "combinators.one_vs_all.OneVsAllLearner",
     "learners.multiclass.EachPair": "combinators.one_vs_one.OneVsOneLearner",
     "learners.multiclass.one_vs_all": "combinators.one_vs_all.one_vs_all",
+    "learners.runs.platt_smo": "fsharp.smo.platt_smo",
+    "learners.runs.simple_smo": "fsharp.smo.simple_smo",
     "models.multiclass.OneVsAll": "combinators.one_vs_all.OneVsAll",
     "models.multiclass.OneVsOne": "combinators.one_vs_one.OneVsOne",
     "solver.optimality.Report": "solver.report.Report",
@@ -74,6 +85,7 @@ class _MovedModule(ModuleType):
     """A module's old name. The new module is imported on first use, since it may need scipy."""
 
     def __getattr__(self, name: str) -> object:
+        # Tools such as `inspect` ask every module for `__file__`, which must not import anything.
         if name.startswith("__"):
             raise AttributeError(name)
         new_name = MOVED_MODULES[self.__name__.removeprefix("fsvm.")]
@@ -81,7 +93,7 @@ class _MovedModule(ModuleType):
 
 
 class _OldMember(Member):
-    """In 1.0.0 each built-in kernel was a class, whose fields were its arguments."""
+    """A built-in kernel from 1.0.0, when each was a class whose fields were its arguments."""
 
     # Such a kernel with no arguments has no state in its pickle, so `__setstate__` is not called.
     arguments = {}  # noqa: RUF012
@@ -91,7 +103,7 @@ class _OldMember(Member):
 
 
 def _rebuilt_by(build: Callable[..., object], new_class: type) -> type:
-    """A stand-in for a class that is gone. Its pickles become what `build` makes of their fields."""
+    """A stand-in for a class that is gone. `build` makes its successor from the old fields."""
 
     def set_state(self: object, fields: dict[str, object]) -> None:
         # pickle has created this object already, so it must turn into the new one in place.
@@ -102,14 +114,18 @@ def _rebuilt_by(build: Callable[..., object], new_class: type) -> type:
 
 
 def _imputed_learner(inner: Learner[Model]) -> object:
+    """Today's learner for the fields of an old `Imputing`."""
     return IMPUTATION(inner)
 
 
 def _standardized_learner(
     inner: Learner[Model], columns: Columns | None, targets: bool = False, features: bool = True
 ) -> object:
+    """Today's learner for the fields of an old `Standardizing`."""
+    if not features:
+        return standardized_learner(inner, (), targets)
     keys = None if columns is None else columns.keys
-    return standardized_learner(inner, keys if features else (), targets)
+    return standardized_learner(inner, keys, targets)
 
 
 # The old path of each class that is gone, and how to make what has taken its place.
@@ -123,11 +139,13 @@ REBUILT: dict[str, tuple[Callable[..., object], type]] = {
 
 
 def _keep(old_path: str, value: object) -> None:
+    """Put a value where a pickle that names this path will look for it."""
     module, _, name = old_path.rpartition(".")
     setattr(import_module(f"fsvm.{module}"), name, value)
 
 
 def _keep_old_names() -> None:
+    """Apply the three tables. The modules come first, since the names are put into them."""
     for old_name in MOVED_MODULES:
         sys.modules[f"fsvm.{old_name}"] = _MovedModule(f"fsvm.{old_name}")
     for old_path, new_path in MOVED_NAMES.items():
@@ -138,6 +156,7 @@ def _keep_old_names() -> None:
 
 
 def _keep_old_kernel_classes() -> None:
+    """Give each built-in kernel the class that it had in 1.0.0, such as `RadialBias`."""
     for name, family in BUILT_IN.items():
         class_name = name.title().replace("_", "")
         old_class = type(class_name, (_OldMember,), {"formula": staticmethod(family.formula)})

@@ -1,4 +1,9 @@
-"""The post's two ingredients of the Gaussian kernel."""
+"""The post's two ingredients of the Gaussian kernel.
+
+    radial_bias(sigma)(x, y) = rbf(sigma², dist(x, y))
+
+The built-in `radial_bias` gives the same values, but computes whole blocks of them at once.
+"""
 
 import math
 
@@ -50,6 +55,7 @@ def rbf(sig2: float, x: float) -> float:
     return math.exp(-x / positive("sig2", sig2))
 
 
-rbf.__dict__["_not_a_kernel"] = (
+# rbf(sig2) is easily mistaken for a kernel, so `as_kernel` refuses it with this message.
+vars(rbf)["_not_a_kernel"] = (
     "rbf(sig2) is a function of one squared distance, not a kernel; use radial_bias(sigma)"
 )

@@ -1,4 +1,12 @@
-"""The one-class SVM."""
+"""The one-class SVM, which learns where its points lie, and needs no labels.
+
+It separates the points from the origin of the kernel's space by the widest margin that it can.
+Point i has a row weight sᵢ and a Lagrange multiplier αᵢ, and the decision is positive for inliers:
+
+    decision(x) = Σᵢ αᵢ·kernel(xᵢ, x) − ρ
+
+learners/__init__.py states the one dual problem, and says what its *groups* and *levels* are.
+"""
 
 from dataclasses import dataclass, replace
 from math import inf, nextafter
@@ -7,41 +15,88 @@ import numpy as np
 
 from fsvm._base.arrays import Array, rough_median
 from fsvm.kernels.kernel import KernelLike, as_kernel
+from fsvm.learners.nu import check_nu
+from fsvm.learners.tolerance import tolerance_unit
 from fsvm.matrix.matrix import Matrix
 from fsvm.models.machine import Machine
 from fsvm.solver.feasible import feasible
+from fsvm.solver.problem import Problem
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
-from fsvm.training.task import Fit, Solver, Task, tolerance_unit
+from fsvm.training.task import Fit, Solver, Task
+
+# The tolerance's unit may be this many times ρ. So small an excess is not worth another run.
+UNIT_ALLOWANCE = 2
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class OneClass(Task):
+    """The one-class SVM (Schölkopf and others, 2001). nu.py explains ν."""
+
     nu: float = 0.5
     name = "one_class"
     sums_to_zero = False
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
-        """Decisions grow with ν and the weights, so the tolerance is in units of their level, ρ.
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_nu(self.nu)
 
-        ρ is not known beforehand. It is seldom above Σβ·k(x, x), or below an nth of that.
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+        """Solve the dual, on LIBSVM's scale:
+
+            minimise  ½ αᵀKα    where  0 ≤ αᵢ ≤ sᵢ  and  Σαᵢ = ν·Σsᵢ
+
+        This is the one problem as it stands, with β = α, targets of zero, and one group. A free
+        point lies on the boundary, where (Kα)ᵢ = ρ. So the level is ρ, and the bias is −ρ.
+
+        Decisions grow with ν and the rows' weights, so the tolerance is in units of ρ, which is not
+        known beforehand. The first run takes it to be large. While it turns out to be far smaller,
+        the solver goes on from where it stopped, with a finer tolerance.
         """
-        zeros, total = np.zeros(len(data)), self.nu * data.weights.sum()
-        highest = (
-            total * (float(rough_median(np.abs(matrix.diagonal))) or matrix.diagonal.max()) or 1.0
-        )
-        beta, pivots = feasible(guess, zeros, data.weights, total), 0
-        unit = tolerance_unit(abs(highest), data.weights.mean())
+        zeros = np.zeros(len(data))
+        total = self.nu * data.weights.sum()
+        least_rho, most_rho = _likely_range_of_rho(matrix.diagonal, total)
+        unit = tolerance_unit(output_size=most_rho, input_size=data.weights.mean())
+        beta = feasible(guess, zeros, data.weights, total=total)
+        pivots = 0
         while True:
-            solution = solver(self._problem(matrix, zeros, zeros, data.weights, unit=unit), beta)
-            beta, level, pivots = solution.beta, solution.levels[0], pivots + solution.report.pivots
-            found = max(abs(level), abs(highest) / len(data))
-            if unit <= 2 * found or not solution.report.converged:
+            problem = Problem(
+                matrix=matrix,
+                diagonal=matrix.diagonal,
+                targets=zeros,
+                lower=zeros,
+                upper=data.weights,
+                tolerance=self.tolerance * unit,
+            )
+            solution = solver(problem, beta)
+            beta = solution.beta
+            (rho,) = solution.levels
+            pivots += solution.report.pivots
+            # ρ can be zero, and the floor keeps the tolerance from following it there.
+            size_of_rho = max(abs(rho), least_rho)
+            if unit <= UNIT_ALLOWANCE * size_of_rho or not solution.report.converged:
                 break
-            unit = found
+            unit = size_of_rho
         # Points on the boundary are only within the tolerance of zero, and they are inliers.
         threshold = nextafter(-self.tolerance * unit, -inf)
-        return Fit(beta, -level, replace(solution.report, pivots=pivots), threshold=threshold)
+        report = replace(solution.report, pivots=pivots)
+        return Fit(coefficients=beta, bias=-rho, report=report, threshold=threshold)
+
+
+def _likely_range_of_rho(diagonal: Array, total: float) -> tuple[float, float]:
+    """The least and the most that ρ is likely to be, if the α sum to `total`.
+
+    If the points were all alike, then ρ would be total·k(x, x). If each were orthogonal to all the
+    others, it would be an nth of that. It is seldom outside that range.
+    """
+    typical_value = float(rough_median(np.abs(diagonal)))
+    if typical_value == 0:
+        typical_value = diagonal.max()
+    most = abs(total * typical_value)
+    if most == 0:
+        # The kernel is zero on these points, so any unit will do.
+        most = 1.0
+    return most / len(diagonal), most
 
 
 def one_class(
@@ -77,4 +132,11 @@ def one_class(
         >>> one_class(radial_bias(3.0), nu=0.1)([[0], [1], [2]]).predict([[1], [9]]).tolist()
         [1, -1]
     """
-    return OneClass(**{**locals(), "kernel": as_kernel(kernel)})
+    return OneClass(
+        kernel=as_kernel(kernel),
+        nu=nu,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+    )

@@ -1,4 +1,15 @@
-"""ε-SVR and ν-SVR. Each point has two weights, one that pulls up and one that pulls down."""
+"""ε-SVR and ν-SVR, which fit a function that passes within a *tube* of ±ε around the targets.
+
+Point i has a target yᵢ, a row weight sᵢ, and two Lagrange multipliers. αᵢ is positive only if the
+target is on or above the top of the tube, and αᵢ* only if it is on or below the bottom:
+
+    prediction(x) = Σᵢ (αᵢ − αᵢ*)·kernel(xᵢ, x) + b
+
+So the solver gets 2n variables, β = (α, −α*), and a matrix in which every point appears twice.
+Then βᵀKβ on that matrix is (α − α*)ᵀK(α − α*) on the original one.
+
+learners/__init__.py states the one dual problem, and says what its *groups* and *levels* are.
+"""
 
 from dataclasses import dataclass
 from math import inf
@@ -9,13 +20,19 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.kernels.kernel import KernelLike, as_kernel
+from fsvm.learners.nu import check_nu, with_absolute_sum
+from fsvm.learners.tolerance import tolerance_unit
 from fsvm.matrix.matrix import Matrix, View
 from fsvm.models.machine import Machine
 from fsvm.solver.feasible import feasible
+from fsvm.solver.problem import Problem
 from fsvm.solver.report import Status
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
-from fsvm.training.task import Fit, Solver, Task, tolerance_unit
+from fsvm.training.task import Fit, Solver, Task
+
+# This many mean absolute deviations span nearly all the targets, and so the outputs too.
+DEVIATIONS_IN_RANGE = 10
 
 
 def regression_targets(data: Data) -> Array:
@@ -29,23 +46,40 @@ def regression_targets(data: Data) -> Array:
     return targets
 
 
-def _centred(data: Data) -> tuple[Array, float]:
-    """The targets less their median, which goes into the bias instead."""
+def _centred_targets(data: Data) -> tuple[Array, float]:
+    """The targets less their median, and that median, which goes into the bias instead.
+
+    This changes no coefficient, and keeps a large offset from using up the solver's digits.
+    """
     targets = regression_targets(data)
-    centre = float(np.median(targets))
-    return targets - centre, centre
+    median = float(np.median(targets))
+    return targets - median, median
 
 
-def _unit(values: Array) -> float:
-    """The tolerance's unit, for centred targets. Ten mean deviations span nearly all of them."""
-    deviation = float(np.abs(values).mean())
-    return tolerance_unit(10 * deviation, deviation) or 1.0
+def _unit_of_tolerance(centred_targets: Array) -> float:
+    """What a tolerance of 1 stands for, with targets of this spread. See tolerance.py."""
+    deviation = float(np.abs(centred_targets).mean())
+    if deviation == 0:
+        return 1.0
+    return tolerance_unit(output_size=DEVIATIONS_IN_RANGE * deviation, input_size=deviation)
 
 
-def _doubled(matrix: Matrix, sizes: Array) -> tuple[Matrix, Array, Array]:
-    """The matrix and the bounds for all the upward weights, then all the downward ones."""
-    zeros, twice = np.zeros(len(sizes)), np.tile(np.arange(len(sizes)), 2)
-    return View(matrix, twice), np.append(zeros, -sizes), np.append(sizes, zeros)
+def _with_each_point_twice(matrix: Matrix) -> Matrix:
+    """The matrix [[K, K], [K, K]] for β = (α, −α*). It is a view, which copies no value."""
+    return View(matrix, np.tile(np.arange(len(matrix)), 2))
+
+
+def _bounds(largest_alpha: Array) -> tuple[Array, Array]:
+    """The lower and upper bounds on β = (α, −α*), when α and α* are from 0 to `largest_alpha`."""
+    zeros = np.zeros(len(largest_alpha))
+    lower = np.concatenate([zeros, -largest_alpha])
+    upper = np.concatenate([largest_alpha, zeros])
+    return lower, upper
+
+
+def _coefficients(beta: Array) -> Array:
+    """Each point's α − α*, which is the sum of the two halves of β = (α, −α*)."""
+    return np.asarray(beta.reshape(2, -1).sum(axis=0))
 
 
 class Regressor(Task):
@@ -58,46 +92,107 @@ class Regressor(Task):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SVR(Regressor):
+    """ε-SVR (Vapnik, 1995), in which each unit of error outside the tube costs C."""
+
     C: float = 1.0
     epsilon: float = 0.1
     name = "svr"
 
+    def __post_init__(self) -> None:
+        checks.non_negative("epsilon", self.epsilon)
+        super().__post_init__()
+        checks.positive("C", self.C, infinite=True)
+
     def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
-        values, centre = _centred(data)
-        twice, lower, upper = _doubled(matrix, self.C * data.weights)
-        targets = np.append(values - self.epsilon, values + self.epsilon)
-        beta = feasible(np.tile(guess, 2), lower, upper, 0)
-        solution = solver(self._problem(twice, targets, lower, upper, unit=_unit(values)), beta)
+        """Solve the textbook dual:
+
+            minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*) + ε·Σ(αᵢ + αᵢ*)
+            where  0 ≤ αᵢ, αᵢ* ≤ C·sᵢ  and  Σ(αᵢ − αᵢ*) = 0
+
+        With β = (α, −α*), the linear terms are −tᵀβ for t = (y − ε, y + ε), and Σβ = 0. So those
+        are the problem's targets, and there is one group.
+
+        A free variable's point is on the edge of the tube: (Kβ)ᵢ + b = tᵢ. So the level is −b.
+        """
+        y, median = _centred_targets(data)
+        doubled = _with_each_point_twice(matrix)
+        lower, upper = _bounds(self.C * data.weights)
+        problem = Problem(
+            matrix=doubled,
+            diagonal=doubled.diagonal,
+            targets=np.concatenate([y - self.epsilon, y + self.epsilon]),
+            lower=lower,
+            upper=upper,
+            tolerance=self.tolerance * _unit_of_tolerance(y),
+        )
+        # The bounds clip the first copy of the guess to α, and the second to −α*.
+        solution = solver(problem, feasible(np.tile(guess, 2), lower, upper, total=0))
+        # If no function stays in the tube and α has no bound, α grows until floating point fails.
         if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
             raise NoSolution("no hard margin exists: no tube this narrow fits; use a finite C")
-        coefficients = solution.beta.reshape(2, -1).sum(axis=0)
-        return Fit(coefficients, centre - solution.levels[0], solution.report, float(self.epsilon))
+        (level,) = solution.levels
+        return Fit(
+            coefficients=_coefficients(solution.beta),
+            bias=median - level,
+            report=solution.report,
+            epsilon=float(self.epsilon),
+        )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NuSVR(Regressor):
+    """ν-SVR (Schölkopf and others, 2000). In place of ε it has ν, which nu.py explains."""
+
     C: float = 1.0
     nu: float = 0.5
     name = "nu_svr"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # The multipliers sum to a multiple of C, so here it cannot be infinite.
+        checks.positive("C", self.C)
+        check_nu(self.nu)
+
     def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
-        """Each direction's weights sum to ν/2 of their bounds. The tube is found, not given."""
-        (values, centre), sizes = _centred(data), self.C * data.weights
-        twice, lower, upper = _doubled(matrix, sizes)
-        total, zeros = self.nu * sizes.sum() / 2, np.zeros(len(data))
-        guess = guess * (2 * total / (np.abs(guess).sum() or 1))
-        beta = np.append(
-            feasible(guess, zeros, sizes, total), feasible(guess, -sizes, zeros, -total)
+        """Solve the dual, on LIBSVM's scale:
+
+            minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*)
+            where  0 ≤ αᵢ, αᵢ* ≤ C·sᵢ,  Σ(αᵢ − αᵢ*) = 0  and  Σ(αᵢ + αᵢ*) = ν·C·Σsᵢ
+
+        With β = (α, −α*), the problem's targets are (y, y). The two sums say that α and α* each
+        add up to ν·C·Σs/2. So each half of β is a group.
+
+        The tube is found, not given. A free α's target is on its top, where (Kβ)ᵢ + b + ε = yᵢ, so
+        the first level is −b − ε. A free α*'s is on its bottom, so the second level is −b + ε.
+        """
+        y, median = _centred_targets(data)
+        doubled = _with_each_point_twice(matrix)
+        largest_alpha = self.C * data.weights
+        lower, upper = _bounds(largest_alpha)
+        problem = Problem(
+            matrix=doubled,
+            diagonal=doubled.diagonal,
+            targets=np.tile(y, 2),
+            lower=lower,
+            upper=upper,
+            tolerance=self.tolerance * _unit_of_tolerance(y),
+            splits=(len(data),),
         )
-        solution = solver(
-            self._problem(
-                twice, np.tile(values, 2), lower, upper, unit=_unit(values), splits=(len(data),)
-            ),
-            beta,
-        )
-        coefficients, (up, down) = solution.beta.reshape(2, -1).sum(axis=0), solution.levels
+
+        group_sum = self.nu * largest_alpha.sum() / 2
+        guess = with_absolute_sum(guess, 2 * group_sum)
+        zeros = np.zeros(len(data))
+        alpha = feasible(guess, zeros, largest_alpha, total=group_sum)
+        minus_alpha_star = feasible(guess, -largest_alpha, zeros, total=-group_sum)
+        solution = solver(problem, np.concatenate([alpha, minus_alpha_star]))
+
+        top_level, bottom_level = solution.levels
         return Fit(
-            coefficients, centre - (up + down) / 2, solution.report, max((down - up) / 2, 0.0)
+            coefficients=_coefficients(solution.beta),
+            bias=median - (top_level + bottom_level) / 2,
+            report=solution.report,
+            # The levels are only as exact as the tolerance, so a width of zero may come out below.
+            epsilon=max((bottom_level - top_level) / 2, 0.0),
         )
 
 
@@ -136,8 +231,15 @@ def svr(
         >>> model.predict([[3]]).round(1).tolist()
         [7.0]
     """
-    checks.non_negative("epsilon", epsilon)
-    return SVR(**{**locals(), "kernel": as_kernel(kernel)})
+    return SVR(
+        kernel=as_kernel(kernel),
+        C=C,
+        epsilon=epsilon,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+    )
 
 
 def nu_svr(
@@ -176,4 +278,12 @@ def nu_svr(
         >>> model.predict([[3]]).round(1).tolist()
         [7.0]
     """
-    return NuSVR(**{**locals(), "kernel": as_kernel(kernel)})
+    return NuSVR(
+        kernel=as_kernel(kernel),
+        C=C,
+        nu=nu,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+    )

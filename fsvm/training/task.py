@@ -1,4 +1,14 @@
-"""What the five tasks share: their options, and the way from data to a machine."""
+"""What the five kinds of SVM share: their options, and the way from data to a machine.
+
+A *task* is one kind of SVM with its kernel and its options. Every task is trained in three steps:
+
+1. Bind the kernel to the points, which gives the matrix K.
+2. State the task as the one dual problem of solver/problem.py, and solve it. Only this step,
+   `solve_dual`, differs between the tasks, and fsvm/learners has all five.
+3. Keep the points whose coefficients are not zero, which are the support vectors, as a `Machine`:
+
+       decision(x) = Σᵢ coefficients[i]·kernel(points[i], x) + bias
+"""
 
 from abc import abstractmethod
 from collections.abc import Callable
@@ -8,7 +18,6 @@ from math import inf
 from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
 
 import numpy as np
-import toolz
 
 from fsvm._base import checks, costs
 from fsvm._base.arrays import EPSILON, Array
@@ -19,6 +28,7 @@ from fsvm.matrix.binding import Bound, bind, shared_matrix
 from fsvm.matrix.matrix import Matrix
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.machine import Machine
+from fsvm.models.model import Model
 from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.problem import Problem
@@ -30,11 +40,25 @@ from fsvm.training.learner import Learner, checked_start
 from fsvm.training.parallel import stop_if_abandoned
 from fsvm.training.progress import gap_bar
 
+# A function that solves a problem, starting from a β that meets the problem's constraints.
 Solver: TypeAlias = Callable[[Problem, Array], Solution]
+
+# A bias is rounded to zero only below this share of the tolerance, where no check could notice.
+NEGLIGIBLE_BIAS = 1e-9
 
 
 class Fit(NamedTuple):
-    coefficients: Array  # one for each point
+    """A task's answer, before it becomes a `Machine`.
+
+    Attributes:
+        coefficients: One for each point, and zero unless it is a support vector.
+        bias: The constant term of the decision.
+        report: How the solver's run ended.
+        epsilon: In regression, half the width of the tube.
+        threshold: A decision above this means the larger label, or an inlier.
+    """
+
+    coefficients: Array
     bias: float
     report: Report
     epsilon: float | None = None
@@ -43,15 +67,31 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Task(Learner[Machine]):
+    """One kind of SVM. A subclass adds and checks its own options, and writes `solve_dual`.
+
+    Attributes:
+        kernel: The kernel.
+        tolerance: The KKT gap at which training stops.
+        time_limit: The seconds after which training stops anyway, if any.
+        cache_mb: The memory for kernel values, in megabytes.
+        progress: Whether to show a bar.
+        max_pivots: The most pivots, for the interfaces whose users count iterations.
+        trace: A function to call after every pivot.
+    """
+
     kernel: Kernel
     tolerance: float = 1e-3
     time_limit: float | None = None
     cache_mb: float = 1000
     progress: bool = False
-    max_pivots: float = inf  # for the doors whose users count iterations
+    max_pivots: float = inf
     trace: Watcher | None = None
 
+    # This is the name of the public function that makes the task, such as "svc".
     name: ClassVar[str]
+
+    # If the coefficients sum to zero, then moving the origin changes nothing but the bias. So a
+    # linear kernel's features may be centred, which saves digits when they are far from it.
     sums_to_zero: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -59,21 +99,14 @@ class Task(Learner[Machine]):
         checks.positive("cache_mb", self.cache_mb)
         if self.time_limit is not None:
             checks.non_negative("time_limit", self.time_limit, infinite=True)
-        if hasattr(self, "C"):
-            checks.positive("C", self.C, infinite=not hasattr(self, "nu"))
-        if hasattr(self, "nu") and checks.positive("nu", self.nu) > 1:
-            raise ValueError(f"nu is a share, so it must be at most 1, not {self.nu}")
 
     @abstractmethod
     def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
-        """State this task as the dual problem, solve it from near `guess`, and read the answer."""
+        """State this task as the dual problem, solve it, and read the answer.
 
-    def _problem(self, matrix: Matrix, *vectors: Array, unit: float = 1, **rest: Any) -> Problem:
-        """The vectors are the targets, and the lower and upper bounds."""
-        targets, lower, upper = vectors
-        return Problem(
-            matrix, matrix.diagonal, targets, lower, upper, self.tolerance * unit, **rest
-        )
+        `matrix` is K for the rows of `data`, whose weights are all positive. `guess` has a
+        coefficient for each row to start near, and need not meet the constraints.
+        """
 
     @property
     def class_weights(self) -> ClassWeight:
@@ -85,7 +118,8 @@ class Task(Learner[Machine]):
         return self
 
     def with_options(self, **options: Any) -> Self:
-        return replace(self, **toolz.keyfilter(vars(self).__contains__, options))
+        own = {name: value for name, value in options.items() if name in vars(self)}
+        return replace(self, **own)
 
     def reading(self, points: Points) -> Reading:
         return reading(self.kernel, points)
@@ -95,56 +129,88 @@ class Task(Learner[Machine]):
         return limits.ending_in(self.time_limit)
 
     def bind(self, data: Data, store: int = costs.ALWAYS_FLOAT64) -> Bound:
+        """The kernel's matrix over the points. With at most `store`, it is computed whole."""
         with numbered_as(data.rows):
-            return bind(self.kernel, data.points, self.cache_mb, self.sums_to_zero, store)
+            return bind(
+                self.kernel, data.points, self.cache_mb, centre=self.sums_to_zero, store=store
+            )
 
-    def train(self, data: Data, start: Any) -> Machine:
+    def train(self, data: Data, start: Model | None) -> Machine:
         stop_if_abandoned()
         limits = self.limits()
-        rows, guess = data.weighted_rows, np.zeros(len(data))
-        if checked_start(start, Machine):
-            within = start.support < len(data)
-            guess[start.support[within]] = start.coefficients[within]
-        data = data[rows]
+        rows = data.weighted_rows
+        guess = _coefficients_by_row(checked_start(start, Machine), len(data))[rows]
+        counted = data[rows]
         with one_blas_thread(), gap_bar(limits.progress) as watch:
-            bound = self.bind(data)
-            try:
-                fit = self.solve_dual(
-                    bound.matrix, data, guess[rows], partial(solve, limits=limits, watch=watch)
-                )
-            except NoSolution:
-                if not (far := outlier(bound.matrix.diagonal, data.rows)):
-                    raise
-                raise NoSolution(f"{far}, which hides any solution; mend or remove it") from None
-        report = fit.report
-        if report.status in NUMERICAL:
-            report = replace(report, cause=cause(bound.matrix.diagonal, data.rows))
-        used = np.flatnonzero(fit.coefficients)
-        coefficients = fit.coefficients[used]
-        bias = float(fit.bias + bound.bias_change(used, coefficients))
-        rounding = EPSILON * float(np.abs(coefficients) @ np.abs(bound.matrix.diagonal[used]))
-        bias = bias if abs(bias) > min(rounding, 1e-9 * self.tolerance) else 0.0  # as symmetry asks
-        vectors = (
-            data.points[used]
-            if shared_matrix(self.kernel)
-            else stored_points(self.kernel, data.points[used])
+            bound = self.bind(counted)
+            solver = partial(solve, limits=limits, watch=watch)
+            fit = self._solve_and_diagnose(bound.matrix, counted, guess, solver)
+        support = np.flatnonzero(fit.coefficients)
+        coefficients = fit.coefficients[support]
+        return Machine(
+            task=self.name,
+            kernel=self.kernel,
+            support=rows[support],
+            support_vectors=self._points_to_keep(counted.points[support]),
+            coefficients=coefficients,
+            bias=self._final_bias(fit.bias, bound, support, coefficients),
+            report=fit.report,
+            threshold=fit.threshold,
+            epsilon=fit.epsilon,
         )
-        values = self.name, self.kernel, rows[used], vectors, coefficients, bias, report
-        return Machine(*values, threshold=fit.threshold, epsilon=fit.epsilon)
+
+    def _solve_and_diagnose(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+        """`solve_dual`, but a failure says what in the data caused it, if that is plain to see.
+
+        The diagonal of K holds the points' squared lengths. One that is huge swamps the other
+        kernel values in floating point, which looks just like a problem with no solution.
+        """
+        try:
+            fit = self.solve_dual(matrix, data, guess, solver)
+        except NoSolution:
+            description = outlier(matrix.diagonal, data.rows)
+            if not description:
+                raise
+            message = f"{description}, which hides any solution; mend or remove it"
+            raise NoSolution(message) from None
+        if fit.report.status not in NUMERICAL:
+            return fit
+        return fit._replace(report=replace(fit.report, cause=cause(matrix.diagonal, data.rows)))
+
+    def _final_bias(self, bias: float, bound: Bound, support: Array, coefficients: Array) -> float:
+        """The bias for the caller's own points, since `bound` may have centred them.
+
+        A bias that is only rounding error becomes exactly zero. Otherwise, on data that is
+        symmetric about the origin, rounding would choose the class of a point on the boundary.
+        """
+        bias = float(bias + bound.bias_change(support, coefficients))
+        rounding = EPSILON * float(np.abs(coefficients) @ np.abs(bound.matrix.diagonal[support]))
+        negligible = min(rounding, NEGLIGIBLE_BIAS * self.tolerance)
+        return bias if abs(bias) > negligible else 0.0
+
+    def _points_to_keep(self, support_vectors: Points) -> Points:
+        """The support vectors as a model stores them. Row numbers (sharing.py) stay as they are."""
+        if shared_matrix(self.kernel):
+            return support_vectors
+        return stored_points(self.kernel, support_vectors)
 
     def __repr__(self) -> str:
-        changed = [
-            f", {each.name}={getattr(self, each.name)!r}"
-            for each in fields(self)
-            if each.default is not MISSING and getattr(self, each.name) != each.default
-        ]
-        return f"{self.name}({self.kernel}{''.join(changed)})"
+        """The call that makes this task, without the options that have their defaults."""
+        arguments = [f"{self.kernel}"]
+        for option in fields(self):
+            value = getattr(self, option.name)
+            if option.default is not MISSING and value != option.default:
+                arguments.append(f"{option.name}={value!r}")
+        return f"{self.name}({', '.join(arguments)})"
 
 
-def tolerance_unit(outputs: float, given: float) -> float:
-    """What a tolerance of 1 stands for, with outputs of about this size.
+def _coefficients_by_row(model: Machine | None, count: int) -> Array:
+    """An earlier model's coefficient for each of the first `count` rows, to resume from.
 
-    It is 1 for ordinary problems, as in LIBSVM. It shrinks with small outputs, and grows once the
-    targets or weights that were `given` are so large that floating point could not confirm it.
+    It is zero for a row that was no support vector, and for every row if there is no model.
     """
-    return float(min(outputs, max(1.0, given * 1e-6)))
+    coefficients = np.zeros(count)
+    if model is not None:
+        is_present = model.support < count
+        coefficients[model.support[is_present]] = model.coefficients[is_present]
+    return coefficients
