@@ -198,7 +198,7 @@ class Task(Learner[Machine]):
         """The call that makes this task, without the options that have their defaults."""
         arguments = [f"{self.kernel}"]
         for option in fields(self):
-            value = getattr(self, option.name)
+            value = vars(self).get(option.name, option.default)
             if option.default is not MISSING and value != option.default:
                 arguments.append(f"{option.name}={value!r}")
         return f"{self.name}({', '.join(arguments)})"
