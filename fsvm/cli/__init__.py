@@ -1,32 +1,29 @@
-"""The `fsvm` command."""
+"""The `fsvm` command, in place of LIBSVM's svm-train, svm-predict, svm-scale and grid.py.
+
+arguments.py parses the command line into one of the frozen values in commands.py. A function then
+runs that command, and returns its *notes*: the guesses that the user should know of. Notes are
+printed only after success, so that an error stays one line.
+"""
 
 import os
+import signal
 import sys
 import warnings
-from argparse import Namespace
 from collections.abc import Sequence
 
-from fsvm._base.errors import BadPoint
 from fsvm.cli.arguments import parse_arguments
+from fsvm.cli.commands import Command, GridCommand, PredictCommand, ScaleCommand, TrainCommand
 from fsvm.cli.predicting import predict
 from fsvm.cli.scaling import scale
 from fsvm.cli.searching import grid
 from fsvm.cli.training import train
 
-COMMANDS = {"train": train, "predict": predict, "scale": scale, "grid": grid}
-
-
-def _say(kind: str, message: object) -> None:
-    print(f"fsvm: {kind}: {' '.join(str(message).split())}", file=sys.stderr)
-
-
-def _run(options: Namespace) -> None:
-    try:
-        COMMANDS[options.command](options)
-    except BadPoint as error:  # say it in the terms of the file and the command
-        place = f"line {options.lines[error.row]}" if options.lines else f"row {error.row}"
-        message = error.template.replace("row {row}", place)
-        raise ValueError(message.replace("imputed(learner)", "train --impute")) from None
+SUCCEEDED = 0
+FAILED = 1
+# A shell gives 128 plus the signal's number for a program that a signal ended. SIGPIPE is 13, but
+# the signal module has no name for it on Windows.
+INTERRUPTED = 128 + signal.SIGINT.value
+PIPE_CLOSED = 128 + 13
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -34,21 +31,42 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
-            options = parse_arguments(sys.argv[1:] if arguments is None else arguments)
-            _run(options)
+            command = parse_arguments(sys.argv[1:] if arguments is None else arguments)
+            notes = _run(command)
             sys.stdout.flush()
-            for note in () if getattr(options, "q", False) else options.notes:
-                _say("note", note)
-    except BrokenPipeError:  # the reader, such as head, has had enough
+            if not command.quiet:
+                for note in notes:
+                    _say("note", note)
+    except BrokenPipeError:
+        # The reader, such as head, has had enough. Python flushes the output once more as it
+        # exits, which would fail again unless that goes nowhere.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
+        return PIPE_CLOSED
     except OSError as error:
         _say("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return FAILED
     except (ValueError, TypeError, ImportError, MemoryError, OverflowError) as error:
         _say("error", str(error) or type(error).__name__)
+        return FAILED
     except KeyboardInterrupt:
         _say("error", "interrupted")
-        return 130
-    else:
-        return 0
-    return 1
+        return INTERRUPTED
+    return SUCCEEDED
+
+
+def _run(command: Command) -> Sequence[str]:
+    """Do the command's work, and give its notes."""
+    match command:
+        case TrainCommand():
+            return train(command)
+        case PredictCommand():
+            return predict(command)
+        case ScaleCommand():
+            return scale(command)
+        case GridCommand():
+            return grid(command)
+
+
+def _say(kind: str, message: object) -> None:
+    one_line = " ".join(str(message).split())
+    print(f"fsvm: {kind}: {one_line}", file=sys.stderr)

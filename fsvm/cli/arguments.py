@@ -1,88 +1,178 @@
-"""The command line, in LIBSVM's style."""
+"""The command line, in LIBSVM's style, and its translation into the values of commands.py.
 
-import argparse
+LIBSVM's letters and argparse's namespace go no further than this file.
+"""
+
 import re
-from collections.abc import Sequence
-from typing import Any, NoReturn
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NoReturn
 
 import numpy as np
 
 from fsvm import __version__
+from fsvm.cli.commands import (
+    ClassWeightFlag,
+    Command,
+    DataFile,
+    GridCommand,
+    Interval,
+    KernelFlags,
+    PredictCommand,
+    ScaleCommand,
+    SvmType,
+    TableOptions,
+    TrainCommand,
+    TrainingOptions,
+)
+from fsvm.io.libsvm_model import KERNELS
+from fsvm.io.sheet_columns import NameOrPosition
+
+# A grid with this many steps along one axis is surely a mistake.
+MOST_GRID_STEPS = 1000
+# A float overflows at 2**1024.
+LARGEST_EXPONENT = 1000
+# LIBSVM's grid.py takes this word for "none".
+NULL = "null"
 
 
-class _Parser(argparse.ArgumentParser):
+def parse_arguments(arguments: Sequence[str]) -> Command:
+    """The command that these words state, or a ValueError."""
+    parsed = _parser().parse_args(list(_for_argparse(arguments)))
+    readers = {
+        "train": _train_command,
+        "predict": _predict_command,
+        "scale": _scale_command,
+        "grid": _grid_command,
+    }
+    return readers[parsed.command](parsed)
+
+
+def _for_argparse(arguments: Sequence[str]) -> Iterator[str]:
+    """The words, with two of LIBSVM's habits respelled so that argparse can read them."""
+    for argument in arguments:
+        # LIBSVM joins a class to its flag: -w1 5 gives the class 1 a weight of 5.
+        is_class_weight = re.fullmatch("-w.+", argument)
+        words = ["-w", argument.removeprefix("-w")] if is_class_weight else [argument]
+        for word in words:
+            # A leading space stops argparse from taking -1e-3 or -5,15,2 for a flag.
+            is_negative_number = re.match(r"-\.?\d", word)
+            yield f" {word}" if is_negative_number else word
+
+
+class _Parser(ArgumentParser):
+    """A parser that raises its errors, so that they are printed in one line like any other."""
+
     def error(self, message: str) -> NoReturn:
         raise ValueError(f"{message} (see {self.prog} --help)")
 
 
-def exponents(text: str) -> list[float]:
-    """The powers of two from begin,end,step; none for null."""
-    if text == "null":
-        return []
-    begin, end, step = map(float, text.split(","))
-    if not step or not 0 <= (end - begin) / step < 1000 or max(abs(begin), abs(end)) > 1000:
-        raise ValueError(text)
-    return sorted((2 ** np.arange(begin, end + step / 1e6, step)).tolist())
+def _parser() -> ArgumentParser:
+    parser = _Parser(prog="fsvm", description="Support vector machines, with LIBSVM's arguments.")
+    parser.add_argument("--version", action="version", version=f"fsvm {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
 
+    def add_command(name: str, summary: str) -> ArgumentParser:
+        # -h is LIBSVM's flag for shrinking, so help is --help alone.
+        command = commands.add_parser(
+            name, help=summary, description=summary, add_help=False, allow_abbrev=False
+        )
+        command.add_argument("--help", action="help", help="show this help")
+        _add_data_arguments(command)
+        return command
 
-def _command(commands: Any, name: str, summary: str) -> argparse.ArgumentParser:
-    # -h is LIBSVM's flag for shrinking, so help is --help alone.
-    parser: argparse.ArgumentParser = commands.add_parser(
-        name, help=summary, description=summary, add_help=False, allow_abbrev=False
+    _add_train_arguments(add_command("train", "train a model, like svm-train"))
+    _add_predict_arguments(add_command("predict", "predict with a model, like svm-predict"))
+    _add_scale_arguments(
+        add_command("scale", "print the data with each feature scaled, like svm-scale")
     )
-    parser.add_argument("data", help="a LIBSVM data file, or a table named .csv or .tsv")
-    parser.add_argument("--help", action="help", help="show this help")
-    add = parser.add_argument_group("tables").add_argument
-    add("--label", help="the label column: a name, a position from 0, or none (default: the last)")
-    add("--header", action=argparse.BooleanOptionalAction, help="whether the first row holds names")
-    add("--delimiter", help="the character between cells")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
-    add("--quotes", action=argparse.BooleanOptionalAction, help="whether quote marks enclose cells")
+    _add_grid_arguments(add_command("grid", "cross-validate a grid of C and gamma"))
     return parser
 
 
-def _training_options(parser: argparse.ArgumentParser, folds: int | None) -> None:
+# Every command reads a data file.
+
+
+def _add_data_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("data", help="a LIBSVM data file, or a table named .csv or .tsv")
+    add = parser.add_argument_group("tables").add_argument
+    add("--label", help="the label column: a name, a position from 0, or none (default: the last)")
+    add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
+    add("--delimiter", help="the character between cells")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
+    add("--quotes", action=BooleanOptionalAction, help="whether quote marks enclose cells")
+
+
+def _data_file(parsed: Namespace) -> DataFile:
+    table = TableOptions(
+        label_is_given=parsed.label is not None,
+        label=None if parsed.label is None else _label_column(parsed.label),
+        header=parsed.header,
+        # A real tab is hard to type in a shell.
+        delimiter="\t" if parsed.delimiter == r"\t" else parsed.delimiter,
+        decimal=parsed.decimal,
+        quotes=parsed.quotes,
+    )
+    return DataFile(parsed.data, table)
+
+
+def _label_column(argument: str) -> NameOrPosition | None:
+    text = argument.strip()
+    if text == "none":
+        return None
+    return int(text) if re.fullmatch("-?[0-9]+", text) else text
+
+
+# The commands train and grid share the flags of svm-train.
+
+
+def _add_training_arguments(parser: ArgumentParser, default_folds: int | None) -> None:
     add = parser.add_argument
     add(
         "-s",
+        dest="svm_type",
         type=int,
-        choices=range(5),
-        default=0,
+        choices=range(len(SvmType)),
+        default=SvmType.C_SVC.value,
         help="C-SVC (default), nu-SVC, one-class, epsilon-SVR, nu-SVR",
     )
     add(
         "-t",
+        dest="kernel_type",
         type=int,
-        choices=range(5),
-        default=2,
+        choices=range(len(KERNELS)),
+        default=list(KERNELS).index("rbf"),
         help="linear, polynomial, RBF (default), sigmoid, precomputed",
     )
-    add("-d", type=int, default=3, metavar="DEGREE", help="default 3")
-    add("-g", type=float, default=0.0, metavar="GAMMA", help="default 1/features")
-    add("-r", type=float, default=0.0, metavar="COEF0", help="default 0")
-    add("-c", type=float, default=1.0, metavar="COST", help="default 1")
-    add("-n", type=float, default=0.5, metavar="NU", help="default 0.5")
+    add("-d", dest="degree", type=int, default=3, help="default 3")
+    add("-g", dest="gamma", type=float, default=0.0, help="default 1/features")
+    add("-r", dest="coef0", type=float, default=0.0, help="default 0")
+    add("-c", dest="cost", type=float, default=1.0, help="default 1")
+    add("-n", dest="nu", type=float, default=0.5, help="default 0.5")
+    add("-p", dest="epsilon", type=float, default=0.1, help="the tube of epsilon-SVR (default 0.1)")
     add(
-        "-p",
+        "-m",
+        dest="cache_mb",
         type=float,
-        default=0.1,
-        metavar="EPSILON",
-        help="the tube of epsilon-SVR (default 0.1)",
+        default=1000.0,
+        metavar="MB",
+        help="the cache (default 1000)",
     )
-    add("-m", type=float, default=1000.0, metavar="MB", help="the cache (default 1000)")
-    add("-e", type=float, default=1e-3, metavar="TOLERANCE", help="default 0.001")
+    add("-e", dest="tolerance", type=float, default=1e-3, help="default 0.001")
     add("-h", type=int, choices=(0, 1), help="ignored: fsvm shrinks when that pays")
-    add("-b", type=int, choices=(0, 1), default=0, help="1 to train for probabilities")
+    _add_probabilities_argument(parser, summary="1 to train for probabilities")
     add(
         "-w",
+        dest="class_weights",
         nargs=2,
         action="append",
         default=[],
         metavar=("LABEL", "WEIGHT"),
         help="a class weight, written -w1 5",
     )
-    add("-v", type=int, default=folds, metavar="FOLDS", help="cross-validate")
-    add("-q", action="store_true", help="quiet")
+    add("-v", dest="folds", type=int, default=default_folds, help="cross-validate")
+    add("-q", dest="quiet", action="store_true", help="quiet")
     add("--kernel", help='an expression in place of -t, such as "radial_bias(10) + 0.1 * dot"')
     add("--standardize", action="store_true", help="standardise the columns, as part of the model")
     add(
@@ -90,58 +180,148 @@ def _training_options(parser: argparse.ArgumentParser, folds: int | None) -> Non
     )
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(prog="fsvm", description="Support vector machines, with LIBSVM's arguments.")
-    parser.add_argument("--version", action="version", version=f"fsvm {__version__}")
-    # Notes are said only after success, so that an error stays one line.
-    parser.set_defaults(notes=[], columns=None, lines=None, auto=False)
-    commands = parser.add_subparsers(dest="command", required=True)
-
-    train = _command(commands, "train", "train a model, like svm-train")
-    _training_options(train, None)
-    train.add_argument(
-        "--auto", action="store_true", help="build the kernel from the columns, and tune it"
+def _add_probabilities_argument(parser: ArgumentParser, summary: str) -> None:
+    parser.add_argument(
+        "-b", dest="probabilities", type=int, choices=(0, 1), default=0, help=summary
     )
-    train.add_argument("model", nargs="?", help="default: the data's name, plus .model")
 
-    add = _command(commands, "predict", "predict with a model, like svm-predict").add_argument
-    add("model", help="a LIBSVM model file, or one of fsvm's")
-    add("output", help="where the predictions go")
-    add("-b", type=int, choices=(0, 1), default=0, help="1 to write probabilities")
-    add("-q", action="store_true", help="quiet")
 
-    add = _command(
-        commands, "scale", "print the data with each feature scaled, like svm-scale"
-    ).add_argument
-    add("-l", type=float, default=-1.0, metavar="LOWER", help="default -1")
-    add("-u", type=float, default=1.0, metavar="UPPER", help="default 1")
-    add("-y", type=float, nargs=2, metavar=("LOWER", "UPPER"), help="scale the targets too")
-    add("-s", metavar="FILE", help="save the ranges")
-    add("-r", metavar="FILE", help="use saved ranges")
+def _training_options(parsed: Namespace, *, auto: bool) -> TrainingOptions:
+    kernel_flags = KernelFlags(
+        name=list(KERNELS)[parsed.kernel_type],
+        degree=parsed.degree,
+        # As in LIBSVM, -g 0 asks for the default.
+        gamma=parsed.gamma or None,
+        coef0=parsed.coef0,
+    )
+    class_weights = tuple(
+        ClassWeightFlag(label.strip(), weight) for label, weight in parsed.class_weights
+    )
+    return TrainingOptions(
+        svm_type=SvmType(parsed.svm_type),
+        kernel_flags=kernel_flags,
+        kernel_expression=parsed.kernel or None,
+        auto=auto,
+        cost=parsed.cost,
+        nu=parsed.nu,
+        epsilon=parsed.epsilon,
+        class_weights=class_weights,
+        probabilities=bool(parsed.probabilities),
+        standardize=parsed.standardize,
+        impute=parsed.impute,
+        tolerance=parsed.tolerance,
+        cache_mb=parsed.cache_mb,
+    )
 
-    grid = _command(commands, "grid", "cross-validate a grid of C and gamma")
-    _training_options(grid, 5)
-    for flag, default in (("-log2c", "-5,15,2"), ("-log2g", "3,-15,-2")):
-        grid.add_argument(
+
+# Each command has a function that declares its arguments, and one that reads them.
+
+
+def _add_train_arguments(parser: ArgumentParser) -> None:
+    _add_training_arguments(parser, default_folds=None)
+    add = parser.add_argument
+    add("--auto", action="store_true", help="build the kernel from the columns, and tune it")
+    add("model", nargs="?", help="default: the data's name, plus .model")
+
+
+def _train_command(parsed: Namespace) -> Command:
+    return TrainCommand(
+        data=_data_file(parsed),
+        training=_training_options(parsed, auto=parsed.auto),
+        folds=parsed.folds,
+        model_path=parsed.model or f"{Path(parsed.data).name}.model",
+        quiet=parsed.quiet,
+    )
+
+
+def _add_predict_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", help="a LIBSVM model file, or one of fsvm's")
+    parser.add_argument("output", help="where the predictions go")
+    _add_probabilities_argument(parser, summary="1 to write probabilities")
+    parser.add_argument("-q", dest="quiet", action="store_true", help="quiet")
+
+
+def _predict_command(parsed: Namespace) -> Command:
+    return PredictCommand(
+        data=_data_file(parsed),
+        model_path=parsed.model,
+        output_path=parsed.output,
+        probabilities=bool(parsed.probabilities),
+        quiet=parsed.quiet,
+    )
+
+
+def _add_scale_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("-l", dest="lower", type=float, default=-1.0, help="default -1")
+    add("-u", dest="upper", type=float, default=1.0, help="default 1")
+    add(
+        "-y",
+        dest="target_limits",
+        type=float,
+        nargs=2,
+        metavar=("LOWER", "UPPER"),
+        help="scale the targets too",
+    )
+    add("-s", dest="save", metavar="FILE", help="save the ranges")
+    add("-r", dest="restore", metavar="FILE", help="use saved ranges")
+
+
+def _scale_command(parsed: Namespace) -> Command:
+    return ScaleCommand(
+        data=_data_file(parsed),
+        feature_limits=Interval(parsed.lower, parsed.upper),
+        target_limits=Interval(*parsed.target_limits) if parsed.target_limits else None,
+        save_path=parsed.save or None,
+        restore_path=parsed.restore or None,
+    )
+
+
+def _add_grid_arguments(parser: ArgumentParser) -> None:
+    """The flags and the defaults are those of LIBSVM's grid.py."""
+    _add_training_arguments(parser, default_folds=5)
+    add = parser.add_argument
+    for flag, name, default in (("-log2c", "costs", "-5,15,2"), ("-log2g", "gammas", "3,-15,-2")):
+        add(
             flag,
+            dest=name,
             type=exponents,
             default=default,
             metavar="BEGIN,END,STEP",
             help=f"default {default}",
         )
-    grid.add_argument("--plot", "-png", metavar="FILE", help="draw the scores as a heat map")
-    grid.add_argument(
-        "-out", metavar="FILE", default="null", help="write the scores as grid.py does"
-    )
+    add("--plot", "-png", metavar="FILE", help="draw the scores as a heat map")
+    add("-out", metavar="FILE", default=NULL, help="write the scores as grid.py does")
     for flag in ("-svmtrain", "-gnuplot"):
-        grid.add_argument(flag, metavar="PATH", help="ignored: fsvm needs neither program")
-    grid.add_argument("-resume", nargs="?", metavar="FILE", help="ignored: every cell is computed")
-    return parser
+        add(flag, metavar="PATH", help="ignored: fsvm needs neither program")
+    add("-resume", nargs="?", metavar="FILE", help="ignored: every cell is computed")
 
 
-def parse_arguments(arguments: Sequence[str]) -> argparse.Namespace:
-    """The options, or a ValueError."""
-    split = (["-w", word[2:]] if re.fullmatch("-w.+", word) else [word] for word in arguments)
-    # A leading space stops argparse from taking -1e-3 or -5,15,2 for a flag.
-    words = [f" {word}" if re.match(r"-\.?\d", word) else word for group in split for word in group]
-    return _parser().parse_args(words)
+def _grid_command(parsed: Namespace) -> Command:
+    return GridCommand(
+        data=_data_file(parsed),
+        training=_training_options(parsed, auto=False),
+        folds=parsed.folds,
+        costs=parsed.costs,
+        gammas=parsed.gammas,
+        plot_path=parsed.plot or None,
+        scores_path=None if parsed.out == NULL else parsed.out,
+        quiet=parsed.quiet,
+    )
+
+
+def exponents(text: str) -> tuple[float, ...]:
+    """The powers of two whose exponents are "begin,end,step", in rising order; none for "null".
+
+    argparse puts this function's name in its error: "invalid exponents value".
+    """
+    if text == NULL:
+        return ()
+    begin, end, step = map(float, text.split(","))
+    reaches_the_end = step != 0 and 0 <= (end - begin) / step < MOST_GRID_STEPS
+    if not reaches_the_end or max(abs(begin), abs(end)) > LARGEST_EXPONENT:
+        raise ValueError(text)
+    # A sliver of a step is added, so that the end itself is included in spite of rounding.
+    just_past_end = end + step / 1e6
+    powers = 2 ** np.arange(begin, just_past_end, step)
+    return tuple(sorted(powers.tolist()))

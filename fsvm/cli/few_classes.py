@@ -1,23 +1,44 @@
-"""LIBSVM trains on a single class, and so on any fold. Its model then predicts that class."""
+"""LIBSVM trains on a single class, and so on any fold. Its model then predicts that class.
+
+The library refuses such data, so the command wraps its learner to do as LIBSVM does.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from fsvm._base.arrays import Array
 from fsvm.kernels.vector import dot
 from fsvm.models.machine import Machine
+from fsvm.models.model import Model
 from fsvm.solver.report import Report, Status
 from fsvm.training.data import Data
 from fsvm.training.learner import Combinator
 
 
 @dataclass(frozen=True, repr=False)
-class AnyClasses(Combinator[Any]):
+class AnyClasses(Combinator[Model]):
+    """A classifier that also accepts data with only one class."""
+
     keeps_points = True
 
-    def train(self, data: Data, start: Any) -> Any:
-        if len(classes := np.unique(data.targets)) > 1:
+    def train(self, data: Data, start: Model | None) -> Model:
+        classes = np.unique(data.targets)
+        if len(classes) > 1:
             return self.inner.train(data, start)
-        none, report = np.arange(0), Report(Status.CONVERGED, 0, 0.0, 0.0, 0.0)
-        return Machine("svc", dot, none, data.points[none], np.zeros(0), -1.0, report, classes)
+        return _constant_machine(data, classes)
+
+
+def _constant_machine(data: Data, classes: Array) -> Machine:
+    """A machine with no support vectors, whose negative bias always chooses the first class."""
+    no_rows = np.arange(0)
+    return Machine(
+        task="svc",
+        kernel=dot,
+        support=no_rows,
+        support_vectors=data.points[no_rows],
+        coefficients=np.zeros(0),
+        bias=-1.0,
+        report=Report(Status.CONVERGED, pivots=0, kkt_gap=0.0, objective=0.0, duality_gap=0.0),
+        classes=classes,
+    )

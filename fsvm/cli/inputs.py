@@ -1,181 +1,193 @@
-"""Reading a command's data file."""
+"""Reading a command's data file, which is a table or is in LIBSVM's format.
 
-import re
-from argparse import Namespace
+Features are numbered in two ways. *By index*, feature i is in column i, as in LIBSVM's files. They
+usually count from 1, which leaves column 0 empty, but may use index 0 too. *By position*, the first
+feature is in column 0, as fsvm's own models have it. The data can give its points in either way.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import FormatError, warn
-from fsvm._base.matrices import is_sparse
-from fsvm.io.cells import number
+from fsvm._base.errors import BadPoint, FormatError
+from fsvm._base.matrices import DenseOrSparse, Sparse, dense
+from fsvm.cli.column_record import ColumnRecord
+from fsvm.cli.columns import (
+    ExpectedColumns,
+    NamedFeatures,
+    features_by_name,
+    label_by_name,
+    notes_on_label,
+    record_of,
+    roles_by_position,
+    roles_for_training,
+)
+from fsvm.cli.commands import DataFile, TableOptions
 from fsvm.io.libsvm_data import read_libsvm
 from fsvm.io.sheets import Sheet, read_sheet
-from fsvm.io.tables import data_columns, labels_in, points_in, position, split
-from fsvm.kernels.evaluation.measure import Reads
-from fsvm.kernels.evaluation.reading import reading
+from fsvm.io.tables import features_in, labels_in, points_and_labels
 from fsvm.kernels.kernel import Kernel
-from fsvm.points.cells import holds_numbers
+from fsvm.points.forms import Points
 from fsvm.points.table import Table
 from fsvm.points.vectors import as_vectors
 
 
-def is_named_as_table(path: str) -> bool:
-    return bool({".csv", ".tsv"} & {suffix.lower() for suffix in Path(path).suffixes})
+@dataclass(frozen=True, eq=False)
+class LibsvmData:
+    """The rows of a file in LIBSVM's format. `matrix` is numbered by index."""
+
+    path: str
+    matrix: Sparse
+    labels: Array
+
+    # The format leaves nothing to guess, so there is nothing to say or to remember.
+    notes: tuple[str, ...] = ()
+    record: None = None
+
+    @property
+    def width(self) -> int:
+        """The number of features, which is the largest index."""
+        return self.matrix.shape[1] - 1
+
+    def by_index(self) -> DenseOrSparse:
+        return self.matrix
+
+    def by_position(self) -> Points:
+        matrix = self.matrix
+        if (matrix.indices == 0).any():
+            raise FormatError(
+                f"{self.path} uses index 0, which only a model in LIBSVM's format allows"
+            )
+        shifted = (matrix.data, matrix.indices - 1, matrix.indptr)
+        return type(matrix)(shifted, shape=(matrix.shape[0], max(self.width, 1)))
 
 
-def _sheet(options: Namespace) -> Sheet | None:
-    """The data as a table, if it is named as one or an option for tables was given."""
-    given = options.label, options.header, options.delimiter, options.decimal, options.quotes
-    if not is_named_as_table(options.data) and all(option is None for option in given):
-        return None
-    by_name = options.header is None and isinstance(_label(options, None), str)
-    delimiter = "\t" if options.delimiter == r"\t" else options.delimiter
-    header = by_name or options.header
-    sheet = read_sheet(options.data, header, delimiter, options.decimal, options.quotes)
-    options.lines = [row.line for row in sheet.rows]
-    return sheet
+@dataclass(frozen=True, eq=False)
+class TableData:
+    """The rows of a table.
 
-
-def _label(options: Namespace, default: int | str | None) -> int | str | None:
-    if options.label is None:
-        return default
-    text: str = options.label.strip()
-    return int(text) if re.fullmatch("-?[0-9]+", text) else None if text == "none" else text
-
-
-def _announce(options: Namespace, sheet: Sheet, label: int | str | None) -> None:
-    """Say which column became the label, unless the user chose it."""
-    if options.label is None:
-        name = "no column" if label is None else f"column {sheet.names[position(sheet, label)]}"
-        options.notes.append(f"{name} was taken as the label; --label chooses another")
-
-
-def read_data(
-    options: Namespace, default: int | None = -1, kernel: Kernel | None = None
-) -> tuple[Any, Any]:
-    """A table as it is, or LIBSVM rows with index i in column i. `default` is the label's column.
-
-    For a table, `options.columns` becomes what later commands should remember of it.
+    Attributes:
+        points: The features, by name if the table has a header, and otherwise by position.
+        labels: The labels, if a column holds them.
+        notes: The guesses about its columns that the user should know of.
+        record: What a model or range file that is made from it should remember, if one will be.
     """
-    if not (sheet := _sheet(options)):
-        return read_libsvm(options.data, zero_based=True)
-    label, columns = _label(options, default), data_columns(sheet)
-    target = None if label is None else position(sheet, label)
-    features, texts = [at for at in columns if at != target], []
-    if kernel and features:  # a column that it does not take for numbers may hold anything
-        keys: Any = (
-            [sheet.names[at] for at in features] if sheet.has_header else range(len(features))
-        )
-        head = (
-            Table(dict.fromkeys(keys, np.zeros(1)))
-            if sheet.has_header
-            else np.zeros((1, len(keys)))
-        )
-        read = reading(kernel, head)
-        texts = [
-            at for at, key in zip(features, keys, strict=True) if Reads.NUMBERS not in read.of(key)
-        ]
-    data = split(sheet, label, gaps=True, texts=texts)
-    _announce(options, sheet, default)
-    options.columns = {
-        "label": columns.index(target) if target in columns else None,
-        "label_name": sheet.names[target] if target is not None and sheet.has_header else None,
-        "width": len(features),
-        "names": [sheet.names[at] for at in features] if sheet.has_header else [],
-    }
-    return data
+
+    points: Points
+    labels: Array | None
+    notes: tuple[str, ...]
+    record: ColumnRecord | None = None
+
+    @property
+    def width(self) -> int:
+        return self.points.shape[1]
+
+    def by_index(self) -> DenseOrSparse:
+        """The points after a column of zeros. ValueError unless they are all finite numbers."""
+        matrix = dense(as_vectors(self.points))
+        return np.column_stack([np.zeros(len(matrix)), matrix])
+
+    def by_position(self) -> Points:
+        return self.points
 
 
-def read_like(
-    options: Namespace, known: Any, classes: Array | None, noted: dict[str, Any] | None
-) -> tuple[Any, Any]:
-    """The data for a model that knows its columns, or only how many it uses. Labels may be None."""
-    if not (sheet := _sheet(options)):
-        return read_libsvm(options.data, zero_based=True)
-    if isinstance(known, Table) and sheet.has_header:
-        return _by_name(options, sheet, known, classes, noted)
-    columns = data_columns(sheet)
-    width = len(known.names) if isinstance(known, Table) else noted["width"] if noted else known
-    default = None
-    if len(columns) > width and options.label is None:
-        default = _label_by_position(sheet, columns, classes, noted)
-    label = _label(options, default)
-    features = [at for at in columns if label is None or at != position(sheet, label)]
-    if len(features) < width or (noted and len(features) > width):
-        raise ValueError(f"the model uses {width} features, but the data has {len(features)}")
-    names = zip(features, known.names, strict=False) if isinstance(known, Table) else ()
-    texts = [at for at, name in names if not _is_numeric(known, name)]
-    points, labels = split(sheet, label, gaps=True, texts=texts)
-    _announce(options, sheet, default)
-    return points, labels
+FileData: TypeAlias = LibsvmData | TableData
 
 
-def _is_numeric(known: Table, name: Any) -> bool:
-    return name in known.columns and len(known) > 0 and holds_numbers(known.columns[name])
+@dataclass(frozen=True, eq=False)
+class DataReader:
+    """A data file that is ready to be read. If it is a table, `sheet` holds its cells as text.
+
+    Missing values are let through. Only the kernel knows whether they matter, and `--impute` may
+    fill them in.
+    """
+
+    file: DataFile
+    sheet: Sheet | None
+
+    def read_for_training(self, *, needs_label: bool, kernel: Kernel | None = None) -> FileData:
+        """The rows, with every feature. `kernel` is the user's own, if they wrote one."""
+        if self.sheet is None:
+            return self._read_libsvm()
+        options = self.file.table
+        roles = roles_for_training(self.sheet, options, needs_label=needs_label, kernel=kernel)
+        points, labels = points_and_labels(self.sheet, roles, allow_missing=True)
+        notes = notes_on_label(self.sheet, options, roles.label)
+        return TableData(points, labels, notes, record_of(self.sheet, roles))
+
+    def read_matching(self, expected: ExpectedColumns) -> FileData:
+        """The rows, with the features that a model or a range file expects."""
+        if self.sheet is None:
+            return self._read_libsvm()
+        options = self.file.table
+        if expected.named is not None and self.sheet.has_header:
+            return _read_by_name(self.sheet, options, expected, expected.named)
+        roles = roles_by_position(self.sheet, options, expected)
+        points, labels = points_and_labels(self.sheet, roles, allow_missing=True)
+        return TableData(points, labels, notes_on_label(self.sheet, options, roles.label))
+
+    def _read_libsvm(self) -> LibsvmData:
+        matrix, labels = read_libsvm(self.file.path, zero_based=True)
+        return LibsvmData(self.file.path, matrix, labels)
 
 
-def _label_by_position(
-    sheet: Sheet, columns: list[int], classes: Array | None, noted: dict[str, Any] | None
-) -> int:
-    """Where `train` found the label; for a model that does not say, the last column."""
-    if noted and noted["label"] is not None and noted["label"] < len(columns) - 1:
-        return int(noted["label"] if sheet.has_header else columns[noted["label"]])
-    if not _may_be_label(sheet, position(sheet, -1), classes):
-        raise ValueError("the last column does not hold the model's classes; give --label")
-    return -1
+def _read_by_name(
+    sheet: Sheet, options: TableOptions, expected: ExpectedColumns, named: NamedFeatures
+) -> TableData:
+    """Only the model's columns are read, and the label's. So the others may hold anything."""
+    names = features_by_name(sheet, named)
+    columns = list(names)
+    texts = [column for column in columns if names[column] not in named.numeric]
+    features = features_in(sheet, columns, texts, allow_missing=True)
+    points = Table(dict(zip(names.values(), features, strict=True)))
+    label = label_by_name(sheet, options, expected, features=columns)
+    labels = None if label is None else labels_in(sheet, label)
+    return TableData(points, labels, notes_on_label(sheet, options, label))
 
 
-def _may_be_label(sheet: Sheet, column: int, classes: Array | None) -> bool:
-    """Whether the column is full, and mostly of the classes if there are any."""
-    cells = sheet.cells(column)
-    if classes is None:
-        return all(number(cell, sheet.decimal) is not None for cell in cells)
-    known = {*classes.tolist(), *map(str, classes.tolist())}
-    hits = sum(cell in known or number(cell, sheet.decimal) in known for cell in cells)
-    return all(cells) and 2 * hits >= len(cells)
+@contextmanager
+def open_data(file: DataFile) -> Iterator[DataReader]:
+    """A reader for the file. Inside the block, an error about one point names its line.
+
+    The library knows only row numbers, and advises calls in Python. So its message is put into the
+    terms of the file and the command.
+    """
+    sheet = _sheet_of(file)
+    try:
+        yield DataReader(file, sheet)
+    except BadPoint as error:
+        place = f"row {error.row}" if sheet is None else f"line {sheet.rows[error.row].line}"
+        message = error.template.replace("row {row}", place)
+        raise ValueError(message.replace("imputed(learner)", "train --impute")) from None
 
 
-def _by_name(
-    options: Namespace,
-    sheet: Sheet,
-    known: Table,
-    classes: Array | None,
-    noted: dict[str, Any] | None,
-) -> tuple[Table, Any]:
-    """Only the model's columns are read, and the one other that may be the label."""
-    used = {position(sheet, str(name)): name for name in known.columns}
-    texts = [at for at, name in used.items() if not _is_numeric(known, name)]
-    cells = points_in(sheet, list(used), gaps=True, texts=texts).columns.values()
-    spare = [at for at in data_columns(sheet) if at not in used]
-    if noted and (noted["label_name"] or noted["label"] is None):
-        wanted = (noted["label_name"] or "").casefold()
-        spare = [at for at in spare if wanted and sheet.names[at].casefold() == wanted]
-    fitting = [sheet.names[at] for at in spare if _may_be_label(sheet, at, classes)]
-    if len(fitting) > 1 and options.label is None:
-        warn(f"any of {fitting} may be the label, so nothing is scored; choose one with --label")
-    default = fitting[0] if len(fitting) == 1 else None
-    _announce(options, sheet, default)
-    label = _label(options, default)
-    points = Table(dict(zip(used.values(), cells, strict=True)))
-    return points, None if label is None else labels_in(sheet, position(sheet, label))
+def _sheet_of(file: DataFile) -> Sheet | None:
+    """The file's cells, if it is named as a table or an option for tables was given."""
+    options = file.table
+    if not is_named_as_table(file.path) and options == TableOptions():
+        return None
+    header = options.header
+    if header is None and isinstance(options.label, str):
+        # A column can only have a name if there is a header.
+        header = True
+    return read_sheet(
+        file.path,
+        header=header,
+        delimiter=options.delimiter,
+        decimal=options.decimal,
+        quotes=options.quotes,
+    )
 
 
-def by_index(points: Any) -> Any:
-    """The points as LIBSVM's files number them: feature i in column i."""
-    if is_sparse(points):
-        return points
-    matrix = as_vectors(points)
-    return np.column_stack([np.zeros(len(matrix)), matrix])
+def is_named_as_table(path: str) -> bool:
+    return has_suffix(path, ".csv") or has_suffix(path, ".tsv")
 
 
-def by_position(points: Any, path: str) -> Any:
-    """The points as fsvm's own models number them: the first feature in column 0."""
-    if not is_sparse(points):
-        return points
-    if (points.indices == 0).any():
-        raise FormatError(f"{path} uses index 0, which only a model in LIBSVM's format allows")
-    cells = points.data, points.indices - 1, points.indptr
-    return type(points)(cells, shape=(points.shape[0], max(points.shape[1] - 1, 1)))
+def has_suffix(path: str, suffix: str) -> bool:
+    """Whether the name has this suffix in any letter case, even before another such as .gz."""
+    return any(each.lower() == suffix for each in Path(path).suffixes)

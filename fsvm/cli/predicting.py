@@ -1,123 +1,183 @@
-"""`fsvm predict`."""
+"""`fsvm predict`, which takes a model in either format, and reports as svm-predict does."""
 
-import csv
-import io
-import re
-from argparse import Namespace
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from math import prod
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 import fsvm
 from fsvm._base.arrays import Array
-from fsvm._base.files import read_text, write_text
-from fsvm.cli.inputs import by_index, by_position, is_named_as_table, read_like
-from fsvm.cli.outputs import checked_output, noted_columns
+from fsvm.cli.column_record import ColumnRecord, read_record
+from fsvm.cli.columns import ExpectedColumns, NamedFeatures
+from fsvm.cli.commands import PredictCommand
+from fsvm.cli.inputs import open_data
+from fsvm.cli.learners import NO_ONE_CLASS_PROBABILITIES
+from fsvm.cli.outputs import checked_output
+from fsvm.cli.prediction_files import as_text, holds_predictions, write_predictions
 from fsvm.cli.scores import regression_scores
 from fsvm.combinators.calibrated import Calibrated
-from fsvm.io.cells import number
-from fsvm.io.libsvm_data import exact
+from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.io.libsvm_layout import class_order
 from fsvm.io.libsvm_model import read_libsvm_model
 from fsvm.io.saving import is_saved_model
-from fsvm.models.model import innermost
+from fsvm.models.machine import Machine
+from fsvm.models.model import Model, classes_of, has_probabilities, innermost
+from fsvm.models.multiclass import Multiclass
+from fsvm.models.parts import Separate
 from fsvm.models.wrapper import Wrapper
+from fsvm.points.cells import holds_numbers
+from fsvm.points.forms import Points
 from fsvm.points.table import Table
 
 
-def _first_bank(model: Any) -> Any:
-    """The first machine, or set of machines that share their vectors, inside the model."""
+@dataclass(frozen=True, eq=False)
+class ModelFile:
+    """A model that was read from a file.
+
+    Attributes:
+        path: The file.
+        is_in_our_format: Whether the format is fsvm's, and not LIBSVM's.
+        model: The whole model.
+        core: The SVM inside it, whose support vectors show what columns it needs.
+    """
+
+    path: str
+    is_in_our_format: bool
+    model: Model
+    core: Machine | Multiclass
+
+    @property
+    def classes(self) -> Array | None:
+        return classes_of(self.model)
+
+    @property
+    def regresses(self) -> bool:
+        return isinstance(self.core, Machine) and self.core.task in ("svr", "nu_svr")
+
+    @property
+    def is_one_class(self) -> bool:
+        return isinstance(self.core, Machine) and self.core.task == "one_class"
+
+
+def predict(command: PredictCommand) -> tuple[str, ...]:
+    """Run the command, and give its notes for the user."""
+    source = _read_model(command.model_path)
+    checked_output(
+        command.output_path,
+        kind="a list of predictions",
+        is_own_kind=partial(holds_predictions, classes=source.classes),
+        inputs=[command.data.path, command.model_path],
+    )
+    if command.probabilities and source.is_one_class:
+        raise ValueError(NO_ONE_CLASS_PROBABILITIES)
+    expected = _expected_columns(source, read_record(source.path))
+
+    with open_data(command.data) as reader:
+        data = reader.read_matching(expected)
+        points = data.by_position() if source.is_in_our_format else data.by_index()
+        summary = [_noise_line(source)] if command.probabilities and source.regresses else []
+        model = source.model if command.probabilities else _uncalibrated(source.model)
+        predicted = fsvm.predict(model, points)
+        if command.probabilities and not source.regresses:
+            rows = _rows_with_probabilities(source, points, predicted)
+        else:
+            rows = [[prediction] for prediction in predicted.tolist()]
+
+    if data.labels is not None:
+        summary += _score_lines(data.labels, predicted, regresses=source.regresses)
+    write_predictions(command.output_path, rows)
+    if summary and not command.quiet:
+        print("\n".join(summary))
+    return data.notes
+
+
+def _read_model(path: str) -> ModelFile:
+    is_in_our_format = is_saved_model(path)
+    model = fsvm.load(path) if is_in_our_format else read_libsvm_model(path, zero_based=True)
+    return ModelFile(path, is_in_our_format, model, _core_of(model))
+
+
+def _core_of(model: Model) -> Machine | Multiclass:
+    """The first machine, or set of machines that share their support vectors, inside the model."""
     inner = innermost(model)
-    return inner if hasattr(inner, "support_vectors") else _first_bank(inner.models[0])
+    if isinstance(inner, Multiclass) and isinstance(inner.parts, Separate):
+        return _core_of(inner.models[0])
+    assert isinstance(inner, Machine | Multiclass)
+    return inner
 
 
-def _uncalibrated(model: Any) -> Any:
-    """The model that votes, as svm-predict does without -b 1."""
+def _expected_columns(source: ModelFile, record: ColumnRecord | None) -> ExpectedColumns:
+    """The columns that the model needs, by its support vectors and its record of the table."""
+    vectors = source.core.support_vectors
+    named = None
+    if isinstance(vectors, Table):
+        named = _named_features(vectors)
+        width = len(named.in_order)
+    elif record is not None:
+        width = record.width
+    else:
+        columns = prod(vectors.shape[1:])
+        # In LIBSVM's format, the column for index 0 is no feature.
+        width = columns if source.is_in_our_format else columns - 1
+    return ExpectedColumns(width=width, named=named, classes=source.classes, record=record)
+
+
+def _named_features(vectors: Table) -> NamedFeatures:
+    # With no support vectors, nothing shows that a column must hold numbers.
+    numeric = frozenset(
+        name for name, cells in vectors.columns.items() if len(cells) > 0 and holds_numbers(cells)
+    )
+    return NamedFeatures(in_order=vectors.names, used=tuple(vectors.columns), numeric=numeric)
+
+
+def _uncalibrated(model: Model) -> Model:
+    """The model that votes, as svm-predict does without -b 1, even if it has probabilities."""
     if not isinstance(model, Wrapper):
         return model
     inner = _uncalibrated(model.model)
     return inner if isinstance(model, Calibrated) else replace(model, model=inner)
 
 
-def _columns(vectors: Any, ours: bool) -> Table | int:
-    """The model's named columns, or their number. In LIBSVM's format, index 0 is no feature."""
-    return vectors if isinstance(vectors, Table) else prod(vectors.shape[1:]) - (not ours)
+def _noise_line(source: ModelFile) -> str:
+    """What -b 1 gives for a regression: the distribution of its errors."""
+    scale = source.core.noise_scale if isinstance(source.core, Machine) else None
+    if scale is None:
+        raise ValueError(f"{source.path} has no model of its noise; train it with -b 1")
+    return f"target = prediction + Laplace noise, sigma={scale:g}"
 
 
-def _text(label: Any) -> str:
-    return exact(label) if isinstance(label, float) else str(label)
+def _rows_with_probabilities(
+    source: ModelFile, points: Points, predicted: Array
+) -> list[list[object]]:
+    """A heading that lists the classes, then each prediction with a probability for each class."""
+    classes = source.classes
+    if classes is None or not has_probabilities(source.model):
+        raise ValueError(f"{source.path} has no probabilities; train it with -b 1")
+    if source.is_in_our_format:
+        order = np.arange(len(classes))
+    else:
+        assert isinstance(source.core, Machine | OneVsOne)
+        order = class_order(source.core)
+    probabilities = fsvm.probability(source.model, points)[:, order]
+    heading = ["labels", *classes[order].tolist()]
+    body = [
+        [prediction, *map(_to_six_digits, row)]
+        for prediction, row in zip(predicted.tolist(), probabilities.tolist(), strict=True)
+    ]
+    return [heading, *body]
 
 
-def _write(path: str, rows: list[list[Any]]) -> None:
-    """Cells with spaces between, or as a table, where a ' stops text from being a formula."""
-    is_table, buffer = is_named_as_table(path), io.StringIO()
-
-    def cell(value: Any) -> str:
-        risky = is_table and isinstance(value, str) and re.match(r"\s*[-=+@]|[\t\r]", value)
-        return f"'{value}" if risky else _text(value)
-
-    delimiter = " " if len(rows[0]) > 1 and not is_table else "\t"
-    delimiter = "," if ".csv" in map(str.lower, Path(path).suffixes) else delimiter
-    csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerows(
-        map(cell, row) for row in rows
-    )
-    write_text(path, buffer.getvalue())
+def _to_six_digits(probability: float) -> float:
+    """The probability, rounded as svm-predict prints it."""
+    return float(f"{probability:g}")
 
 
-def _holds_predictions(classes: Array | None, path: Path) -> bool:
-    """Whether a file has probabilities, or one number or label on each line."""
-    lines = [line.strip('"').removeprefix("'") for line in read_text(path).splitlines()]
-    if not lines or (len(lines) > 1 and re.match("labels[ ,\t]", lines[0])):
-        return True
-    labels = set(lines) - set(map(_text, [] if classes is None else classes.tolist()))
-    others = {label for label in labels if number(label, ".") is None or " " in label}
-    return not others or (
-        2 * len(set(lines)) <= len(lines) and not re.search("[,;:\t]", "".join(others))
-    )
-
-
-def _scores(truth: Array, predicted: Array, regresses: bool) -> list[str]:
+def _score_lines(truth: Array, predicted: Array, *, regresses: bool) -> list[str]:
     if regresses:
         scores = regression_scores(truth, predicted)
         return [f"{name} = {value:g} (regression)" for name, value in scores.items()]
+    # Labels are compared as text, because the file's may be read as another type than the model's.
     pairs = zip(truth.tolist(), predicted.tolist(), strict=True)
-    right = sum(_text(true) == _text(guess) for true, guess in pairs)
+    right = sum(1 for label, prediction in pairs if as_text(label) == as_text(prediction))
     return [f"Accuracy = {100 * right / len(truth):g}% ({right}/{len(truth)}) (classification)"]
-
-
-def predict(options: Namespace) -> None:
-    ours = is_saved_model(options.model)
-    model = fsvm.load(options.model) if ours else read_libsvm_model(options.model, zero_based=True)
-    bank = _first_bank(model)
-    is_own = partial(_holds_predictions, model.classes)
-    checked_output(options.output, "a list of predictions", is_own, [options.data, options.model])
-    if options.b and getattr(bank, "task", "") == "one_class":
-        raise ValueError("one-class models have no probabilities; leave out -b 1")
-    known, noted = _columns(bank.support_vectors, ours), noted_columns(options.model)
-    points, truth = read_like(options, known, model.classes, noted)
-    points = by_position(points, options.data) if ours else by_index(points)
-    regresses, lines = getattr(bank, "task", "").endswith("svr"), []
-    if options.b and regresses and bank.noise_scale is None:
-        raise ValueError(f"{options.model} has no model of its noise; train it with -b 1")
-    predicted = fsvm.predict(model if options.b else _uncalibrated(model), points)
-    rows = [[label] for label in predicted.tolist()]
-    if options.b and regresses:
-        lines.append(f"target = prediction + Laplace noise, sigma={bank.noise_scale:g}")
-    elif options.b:
-        if not any(isinstance(layer, Calibrated) for layer in model.layers()):
-            raise ValueError(f"{options.model} has no probabilities; train it with -b 1")
-        order = np.arange(len(model.classes)) if ours else class_order(bank)
-        chances = fsvm.probability(model, points)[:, order].tolist()
-        rows = [
-            [*row, *(float(f"{p:g}") for p in ps)] for row, ps in zip(rows, chances, strict=True)
-        ]
-        rows.insert(0, ["labels", *model.classes[order].tolist()])
-    if truth is not None:
-        lines += _scores(truth, predicted, regresses)
-    _write(options.output, rows)
-    if lines and not options.q:
-        print("\n".join(lines))

@@ -1,120 +1,171 @@
-"""`fsvm scale`, with svm-scale's range files."""
+"""`fsvm scale`, which maps each feature's range linearly to an interval, as svm-scale does.
+
+It prints the data in LIBSVM's format. A feature that never varies is left out.
+"""
 
 import sys
-from argparse import Namespace
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fsvm._base.arrays import Array, spans
-from fsvm._base.errors import BadPoint, FormatError, require, warn
-from fsvm._base.files import read_text, write_text
-from fsvm._base.matrices import dense, is_sparse, only_columns
-from fsvm.cli.inputs import by_index, read_data, read_like
-from fsvm.cli.outputs import NOTE, checked_output, note_line, noted_columns
+from fsvm._base.errors import BadPoint, require, warn
+from fsvm._base.files import write_text
+from fsvm._base.matrices import Sparse, dense, only_columns
+from fsvm.cli.column_record import ColumnRecord, read_record, record_line
+from fsvm.cli.columns import ExpectedColumns, NamedFeatures
+from fsvm.cli.commands import Interval, ScaleCommand
+from fsvm.cli.inputs import DataReader, FileData, TableData, open_data
+from fsvm.cli.outputs import checked_output
+from fsvm.cli.range_files import Ranges, TargetRange, is_range_file, ranges_text, read_ranges
 from fsvm.io.libsvm_data import exact
-from fsvm.points.table import Table
 
 ONLY_NUMBERS = "scale prints LIBSVM's format, which holds only numbers; try train --standardize"
 
-
-@dataclass(frozen=True)
-class Ranges:
-    """The features' limits, a row of (index, least, greatest) for each, and the targets' four."""
-
-    limits: Array
-    features: Array
-    targets: Array | None
-
-    def __str__(self) -> str:
-        def lines(rows: Any) -> str:
-            return "".join(" ".join(map(exact, row)) + "\n" for row in rows)
-
-        head = "" if self.targets is None else "y\n" + lines(self.targets.reshape(2, 2))
-        return f"{head}x\n{lines([self.limits, *self.features])}"
+# Scaling turns zeros into other values, so rows are made dense. To bound the memory, that is done
+# for only about this many cells at a time.
+CELLS_AT_ONCE = 2**20
 
 
-def read_ranges(path: str) -> Ranges:
-    """The ranges in a file of svm-scale's."""
-    words = read_text(path).partition(NOTE)[0].split()
-    head, rest = (words[1:5], words[5:]) if words[:1] == ["y"] else (None, words)
-    try:
-        numbers = np.array(rest[1:], dtype=float)
-        targets = None if head is None else np.array(head, dtype=float)
-        ranges = Ranges(numbers[:2].reshape(2), numbers[2:].reshape(-1, 3), targets)
-        indices = ranges.features[:, 0]
-        whole = (indices % 1 == 0).all() and ((indices >= 0) & (indices < 1e15)).all()
-        if (
-            rest[0] != "x"
-            or not np.isfinite(numbers).all()
-            or not whole
-            or (np.diff(indices) <= 0).any()
-        ):
-            raise ValueError
-    except ValueError:
-        raise FormatError(f"{path} is not a range file, or is cut short") from None
-    return ranges
+def scale(command: ScaleCommand) -> tuple[str, ...]:
+    """Run the command, and give its notes for the user."""
+    _check(command)
+    record = None if command.restore_path is None else read_record(command.restore_path)
+    with open_data(command.data) as reader:
+        data = _read(reader, record)
+        labels = _numeric_labels(data)
+        matrix = _sparse_by_index(data)
+
+    if command.restore_path is None:
+        ranges = _measured_ranges(matrix, command.feature_limits)
+    else:
+        ranges = _varying_only(read_ranges(command.restore_path))
+        _warn_of_features_without_range(matrix, ranges)
+    if command.target_limits is not None and ranges.targets is None:
+        seen = Interval(np.float64(labels.min()), np.float64(labels.max()))
+        ranges = replace(ranges, targets=TargetRange(command.target_limits, seen))
+
+    if command.save_path is not None:
+        write_text(command.save_path, ranges_text(ranges) + record_line(data.record))
+    _print_scaled(matrix, labels, ranges)
+    return data.notes
 
 
-def _measured(options: Namespace, matrix: Any, labels: Array) -> Ranges:
-    used = np.unique(matrix.indices)
-    compact = only_columns(matrix, used)
-    least, greatest = (dense(end(axis=0)).ravel()[:-1] for end in (compact.min, compact.max))
-    features = np.column_stack([used, least, greatest])[least < greatest]
-    targets = np.array([*options.y, labels.min(), labels.max()]) if options.y else None
-    return Ranges(np.array([options.l, options.u]), features, targets)
-
-
-def _stretched(values: Array, lower: float, upper: float, least: Any, greatest: Any) -> Array:
-    share = (values - least) / np.where(greatest > least, greatest - least, 1)
-    return np.where(share == 1, upper, lower + (upper - lower) * share)
-
-
-def _read_as_before(options: Namespace) -> tuple[Any, Any]:
-    """The data, with its columns where they were when the ranges were saved."""
-    noted = noted_columns(options.r)
-    if not noted or noted["label"] is None:
-        return read_data(options)
-    known = Table(dict.fromkeys(noted["names"], np.zeros(1))) if noted["names"] else noted["width"]
-    points, labels = read_like(options, known, None, noted)
-    if not is_sparse(points) and points.shape[1] != noted["width"]:
-        raise ValueError(f"the ranges are for {noted['width']} features, not {points.shape[1]}")
-    return points, labels
-
-
-def scale(options: Namespace) -> None:
-    if options.s and options.r:
+def _check(command: ScaleCommand) -> None:
+    if command.save_path is not None and command.restore_path is not None:
         raise ValueError("-s and -r cannot be used together")
-    for lower, upper in [(options.l, options.u), options.y or (0, 1)]:
-        if not -np.inf < lower < upper < np.inf:
-            raise ValueError(f"the lower limit, {lower:g}, must be below the upper, {upper:g}")
-    if options.s:
-        checked_output(options.s, "a range file", lambda p: read_ranges(str(p)), [options.data])
-    points, labels = _read_as_before(options) if options.r else read_data(options)
-    if labels is None or labels.dtype.kind not in "if":
-        raise ValueError(ONLY_NUMBERS)
-    try:
-        matrix = require("scipy.sparse", "sparse").csr_array(by_index(points))
-    except BadPoint:  # a gap, whose own message names its line
-        raise
-    except ValueError:  # its advice is about kernels, and scale has none
-        raise ValueError(ONLY_NUMBERS) from None
-    ranges = read_ranges(options.r) if options.r else _measured(options, matrix, labels)
-    if options.y and ranges.targets is None:
-        ranges = replace(ranges, targets=_measured(options, matrix, labels).targets)
-    indices, least, greatest = ranges.features[ranges.features[:, 1] < ranges.features[:, 2]].T
-    indices = indices.astype(np.int64)
-    if options.r and len(unseen := np.setdiff1d(matrix.indices, indices)):
-        warn(f"features with no saved range are left out, such as index {unseen[0]}")
-    if options.s:
-        write_text(options.s, str(ranges) + note_line(options.columns))
-    labels = labels if ranges.targets is None else _stretched(labels, *ranges.targets)
-    lower, upper = ranges.limits
-    for span in spans(len(labels), 1 + 2**20 // (len(indices) + 1)):
-        values = _stretched(
-            dense(only_columns(matrix[span], indices))[:, :-1], lower, upper, least, greatest
+    _check_limits(command.feature_limits)
+    if command.target_limits is not None:
+        _check_limits(command.target_limits)
+    if command.save_path is not None:
+        checked_output(
+            command.save_path,
+            kind="a range file",
+            is_own_kind=is_range_file,
+            inputs=[command.data.path],
         )
-        for label, row in zip(labels[span], values, strict=True):
-            cells = zip(indices[row != 0].tolist(), row[row != 0].tolist(), strict=True)
-            sys.stdout.write(f"{exact(label)} {''.join(f'{i}:{v:g} ' for i, v in cells)}\n")
+
+
+def _check_limits(limits: Interval) -> None:
+    lower, upper = limits
+    if not -np.inf < lower < upper < np.inf:
+        raise ValueError(f"the lower limit, {lower:g}, must be below the upper, {upper:g}")
+
+
+def _read(reader: DataReader, record: ColumnRecord | None) -> FileData:
+    """The data, with its columns where they were when the ranges were saved, if that is known."""
+    if record is None or record.label_position is None:
+        return reader.read_for_training(needs_label=True)
+    data = reader.read_matching(_expected_columns(record))
+    if isinstance(data, TableData) and data.width != record.width:
+        raise ValueError(f"the ranges are for {record.width} features, not {data.width}")
+    return data
+
+
+def _expected_columns(record: ColumnRecord) -> ExpectedColumns:
+    names = record.feature_names
+    if not names:
+        return ExpectedColumns(width=record.width, named=None, classes=None, record=record)
+    named = NamedFeatures(in_order=names, used=names, numeric=frozenset(names))
+    return ExpectedColumns(width=len(names), named=named, classes=None, record=record)
+
+
+def _numeric_labels(data: FileData) -> Array:
+    if data.labels is None or not np.issubdtype(data.labels.dtype, np.number):
+        raise ValueError(ONLY_NUMBERS)
+    return data.labels
+
+
+def _sparse_by_index(data: FileData) -> Sparse:
+    """The points as a CSR matrix, with feature i in column i."""
+    sparse = require("scipy.sparse", "sparse")
+    try:
+        matrix: Sparse = sparse.csr_array(data.by_index())
+    except BadPoint:
+        # This is a missing value, whose own message names its line.
+        raise
+    except ValueError:
+        # A column holds text. The library's advice is about kernels, and scale has none.
+        raise ValueError(ONLY_NUMBERS) from None
+    return matrix
+
+
+def _measured_ranges(matrix: Sparse, limits: Interval) -> Ranges:
+    """The range of each feature that varies. An absent value counts as 0."""
+    indices = np.unique(matrix.indices)
+    # This uses scipy's own min and max, which our protocol for sparse matrices does not list.
+    columns: Any = only_columns(matrix, indices)
+    # `only_columns` adds a last column, about all the others, which is not wanted here.
+    least = dense(columns.min(axis=0)).ravel()[:-1]
+    greatest = dense(columns.max(axis=0)).ravel()[:-1]
+    return _varying_only(Ranges(limits, indices, least, greatest, targets=None))
+
+
+def _varying_only(ranges: Ranges) -> Ranges:
+    varies = ranges.least < ranges.greatest
+    return replace(
+        ranges,
+        indices=ranges.indices[varies],
+        least=ranges.least[varies],
+        greatest=ranges.greatest[varies],
+    )
+
+
+def _warn_of_features_without_range(matrix: Sparse, ranges: Ranges) -> None:
+    unknown = np.setdiff1d(matrix.indices, ranges.indices)
+    if len(unknown) > 0:
+        warn(f"features with no saved range are left out, such as index {unknown[0]}")
+
+
+def _print_scaled(matrix: Sparse, labels: Array, ranges: Ranges) -> None:
+    if ranges.targets is not None:
+        seen = ranges.targets.seen
+        labels = _rescaled(labels, seen.lower, seen.upper, ranges.targets.limits)
+    rows_at_once = 1 + CELLS_AT_ONCE // (len(ranges.indices) + 1)
+    for span in spans(len(labels), rows_at_once):
+        # As above, the last column of `only_columns` is not wanted.
+        values = dense(only_columns(matrix[span], ranges.indices))[:, :-1]
+        scaled = _rescaled(values, ranges.least, ranges.greatest, ranges.limits)
+        for label, row in zip(labels[span], scaled, strict=True):
+            sys.stdout.write(_libsvm_line(label, ranges.indices, row))
+
+
+def _rescaled(
+    values: Array, least: Array | float, greatest: Array | float, limits: Interval
+) -> Array:
+    """The values under the linear map that takes `least` and `greatest` to the two limits."""
+    lower, upper = np.array(limits)
+    spread = np.where(greatest > least, greatest - least, 1)
+    share = (values - least) / spread
+    rescaled = lower + (upper - lower) * share
+    # The greatest value becomes the upper limit exactly, which rounding might otherwise miss.
+    return np.asarray(np.where(share == 1, upper, rescaled))
+
+
+def _libsvm_line(label: float, indices: Array, row: Array) -> str:
+    """The label and the values that are not 0, with six digits and spaces just as svm-scale has."""
+    is_stored = row != 0
+    entries = zip(indices[is_stored].tolist(), row[is_stored].tolist(), strict=True)
+    features = "".join(f"{index}:{value:g} " for index, value in entries)
+    return f"{exact(label)} {features}\n"

@@ -1,4 +1,4 @@
-"""Scores, worded as LIBSVM words them."""
+"""The scores of a regression, worded as LIBSVM words them."""
 
 import numpy as np
 
@@ -7,11 +7,17 @@ from fsvm.selection.metrics import mean_squared_error
 
 
 def regression_scores(truth: Array, predicted: Array) -> dict[str, float]:
-    """The mean squared error and the squared correlation."""
-    with np.errstate(all="ignore"):
-        left, right = truth - np.mean(truth.astype(float)), predicted - predicted.mean()
-        correlation = (left @ right) ** 2 / (left @ left) / (right @ right)
+    """The mean squared error and the squared correlation, each under LIBSVM's name for it."""
+    correlation = _squared_correlation(truth, predicted)
     return {
         "Mean squared error": mean_squared_error(truth, predicted),
-        "Squared correlation coefficient": float(correlation),
+        "Squared correlation coefficient": correlation,
     }
+
+
+def _squared_correlation(truth: Array, predicted: Array) -> float:
+    """Pearson's r², which is (t·p)² / (t·t)(p·p) once both are centred. NaN if one is constant."""
+    with np.errstate(all="ignore"):
+        t = truth - np.mean(truth.astype(float))
+        p = predicted - predicted.mean()
+        return float((t @ p) ** 2 / (t @ t) / (p @ p))

@@ -1,43 +1,72 @@
-"""Numbers as spreadsheets write them, with a decimal point or a decimal comma."""
+"""Numbers as spreadsheets write them, with a decimal point or a decimal comma.
+
+Whichever of "." and "," is not the decimal mark may group the thousands, and so may a space or an
+apostrophe. So "1,234" has two readings, and the rest of the file must settle which is meant.
+"""
 
 import re
 from collections.abc import Iterable
 
-MISSING = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "null"})  # in any letter case
-_PLAIN = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+_MISSING_WORDS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "null"})
+
+# Spreadsheets may write a true minus sign, a no-break space or a curly apostrophe.
+_TO_ASCII = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
 
 
-def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
-    whole = rf"(?:[1-9][0-9]{{0,2}}(?:[{grouping} '][0-9]{{3}})+|[0-9]+)"
-    return re.compile(rf"[-+]?(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?")
+def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
+    grouped_digits = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+"
+    whole_part = rf"(?:{grouped_digits}|[0-9]+)"
+    mantissa = rf"(?:{whole_part}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
+    exponent = r"(?:[eE][-+]?[0-9]+)"
+    return re.compile(rf"[-+]?{mantissa}{exponent}?")
 
 
-_NUMBERS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+# Both of these are looked up by the decimal mark.
+_THOUSANDS_MARKS = {".": ",", ",": "."}
+_NUMBER_PATTERNS = {mark: _number_pattern(mark, other) for mark, other in _THOUSANDS_MARKS.items()}
 
 
-def number(cell: str, decimal: str) -> float | None:
+def means_missing(cell: str) -> bool:
+    """Whether the cell is empty, or holds a usual word for a missing value in any letter case."""
+    return cell.lower() in _MISSING_WORDS
+
+
+def parse_number(cell: str, decimal: str) -> float | None:
     """The cell's value under this decimal mark, or None if it is not a number."""
-    text = cell if cell.isascii() else cell.translate(_PLAIN)
-    if not _NUMBERS[decimal].fullmatch(text):
+    text = cell if cell.isascii() else cell.translate(_TO_ASCII)
+    if not _NUMBER_PATTERNS[decimal].fullmatch(text):
         return None
-    digits = text.replace("," if decimal == "." else ".", "").replace(" ", "").replace("'", "")
-    return float(digits.replace(",", "."))
+    ungrouped = text.replace(_THOUSANDS_MARKS[decimal], "").replace(" ", "").replace("'", "")
+    return float(ungrouped.replace(",", "."))
 
 
-def is_number(cell: str) -> bool:
-    """Whether the cell is a number under either mark."""
-    return number(cell, ".") is not None or number(cell, ",") is not None
+def spells_number(cell: str) -> bool:
+    """Whether the cell is a number under either decimal mark."""
+    return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 
-def decimal_mark(cells: Iterable[str], delimiter: str) -> str:
-    """The mark that the first cell with only one reading shows. ValueError if that is in doubt."""
-    doubtful = None
+def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
+    """The decimal mark of the first cell that is a number under only one of the two.
+
+    If there is no such cell, it is the point. But where that would be a guess which changes a
+    value, ValueError is raised.
+    """
+    first_ambiguous = None
     for cell in cells:
-        point, comma = number(cell, "."), number(cell, ",")
-        if (point is None) != (comma is None):
-            return "." if comma is None else ","
-        if point != comma and ("," in cell or delimiter == ";"):
-            doubtful = doubtful or cell
-    if doubtful:
-        raise ValueError(f"{doubtful!r} may have a decimal mark or a thousands mark; give decimal")
+        with_point = parse_number(cell, ".")
+        with_comma = parse_number(cell, ",")
+        if with_point == with_comma:
+            continue
+        if with_comma is None:
+            return "."
+        if with_point is None:
+            return ","
+        # "1.234" is taken at face value, except between semicolons, which are the usual delimiter
+        # in countries that write a decimal comma.
+        if first_ambiguous is None and ("," in cell or delimiter == ";"):
+            first_ambiguous = cell
+    if first_ambiguous is not None:
+        raise ValueError(
+            f"{first_ambiguous!r} may have a decimal mark or a thousands mark; give decimal"
+        )
     return "."

@@ -1,9 +1,14 @@
-"""Points and labels from the columns of a delimited file."""
+"""Points and labels from the columns of a delimited file.
+
+sheets.py reads the file as text, and sheet_columns.py finds the columns. This file turns each
+column into numbers or leaves it as text, and names the line of any cell that does not fit.
+"""
 
 import math
 import re
-from collections.abc import Container
-from typing import Any, NoReturn
+from collections import Counter
+from collections.abc import Container, Iterable
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 import toolz
@@ -11,134 +16,25 @@ import toolz
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike
-from fsvm.io.cells import MISSING, number
+from fsvm.io.cells import means_missing, parse_number
+from fsvm.io.sheet_columns import (
+    ColumnRoles,
+    data_columns,
+    roles_with_label,
+    warn_of_columns_left_out,
+)
 from fsvm.io.sheets import Sheet, read_sheet
-from fsvm.points.table import Table
+from fsvm.points.forms import Points
+from fsvm.points.labels import EXACT_INTEGERS
+from fsvm.points.table import Key, Table
 
-CODE = re.compile("0[0-9]+|[-+]?[0-9]{16,}")  # digits that a number would not keep
+# A number would not keep these digits: it drops a leading 0, and rounds 16 digits or more.
+_CODE = re.compile("0[0-9]+|[-+]?[0-9]{16,}")
 
+_ADVICE_ON_MISSING_VALUES = "; gaps=True reads it as a gap"
 
-def _is_blank(sheet: Sheet, column: int) -> bool:
-    """Whether a column has no name, and nothing in it."""
-    is_named = sheet.has_header and sheet.names[column]
-    return not is_named and not any(row.cells[column] for row in sheet.rows)
-
-
-def position(sheet: Sheet, column: int | str) -> int:
-    """Where a column is, given its name in any letter case, or a position that may be negative."""
-    names = sheet.names
-    if isinstance(column, str):
-        for same in (str, str.casefold):
-            if found := [at for at, name in enumerate(names) if same(name) == same(column.strip())]:
-                if len(found) > 1:
-                    raise FormatError(f"{sheet.path}: {column!r} could mean several of {names}")
-                return found[0]
-        raise FormatError(f"{sheet.path} has no column {column!r}, only {names}")
-    places = list(range(sheet.has_row_names, len(names)))
-    if not -len(places) <= column < len(places):
-        raise FormatError(f"{sheet.path} has no column {column}: it has {len(places)}, from 0")
-    filled = [at for at in places if not _is_blank(sheet, at)]
-    if sheet.has_header and column < 0 and -column <= len(filled):
-        return filled[column]
-    if places[column] not in filled:
-        which = "the last column" if column == -1 else f"column {column}"
-        raise FormatError(f"{sheet.path}: {which} is empty; say which is the label with label")
-    if sheet.has_header and filled[column : column + 1] != [places[column]]:
-        raise FormatError(f"{sheet.path} has empty columns, so give the label by its name")
-    return places[column]
-
-
-def data_columns(sheet: Sheet) -> list[int]:
-    """Every column but blank ones, and an unnamed first one that numbers the rows."""
-    columns = [at for at in range(len(sheet.names)) if not _is_blank(sheet, at)]
-    if not sheet.has_header or sheet.names[columns[0]]:
-        return columns
-    cells = sheet.cells(columns[0])
-    are_numbers = all(map(str.isdecimal, cells)) and toolz.isdistinct(cells) and len(columns) > 2
-    return columns[1:] if sheet.has_row_names or are_numbers else columns
-
-
-def _warn_of_columns_left_out(sheet: Sheet) -> None:
-    """Nothing need be said of a column that is blank in a table with names, or just counts up."""
-    counting = [[str(at + first) for at in range(len(sheet.rows))] for first in (0, 1)]
-    for at in sorted(set(range(len(sheet.names))) - set(data_columns(sheet))):
-        if not sheet.has_header:
-            warn(f"{sheet.path}: column {at} is empty, and is left out")
-        elif not _is_blank(sheet, at) and sheet.cells(at) not in counting:
-            warn(f"{sheet.path}: the column with no name is left out, as the rows' names")
-
-
-def _refuse(sheet: Sheet, column: int, cell: str, expected: str, advice: str = "") -> NoReturn:
-    line = sheet.rows[sheet.cells(column).index(cell)].line
-    fault = f"{cell[:40]!r} is not a {expected}" if cell else "it is empty"
-    raise FormatError(f"{sheet.path}: line {line}, column {sheet.names[column]}: {fault}{advice}")
-
-
-def _readings(sheet: Sheet, column: int) -> dict[str, float | None]:
-    """Each distinct cell's value as a number, if it has one."""
-    return {cell: number(cell, sheet.decimal) for cell in toolz.unique(sheet.cells(column))}
-
-
-_GAPS = "; gaps=True reads it as a gap"
-
-
-def _numbers(sheet: Sheet, column: int, readings: dict[str, float | None], gaps: bool) -> Array:
-    for cell, value in readings.items():
-        is_gap = cell.lower() in MISSING
-        if (value is None or not math.isfinite(value)) and not (gaps and is_gap):
-            _refuse(sheet, column, cell, "number", _GAPS if is_gap else "")
-    return np.array([readings[cell] for cell in sheet.cells(column)], dtype=float)
-
-
-def _feature(sheet: Sheet, column: int, gaps: bool, is_text: bool) -> Array:
-    """Numbers if most cells are numbers, else text."""
-    cells, readings = sheet.cells(column), _readings(sheet, column)
-    known = [cell for cell in cells if cell.lower() not in MISSING]
-    if not is_text and 2 * sum(readings[cell] is None for cell in known) <= len(known):
-        return _numbers(sheet, column, readings, gaps)
-    if "" in readings and not gaps:
-        _refuse(sheet, column, "", "value", _GAPS)
-    return object_array(cell or None for cell in cells)
-
-
-def points_in(
-    sheet: Sheet, columns: list[int], gaps: bool = False, texts: Container[int] = ()
-) -> Any:
-    """These columns as a table, or as an array if the sheet has no header. `texts` stay text."""
-    if not columns:
-        hint = "is the delimiter an unusual one?"
-        raise FormatError(f"{sheet.path} has no column besides the label; {hint}")
-    features: Any = {sheet.names[at]: _feature(sheet, at, gaps, at in texts) for at in columns}
-    return Table(features) if sheet.has_header else np.column_stack([*features.values()])
-
-
-def labels_in(sheet: Sheet, column: int) -> Array:
-    """Numbers if every cell is one, else text."""
-    readings, where = _readings(sheet, column), f"in column {sheet.names[column]}"
-    for cell in readings:
-        if cell.lower() in MISSING:
-            _refuse(sheet, column, cell, "value")
-    if None in readings.values() or any(map(CODE.fullmatch, readings)):
-        if not toolz.isdistinct([cell.casefold() for cell in readings]):
-            warn(f"some labels {where} differ only in letter case, and are kept apart")
-        return np.array(sheet.cells(column))
-    labels = _numbers(sheet, column, readings, gaps=False)
-    if ((labels % 1 == 0) & (abs(labels) < 2**53)).all():
-        return labels.astype(int)
-    if len(spellings := max(toolz.groupby(readings.get, readings).values(), key=len)) > 1:
-        warn(f"the labels {spellings[0]} and {spellings[1]} {where} are read as one number")
-    return labels
-
-
-def split(
-    sheet: Sheet, label: int | str | None, gaps: bool = False, texts: Container[int] = ()
-) -> tuple[Any, Any]:
-    """The points in the other columns, and the labels in this one."""
-    target = None if label is None else position(sheet, label)
-    points = points_in(sheet, [at for at in data_columns(sheet) if at != target], gaps, texts)
-    labels = None if target is None else labels_in(sheet, target)
-    _warn_of_columns_left_out(sheet)
-    return points, labels
+# Each distinct cell of a column, with its value as a number, or None if it is not one.
+_Parsed: TypeAlias = dict[str, float | None]
 
 
 def read_table(
@@ -181,5 +77,106 @@ def read_table(
         >>> read_table(path)[1].tolist()
         ['cat', 'dog']
     """
-    header = True if header is None and isinstance(label, str) else header
-    return split(read_sheet(path, header, delimiter, decimal, quotes), label, gaps)
+    if header is None and isinstance(label, str):
+        # A column can only have a name if there is a header.
+        header = True
+    sheet = read_sheet(path, header=header, delimiter=delimiter, decimal=decimal, quotes=quotes)
+    roles = roles_with_label(sheet, data_columns(sheet), label)
+    return points_and_labels(sheet, roles, allow_missing=gaps)
+
+
+def points_and_labels(
+    sheet: Sheet, roles: ColumnRoles, *, allow_missing: bool
+) -> tuple[Points, Array | None]:
+    """The points, as a table if the sheet has a header and else as an array, and any labels."""
+    features = features_in(sheet, roles.features, roles.texts, allow_missing=allow_missing)
+    labels = None if roles.label is None else labels_in(sheet, roles.label)
+    warn_of_columns_left_out(sheet)
+    if not sheet.has_header:
+        return np.column_stack(features), labels
+    names: list[Key] = [sheet.names[column] for column in roles.features]
+    return Table(dict(zip(names, features, strict=True))), labels
+
+
+def features_in(
+    sheet: Sheet, columns: list[int], texts: Container[int], *, allow_missing: bool
+) -> list[Array]:
+    """An array for each of these columns. Those among `texts` stay text, whatever they hold."""
+    if not columns:
+        raise FormatError(
+            f"{sheet.path} has no column besides the label; is the delimiter an unusual one?"
+        )
+    return [
+        _feature(sheet, column, stays_text=column in texts, allow_missing=allow_missing)
+        for column in columns
+    ]
+
+
+def _feature(sheet: Sheet, column: int, *, stays_text: bool, allow_missing: bool) -> Array:
+    """Numbers if at least half of the cells that are present are numbers, and otherwise text.
+
+    So a mistyped number is reported, and does not silently turn its column into categories.
+    """
+    cells = sheet.cells(column)
+    counts = Counter(cells)
+    parsed = _parse_each(counts, sheet.decimal)
+    present = [cell for cell in counts if not means_missing(cell)]
+    present_count = sum(counts[cell] for cell in present)
+    word_count = sum(counts[cell] for cell in present if parsed[cell] is None)
+    if not stays_text and word_count <= present_count / 2:
+        return _numbers(sheet, column, parsed, allow_missing=allow_missing)
+    # In text only an empty cell is missing, because a word such as "NA" may be a real level.
+    if "" in counts and not allow_missing:
+        _refuse_cell(sheet, column, "", expected="value", advice=_ADVICE_ON_MISSING_VALUES)
+    return object_array(cell or None for cell in cells)
+
+
+def labels_in(sheet: Sheet, column: int) -> Array:
+    """Integers or floats if every cell is a number, and otherwise text. None may be missing."""
+    cells = sheet.cells(column)
+    parsed = _parse_each(toolz.unique(cells), sheet.decimal)
+    for cell in parsed:
+        if means_missing(cell):
+            _refuse_cell(sheet, column, cell, expected="value")
+    name = sheet.names[column]
+    if None in parsed.values() or any(map(_CODE.fullmatch, parsed)):
+        if not toolz.isdistinct([cell.casefold() for cell in parsed]):
+            warn(f"some labels in column {name} differ only in letter case, and are kept apart")
+        return np.array(cells)
+    labels = _numbers(sheet, column, parsed, allow_missing=False)
+    if ((labels % 1 == 0) & (abs(labels) < EXACT_INTEGERS)).all():
+        return labels.astype(int)
+    # The labels 1.1 and 1.10 are one number, but may be two versions or sections.
+    spellings_by_value = toolz.groupby(parsed.get, parsed)
+    spellings = max(spellings_by_value.values(), key=len)
+    if len(spellings) > 1:
+        first, second = spellings[:2]
+        warn(f"the labels {first} and {second} in column {name} are read as one number")
+    return labels
+
+
+def _parse_each(distinct_cells: Iterable[str], decimal: str) -> _Parsed:
+    """Parsing is slow and cells often repeat, so each distinct cell is parsed only once."""
+    return {cell: parse_number(cell, decimal) for cell in distinct_cells}
+
+
+def _numbers(sheet: Sheet, column: int, parsed: _Parsed, *, allow_missing: bool) -> Array:
+    """The column as finite floats, with NaN for each missing value if those are allowed."""
+    for cell, value in parsed.items():
+        if value is not None and math.isfinite(value):
+            continue
+        if not means_missing(cell):
+            _refuse_cell(sheet, column, cell, expected="number")
+        if not allow_missing:
+            _refuse_cell(sheet, column, cell, expected="number", advice=_ADVICE_ON_MISSING_VALUES)
+    # numpy converts None to NaN.
+    return np.array([parsed[cell] for cell in sheet.cells(column)], dtype=float)
+
+
+def _refuse_cell(
+    sheet: Sheet, column: int, cell: str, *, expected: str, advice: str = ""
+) -> NoReturn:
+    """Raise an error that names the first line on which the column holds this cell."""
+    line = next(row.line for row in sheet.rows if row.cells[column] == cell)
+    fault = f"{cell[:40]!r} is not a {expected}" if cell else "it is empty"
+    raise FormatError(f"{sheet.path}: line {line}, column {sheet.names[column]}: {fault}{advice}")

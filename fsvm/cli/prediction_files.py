@@ -1,0 +1,70 @@
+"""The files that `fsvm predict` writes: svm-predict's, or a table if the name says so.
+
+There is a line for each point, with its prediction. With probabilities, a first line lists the
+classes after the word "labels", and each later line adds a probability for each class.
+"""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from fsvm._base.arrays import Array
+from fsvm._base.files import read_text, write_text
+from fsvm.cli.inputs import has_suffix, is_named_as_table
+from fsvm.io.cells import parse_number
+from fsvm.io.libsvm_data import exact
+
+# A spreadsheet would run text that begins like this as a formula.
+_FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
+
+
+def as_text(value: object) -> str:
+    """A label or a number as it is written, so that 1.0 and 1 are both "1"."""
+    return exact(value) if isinstance(value, float) else str(value)
+
+
+def write_predictions(path: str, rows: Sequence[Sequence[object]]) -> None:
+    cell_text = _spreadsheet_text if is_named_as_table(path) else as_text
+    buffer = io.StringIO()
+    writer = csv.writer(buffer, delimiter=_delimiter(path, len(rows[0])), lineterminator="\n")
+    writer.writerows(map(cell_text, row) for row in rows)
+    write_text(path, buffer.getvalue())
+
+
+def _spreadsheet_text(value: object) -> str:
+    """The value as a table's cell, in which a leading ' stops text from being a formula."""
+    if isinstance(value, str) and _FORMULA.match(value):
+        return f"'{value}"
+    return as_text(value)
+
+
+def _delimiter(path: str, width: int) -> str:
+    if has_suffix(path, ".csv"):
+        return ","
+    # A single column needs no delimiter. But if it were a space, "big cat" would be put in quotes.
+    if has_suffix(path, ".tsv") or width == 1:
+        return "\t"
+    return " "
+
+
+def holds_predictions(path: Path, classes: Array | None) -> bool:
+    """Whether a file looks like predictions, by this model with these classes or by another."""
+    lines = [line.strip('"').removeprefix("'") for line in read_text(path).splitlines()]
+    has_probabilities = len(lines) > 1 and re.match("labels[ ,\t]", lines[0])
+    if has_probabilities:
+        return True
+    distinct = set(lines)
+    our_labels = set() if classes is None else set(map(as_text, classes.tolist()))
+    unknown = [line for line in distinct - our_labels if not _is_one_number(line)]
+    if not unknown:
+        return True
+    # Another model's labels would repeat, and would not look like rows of several cells.
+    lines_repeat = len(distinct) <= len(lines) / 2
+    return lines_repeat and not any(re.search("[,;:\t]", line) for line in unknown)
+
+
+def _is_one_number(line: str) -> bool:
+    """A space may group a number's thousands, but "1 234" is more likely a row of two numbers."""
+    return parse_number(line, ".") is not None and " " not in line

@@ -1,0 +1,163 @@
+"""What `train` and `grid` do first: check the options, read the data, and settle what it decides.
+
+The data decides the default gamma, which columns are categories, and the model's format. A model is
+written in LIBSVM's format if that can hold it, so that LIBSVM's programs can use it too.
+"""
+
+from dataclasses import dataclass
+from typing import cast
+
+from fsvm._base.errors import warn
+from fsvm._base.matrices import Sparse, dense
+from fsvm.cli.column_record import ColumnRecord
+from fsvm.cli.commands import KernelFlags, SvmType, TrainingOptions
+from fsvm.cli.expression import parse_kernel
+from fsvm.cli.inputs import DataReader, FileData, LibsvmData
+from fsvm.io.libsvm_model import are_integers, kernel_name
+from fsvm.io.sheet_columns import NameOrPosition
+from fsvm.kernels.kernel import Kernel
+from fsvm.points.kinds import Kind, kinds_of
+from fsvm.points.labels import LabelKind, kind_of_labels
+from fsvm.training.data import Data, as_data
+
+
+@dataclass(frozen=True)
+class FeatureKinds:
+    """The keys of the columns that hold numbers, and of those that hold text or booleans.
+
+    Both are empty where there is nothing to tell apart: in LIBSVM's format, which holds only
+    numbers, and under the user's own kernel, which says how to read each column.
+    """
+
+    numeric: tuple[NameOrPosition, ...] = ()
+    categories: tuple[NameOrPosition, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """The data, with all that was learned in reading it.
+
+    Attributes:
+        data: The points and labels, numbered as the model's format numbers them (see inputs.py).
+        kinds: Which columns are numbers, and which are categories.
+        gamma: The user's gamma, or else LIBSVM's default for this data.
+        beyond_libsvm: What a LIBSVM model file could not hold, in words; None if it can hold all.
+        record: What the model should remember of the table, if the data was one.
+        notes: The guesses that the user should know of.
+    """
+
+    data: Data
+    kinds: FeatureKinds
+    gamma: float
+    beyond_libsvm: str | None
+    record: ColumnRecord | None
+    notes: tuple[str, ...]
+
+
+def check_auto(options: TrainingOptions) -> None:
+    """Raise ValueError if --auto comes with flags that it cannot honour."""
+    if not options.auto:
+        return
+    if options.kernel_expression or options.kernel_flags != KernelFlags():
+        raise ValueError("--auto chooses the kernel, so leave out --kernel, -t, -d, -g and -r")
+    if options.svm_type not in (SvmType.C_SVC, SvmType.EPSILON_SVR):
+        raise ValueError("--auto needs -s 0 to classify, or -s 3 for regression")
+
+
+def own_kernel_of(options: TrainingOptions) -> Kernel | None:
+    """The kernel that the user wrote with --kernel, if they did."""
+    return parse_kernel(options.kernel_expression) if options.kernel_expression else None
+
+
+def read_training_set(
+    reader: DataReader, options: TrainingOptions, own_kernel: Kernel | None, *, is_scored: bool
+) -> TrainingSet:
+    """The data for these options. If it `is_scored`, even a one-class SVM needs labels."""
+    needs_label = is_scored or options.svm_type is not SvmType.ONE_CLASS
+    rows = reader.read_for_training(needs_label=needs_label, kernel=own_kernel)
+    if options.auto and options.svm_type is SvmType.C_SVC:
+        _refuse_amounts_as_classes(rows)
+    if own_kernel is not None and options.kernel_flags != KernelFlags():
+        raise ValueError("--kernel states the whole kernel, so leave out -t, -d, -g and -r")
+
+    kinds = _kinds_in(rows) if own_kernel is None else FeatureKinds()
+    notes = rows.notes
+    if kinds.categories and not options.auto:
+        notes += (f"columns {list(kinds.categories)} were taken as categories",)
+
+    beyond_libsvm = _beyond_libsvm(options, own_kernel, rows, kinds)
+    if options.kernel_flags.name == "precomputed":
+        _check_precomputed(rows, beyond_libsvm)
+    points = rows.by_position() if beyond_libsvm else rows.by_index()
+
+    numeric_count = rows.width - len(kinds.categories)
+    default_gamma = 1 / max(numeric_count, 1)
+    return TrainingSet(
+        data=as_data(points, rows.labels),
+        kinds=kinds,
+        gamma=options.kernel_flags.gamma or default_gamma,
+        beyond_libsvm=beyond_libsvm,
+        record=rows.record,
+        notes=notes,
+    )
+
+
+def usable_folds(folds: int, data: Data) -> int:
+    """The number of folds, cut to the number of rows as LIBSVM cuts it."""
+    if folds > len(data) > 1:
+        warn(f"there are only {len(data)} rows, so each is left out in turn")
+        return len(data)
+    return folds
+
+
+def _refuse_amounts_as_classes(rows: FileData) -> None:
+    """Classifying is the default, so it is easy to forget -s 3 and tune a class for each target."""
+    if rows.labels is not None and kind_of_labels(rows.labels) is not LabelKind.CLASSES:
+        raise ValueError("the labels look like amounts, not classes; for regression, add -s 3")
+
+
+def _kinds_in(rows: FileData) -> FeatureKinds:
+    if isinstance(rows, LibsvmData):
+        return FeatureKinds()
+    # A key may be anything in general, but a file's columns have names or positions.
+    kinds = cast(dict[NameOrPosition, Kind], kinds_of(rows.points))
+    return FeatureKinds(
+        numeric=tuple(key for key, kind in kinds.items() if kind is Kind.AMOUNTS),
+        categories=tuple(key for key, kind in kinds.items() if kind is not Kind.AMOUNTS),
+    )
+
+
+def _beyond_libsvm(
+    options: TrainingOptions, own_kernel: Kernel | None, rows: FileData, kinds: FeatureKinds
+) -> str | None:
+    """What a LIBSVM model file could not hold, if anything."""
+    if options.auto:
+        return "a tuned kernel"
+    if own_kernel is not None and kernel_name(own_kernel) is None:
+        return "this kernel"
+    if options.standardize:
+        return "standardisation"
+    if options.impute:
+        return "the medians that fill gaps"
+    if kinds.categories:
+        return "categories"
+    if options.svm_type.classifies and rows.labels is not None and not are_integers(rows.labels):
+        return "labels that are not integers"
+    if rows.record is not None and rows.record.feature_names:
+        return "column names"
+    return None
+
+
+def _check_precomputed(rows: FileData, beyond_libsvm: str | None) -> None:
+    """With -t 4, each row holds its kernel values, and index 0 says which column is its own."""
+    if beyond_libsvm or not isinstance(rows, LibsvmData) or not _has_serial_numbers(rows.matrix):
+        raise ValueError(
+            "-t 4 needs a LIBSVM file whose lines begin: integer label, 0:serial number"
+        )
+
+
+def _has_serial_numbers(matrix: Sparse) -> bool:
+    """Whether every value in column 0 is the index of one of the other columns."""
+    serials = dense(matrix[:, [0]]).ravel()
+    is_wrong = (serials < 1) | (serials >= matrix.shape[1]) | (serials % 1 != 0)
+    return not is_wrong.any()
