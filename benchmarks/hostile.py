@@ -2,16 +2,18 @@
 
     python benchmarks/hostile.py [count]
 
-The check shares no code with either solver. It recomputes the KKT gap in extended precision.
+The check shares no code with either solver. It recomputes the KKT gap in extended precision, from
+the model's coefficients β. fsvm/solver/optimality.py explains that gap.
 """
 
 import signal
 import sys
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from time import process_time
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from sklearn import svm
@@ -21,142 +23,239 @@ import fsvm
 from fsvm._base.errors import KernelError, NoSolution
 from fsvm.io.libsvm_model import libsvm_kernel
 
+# These are the defaults of both libraries: the KKT tolerance, and the half-width of SVR's tube.
 TOLERANCE = 1e-3
-HANG = 10  # seconds of CPU time, on one core
-REFUSALS = NoSolution, KernelError  # settings with no solution, and a kernel that overflows
+TUBE = 0.1
+# A run that uses this many seconds of CPU time, on one core, counts as hung.
+HANG = 10
+# fsvm may refuse settings that have no solution, and a kernel that overflows.
+REFUSALS = NoSolution, KernelError
+# The check forgives this relative error in a constraint, which long sums can cause.
+LEEWAY = 1e-7
+# A coefficient within this share of its bound counts as being at it.
+AT_BOUND = 1e-11
+# Each task has fsvm's learner, and scikit-learn's estimator around LIBSVM.
 TASKS = {
-    "svc": "SVC",
-    "nu_svc": "NuSVC",
-    "svr": "SVR",
-    "nu_svr": "NuSVR",
-    "one_class": "OneClassSVM",
+    "svc": (fsvm.svc, svm.SVC),
+    "nu_svc": (fsvm.nu_svc, svm.NuSVC),
+    "svr": (fsvm.svr, svm.SVR),
+    "nu_svr": (fsvm.nu_svr, svm.NuSVR),
+    "one_class": (fsvm.one_class, svm.OneClassSVM),
 }
+REGRESSIONS = "svr", "nu_svr"
+
+
+class KernelSettings(NamedTuple):
+    """A kernel, in scikit-learn's terms."""
+
+    kernel: str
+    gamma: float
+    degree: int
+    coef0: float
 
 
 class Hostile(NamedTuple):
+    """One problem. `options` holds C or ν, or both, as the task needs."""
+
     task: str
     xs: np.ndarray
     targets: np.ndarray
-    kernel: dict[str, Any]  # in scikit-learn's terms
+    kernel: KernelSettings
     options: dict[str, float]
 
 
+class Answer(NamedTuple):
+    """A solver's model, and whether it claims to have converged."""
+
+    support: np.ndarray
+    coefficients: np.ndarray
+    bias: float
+    converged: bool
+
+
+Solver: TypeAlias = Callable[[Hostile], Answer]
+
+
+def task_of(seed: int) -> str:
+    """The tasks take turns."""
+    return list(TASKS)[seed % len(TASKS)]
+
+
 def generate(seed: int) -> Hostile:
-    """One in ten is large enough for working sets."""
+    """The problem for this seed. Tests name seeds, so the order of the random draws must stay."""
     rng = np.random.default_rng(seed)
+    task = task_of(seed)
+    # One in ten is large enough for working sets.
+    is_large = rng.random() < 0.1
+    count = int(rng.integers(1300, 1700) if is_large else 4 * _power_of_ten(rng, 0, 2))
+    width = int(_power_of_ten(rng, 0, 1.4))
+    scale = _power_of_ten(rng, -8, 8, chance=0.5)
 
-    def power(low: float, high: float, chance: float = 1) -> float:
-        return float(10 ** rng.uniform(low, high)) if rng.random() < chance else 1.0
-
-    task = list(TASKS)[seed % 5]
-    count = int(rng.integers(1300, 1700) if rng.random() < 0.1 else 4 * power(0, 2))
-    width, scale = int(power(0, 1.4)), power(-8, 8, 0.5)
     labels = np.where(rng.random(count) < rng.choice([0.5, 0.5, 0.1, 0.01]), 1, -1)
     labels[:2] = 1, -1
     xs = rng.normal(size=(count, width)) + labels[:, None] * rng.choice([0, 0.5, 3])
-    values = (np.sin(xs[:, 0]) + 0.1 * rng.normal(size=count)) * power(-3, 4, 0.3)
-    if rng.random() < 0.3:  # duplicates, which may disagree about their labels
-        xs = xs[rng.integers(0, max(count // 3, 2), count)]
-    xs[:, 0] *= power(0, 6, 0.15)
-    xs[-1] *= power(0, 9, 0.15)
-    xs = scale * (xs + (power(0, 8, 0.25) - 1))
-    gamma = power(-4, 4, 0.5) / width / (scale**2 if rng.random() < 0.7 else 1)
-    kernel = {
-        "kernel": str(rng.choice(["rbf", "rbf", "linear", "poly", "sigmoid"])),
-        "gamma": gamma,
-        "degree": int(rng.choice([2, 3, 5, 9, 20])),
-        "coef0": float(rng.choice([0, 1, -1])),
-    }
-    options = {} if task in ("nu_svc", "one_class") else {"C": power(-6, 10, 0.6)}
-    if task not in ("svc", "svr"):
-        largest = 2 * min(np.mean(labels > 0), np.mean(labels < 0)) if task == "nu_svc" else 1
+    amounts = np.sin(xs[:, 0]) + 0.1 * rng.normal(size=count)
+    amounts *= _power_of_ten(rng, -3, 4, chance=0.3)
+    xs = scale * _spoiled(rng, xs)
+
+    kernel = _random_kernel(rng, width, scale)
+    options = _random_options(rng, task, labels)
+    return Hostile(task, xs, amounts if task in REGRESSIONS else labels, kernel, options)
+
+
+def _power_of_ten(rng: np.random.Generator, low: float, high: float, chance: float = 1) -> float:
+    """With this chance, ten to a random power between `low` and `high`. Otherwise 1."""
+    return float(10 ** rng.uniform(low, high)) if rng.random() < chance else 1.0
+
+
+def _spoiled(rng: np.random.Generator, xs: np.ndarray) -> np.ndarray:
+    """The points, perhaps with duplicates, a huge column, a huge row or a large offset."""
+    count = len(xs)
+    # Duplicates may disagree about their labels.
+    rows = rng.integers(0, max(count // 3, 2), count) if rng.random() < 0.3 else np.arange(count)
+    spoiled = xs[rows]
+    spoiled[:, 0] *= _power_of_ten(rng, 0, 6, chance=0.15)
+    spoiled[-1] *= _power_of_ten(rng, 0, 9, chance=0.15)
+    offset = _power_of_ten(rng, 0, 8, chance=0.25) - 1
+    return spoiled + offset
+
+
+def _random_kernel(rng: np.random.Generator, width: int, scale: float) -> KernelSettings:
+    gamma = _power_of_ten(rng, -4, 4, chance=0.5) / width
+    suits_the_scale = rng.random() < 0.7
+    return KernelSettings(
+        kernel=str(rng.choice(["rbf", "rbf", "linear", "poly", "sigmoid"])),
+        gamma=gamma / scale**2 if suits_the_scale else gamma,
+        degree=int(rng.choice([2, 3, 5, 9, 20])),
+        coef0=float(rng.choice([0, 1, -1])),
+    )
+
+
+def _random_options(rng: np.random.Generator, task: str, labels: np.ndarray) -> dict[str, float]:
+    options = {}
+    if task in ("svc", "svr", "nu_svr"):
+        options["C"] = _power_of_ten(rng, -6, 10, chance=0.6)
+    if task in ("nu_svc", "nu_svr", "one_class"):
+        # ν-SVC is feasible only up to twice the smaller class's share of the points.
+        smaller_share = min(np.mean(labels > 0), np.mean(labels < 0))
+        largest = 2 * smaller_share if task == "nu_svc" else 1
         options["nu"] = float(largest * rng.uniform(0.02, 0.98))
-    return Hostile(task, xs, values if task.endswith("svr") else labels, kernel, options)
+    return options
 
 
 def outputs(problem: Hostile, beta: np.ndarray) -> np.ndarray:
     """K·β, by direct formulas in long doubles."""
-    xs, settings, used = problem.xs.astype(np.longdouble), problem.kernel, np.flatnonzero(beta)
-    if settings["kernel"] == "linear" and problem.task != "one_class":
-        xs = xs - np.median(xs, axis=0)  # Σβ = 0, so this moves only the bias
-    if settings["kernel"] == "rbf":
-        squares = sum((column[:, None] - column[used]) ** 2 for column in xs.T)
-        return np.exp(-settings["gamma"] * squares) @ beta[used]
-    dots = xs @ xs[used].T
-    if settings["kernel"] == "linear":
-        return dots @ beta[used]
-    inner = settings["gamma"] * dots + settings["coef0"]
-    return (inner ** settings["degree"] if settings["kernel"] == "poly" else np.tanh(inner)) @ beta[
-        used
-    ]
+    xs = problem.xs.astype(np.longdouble)
+    if problem.kernel.kernel == "linear" and problem.task != "one_class":
+        # Since Σβ = 0, centring moves only the bias.
+        xs = xs - np.median(xs, axis=0)
+    support = np.flatnonzero(beta)
+    return _kernel_columns(problem.kernel, xs, support) @ beta[support]
+
+
+def _kernel_columns(settings: KernelSettings, xs: np.ndarray, support: np.ndarray) -> np.ndarray:
+    """K[:, support]."""
+    if settings.kernel == "rbf":
+        squared_distances = sum((column[:, None] - column[support]) ** 2 for column in xs.T)
+        return np.exp(-settings.gamma * squared_distances)
+    dots = xs @ xs[support].T
+    if settings.kernel == "linear":
+        return dots
+    inner = settings.gamma * dots + settings.coef0
+    return inner**settings.degree if settings.kernel == "poly" else np.tanh(inner)
 
 
 def is_feasible(problem: Hostile, beta: np.ndarray, bound: float) -> bool:
     """Whether the coefficients keep their bounds, their signs and their sums."""
-    task, size, share = problem.task, np.abs(beta), problem.options.get("nu", 0) * len(beta)
-    leeway = 1e-7 * size.sum()
-    if task == "nu_svr":
-        leeway += 1e-14 * share * bound  # each is a difference of weights that sum to this much
-        if size.sum() > share * bound + leeway:
+    alpha = np.abs(beta)
+    nu_count = problem.options.get("nu", 0) * len(beta)
+    leeway = LEEWAY * alpha.sum()
+    if problem.task == "nu_svr":
+        # Each coefficient is a difference of two α, and has their rounding. They sum to ν·n·C.
+        leeway += 1e-14 * nu_count * bound
+        if alpha.sum() > nu_count * bound + leeway:
             return False
-    signs = 0 if task.endswith("svr") else 1 if task == "one_class" else problem.targets
-    return bool(
-        abs(beta.sum() - (share if task == "one_class" else 0)) <= leeway
-        and size.max() < bound * (1 + 1e-7)
-        and (signs * beta >= 0).all()
-    )
+    total = nu_count if problem.task == "one_class" else 0
+    keeps_sum = abs(beta.sum() - total) <= leeway
+    keeps_bounds = alpha.max() < bound * (1 + LEEWAY)
+    return bool(keeps_sum and keeps_bounds and _keeps_signs(problem, beta))
+
+
+def _keeps_signs(problem: Hostile, beta: np.ndarray) -> bool:
+    if problem.task in REGRESSIONS:
+        return True
+    signs = 1 if problem.task == "one_class" else problem.targets
+    return bool((signs * beta >= 0).all())
+
+
+def _largest_lead(errors: np.ndarray, rises: np.ndarray, falls: np.ndarray) -> float:
+    """The highest error of a point that can fall, minus the lowest of one that can rise."""
+    return float(errors[falls].max(initial=-np.inf) - errors[rises].min(initial=np.inf))
 
 
 def kkt_gap(problem: Hostile, beta: np.ndarray) -> float:
-    """The gap in the units of the model's decisions. Infinite if the constraints are broken."""
-    task, targets, nu = problem.task, problem.targets, problem.options.get("nu", 0)
-    size, bound = np.abs(beta), problem.options.get("C", 1.0)
-    if task == "nu_svc":
-        bound = size.sum() / (nu * len(beta))
+    """The KKT gap in the units of the model's decisions. Infinite if the constraints are broken."""
+    task = problem.task
+    nu = problem.options.get("nu", 0)
+    total_alpha = np.abs(beta).sum()
+    # ν-SVC's model is divided by its margin, so its bound is recovered from Σα = ν·n·bound.
+    bound = total_alpha / (nu * len(beta)) if task == "nu_svc" else problem.options.get("C", 1.0)
     if not is_feasible(problem, beta, bound):
         return np.inf
-    errors = outputs(problem, beta) - (0 if task == "one_class" else targets)
-    can_rise, can_fall = beta < bound * (1 - 1e-11), beta > -bound * (1 - 1e-11)
-
-    def gap(values: np.ndarray, rises: np.ndarray, falls: np.ndarray) -> float:
-        return float(values[falls].max(initial=-np.inf) - values[rises].min(initial=np.inf))
-
+    below_top = beta < bound * (1 - AT_BOUND)
+    above_bottom = beta > -bound * (1 - AT_BOUND)
     if task == "one_class":
-        return gap(errors, can_rise, beta > 0)
-    if task == "nu_svr":
-        # Weight that is left over must be pulling both ways on some point, so the tube is shut.
-        is_shut = size.sum() < nu * bound * len(beta) * (1 - 1e-7)
-        across = gap(errors, can_rise, can_fall) / 2 if is_shut else 0
-        return max(gap(errors, can_rise, beta > 0), gap(errors, beta < 0, can_fall), across)
+        return _largest_lead(outputs(problem, beta), rises=below_top, falls=beta > 0)
+
+    errors = outputs(problem, beta) - problem.targets
     if task == "svr":
-        both = np.append(errors + 0.1, errors - 0.1)
-        return gap(both, np.append(can_rise, beta < 0), np.append(beta > 0, can_fall))
-    rises, falls = (
-        np.where(targets > 0, can_rise, beta < 0),
-        np.where(targets > 0, beta > 0, can_fall),
-    )
+        # Each point has two variables: the positive part of its β, and the negative part.
+        return _largest_lead(
+            np.append(errors + TUBE, errors - TUBE),
+            rises=np.append(below_top, beta < 0),
+            falls=np.append(beta > 0, above_bottom),
+        )
+    if task == "nu_svr":
+        positive_parts = _largest_lead(errors, rises=below_top, falls=beta > 0)
+        negative_parts = _largest_lead(errors, rises=beta < 0, falls=above_bottom)
+        # If Σ|β| is short of ν·n·C, some point has both of its α in use, so the tube has no width.
+        has_no_width = total_alpha < nu * bound * len(beta) * (1 - LEEWAY)
+        across = _largest_lead(errors, below_top, above_bottom) / 2 if has_no_width else 0
+        return max(positive_parts, negative_parts, across)
+
+    is_positive = problem.targets > 0
+    rises = np.where(is_positive, below_top, beta < 0)
+    falls = np.where(is_positive, beta > 0, above_bottom)
+    overall = _largest_lead(errors, rises, falls)
     if task == "svc":
-        return gap(errors, rises, falls)
-    within = (gap(errors, rises & side, falls & side) for side in (targets > 0, targets < 0))
-    return max(*within, gap(errors, rises, falls) / 2)  # the last holds if the margin is 1
+        return overall
+    positives = _largest_lead(errors, rises & is_positive, falls & is_positive)
+    negatives = _largest_lead(errors, rises & ~is_positive, falls & ~is_positive)
+    # The last of these is within the tolerance if the margin has been scaled to 1.
+    return max(positives, negatives, overall / 2)
 
 
-def with_fsvm(problem: Hostile) -> tuple[Any, Any, float, bool]:
-    name, gamma, degree, coef0 = problem.kernel.values()
-    kernel = libsvm_kernel("polynomial" if name == "poly" else name, degree, gamma, coef0)
-    model = getattr(fsvm, problem.task)(kernel, **problem.options)(problem.xs, problem.targets)
-    return model.support, model.coefficients, model.bias, model.report.converged
+def with_fsvm(problem: Hostile) -> Answer:
+    settings = problem.kernel
+    name = "polynomial" if settings.kernel == "poly" else settings.kernel
+    kernel = libsvm_kernel(name, settings.degree, settings.gamma, settings.coef0)
+    learner, _ = TASKS[problem.task]
+    model = learner(kernel, **problem.options)(problem.xs, problem.targets)
+    return Answer(model.support, model.coefficients, model.bias, model.report.converged)
 
 
-def with_libsvm(problem: Hostile) -> tuple[Any, Any, float, bool]:
-    model = getattr(svm, TASKS[problem.task])(**problem.kernel, **problem.options)
+def with_libsvm(problem: Hostile) -> Answer:
+    _, estimator = TASKS[problem.task]
+    model = estimator(**problem.kernel._asdict(), **problem.options)
     model.fit(problem.xs, problem.targets)
-    return model.support_, model.dual_coef_.ravel(), model.intercept_[0], not model.fit_status_
+    converged = model.fit_status_ == 0
+    return Answer(model.support_, model.dual_coef_.ravel(), model.intercept_[0], converged)
 
 
-def attempt(solver: Any, seed: int) -> tuple[Any, float]:
+def attempt(solver: Solver, seed: int) -> tuple[Answer | None, float]:
     """The solver's answer, or None if it refused; and the seconds that it took."""
-    start, refusals = process_time(), REFUSALS if solver is with_fsvm else ValueError
+    refusals = REFUSALS if solver is with_fsvm else ValueError
+    start = process_time()
     try:
         with warnings.catch_warnings(action="ignore"):
             answer = solver(generate(seed))
@@ -165,26 +264,27 @@ def attempt(solver: Any, seed: int) -> tuple[Any, float]:
     return answer, process_time() - start
 
 
-def verdict(seed: int, answer: Any) -> str:
+def verdict(seed: int, answer: Answer | None) -> str:
+    """The row of the table in which this answer is counted."""
     if answer is None:
         return "refused with an error"
-    problem, (support, coefficients, bias, converged) = generate(seed), answer
-    if not np.isfinite([*coefficients, bias]).all():
+    if not np.isfinite([*answer.coefficients, answer.bias]).all():
         return "NaN"
-    if not converged:
+    if not answer.converged:
         return "stopped short, and said so"
+    problem = generate(seed)
     beta = np.zeros(len(problem.xs))
-    beta[support] = coefficients
+    beta[answer.support] = answer.coefficients
     with np.errstate(all="ignore"):
         gap = kkt_gap(problem, beta)
+    # The check has a little rounding of its own.
     if gap <= TOLERANCE * 1.001:
         return "converged, confirmed"
-    return (
-        f"converged, refuted: gap {'up to' if gap <= 10 * TOLERANCE else 'above'} 10× the tolerance"
-    )
+    how_far = "up to" if gap <= 10 * TOLERANCE else "above"
+    return f"converged, refuted: gap {how_far} 10× the tolerance"
 
 
-def _limited(solver: Any, seed: int) -> tuple[Any, float]:
+def _attempt_or_die(solver: Solver, seed: int) -> tuple[Answer | None, float]:
     """`attempt`, in a process that the system ends if it uses too much CPU time."""
     signal.setitimer(signal.ITIMER_PROF, HANG)
     try:
@@ -194,22 +294,27 @@ def _limited(solver: Any, seed: int) -> tuple[Any, float]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def survey(solver: Any, count: int) -> tuple[Counter[str], float]:
+def survey(solver: Solver, count: int) -> tuple[Counter[str], float]:
     """How each problem ended, and the longest time of those that did."""
-    verdicts, longest, pool = Counter[str](), 0.0, ProcessPoolExecutor(1)
+    verdicts = Counter[str]()
+    longest = 0.0
+    pool = ProcessPoolExecutor(1)
     for seed in range(count):
         try:
-            answer, seconds = pool.submit(_limited, solver, seed).result()
-            outcome, longest = verdict(seed, answer), max(longest, seconds)
+            answer, seconds = pool.submit(_attempt_or_die, solver, seed).result()
         except BrokenExecutor:
-            outcome, pool = f"no answer in {HANG} s", ProcessPoolExecutor(1)
-        verdicts[outcome] += 1
+            verdicts[f"no answer in {HANG} s"] += 1
+            pool = ProcessPoolExecutor(1)
+        else:
+            verdicts[verdict(seed, answer)] += 1
+            longest = max(longest, seconds)
     pool.shutdown()
     return verdicts, longest
 
 
 def main(count: int) -> None:
-    (ours, longest), (theirs, _) = survey(with_fsvm, count), survey(with_libsvm, count)
+    ours, longest = survey(with_fsvm, count)
+    theirs, _ = survey(with_libsvm, count)
     print(f"| of {count} problems | fsvm | LIBSVM |\n|---|---|---|")
     for outcome in sorted({"NaN", *ours, *theirs}, key=str.lower):
         print(f"| {outcome} | {ours[outcome]} | {theirs[outcome]} |")
