@@ -2,6 +2,8 @@
 
 It ends when the KKT gap is within the problem's tolerance, or when no step helps. On the way a
 state's errors may be out of date, but the last state's are not.
+
+`pair_steps` is the plain descent. An accelerator takes a descent, and gives a faster one.
 """
 
 from collections.abc import Callable, Iterator
@@ -19,7 +21,13 @@ from fsvm.solver.steps import identify_candidate, pivots
 Descent: TypeAlias = Callable[[Problem, State], Iterator[State]]
 Accelerator: TypeAlias = Callable[[Descent], Descent]
 
-MARGIN_TRUSTED = 100  # ν-SVC's margin is estimated anew once the gap has fallen by this factor
+# ν-SVC's tolerance is a share of its margin, which is only estimated until the run ends. The
+# estimate is made anew once the KKT gap has fallen by this factor.
+MARGIN_TRUSTED = 100
+# A goal is kept for this many pivots for each variable, and this many more. Most runs end sooner,
+# and so are never restarted.
+GOAL_PIVOTS_PER_VARIABLE = 4
+GOAL_EXTRA_PIVOTS = 1000
 
 
 def accelerator(body: Callable[[Descent, Problem, State], Iterator[State]]) -> Accelerator:
@@ -29,14 +37,18 @@ def accelerator(body: Callable[[Descent, Problem, State], Iterator[State]]) -> A
 
 def pair_steps(problem: Problem, state: State) -> Iterator[State]:
     """Plain SMO: the state after each pivot."""
-    return pivots(problem, state, _in_worst_group if problem.splits else identify_candidate)
+    select = _candidate_in_worst_group if problem.splits else identify_candidate
+    return pivots(problem, state, select)
 
 
-def _in_worst_group(problem: Problem, state: State) -> Maybe[Candidate]:
+def _candidate_in_worst_group(problem: Problem, state: State) -> Maybe[Candidate]:
     """`identify_candidate` for the ν forms, where weight may move only within a group."""
     group = max(problem.groups, key=partial(group_gap, state))
-    rising, falling = np.full(len(problem), np.inf), np.full(len(problem), -np.inf)
-    rising[group], falling[group] = state.rising[group], state.falling[group]
+    # The points of other groups are made to look as if they could neither rise nor fall.
+    rising = np.full(len(problem), np.inf)
+    falling = np.full(len(problem), -np.inf)
+    rising[group] = state.rising[group]
+    falling[group] = state.falling[group]
     return identify_candidate(problem, State(state.beta, rising, falling))
 
 
@@ -50,12 +62,22 @@ def until_pivot(last: float, states: Iterator[State]) -> Iterator[State]:
 
 @accelerator
 def to_attainable_gap(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
-    """Aim no lower than rounding allows. That moves with the weights, so look now and then."""
-    while (gap := kkt_gap(problem, state)) > (goal := attainable_gap(problem, state)):
-        goal = max(goal, gap / MARGIN_TRUSTED) if problem.per_margin else goal
+    """Aim at no smaller a KKT gap than rounding allows.
+
+    Rounding grows with the weights, so the descent is stopped now and then to be given a new goal.
+    """
+    while True:
+        gap = kkt_gap(problem, state)
+        goal = attainable_gap(problem, state)
+        if not gap > goal:
+            return
+        if problem.per_margin:
+            goal = max(goal, gap / MARGIN_TRUSTED)
+        # A copy of the problem would have to compute its cached properties again.
         aimed = problem if goal == problem.tolerance else replace(problem, tolerance=goal)
-        first, next_look = state, state.pivots + 4 * len(problem) + 1000
-        for state in until_pivot(next_look, descent(aimed, first)):
+        first = state
+        last_pivot = first.pivots + GOAL_PIVOTS_PER_VARIABLE * len(problem) + GOAL_EXTRA_PIVOTS
+        for state in until_pivot(last_pivot, descent(aimed, first)):
             yield state
         if state.pivots == first.pivots:
             return

@@ -1,20 +1,40 @@
-"""How close a state is to the optimum, and how far rounding lets us tell."""
+"""How close a state is to the optimum, and how far rounding lets us tell.
+
+The KKT conditions say that each group of variables has a *level*, which is minus its bias, where
+
+    error ≥ level  for each point whose weight β can rise,
+    error ≤ level  for each point whose weight β can fall.
+
+So the errors of free points equal the level. The *lead* of a pair is the error of a point that can
+fall, minus that of one that can rise. A level exists exactly if no lead is positive, so the largest
+lead, the *KKT gap*, measures how far a state is from the optimum. problem.py has the other terms.
+"""
 
 import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array
 from fsvm.solver.problem import Problem, State
 
+# However small the weights are, a lead carries about this many roundings of the largest target.
+TARGET_ROUNDINGS = 4
+# A margin is believed only if it is this many times the rounding in a typical error.
+LEAST_MARGIN_OVER_NOISE = 100
+# This stands in for infinity where ∞ − ∞ would give NaN.
+NEARLY_INFINITE = 1e300
+
 
 def group_gap(state: State, group: slice) -> float:
     """The largest lead of any pair in the group."""
-    rising, falling = state.rising[group], state.falling[group]
+    rising = state.rising[group]
+    falling = state.falling[group]
+    # On short arrays, argmax and argmin are quicker than max and min.
     return float(falling.item(falling.argmax()) - rising.item(rising.argmin()))
 
 
 def kkt_gap(problem: Problem, state: State) -> float:
     """The largest lead of any pair. It is zero at the optimum."""
-    return max(*(group_gap(state, group) for group in problem.groups), 0.0)
+    gaps = [group_gap(state, group) for group in problem.groups]
+    return max(*gaps, 0.0)
 
 
 def levels(problem: Problem, state: State) -> tuple[float, ...]:
@@ -24,39 +44,57 @@ def levels(problem: Problem, state: State) -> tuple[float, ...]:
 
 def level(rising: Array, falling: Array) -> float:
     """The mean error of the free points; with none, the middle of the range that the rest allow."""
-    if (free := rising == falling).any():
-        return float(rising[free].mean())
-    ends = [end for end in (rising.min(), falling.max()) if np.isfinite(end)]
-    return float(sum(ends) / max(len(ends), 1))
+    is_free = rising == falling
+    if is_free.any():
+        return float(rising[is_free].mean())
+    finite_ends = [end for end in (rising.min(), falling.max()) if np.isfinite(end)]
+    if not finite_ends:
+        return 0.0
+    return float(sum(finite_ends) / len(finite_ends))
 
 
 def unit(problem: Problem, state: State) -> float:
-    """What an error must be divided by to be in the units of the final model's decisions."""
+    """What an error must be divided by to be in the units of the final model's decisions.
+
+    That is 1, except in ν-SVC. Its margin ρ is half the distance between the levels of its two
+    classes, and its model is divided by ρ so that the margins lie at ±1.
+    """
     if not problem.per_margin:
         return 1.0
     below, above = levels(problem, state)
     return max((above - below) / 2, 0.0)
 
 
-def noise(problem: Problem, state: State) -> Array:
-    """For each error, a bound on what float64 rounding may have added to it."""
-    return np.asarray(
-        EPSILON * (problem.radii * (problem.radii @ state.alpha) + np.abs(problem.targets))
-    )
+def rounding_bounds(problem: Problem, state: State) -> Array:
+    """For each error, a bound on what float64 rounding may have added to it.
+
+    Error i sums the terms K[i, j]·β[j], and |K[i, j]| ≤ radius[i]·radius[j] by Cauchy–Schwarz.
+    """
+    term_sizes = problem.radii * (problem.radii @ state.alpha)
+    return np.asarray(EPSILON * (term_sizes + np.abs(problem.targets)))
 
 
 def certain_gap(problem: Problem, state: State) -> float:
     """The KKT gap if rounding had moved every error the wrong way."""
-    doubt, leads = noise(problem, state), [0.0]
-    for group in problem.groups:
-        rising, falling = (state.rising - doubt)[group], (state.falling + doubt)[group]
-        i, j = rising.argmin(), falling.argmax()
-        if i != j:
-            leads.append(falling[j] - rising[i])
-        else:  # however much it is in doubt, a point makes no pair with itself
-            leads.append(falling[j] - np.delete(rising, i).min(initial=np.inf))
-            leads.append(np.delete(falling, j).max(initial=-np.inf) - rising[i])
-    return float(np.max(leads))
+    rounding = rounding_bounds(problem, state)
+    rising = state.rising - rounding
+    falling = state.falling + rounding
+    leads = [_largest_lead_of_two(rising[group], falling[group]) for group in problem.groups]
+    return float(np.max([0.0, *leads]))
+
+
+def _largest_lead_of_two(rising: Array, falling: Array) -> float:
+    """The largest lead between two different points.
+
+    However uncertain its error is, a point makes no pair with itself.
+    """
+    i = rising.argmin()
+    j = falling.argmax()
+    if i != j:
+        return float(falling[j] - rising[i])
+    lead_if_it_falls = falling[j] - np.delete(rising, i).min(initial=np.inf)
+    lead_if_it_rises = np.delete(falling, j).max(initial=-np.inf) - rising[i]
+    return float(np.maximum(lead_if_it_falls, lead_if_it_rises))
 
 
 def is_optimal(problem: Problem, state: State) -> bool:
@@ -65,42 +103,57 @@ def is_optimal(problem: Problem, state: State) -> bool:
 
 
 def attainable_gap(problem: Problem, state: State) -> float:
-    """The gap at which to stop: the tolerance, unless rounding is coarser than that."""
-    rounding = typical_noise(problem, state.beta) + 4 * EPSILON * problem.target_size
+    """The KKT gap at which to stop: the tolerance, unless rounding is coarser than that."""
+    rounding = typical_noise(problem, state.beta) + TARGET_ROUNDINGS * EPSILON * problem.target_size
     return max(problem.tolerance * unit(problem, state), rounding)
 
 
 def typical_noise(problem: Problem, beta: Array) -> float:
-    """The rounding in a typical point's error: its bound in float64, its likely size in float32."""
-    lengths = problem.radii * np.abs(beta)
-    size = lengths.sum() if problem.noise == EPSILON else np.sqrt(lengths @ lengths)
+    """The rounding in a typical point's error: its bound in float64, its likely size in float32.
+
+    For the bound, the roundings of all the terms add up. If they are independent, their squares do.
+    """
+    terms = problem.radii * np.abs(beta)
+    size = terms.sum() if problem.noise == EPSILON else np.sqrt(terms @ terms)
     return problem.noise * problem.typical_radius * float(size)
 
 
 def least_margin(problem: Problem, beta: Array) -> float:
     """The margin below which ν-SVC has none, for rounding could have made it."""
-    return 100 * typical_noise(problem, beta)
+    return LEAST_MARGIN_OVER_NOISE * typical_noise(problem, beta)
 
 
 def slack(problem: Problem, state: State) -> Array:
-    """How far each error is from making its point part of a pair that leads. Negative if it is."""
-    room = np.empty(len(problem))
+    """How far each error is from making its point part of a pair that leads.
+
+    It is negative for a point that is in such a pair already, which is called a *violator*.
+    """
+    slacks = np.empty(len(problem))
     for group in problem.groups:
-        rising, falling = state.rising[group], state.falling[group]
-        highest, lowest = max(falling.max(), -1e300), min(rising.min(), 1e300)
-        room[group] = np.minimum(rising - highest, lowest - falling)
-    return room
+        rising = state.rising[group]
+        falling = state.falling[group]
+        highest_falling = max(falling.max(), -NEARLY_INFINITE)
+        lowest_rising = min(rising.min(), NEARLY_INFINITE)
+        slacks[group] = np.minimum(rising - highest_falling, lowest_rising - falling)
+    return slacks
 
 
 def objective(problem: Problem, state: State) -> float:
-    """The dual objective, as maximised."""
+    """The dual objective, as maximised: tᵀβ − ½ βᵀKβ, which is ½ βᵀ(t − errors)."""
+    # Adding zero turns −0.0 into 0.0.
     return float(state.beta @ (problem.targets - state.errors)) / 2 + 0.0
 
 
 def duality_gap(problem: Problem, state: State) -> float:
-    """The primal objective minus the dual. An infinite bound counts as the largest weight."""
-    sizes = [group.stop - group.start for group in problem.groups]
-    residuals = state.errors - np.repeat(levels(problem, state), sizes)
+    """The primal objective minus the dual.
+
+    It is Σ residual·(β − bound). A residual is an error with the bias included, and the bound is
+    the one that its sign favours. So each term is zero if complementary slackness holds there.
+    An infinite bound counts as the largest weight.
+    """
+    group_sizes = [group.stop - group.start for group in problem.groups]
+    residuals = state.errors - np.repeat(levels(problem, state), group_sizes)
     bounds = np.where(residuals < 0, problem.upper, problem.lower)
-    largest = np.copysign(state.alpha.max(), bounds)
-    return float(residuals @ (state.beta - np.where(np.isinf(bounds), largest, bounds)))
+    largest_weight = np.copysign(state.alpha.max(), bounds)
+    finite_bounds = np.where(np.isinf(bounds), largest_weight, bounds)
+    return float(residuals @ (state.beta - finite_bounds))

@@ -4,36 +4,64 @@
 
 For two classes, t holds the labels y and β = y·α. The gradient Kβ − t is then each point's
 prediction error, bias aside, which is why it is called `errors`.
+
+Throughout the solver:
+
+- A *weight* is an entry of β. It is never the vector w, nor the weight that a user gives a row.
+- A weight is *free* if it is strictly between its bounds.
+- A *group* is a run of variables whose sum is fixed. C-SVC has one, for Σyα = 0. ν-SVC and ν-SVR
+  have a second equality constraint, which comes to fixing the sums of two groups.
+- A *pivot* is one step of SMO, which changes two weights. steps.py explains it.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, cast
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array, rough_median
 
-DISTANCE_BYTES = 2**25
-_set_writeable: Any = np.ndarray.setflags  # four times as quick as through `flags`
+# A curvature K[i, i] + K[j, j] − 2 K[i, j] may be off by this many roundings of its terms.
+CURVATURE_ROUNDINGS = 4
+# This is added to a divisor that may be zero. It is too small to matter beside any other value, and
+# large enough that the quotient does not overflow.
+TINY = 1e-150
+
+# Every pivot freezes three arrays, and this is four times as quick as going through `flags`.
+_set_writeable: Callable[..., None] = np.ndarray.setflags
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Problem:
-    """An SVM's dual. `matrix[i]` is row i of K."""
+    """An SVM's dual. `matrix[i]` is row i of K.
 
-    matrix: Any  # a Matrix, or just an array for a working set
+    Attributes:
+        matrix: K, as a `Matrix`. For a working set it is just an array.
+        diagonal: K[i, i] for each variable.
+        targets: t, the linear term of the objective.
+        lower: The least that each weight may be.
+        upper: The most that each weight may be.
+        tolerance: The KKT gap at which to stop.
+        noise: The relative rounding error of K.
+        splits: The positions where one group of variables ends and the next begins.
+        per_margin: Whether the tolerance is a share of the margin between two groups, as in ν-SVC.
+    """
+
+    matrix: Any
     diagonal: Array
     targets: Array
     lower: Array
     upper: Array
     tolerance: float
-    noise: float = EPSILON  # the relative rounding error of K
-    splits: tuple[int, ...] = ()  # where one group of variables ends and the next begins
-    per_margin: bool = False  # whether the tolerance is a share of the margin between two groups
+    noise: float = EPSILON
+    splits: tuple[int, ...] = ()
+    per_margin: bool = False
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds the fields, and none of the cached properties."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __len__(self) -> int:
@@ -44,8 +72,9 @@ class Problem:
 
     @cached_property
     def groups(self) -> tuple[slice, ...]:
+        """The positions of each group's variables."""
         edges = sorted({0, *self.splits, len(self)})
-        return tuple(map(slice, edges, edges[1:]))
+        return tuple(slice(start, stop) for start, stop in pairwise(edges))
 
     @cached_property
     def radii(self) -> Array:
@@ -54,32 +83,42 @@ class Problem:
 
     @cached_property
     def typical_radius(self) -> float:
+        """The median of the radii, roughly."""
         return float(rough_median(self.radii))
 
     @cached_property
     def target_size(self) -> float:
+        """The largest target in size, against which rounding in the errors is judged."""
         return float(np.abs(self.targets).max())
 
     @cached_property
     def is_bounded(self) -> bool:
+        """Whether every bound is finite, as it is unless the margin is hard."""
         return bool(np.isfinite(self.upper - self.lower).all())
 
+    def distances(self, i: int) -> Array:
+        """How far each point j is from i in the kernel's space: √(K[i, i] + K[j, j] − 2 K[i, j]).
+
+        None is quite zero, even between equal points, so that they can be divided by.
+        """
+        row = self.matrix[i]
+        padded_diagonal = self._padded_diagonal
+        squares: Array = padded_diagonal - row
+        squares -= row
+        squares += padded_diagonal.item(i)
+        # An indefinite kernel can make a square negative.
+        np.maximum(squares, self._least_curvatures, out=squares)
+        np.sqrt(squares, out=squares)
+        return squares
+
     @cached_property
-    def distances(self) -> Callable[[int], Array]:
-        """`distances(i)[j]` is how far apart i and j are in the kernel's space: √curvature."""
-        matrix, rounding = self.matrix, 4 * self.noise * (np.abs(self.diagonal) + 1e-150)
-        padded = self.diagonal + rounding  # so that equal points are never quite 0 apart
+    def _least_curvatures(self) -> Array:
+        """For each point, the squared distance that rounding alone could account for."""
+        return np.asarray(CURVATURE_ROUNDINGS * self.noise * (np.abs(self.diagonal) + TINY))
 
-        @lru_cache(DISTANCE_BYTES // (8 * len(self)) + 2)
-        def row(i: int) -> Array:
-            squares: Array = padded - matrix[i]
-            squares -= matrix[i]
-            squares += padded.item(i)
-            np.maximum(squares, rounding, out=squares)  # an indefinite kernel goes below zero
-            _set_writeable(np.sqrt(squares, out=squares), False)
-            return squares
-
-        return row
+    @cached_property
+    def _padded_diagonal(self) -> Array:
+        return np.asarray(self.diagonal + self._least_curvatures)
 
 
 class Candidate(NamedTuple):
@@ -91,13 +130,24 @@ class Candidate(NamedTuple):
 
 
 class State(NamedTuple):
-    """Weights that meet the constraints, with every point's error. No step ever changes one."""
+    """Weights that meet the constraints, with every point's error. No step ever changes one.
+
+    The errors are held twice, each time with infinities at the points that cannot move one way. So
+    the best point to raise is just `rising.argmin()`, and the best to lower is `falling.argmax()`.
+
+    Attributes:
+        beta: The signed weights β.
+        rising: The errors, but +∞ where the weight is at its upper bound and cannot rise.
+        falling: The errors, but −∞ where the weight is at its lower bound and cannot fall.
+        pivots: How many pivots have been made so far.
+        candidate: The pair whose pivot gave this state.
+    """
 
     beta: Array
-    rising: Array  # the errors, but +∞ where the weight is at its upper bound and cannot rise
-    falling: Array  # the errors, but −∞ where the weight is at its lower bound and cannot fall
+    rising: Array
+    falling: Array
     pivots: int = 0
-    candidate: Candidate | None = None  # the pair whose pivot gave this state
+    candidate: Candidate | None = None
 
     @property
     def alpha(self) -> Array:
@@ -115,43 +165,54 @@ class State(NamedTuple):
         return np.asarray(self.rising == self.falling)
 
     def __eq__(self, other: object) -> bool:
-        same_history = isinstance(other, State) and self[3:] == other[3:]
-        return same_history and all(map(np.array_equal, self[:3], cast(State, other)[:3]))
+        return (
+            isinstance(other, State)
+            and self.pivots == other.pivots
+            and self.candidate == other.candidate
+            and np.array_equal(self.beta, other.beta)
+            and np.array_equal(self.rising, other.rising)
+            and np.array_equal(self.falling, other.falling)
+        )
 
     def __ne__(self, other: object) -> bool:
+        """A tuple has its own `!=`, which would not consult `__eq__`."""
         return not self == other
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
+        """Arrays come out of a pickle writeable, so they are frozen again."""
         return read_only, tuple(self)
 
     def __repr__(self) -> str:
-        return (
-            f"<state after {self.pivots} pivots, with {np.count_nonzero(self.beta)} weights in use>"
-        )
+        in_use = np.count_nonzero(self.beta)
+        return f"<state after {self.pivots} pivots, with {in_use} weights in use>"
 
 
 class Checked(State):
     """A state whose errors have been confirmed in float64."""
 
 
-def read_only(beta: Array, rising: Array, falling: Array, *history: Any) -> State:
+def read_only(
+    beta: Array, rising: Array, falling: Array, pivots: int = 0, candidate: Candidate | None = None
+) -> State:
     """The state of these arrays, which become read-only and so must not be a caller's."""
     _set_writeable(beta, False)
     _set_writeable(rising, False)
     _set_writeable(falling, False)
-    return State(beta, rising, falling, *history)
+    return State(beta, rising, falling, pivots, candidate)
 
 
 def state_of(problem: Problem, beta: Array, errors: Array, pivots: int = 0) -> State:
     """The state with these weights and errors."""
     rising = np.where(beta < problem.upper, errors, np.inf)
-    return read_only(beta.view(), rising, np.where(beta > problem.lower, errors, -np.inf), pivots)
+    falling = np.where(beta > problem.lower, errors, -np.inf)
+    # Freezing a view leaves the caller's own array writeable.
+    return read_only(beta.view(), rising, falling, pivots)
 
 
 def state_at(problem: Problem, beta: Array, pivots: int = 0) -> State:
     """The state with these weights, its errors computed afresh."""
-    used = np.flatnonzero(beta)
-    outputs = problem.matrix.product(used, beta[used]) if len(used) else 0.0
+    support = np.flatnonzero(beta)
+    outputs = problem.matrix.product(support, beta[support]) if len(support) else 0.0
     return state_of(problem, beta, outputs - problem.targets, pivots)
 
 

@@ -1,8 +1,8 @@
-"""How a run ended."""
+"""How a run ended: its status, its distance from the optimum, and advice if it fell short."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
 
 import numpy as np
 
@@ -10,11 +10,16 @@ from fsvm._base.arrays import Array
 from fsvm.solver.optimality import duality_gap, kkt_gap, objective, unit
 from fsvm.solver.problem import Problem, State
 
-OUTLYING = 1e3  # times the typical length. Its kernel values then swamp six digits of the others'.
-HUGE = 1e9  # a kernel value whose rounding, over many points, nears the usual tolerance
+# A point this many times the typical length is an outlier: its kernel values swamp six digits of
+# the others'.
+OUTLYING = 1e3
+# The rounding of a kernel value this large, summed over many points, nears the usual tolerance.
+HUGE = 1e9
 
 
 class Status(StrEnum):
+    """Why a run ended. `ADVICE` says what each means."""
+
     CONVERGED = "converged"
     DEPTH = "depth"
     TIME_LIMIT = "time_limit"
@@ -24,9 +29,11 @@ class Status(StrEnum):
     STALLED = "stalled"
     STOPPED = "stopped"
 
+    # A status is shown as the plain string that it equals.
     __repr__ = str.__repr__
 
 
+# These are the ways in which floating point, and not a limit of the user's, can end a run.
 NUMERICAL = Status.ROUNDING, Status.ILL_CONDITIONED, Status.STALLED
 ADVICE = {
     Status.CONVERGED: "the KKT conditions hold within the tolerance",
@@ -42,21 +49,33 @@ ADVICE = {
 
 @dataclass(frozen=True)
 class Report:
-    """How training ended. `objective` is the dual, as maximised."""
+    """How training ended.
+
+    Attributes:
+        status: Why it ended.
+        pivots: How many steps of SMO it took.
+        kkt_gap: The largest violation of the KKT conditions by any pair of points.
+        objective: The dual objective, as maximised.
+        duality_gap: The primal objective minus the dual.
+        cause: What in the data defeated floating point, if that is plain to see.
+    """
 
     status: Status
     pivots: int
     kkt_gap: float
     objective: float
     duality_gap: float
-    cause: str = ""  # what in the data defeated floating point, if that is plain to see
+    cause: str = ""
 
     def __post_init__(self) -> None:
+        # A caller, or a saved file, may give the status as a plain string.
         if type(self.status) is not Status:
             object.__setattr__(self, "status", Status(self.status))
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, status=Status(state["status"]))
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """An old pickle holds the status as a plain string."""
+        vars(self).update(state)
+        self.__post_init__()
 
     @property
     def converged(self) -> bool:
@@ -71,34 +90,63 @@ class Report:
 
 def report(problem: Problem, state: State, status: Status) -> Report:
     """The report on a state, in the units of the final model."""
-    scale = unit(problem, state) or 1.0
-    dual, gap = (each(problem, state) / scale / scale for each in (objective, duality_gap))
-    return Report(status, state.pivots, kkt_gap(problem, state) / scale, dual, gap)
+    # ν-SVC's weights will be divided by its margin, and the objectives are quadratic in them.
+    margin = unit(problem, state)
+    scale = margin if margin != 0 else 1.0
+    return Report(
+        status=status,
+        pivots=state.pivots,
+        kkt_gap=kkt_gap(problem, state) / scale,
+        objective=objective(problem, state) / scale / scale,
+        duality_gap=duality_gap(problem, state) / scale / scale,
+    )
 
 
-def summary(reports: list[Report | None]) -> Any:
-    """One report for many parts: the worst status and KKT gap, and the sums of the rest."""
-    if not (known := [report for report in reports if report is not None]):
+def summary(reports: Iterable[Report | None]) -> Report | None:
+    """One report for many binary subproblems: the worst status and KKT gap, and sums of the rest.
+
+    A user's own model may have no report. If none of them has one, there is no summary.
+    """
+    known = [each for each in reports if each is not None]
+    if not known:
         return None
-    worst = max(known, key=lambda each: (each.status == Status.INTERRUPTED, not each.converged))
-    numbers = np.array([(r.pivots, r.kkt_gap, r.objective, r.duality_gap) for r in known])
-    pivots, _, dual, gap = numbers.sum(axis=0).tolist()
-    return Report(worst.status, int(pivots), float(numbers[:, 1].max()), dual, gap, worst.cause)
+    worst = max(known, key=_severity)
+    objectives = np.array([(each.objective, each.duality_gap) for each in known], dtype=float)
+    total_objective, total_duality_gap = objectives.sum(axis=0).tolist()
+    return Report(
+        status=worst.status,
+        pivots=int(sum(each.pivots for each in known)),
+        kkt_gap=float(np.max([each.kkt_gap for each in known])),
+        objective=total_objective,
+        duality_gap=total_duality_gap,
+        cause=worst.cause,
+    )
+
+
+def _severity(report: Report) -> int:
+    """Ctrl-C outranks every other ending, because the caller must raise it again."""
+    if report.status == Status.INTERRUPTED:
+        return 2
+    return 0 if report.converged else 1
 
 
 def outlier(diagonal: Array, rows: Array | None) -> str:
-    """A description of the point that is far longer than the rest, if there is one."""
+    """A description of the point that is far longer than the rest, or "" if there is none.
+
+    `diagonal` holds k(x, x) for each point, and `rows` the numbers by which the user knows them.
+    """
     radii = np.sqrt(np.abs(diagonal))
-    far, typical = int(radii.argmax()), float(np.median(radii))
-    if not radii[far] > OUTLYING * typical > 0:
+    longest = int(radii.argmax())
+    typical = float(np.median(radii))
+    if not (typical > 0 and radii[longest] > OUTLYING * typical):
         return ""
-    row = far if rows is None else rows[far]
-    return f"row {row} is an outlier, {radii[far] / typical:.2g} times as long as most points"
+    row = longest if rows is None else rows[longest]
+    return f"row {row} is an outlier, {radii[longest] / typical:.2g} times as long as most points"
 
 
 def cause(diagonal: Array, rows: Array | None) -> str:
-    """What about these points is hard for floating point, if anything."""
+    """What about these points is hard for floating point, or "" if nothing is."""
+    if description := outlier(diagonal, rows):
+        return description
     largest = float(np.abs(diagonal).max())
-    return outlier(diagonal, rows) or (
-        f"kernel values reach {largest:.1g}" if largest > HUGE else ""
-    )
+    return f"kernel values reach {largest:.1g}" if largest > HUGE else ""

@@ -2,12 +2,14 @@
 
 They walk through the points, so each leaves a bookmark on its candidate and finds it again in the
 next state. That keeps them pure: the same state always gives the same candidate.
+
+steps.py explains the *lead* of a pair, and optimality.py the *level* of the errors.
 """
 
 from dataclasses import dataclass
 from itertools import count
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from returns.maybe import Maybe, Nothing, Some
@@ -17,41 +19,67 @@ from fsvm.solver.optimality import levels
 from fsvm.solver.problem import Candidate, Problem, State
 from fsvm.solver.steps import Rule
 
+Bookmark = TypeVar("Bookmark")
+
+EVERY_POINT = slice(None)
+# A pair is worth a pivot if it leads by this share of the tolerance. A violator is half the
+# tolerance from the level, so it always has such a partner.
+LEAST_LEAD = 1 / 4
+
 
 def _violators(problem: Problem, state: State) -> Array:
-    """Which points break the KKT conditions. A gap spans two, so each has half the tolerance."""
-    (level,), half = levels(problem, state), problem.tolerance / 2
-    return (state.rising < level - half) | (state.falling > level + half)
+    """Which points break the KKT conditions. A KKT gap spans two, so each is allowed half."""
+    (level,) = levels(problem, state)
+    allowance = problem.tolerance / 2
+    return (state.rising < level - allowance) | (state.falling > level + allowance)
 
 
-def _leads(state: State, i: Any, j: Any) -> Array:
-    """The lead of each pair, in whichever direction it can move."""
-    return np.asarray(
-        np.maximum(state.falling[j] - state.rising[i], state.falling[i] - state.rising[j])
-    )
+def _can_pivot(problem: Problem, state: State, i: int | slice, j: Array | slice) -> Array:
+    """Whether each pair (i, j) leads by enough, in whichever direction it can move."""
+    leads = np.maximum(state.falling[j] - state.rising[i], state.falling[i] - state.rising[j])
+    return np.asarray(leads > LEAST_LEAD * problem.tolerance)
 
 
-def _bookmark(state: State, kind: type) -> Any:
-    found = state.candidate and state.candidate.bookmark
-    return found if isinstance(found, kind) else kind()
+def _bookmark(state: State, first: Bookmark) -> Bookmark:
+    """The bookmark left by the last pivot; or `first`, if there was none or another rule's."""
+    if state.candidate is not None and isinstance(state.candidate.bookmark, type(first)):
+        return state.candidate.bookmark
+    return first
+
+
+def _depth(problem: Problem) -> float:
+    """The F# API's limit on a rule's search. Only a problem from `dual_problem` carries one."""
+    depth: int | None = getattr(problem, "depth", None)
+    return inf if depth is None else depth
 
 
 @dataclass(frozen=True)
 class SimpleRule:
+    """Visit the points in turn, lap after lap, and give each a random partner.
+
+    The bookmark is the number of visits so far. A whole lap is tested at once, and its partners
+    depend only on the seed and the lap's number, so a lap can be resumed from its middle.
+    """
+
     seed: int
 
     def __call__(self, problem: Problem, state: State) -> Maybe[Candidate]:
-        size, begun = len(problem), _bookmark(state, int)  # the bookmark counts visits
-        violators, depth = _violators(problem, state), getattr(problem, "depth", None)
-        for lap in count(begun // size) if violators.any() else ():
+        violators = _violators(problem, state)
+        if not violators.any():
+            return Nothing
+        size = len(problem)
+        visits_before = _bookmark(state, first=0)
+        for lap in count(visits_before // size):
             partners = np.random.default_rng([self.seed, lap]).integers(size, size=size)
-            works = violators & (_leads(state, slice(None), partners) > problem.tolerance / 4)
-            works[: max(begun - lap * size, 0)] = False
+            works = violators & _can_pivot(problem, state, EVERY_POINT, partners)
+            already_visited = max(visits_before - lap * size, 0)
+            works[:already_visited] = False
             i = int(works.argmax()) if works.any() else size
-            if depth is not None and lap * size + i - begun >= depth:
+            failures_in_a_row = lap * size + i - visits_before
+            if failures_in_a_row >= _depth(problem):
                 break
             if i < size:
-                return Some(Candidate(i, int(partners[i]), lap * size + i + 1))
+                return Some(Candidate(i, int(partners[i]), bookmark=lap * size + i + 1))
         return Nothing
 
 
@@ -75,35 +103,51 @@ def simple_rule(*, seed: int = 0) -> Rule:
 
 
 class Pass(NamedTuple):
-    """Platt's place in his double loop."""
+    """Platt's place in his double loop.
+
+    Attributes:
+        number: Which pass this is, counting from one.
+        over_all: Whether it visits all the points, or only the free ones.
+        position: The next point to visit. It is zero until the pass has pivoted.
+    """
 
     number: int = 1
-    over_all: bool = True  # or over the free points only
-    position: int = 0  # zero until the pass has pivoted
+    over_all: bool = True
+    position: int = 0
 
 
 @dataclass(frozen=True)
 class PlattRule:
+    """The two heuristics of Platt (1998). The bookmark is a `Pass`."""
+
     seed: int
 
     def __call__(self, problem: Problem, state: State) -> Maybe[Candidate]:
-        now, violators, free = _bookmark(state, Pass), _violators(problem, state), state.free
-        while now.number <= (getattr(problem, "depth", None) or inf):
-            due = violators if now.over_all else violators & free
-            for i in now.position + np.flatnonzero(due[now.position :]):
-                if (j := self._partner(problem, state, int(i))) is not None:
-                    return Some(Candidate(int(i), j, now._replace(position=int(i) + 1)))
-            if now.over_all and not now.position:
-                break  # only a full pass that changes nothing proves the optimum
-            now = Pass(now.number + 1, over_all=not now.position)
+        violators = _violators(problem, state)
+        current = _bookmark(state, first=Pass())
+        while current.number <= _depth(problem):
+            eligible = violators if current.over_all else violators & state.free
+            for offset in np.flatnonzero(eligible[current.position :]):
+                i = current.position + int(offset)
+                j = self._partner(problem, state, i)
+                if j is not None:
+                    return Some(Candidate(i, j, bookmark=current._replace(position=i + 1)))
+            has_pivoted = current.position > 0
+            # Only a full pass that changes nothing proves the optimum.
+            if current.over_all and not has_pivoted:
+                break
+            current = Pass(current.number + 1, over_all=not has_pivoted)
         return Nothing
 
     def _partner(self, problem: Problem, state: State, i: int) -> int | None:
         """The free point whose error differs most; else any free point that works; else any."""
-        works = _leads(state, i, slice(None)) > problem.tolerance / 4
-        free, errors = np.flatnonzero(state.free), state.errors
-        if len(free) > 1 and works[best := free[np.abs(errors[free] - errors[i]).argmax()]]:
-            return int(best)
+        works = _can_pivot(problem, state, i, EVERY_POINT)
+        free = np.flatnonzero(state.free)
+        if len(free) > 1:
+            errors = state.errors
+            furthest = free[np.abs(errors[free] - errors[i]).argmax()]
+            if works[furthest]:
+                return int(furthest)
         for choices in (free[works[free]], np.flatnonzero(works)):
             if len(choices):
                 return int(np.random.default_rng([self.seed, state.pivots]).choice(choices))

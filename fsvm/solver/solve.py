@@ -1,4 +1,9 @@
-"""The fast solver, as one expression, and the driver that runs it and says truly how it went."""
+"""The fast solver, as one expression, and the driver that runs it and says truly how it went.
+
+The solver is plain SMO inside a chain of accelerators, as descent.py explains. It is a lazy stream
+of states, and knows nothing of clocks or Ctrl-C. The driver consumes that stream, stops when it
+must, and reports convergence only after a check in float64.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -22,7 +27,7 @@ from fsvm.solver.linear.through_features import through_features
 from fsvm.solver.optimality import is_optimal, levels
 from fsvm.solver.problem import Problem, State
 from fsvm.solver.report import Report, Status, report
-from fsvm.solver.stopping import is_finite, pivot_budget, watched
+from fsvm.solver.stopping import pivot_budget, watched
 
 # The solver is accelerated(pair_steps). Each name takes a descent, and gives a descent.
 ACCELERATORS = (
@@ -34,11 +39,13 @@ ACCELERATORS = (
     float32_first,
     through_features,
 )
-AIMS = 0.99, 0.5, 0.2, 0.1  # shares of the tolerance: each refuted descent is followed by a lower
+# A descent aims at the first of these shares of the tolerance, which leaves room for rounding. Each
+# time that the check refutes its answer, it goes on to the next.
+AIMS = 0.99, 0.5, 0.2, 0.1
 
 
 class Solution(NamedTuple):
-    """The weights, each group's level (minus its bias), and how the run went."""
+    """The weights β, each group's level (minus its bias), and how the run went."""
 
     beta: Array
     levels: tuple[float, ...]
@@ -48,57 +55,94 @@ class Solution(NamedTuple):
 def solve(
     problem: Problem, beta: Array, limits: Limits = NO_LIMITS, watch: Watcher | None = None
 ) -> Solution:
-    """Solve from the feasible weights `beta`. Ctrl-C ends the run with the status "interrupted"."""
-    accelerated: Accelerator = compose_left(*ACCELERATORS)
+    """Solve from the feasible weights `beta`. Ctrl-C ends the run with the status "interrupted".
+
+    `watch` is shown a state of the whole problem now and then, as a progress bar needs.
+    """
+    # Overflow is detected from the states and reported, so numpy need not warn of it.
     with one_blas_thread(), np.errstate(all="ignore"):
-        problem, beta, split = merge_duplicates(problem, beta)
-        most = min(limits.max_pivots, pivot_budget(problem))
-        state, status = first_state(problem, beta), None
-        run = _run(accelerated(_limited(pair_steps, most, limits.trace)), problem, state, most)
-        try:
-            for state, status in run:
-                if watch:
-                    watch(problem, state)
-                if status or limits.is_out_of_time:
-                    break
-        except KeyboardInterrupt:
-            status = Status.INTERRUPTED
-        if status == Status.STALLED and state.pivots >= limits.max_pivots:
-            status = Status.DEPTH
-        outcome = report(problem, state, status or Status.TIME_LIMIT)
-        return Solution(split(state.beta), levels(problem, state), outcome)
+        distinct = merge_duplicates(problem, beta)
+        state, status = _drive(distinct.problem, distinct.beta, limits, watch)
+        return Solution(
+            beta=distinct.split(state.beta),
+            levels=levels(distinct.problem, state),
+            report=report(distinct.problem, state, status),
+        )
 
 
-def _limited(steps: Descent, most: float, trace: Watcher | None) -> Descent:
-    """Only the innermost descent sees every pivot, so that is where they are counted and traced."""
+def _drive(
+    problem: Problem, beta: Array, limits: Limits, watch: Watcher | None
+) -> tuple[State, Status]:
+    """Run the solver until it ends or must be stopped. Gives its last state, and why it is so."""
+    most_pivots = min(limits.max_pivots, pivot_budget(problem))
+    # Only the innermost descent sees every pivot, so that is where they are counted and traced.
+    innermost = _limited(pair_steps, most_pivots)
+    if limits.trace:
+        innermost = _traced(innermost, limits.trace)
+    accelerated: Accelerator = compose_left(*ACCELERATORS)
+
+    state = first_state(problem, beta)
+    run = _until_confirmed(accelerated(innermost), problem, state, most_pivots)
+    try:
+        for state, status in run:
+            if watch:
+                watch(problem, state)
+            if status == Status.STALLED and state.pivots >= limits.max_pivots:
+                return state, Status.DEPTH
+            if status is not None:
+                return state, status
+            if limits.is_out_of_time:
+                break
+    except KeyboardInterrupt:
+        return state, Status.INTERRUPTED
+    return state, Status.TIME_LIMIT
+
+
+def _limited(descent: Descent, most_pivots: float) -> Descent:
+    """A descent of one pivot a state, ended when the whole run has made this many."""
 
     def limited(problem: Problem, state: State) -> Iterator[State]:
-        return islice(steps(problem, state), max(int(most) - state.pivots, 0))
+        pivots_left = max(int(most_pivots) - state.pivots, 0)
+        return islice(descent(problem, state), pivots_left)
+
+    return limited
+
+
+def _traced(descent: Descent, trace: Watcher) -> Descent:
+    """The descent, with each of its states shown to `trace`."""
 
     def traced(problem: Problem, state: State) -> Iterator[State]:
-        for later in limited(problem, state):
-            assert trace
+        for later in descent(problem, state):
             trace(problem, later)
             yield later
 
-    return traced if trace else limited
+    return traced
 
 
-def _run(
-    descent: Descent, problem: Problem, state: State, most: float
+def _until_confirmed(
+    descent: Descent, problem: Problem, state: State, most_pivots: float
 ) -> Iterator[tuple[State, Status | None]]:
-    """States on the way, with no status, and then the last with its own."""
+    """Descend, check in float64, and if need be descend further.
+
+    The states on the way come with None, and the last comes with the status of the run.
+    """
     yield state, None
     for share in AIMS:
-        aimed, trouble = replace(problem, tolerance=share * problem.tolerance), None
-        for later, trouble in watched(descent, aimed, state):
-            if trouble:
-                state = later if is_finite(later) else state
-                break
-            yield (state := later), None
+        aimed = replace(problem, tolerance=share * problem.tolerance)
+        failure = None
+        states = watched(descent, aimed, state)
+        for state, failure in states:
+            if failure is None:
+                yield state, None
+
         state = checked(problem, state)
         if is_optimal(problem, state):
             yield state, Status.CONVERGED
-        if trouble or state.pivots >= most:
-            yield state, trouble or Status.STALLED
+            return
+        if failure is not None:
+            yield state, failure
+            return
+        if state.pivots >= most_pivots:
+            yield state, Status.STALLED
+            return
     yield state, Status.ROUNDING

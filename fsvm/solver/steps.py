@@ -1,7 +1,9 @@
 """Sequential minimal optimisation, as two pure steps.
 
+problem.py states the problem, in signed weights β = y·α, and calls its gradient the `errors`.
+
 The weights must keep their sum, so the smallest possible move takes some weight from one point, j,
-and gives it to another, i. Moving an amount s raises the dual objective by
+and gives it to another, i. That is a *pivot*. Moving an amount s raises the dual objective by
 
     s·lead − ½ s²·curvature       lead      = error[j] − error[i]
                                   curvature = K[i, i] + K[j, j] − 2 K[i, j]
@@ -20,11 +22,13 @@ from typing import Protocol, TypeAlias
 
 from returns.maybe import Maybe, Nothing, Some
 
-from fsvm.solver.problem import Candidate, Problem, State, read_only
+from fsvm.solver.problem import CURVATURE_ROUNDINGS, TINY, Candidate, Problem, State, read_only
 
-# Plain tuples, since a named one would add a twentieth to the time of a pivot.
-Move: TypeAlias = tuple[int, int, float]  # to i, from j, this amount
-Clipped: TypeAlias = tuple[int, int, float, float, float]  # and then their new weights
+# A Move is (i, j, amount): that amount of weight goes to i, from j. A Clipped move is followed by
+# the new weights of i and j. They are plain tuples, since named ones would add a twentieth to the
+# time of a pivot.
+Move: TypeAlias = tuple[int, int, float]
+Clipped: TypeAlias = tuple[int, int, float, float, float]
 
 
 class Rule(Protocol):
@@ -54,7 +58,9 @@ def identify_candidate(problem: Problem, state: State) -> Maybe[Candidate]:
     """
     i = int(state.rising.argmin())
     leads = state.falling - state.rising.item(i)
-    j = int((leads / problem.distances(i)).argmax())  # lead / √curvature ranks as the gain does
+    # A distance is √curvature, so lead / distance ranks the partners as their gains do.
+    j = int((leads / problem.distances(i)).argmax())
+    # The state is optimal only if no partner leads. Trying j first nearly always saves the search.
     if leads.item(j) > problem.tolerance or leads.max() > problem.tolerance:
         return Some(Candidate(i, j))
     return Nothing
@@ -86,36 +92,53 @@ def pivot_pair(problem: Problem, state: State, candidate: Candidate) -> Maybe[St
 
 def best_move(problem: Problem, state: State, candidate: Candidate) -> Maybe[Move]:
     """The best amount to move if there were no bounds, or Nothing if neither point leads."""
-    i, j = candidate.i, candidate.j
+    i = candidate.i
+    j = candidate.j
     lead = state.falling.item(j) - state.rising.item(i)
-    if not lead > 0:  # a rule may name the two in either order
-        i, j, lead = j, i, state.falling.item(i) - state.rising.item(j)
+    if not lead > 0:
+        # A rule may name the two in either order.
+        i, j = j, i
+        lead = state.falling.item(j) - state.rising.item(i)
     if not lead > 0:
         return Nothing
-    lengths = problem.diagonal.item(i) + problem.diagonal.item(j)
-    curvature = lengths - 2 * problem.matrix.item(i, j)
-    rounding = 4 * problem.noise * (abs(lengths) + 1e-150)  # equal points have no curvature
+    squared_lengths = problem.diagonal.item(i) + problem.diagonal.item(j)
+    curvature = squared_lengths - 2 * problem.matrix.item(i, j)
+    # Equal points have no curvature. They get a huge move, which a bound will cut short.
+    rounding = CURVATURE_ROUNDINGS * problem.noise * (abs(squared_lengths) + TINY)
     return Some((i, j, lead / max(curvature, rounding)))
 
 
 def within_bounds(problem: Problem, state: State, move: Move) -> Maybe[Clipped]:
     """The move cut short at the first bound that it meets, or Nothing if that changes no weight."""
     i, j, amount = move
-    old_i, old_j = state.beta.item(i), state.beta.item(j)
-    top, bottom = problem.upper.item(i), problem.lower.item(j)
+    old_i = state.beta.item(i)
+    old_j = state.beta.item(j)
+    top = problem.upper.item(i)
+    bottom = problem.lower.item(j)
     amount = min(amount, top - old_i, old_j - bottom)
-    new_i = top if amount == top - old_i else old_i + amount  # land on a bound exactly
+    # A weight must land on its bound exactly, or rounding would leave it looking free.
+    new_i = top if amount == top - old_i else old_i + amount
     new_j = bottom if amount == old_j - bottom else old_j - amount
-    return Nothing if new_i == old_i and new_j == old_j else Some((i, j, amount, new_i, new_j))
+    if new_i == old_i and new_j == old_j:
+        return Nothing
+    return Some((i, j, amount, new_i, new_j))
 
 
 def next_state(problem: Problem, state: State, candidate: Candidate, move: Clipped) -> State:
     """The new weights. Two kernel rows update every error: the "error cache" of the literature."""
     i, j, amount, new_i, new_j = move
+    beta = state.beta.copy()
+    beta[i] = new_i
+    beta[j] = new_j
+
     change = problem.matrix[i] - problem.matrix[j]
     change *= amount
-    beta, rising, falling = state.beta.copy(), state.rising + change, state.falling + change
-    beta[i], beta[j], falling[i], rising[j] = new_i, new_j, rising.item(i), falling.item(j)
+    rising = state.rising + change
+    falling = state.falling + change
+
+    # Now that i has risen it can fall, and j can rise. But either may have reached its bound.
+    falling[i] = rising.item(i)
+    rising[j] = falling.item(j)
     if new_i == problem.upper.item(i):
         rising[i] = inf
     if new_j == problem.lower.item(j):

@@ -1,4 +1,10 @@
-"""Telling when a descent will never arrive. Tests are for success, since NaN fails them all."""
+"""Telling when a descent will never arrive.
+
+It has *stalled* if the KKT gap has long stopped falling. It is *ill-conditioned* if the weights β
+have grown so large that rounding swamps the errors.
+
+NaN fails every comparison. So a test here that must catch it is written as `not (all is well)`.
+"""
 
 from collections.abc import Iterator
 from math import inf
@@ -11,62 +17,100 @@ from fsvm.solver.optimality import kkt_gap, least_margin, typical_noise, unit
 from fsvm.solver.problem import Checked, Problem, State
 from fsvm.solver.report import Status
 
-LOOK_EVERY = 32  # pivots
-# The share of the targets' size that rounding may reach. With no bound on the weights, rounding is
-# how overlapping classes show, so less is tolerated.
-MOST_NOISE, MOST_NOISE_IF_UNBOUNDED, MOST_NOISE_IN_FLOAT32 = 0.1, 0.01, 0.01
+# Examining a state costs about as much as a pivot, so it is done only once in this many.
+LOOK_EVERY = 32
+
+# Sound problems need a few pivots for each variable, so a budget of these is ample.
+BUDGET_PER_VARIABLE = 200
+BUDGET_EXTRA = 100_000
+# A descent has stalled if the KKT gap fails to halve in one of this many parts of the budget.
+BUDGET_PARTS = 8
+
+# Rounding may reach this share of the targets' size.
+MOST_NOISE = 0.1
+# With no bound on the weights, rounding is how overlapping classes show, so less is tolerated.
+MOST_NOISE_IF_UNBOUNDED = 0.01
+# Giving up in float32 only hands the run to float64, so that can be done early too.
+MOST_NOISE_IN_FLOAT32 = 0.01
+# Weights that sum to more than this are diverging, and their squares would soon overflow.
+MOST_TOTAL_WEIGHT = 1e100
 
 
 def pivot_budget(problem: Problem) -> int:
-    """Pivots after which a run counts as stalled. Sound problems need a few for each variable."""
-    return 100_000 + 200 * len(problem)
+    """The number of pivots after which a run counts as stalled."""
+    return BUDGET_EXTRA + BUDGET_PER_VARIABLE * len(problem)
 
 
 def watched(
     descent: Descent, problem: Problem, state: State
 ) -> Iterator[tuple[State, Status | None]]:
-    """A descent's states, some pivots apart, each with the reason to give up if there is one."""
-    milestone, since, patience = inf, state.pivots, pivot_budget(problem) // 8
-    for later in _spaced(descent(problem, state), state):
-        if (gap := kkt_gap(problem, later)) < milestone / 2 or isinstance(later, Checked):
-            milestone, since = gap, later.pivots
-        if has_outgrown(problem, later):
-            yield later, Status.ILL_CONDITIONED
+    """A descent's states, some pivots apart, each with None while all is well.
+
+    If there is a reason to give up, the stream ends with the last finite state and that reason.
+    """
+    patience = pivot_budget(problem) // BUDGET_PARTS
+    gap_at_last_progress = inf
+    pivots_at_last_progress = state.pivots
+    for later in _spaced(descent(problem, state), start=state):
+        gap = kkt_gap(problem, later)
+        # A check in float64 may rightly raise the gap, so progress is measured anew from there.
+        if gap < gap_at_last_progress / 2 or isinstance(later, Checked):
+            gap_at_last_progress = gap
+            pivots_at_last_progress = later.pivots
+
+        if is_ill_conditioned(problem, later):
+            failure = Status.ILL_CONDITIONED
+        elif later.pivots - pivots_at_last_progress > patience:
+            failure = Status.STALLED
         else:
-            yield later, Status.STALLED if later.pivots - since > patience else None
+            state = later
+            yield state, None
+            continue
+        last_finite = later if is_finite(later) else state
+        yield last_finite, failure
+        return
 
 
-def _spaced(states: Iterator[State], shown: State) -> Iterator[State]:
-    state = shown
+def _spaced(states: Iterator[State], start: State) -> Iterator[State]:
+    """States at least `LOOK_EVERY` pivots apart, and also every checked state and the last."""
+    last_yielded = start
+    state = start
     for state in states:
-        if state.pivots >= shown.pivots + LOOK_EVERY or isinstance(state, Checked):
-            yield (shown := state)
-    if state is not shown:
+        if state.pivots >= last_yielded.pivots + LOOK_EVERY or isinstance(state, Checked):
+            last_yielded = state
+            yield state
+    if state is not last_yielded:
         yield state
 
 
 def is_finite(state: State) -> bool:
+    """Whether all the weights and errors are finite. One product tests them all at once."""
     return bool(np.isfinite(state.beta @ state.errors))
 
 
-def has_outgrown(problem: Problem, state: State) -> bool:
+def is_ill_conditioned(problem: Problem, state: State) -> bool:
     """Whether rounding in the support vectors' errors is approaching the size of the targets.
 
     In float64, the data then has no margin above about 1e-7 of its radius.
     """
-    size = problem.target_size or inf
-    if problem.per_margin and _has_collapsed(problem, state):
+    if problem.per_margin and _margin_has_collapsed(problem, state):
         return True
+    # If the targets are all zero, they set no scale for rounding to reach.
+    target_size = problem.target_size if problem.target_size != 0 else inf
     if problem.noise > EPSILON:
-        is_noisy = typical_noise(problem, state.beta) > MOST_NOISE_IN_FLOAT32 * size
+        is_noisy = typical_noise(problem, state.beta) > MOST_NOISE_IN_FLOAT32 * target_size
         return is_noisy or not is_finite(state)
+
     alpha = state.alpha
-    length, total = float(problem.radii @ alpha), float(alpha.sum())
-    limit = (MOST_NOISE if problem.is_bounded else MOST_NOISE_IF_UNBOUNDED) * size
-    return not (EPSILON * length * (length / (total or 1)) <= limit and total < 1e100)
+    total_weight = float(alpha.sum())
+    weighted_radii = float(problem.radii @ alpha)
+    mean_radius = weighted_radii / total_weight if total_weight != 0 else weighted_radii
+    rounding = EPSILON * weighted_radii * mean_radius
+    share = MOST_NOISE if problem.is_bounded else MOST_NOISE_IF_UNBOUNDED
+    return not (rounding <= share * target_size and total_weight < MOST_TOTAL_WEIGHT)
 
 
-def _has_collapsed(problem: Problem, state: State) -> bool:
+def _margin_has_collapsed(problem: Problem, state: State) -> bool:
     """Whether ν-SVC's margin is down to rounding, and so is ‖w‖²/Σα, which can only fall."""
     mean_margin = abs(state.beta @ state.errors) / state.alpha.sum()
     return bool(max(mean_margin, unit(problem, state)) < least_margin(problem, state.beta))

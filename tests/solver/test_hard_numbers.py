@@ -13,7 +13,8 @@ import fsvm as f
 from fsvm.solver.solve import solve
 
 TASKS = [f.svc, f.nu_svc, f.svr, f.nu_svr, f.one_class]
-SIZES = [60, 1500]  # whole, and by working sets in float32
+# The first size is solved whole, and the second by working sets in float32.
+SIZES = [60, 1500]
 every_task = pytest.mark.parametrize("task", TASKS)
 both_sizes = pytest.mark.parametrize("count", SIZES)
 
@@ -22,7 +23,8 @@ def ended(learner, xs, labels):
     """The model, which must be finite, and must warn exactly if it did not converge."""
     with warnings.catch_warnings(record=True, action="always") as caught:
         model = learner(xs, labels)
-    assert [w.category for w in caught] == [f.ConvergenceWarning] * (not model.report.converged)
+    expected = [] if model.report.converged else [f.ConvergenceWarning]
+    assert [w.category for w in caught] == expected
     assert all("lower C" in str(w.message) for w in caught)
     assert np.isfinite(f.decision(model, xs)).all()
     return model
@@ -39,13 +41,15 @@ def test_two_close_points_under_a_huge_polynomial():
 @both_sizes
 def test_an_offset_changes_nothing(task, count, tmp_path):
     xs, labels = blobs(count, spread=1.5)
-    xs, learn = np.round(xs * 64) / 64, task(f.radial_bias(1.0))
+    # Multiples of 1/64 lose nothing when the offset is added.
+    xs = np.round(xs * 64) / 64
+    learn = task(f.radial_bias(1.0))
     f.save(learn(xs + 1e8, labels), tmp_path / "model")
     far = f.decision(f.load(tmp_path / "model"), xs + 1e8)
     np.testing.assert_allclose(far, f.decision(learn(xs, labels), xs), atol=1e-6)
 
 
-@pytest.mark.parametrize("task", TASKS[:4])
+@pytest.mark.parametrize("task", [f.svc, f.nu_svc, f.svr, f.nu_svr])
 @both_sizes
 def test_an_offset_changes_nothing_for_dot(task, count):
     xs, labels = blobs(count)
@@ -179,9 +183,11 @@ def test_an_asymmetric_function_still_ends():
 def test_nu_svc_refuses_exactly_when_the_reduced_hulls_meet(seed):
     rng = np.random.default_rng(seed)
     xs, labels = blobs(1300 if seed < 3 else rng.choice([30, 200]), seed=seed, spread=2.5)
-    nu, sides = rng.uniform(0.05, 0.8), np.vstack([xs.T * labels, labels > 0, labels < 0])
+    nu = rng.uniform(0.05, 0.8)
+    # The hulls meet if some α in [0, 1] gives w = 0, and sums to ν·n/2 in each class.
+    constraints = np.vstack([xs.T * labels, labels > 0, labels < 0])
     sums = [0, 0, 0, nu * len(xs) / 2, nu * len(xs) / 2]
-    if linprog(np.zeros(len(xs)), A_eq=sides, b_eq=sums, bounds=(0, 1)).success:
+    if linprog(np.zeros(len(xs)), A_eq=constraints, b_eq=sums, bounds=(0, 1)).success:
         with pytest.raises(ValueError, match="no margin"):
             f.nu_svc(f.dot, nu=nu)(xs, labels)
     else:
@@ -197,7 +203,8 @@ def by_differences(xs, ys):
 )
 def test_points_that_float32_cannot_tell_apart(kernel):
     xs, labels = blobs(600, features=2, spread=2)
-    xs, labels = np.vstack([xs, [[1e8, 0], [1e8 + 3, 0]]]), np.append(labels, [1, -1])
+    xs = np.vstack([xs, [[1e8, 0], [1e8 + 3, 0]]])
+    labels = np.append(labels, [1, -1])
     np.testing.assert_allclose(
         f.decision(f.svc(kernel, C=10)(xs, labels), xs[-2:]), [1, -1], atol=2e-3
     )
@@ -205,7 +212,8 @@ def test_points_that_float32_cannot_tell_apart(kernel):
 
 def test_huge_rows_that_cancel_leave_the_bias_alone():
     xs, labels = blobs(200, features=2, spread=2)
-    flat, labels = np.column_stack([xs, np.zeros(200)]), np.append(labels, [1, -1])
+    flat = np.column_stack([xs, np.zeros(200)])
+    labels = np.append(labels, [1, -1])
     near, far = (
         ended(f.svc(f.dot), np.vstack([flat, [[0, 0, z]] * 2]), labels).bias for z in (10, 2e7)
     )

@@ -1,3 +1,5 @@
+"""The solver's answers and reports, against a direct computation and against LIBSVM."""
+
 import numpy as np
 import pytest
 from sklearn.metrics.pairwise import rbf_kernel
@@ -15,7 +17,8 @@ def audited(xs, labels, C, gamma):
         [rbf_kernel(c, xs[model.support], gamma) @ model.coefficients for c in chunks]
     )
     beta = all_coefficients(model, len(xs))
-    gap, objective = svc_gap(outputs, labels, beta, C), beta @ (labels - outputs / 2)
+    gap = svc_gap(outputs, labels, beta, C)
+    objective = beta @ (labels - outputs / 2)
     primal = beta @ outputs / 2 + C * np.maximum(0, 1 - labels * (outputs + model.bias)).sum()
     assert gap <= 1e-3 and abs(beta.sum()) < 1e-9 * C
     assert model.report.kkt_gap == pytest.approx(max(gap, 0), abs=1e-8)
@@ -33,11 +36,14 @@ def libsvm_objective(xs, labels, C, gamma):
 @pytest.mark.parametrize("seed", range(16))
 def test_random_problems_of_every_size(seed):
     rng = np.random.default_rng(seed)
-    xs, labels = blobs(
-        [30, 300, 900, 2600][seed % 4], features=rng.integers(2, 30), seed=seed, spread=3
-    )
-    xs = xs.round() if seed % 3 == 0 else xs  # rounding makes duplicates, some with opposite labels
-    problem = xs, labels, 10 ** rng.uniform(-1, 2), 10 ** rng.uniform(-2, 0) / xs.shape[1]
+    count = [30, 300, 900, 2600][seed % 4]
+    xs, labels = blobs(count, features=rng.integers(2, 30), seed=seed, spread=3)
+    if seed % 3 == 0:
+        # Rounding makes duplicates, some with opposite labels.
+        xs = xs.round()
+    C = 10 ** rng.uniform(-1, 2)
+    gamma = 10 ** rng.uniform(-2, 0) / xs.shape[1]
+    problem = xs, labels, C, gamma
     assert audited(*problem) == pytest.approx(libsvm_objective(*problem), rel=1e-4)
 
 

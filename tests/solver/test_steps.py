@@ -1,3 +1,5 @@
+"""The two steps, the rules that choose pairs, and a run as a stream of states."""
+
 import numpy as np
 import pytest
 import toolz
@@ -8,20 +10,39 @@ from support import blobs, rbf_matrix
 import fsvm as f
 from fsvm import datasets
 from fsvm.solver import descent, steps
-from fsvm.solver.accelerators.newton import conjugate_move, newton_move
+from fsvm.solver.accelerators.conjugate import conjugate_move
+from fsvm.solver.accelerators.newton import newton_move
 from fsvm.solver.accelerators.warm_start import better_start
 from fsvm.solver.problem import Problem
 
-KERNEL, RULES = (
-    f.radial_bias(2),
-    [f.identify_candidate, f.simple_rule(seed=1), f.platt_rule(seed=1)],
-)
+KERNEL = f.radial_bias(2)
+RULES = [f.identify_candidate, f.simple_rule(seed=1), f.platt_rule(seed=1)]
+
+
+def dual_objective(K, labels, beta):
+    return beta @ labels - beta @ K @ beta / 2
+
+
+def arrays_of(state):
+    return state.beta, state.rising, state.falling
+
+
+def recording(function, calls):
+    """The function, which now also appends its arguments to `calls`."""
+
+    def recorded(*arguments):
+        calls.append(arguments)
+        return function(*arguments)
+
+    return recorded
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_step_keeps_the_constraints_improves_and_leaves_its_input_alone(seed):
-    rng, (xs, labels) = np.random.default_rng(seed), blobs(40, seed=seed, spread=2)
-    C, K = 10 ** rng.uniform(-1, 2), rbf_matrix(xs, xs, 1 / 4)
+    rng = np.random.default_rng(seed)
+    xs, labels = blobs(40, seed=seed, spread=2)
+    C = 10 ** rng.uniform(-1, 2)
+    K = rbf_matrix(xs, xs, 1 / 4)
     problem = f.dual_problem(xs, labels, KERNEL, f.Parameters(C))
     moves = [
         lambda s: f.identify_candidate(problem, s).bind(lambda c: f.pivot_pair(problem, s, c)),
@@ -29,15 +50,19 @@ def test_every_step_keeps_the_constraints_improves_and_leaves_its_input_alone(se
         lambda s: newton_move(problem, s),
         lambda s: conjugate_move(problem, s),
     ]
-    state, best = f.initial_state(problem), 0.0
+    state = f.initial_state(problem)
+    best = 0.0
     for move in rng.choice(moves, 100):
-        copies = [array.copy() for array in state[:3]]
+        copies = [array.copy() for array in arrays_of(state)]
         after = move(state).value_or(state)
-        np.testing.assert_array_equal(state[:3], copies)
-        state, beta = after, after.alpha * labels
-        assert abs(beta.sum()) < 1e-10 * C and state.alpha.max() <= C and (state.beta == beta).all()
+        np.testing.assert_array_equal(arrays_of(state), copies)
+        state = after
+        beta = state.alpha * labels
+        assert abs(beta.sum()) < 1e-10 * C
+        assert state.alpha.max() <= C
+        assert (state.beta == beta).all()
         np.testing.assert_allclose(state.errors, K @ beta - labels, atol=1e-9)
-        objective = beta @ labels - beta @ K @ beta / 2
+        objective = dual_objective(K, labels, beta)
         assert objective >= best - 1e-10
         best = objective
     assert best > 0
@@ -45,7 +70,8 @@ def test_every_step_keeps_the_constraints_improves_and_leaves_its_input_alone(se
 
 def test_both_steps_give_nothing_when_there_is_no_step():
     arguments = [[0], [2]], [-1, 1], f.dot, f.Parameters(5)
-    problem, last = f.dual_problem(*arguments), toolz.last(f.steps(*arguments))
+    problem = f.dual_problem(*arguments)
+    last = toolz.last(f.steps(*arguments))
     assert f.identify_candidate(problem, f.initial_state(problem)) == Some(f.Candidate(1, 0))
     assert f.identify_candidate(problem, last) is Nothing
     assert f.pivot_pair(problem, last, f.Candidate(0, 0)) is Nothing
@@ -53,18 +79,18 @@ def test_both_steps_give_nothing_when_there_is_no_step():
 
 @pytest.mark.parametrize("count", [100, 3000])
 def test_smo_really_runs_the_public_steps(count, monkeypatch):
-    chosen, pivoted = [], []
-    monkeypatch.setattr(
-        descent, "identify_candidate", lambda *a: chosen.append(1) or f.identify_candidate(*a)
-    )
-    monkeypatch.setattr(steps, "pivot_pair", lambda *a: pivoted.append(1) or f.pivot_pair(*a))
+    chosen = []
+    pivoted = []
+    monkeypatch.setattr(descent, "identify_candidate", recording(f.identify_candidate, chosen))
+    monkeypatch.setattr(steps, "pivot_pair", recording(f.pivot_pair, pivoted))
     model = f.smo(*blobs(count, spread=2), KERNEL, f.Parameters(1))
     assert len(chosen) >= len(pivoted) == model.report.pivots >= len(model.support) / 2
 
 
 @pytest.mark.parametrize("select", RULES)
 def test_a_run_is_a_lazy_stream_that_resumes_exactly(select):
-    arguments = *blobs(60, spread=2), KERNEL, f.Parameters(1)
+    xs, labels = blobs(60, spread=2)
+    arguments = xs, labels, KERNEL, f.Parameters(1)
     states = list(f.steps(*arguments, select=select))
     assert [state.pivots for state in states] == list(range(len(states)))
     kept = toolz.last(toolz.take(20, f.steps(*arguments, select=select)))
@@ -75,10 +101,8 @@ def test_a_run_is_a_lazy_stream_that_resumes_exactly(select):
     problem = f.dual_problem(*arguments)
     with pytest.warns(f.ConvergenceWarning, match="before the optimum"):
         assert f.to_model(problem, kept).report.status == "stopped"
-    reference = SVC(gamma=1 / 4, tol=1e-6).fit(*arguments[:2]).decision_function(arguments[0])
-    np.testing.assert_allclose(
-        f.decision(f.to_model(problem, resumed), arguments[0]), reference, atol=5e-3
-    )
+    reference = SVC(gamma=1 / 4, tol=1e-6).fit(xs, labels).decision_function(xs)
+    np.testing.assert_allclose(f.decision(f.to_model(problem, resumed), xs), reference, atol=5e-3)
 
 
 def test_a_state_resumes_under_another_kernel_but_not_a_smaller_box():
@@ -135,13 +159,19 @@ def test_smo_converges_on_the_originals_demo_sets(name):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_warm_start_is_feasible_and_well_ahead_of_zero_when_c_is_small(seed):
-    rng, (xs, labels) = np.random.default_rng(seed), blobs(100, seed=seed, spread=3)
-    K, sizes = rbf_matrix(xs, xs, 1 / 9), 0.05 * rng.uniform(0.2, 1 + seed, 100) ** (seed % 2)
-    lower, upper = -sizes * (labels < 0), sizes * (labels > 0)
-    problem = Problem(K, K.diagonal(), labels * 1.0, lower, upper, 1e-3)
-    beta, *_ = state = better_start(problem, f.initial_state(problem))
-    assert abs(beta.sum()) < 1e-12 and (lower <= beta).all() and (beta <= upper).all()
+    xs, labels = blobs(100, seed=seed, spread=3)
+    K = rbf_matrix(xs, xs, 1 / 9)
+    uneven = np.random.default_rng(seed).uniform(0.2, 1 + seed, 100)
+    row_weights = 0.05 * (uneven if seed % 2 else np.ones(100))
+    lower = np.where(labels < 0, -row_weights, 0)
+    upper = np.where(labels > 0, row_weights, 0)
+    problem = Problem(K, K.diagonal(), labels.astype(float), lower, upper, tolerance=1e-3)
+    state = better_start(problem, f.initial_state(problem))
+    beta = state.beta
+    assert abs(beta.sum()) < 1e-12
+    assert (lower <= beta).all() and (beta <= upper).all()
     np.testing.assert_allclose(state.errors, K @ beta - labels, atol=1e-12)
-    theirs, best = SVC(gamma=1 / 9).fit(xs, labels, sizes), np.zeros(100)
+    theirs = SVC(gamma=1 / 9).fit(xs, labels, sample_weight=row_weights)
+    best = np.zeros(100)
     best[theirs.support_] = theirs.dual_coef_[0]
-    assert beta @ (labels - K @ beta / 2) > 0.8 * best @ (labels - K @ best / 2)
+    assert dual_objective(K, labels, beta) > 0.8 * dual_objective(K, labels, best)

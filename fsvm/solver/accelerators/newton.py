@@ -1,151 +1,127 @@
-"""Steps that move all the free weights at once.
+"""An exact move of all the free weights β: Newton's method, with an active set for the bounds.
 
-Pair steps find out which weights are free. But they settle many free weights slowly, and zigzag
-when the free points are nearly dependent, as with a linear kernel or a large C. A Newton move goes
-where thousands of them would. `newton_move` is exact, and `conjugate_move` is cheap.
+free_weights.py says why such moves help. Take the Cholesky factor L of the Hessian, and let
+root = L⁻ᵀ, so that root·rootᵀ = hessian⁻¹. Write a move as root·z. In the *whitened* coordinates z
+the Hessian is the identity, so:
+
+- With no constraints, the Newton step is z = −rootᵀ·gradient.
+- A constraint a·move = 0 makes z orthogonal to the *normal* rootᵀ·a. The best step under that
+  constraint is the old one, with the normal projected out.
+
+Keeping a group's sum is such a constraint, and so is pinning a weight that has met its bound. So
+one factorisation serves the whole path, however many weights are pinned along it.
 """
 
-from collections.abc import Callable
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
-from returns.maybe import Maybe, Nothing, Some
+from returns.maybe import Maybe
 
-from fsvm._base import costs
 from fsvm._base.arrays import Array
-from fsvm.solver.problem import Problem, State, state_of
+from fsvm.solver.accelerators.free_weights import FreeSubproblem, move_free_weights
+from fsvm.solver.problem import CURVATURE_ROUNDINGS, TINY, Problem, State
 
-ITERATIONS = 16  # of conjugate gradients, in one move
-
-
-class FreePart(NamedTuple):
-    """The problem in the free weights alone."""
-
-    hessian: Array
-    errors: Array  # less each group's mean
-    members: Array  # a row of zeros and ones for each group
-    beta: Array
-    lower: Array
-    upper: Array
-
-    def gain(self, end: Array) -> float:
-        move = end - self.beta
-        return -float(move @ (self.errors + self.hessian @ move / 2))
+# Even in float64 the ridge is at least this share of the diagonal, since dependent points make the
+# Hessian singular.
+LEAST_RIDGE = 1e-12
+# The ridge is multiplied by these in turn until Cholesky succeeds. A matrix that needs more is
+# indefinite, and not just rounded.
+RIDGE_FACTORS = 1, 30, 1000
+# Up to this size, numpy's general inverse is quicker than another split into halves.
+SMALL_TRIANGLE = 48
 
 
 def newton_move(problem: Problem, state: State) -> Maybe[State]:
     """The state after an exact Newton move on the free weights, or Nothing if that does not pay."""
-    return _moved(problem, state, lambda part: _newton(part, problem.noise))
+    return move_free_weights(problem, state, partial(_destination, noise=problem.noise))
 
 
-def conjugate_move(problem: Problem, state: State) -> Maybe[State]:
-    """The state after a few conjugate gradients on the free weights, or Nothing."""
-    return _moved(problem, state, lambda part: _conjugate(part, problem.tolerance))
+def _destination(free: FreeSubproblem, noise: float) -> Array:
+    """Go along the Newton move. A weight that meets its bound is pinned, and the others go on."""
+    root = _inverse_root(_lifted(free.hessian), noise)
+    if root is None:
+        return free.beta
+    beta = free.beta
+    # This holds 1 for a weight that may move, and 0 for one that is pinned.
+    unpinned = np.ones(len(beta))
+    whitened_step = -free.gradient.dot(root)
+    pending_normals = list(free.membership @ root)
+    applied_normals = np.empty(root.shape)
 
-
-def _moved(
-    problem: Problem, state: State, destination: Callable[[FreePart], Array]
-) -> Maybe[State]:
-    free = np.flatnonzero(state.free)
-    if not 2 < len(free) <= costs.MOST_FREE:
-        return Nothing
-    rows, errors = problem.matrix[free], state.rising[free]
-    members = np.array([(g.start <= free) & (free < g.stop) for g in problem.groups], float)
-    members = members[members.any(axis=1)]
-    errors -= (members @ errors / members.sum(axis=1)) @ members
-    bounds = problem.lower[free], problem.upper[free]
-    part = FreePart(rows.take(free, axis=1), errors, members, state.beta[free], *bounds)
-    with np.errstate(all="ignore"):  # whatever goes wrong shows as no gain
-        end = destination(part)
-    if not part.gain(end) > 0:
-        return Nothing
-    beta = state.beta.copy()
-    beta[free] = end
-    return Some(state_of(problem, beta, state.errors + (end - part.beta) @ rows, state.pivots))
-
-
-def _conjugate(part: FreePart, tolerance: float) -> Array:
-    means = part.members / part.members.sum(axis=1, keepdims=True)
-    move, direction, residual = np.zeros(len(part.beta)), -part.errors, -part.errors
-    size = residual.dot(residual)
-    for _ in range(ITERATIONS):
-        bent = part.hessian.dot(direction)
-        bent -= means.dot(bent).dot(part.members)
-        if not (curvature := direction.dot(bent)) > 0:
-            break
-        move += size / curvature * direction
-        residual = residual - size / curvature * bent
-        size, before = residual.dot(residual), size
-        if size < len(move) * (tolerance / 10) ** 2:
-            break
-        direction = residual + size / before * direction
-    ends = (_projected(part, part.beta + share * move) for share in (1, 1 / 2, 1 / 4, 1 / 8))
-    return next((end for end in ends if part.gain(end) > 0), part.beta)
-
-
-def _projected(part: FreePart, end: Array) -> Array:
-    """`end` brought within the bounds, with each group's sum as it was."""
-    for _ in range(8):
-        end = end.clip(part.lower, part.upper)
-        inside = part.members * ((part.lower < end) & (end < part.upper))
-        end -= (part.members @ (end - part.beta) / inside.sum(axis=1)) @ inside
-        if ((part.lower <= end) & (end <= part.upper)).all():
-            return end
-    return part.beta
-
-
-def _newton(part: FreePart, noise: float) -> Array:
-    """Go along the Newton move. A weight that meets its bound is pinned, and the others go on.
-
-    With root·rootᵀ = hessian⁻¹, the move is root·pull, for pull = −rootᵀ·errors. Keeping a sum or a
-    pin just takes one direction out of `pull`, so one factorisation serves the whole path.
-    """
-    # Adding a constant changes no move that keeps the sum, and lifts a point at the origin off it.
-    lengths = part.hessian.diagonal()
-    lift = lengths[lengths > 0].min(initial=lengths.max())
-    if (root := _inverse_root(part.hessian + lift, noise)) is None:
-        return part.beta
-    beta, moving = part.beta, np.ones(len(part.beta))
-    pull, barred = -part.errors.dot(root), np.empty(root.shape)
-    normals = list(part.members @ root)
+    # Each round applies one constraint. With as many constraints as weights, nothing could move.
     for count in range(len(beta) - 1):
-        normal, earlier = normals.pop(), barred[:count]
-        normal = normal - earlier.dot(normal).dot(earlier)
-        normal -= earlier.dot(normal).dot(earlier)  # once more, for what rounding left
-        barred[count] = normal = normal / normal.dot(normal) ** 0.5
-        pull -= normal * normal.dot(pull)
-        if normals:
+        normal = _orthonormalised(pending_normals.pop(), basis=applied_normals[:count])
+        applied_normals[count] = normal
+        whitened_step -= normal * normal.dot(whitened_step)
+        # No weight moves until the sum of every group is held.
+        if pending_normals:
             continue
-        move = root.dot(pull) * moving
-        limits = np.where(move > 0, part.upper, part.lower)
-        room = np.fmin(np.abs((limits - beta) / move), 1)
-        first = room.argmin()
-        beta = beta + room[first] * move
-        if room[first] == 1:
+
+        move = root.dot(whitened_step) * unpinned
+        bounds = np.where(move > 0, free.upper, free.lower)
+        # Each weight can take this share of the move. fmin passes over a pinned weight's 0 / 0.
+        shares = np.fmin(np.abs((bounds - beta) / move), 1)
+        blocking = shares.argmin()
+        beta = beta + shares[blocking] * move
+        if shares[blocking] == 1:
             break
-        beta[first], moving[first] = limits[first], 0
-        pull *= 1 - room[first]
-        normals.append(root[first])
-    return _projected(part, beta)
+
+        beta[blocking] = bounds[blocking]
+        unpinned[blocking] = 0
+        whitened_step *= 1 - shares[blocking]
+        pending_normals.append(root[blocking])
+    return free.projected(beta)
+
+
+def _lifted(hessian: Array) -> Array:
+    """The Hessian plus a constant, as if every point had one more coordinate, the same for all.
+
+    That changes no move that keeps the sum, but a point at the origin no longer has a row of zeros.
+    """
+    squared_lengths = hessian.diagonal()
+    least_positive = squared_lengths[squared_lengths > 0].min(initial=squared_lengths.max())
+    return np.asarray(hessian + least_positive)
+
+
+def _orthonormalised(vector: Array, basis: Array) -> Array:
+    """The unit vector along what is orthogonal to the rows of `basis`, by Gram–Schmidt."""
+    rest: Array = vector - basis.dot(vector).dot(basis)
+    # A second pass takes out what rounding left.
+    rest -= basis.dot(rest).dot(basis)
+    rest /= rest.dot(rest) ** 0.5
+    return rest
 
 
 def _inverse_root(hessian: Array, noise: float) -> Array | None:
-    """A ridge makes up for dependent points and for rounding. None if the kernel is indefinite."""
-    sizes = np.diag(np.abs(hessian.diagonal()) + 1e-150) * len(hessian) ** 0.5
-    for ridge in (max(1e-12, 4 * noise) * factor for factor in (1, 30, 1000)):
+    """L⁻ᵀ, for the Cholesky factor L of the Hessian. None if the kernel is indefinite.
+
+    A ridge on the diagonal makes up for dependent points and for rounding. Independent roundings of
+    the entries move an eigenvalue by about √n times one of them, so the ridge grows as √n.
+    """
+    scales = np.diag(np.abs(hessian.diagonal()) + TINY) * len(hessian) ** 0.5
+    first_ridge = max(LEAST_RIDGE, CURVATURE_ROUNDINGS * noise)
+    for factor in RIDGE_FACTORS:
         try:
-            return _inverse_of_lower(np.linalg.cholesky(hessian + ridge * sizes)).T
+            cholesky = np.linalg.cholesky(hessian + first_ridge * factor * scales)
+            return _triangular_inverse(cholesky).T
         except np.linalg.LinAlgError:
             continue
     return None
 
 
-def _inverse_of_lower(lower: Array) -> Array:
-    """By halves, since numpy has no triangular solver, and its general one is much slower."""
-    if len(lower) <= 48:
-        return np.linalg.inv(lower)
-    half, inverse = len(lower) // 2, np.zeros(lower.shape)
-    inverse[:half, :half] = top = _inverse_of_lower(lower[:half, :half])
-    inverse[half:, half:] = bottom = _inverse_of_lower(lower[half:, half:])
-    inverse[half:, :half] = -bottom @ (lower[half:, :half] @ top)
+def _triangular_inverse(triangle: Array) -> Array:
+    """The inverse of a lower triangular matrix, by halves.
+
+    numpy has no triangular solver, and its general one is much slower. In blocks, the inverse of
+    [[A, 0], [B, D]] is [[A⁻¹, 0], [−D⁻¹·B·A⁻¹, D⁻¹]].
+    """
+    if len(triangle) <= SMALL_TRIANGLE:
+        return np.linalg.inv(triangle)
+    half = len(triangle) // 2
+    top = _triangular_inverse(triangle[:half, :half])
+    bottom = _triangular_inverse(triangle[half:, half:])
+    inverse = np.zeros(triangle.shape)
+    inverse[:half, :half] = top
+    inverse[half:, half:] = bottom
+    inverse[half:, :half] = -bottom @ (triangle[half:, :half] @ top)
     return inverse

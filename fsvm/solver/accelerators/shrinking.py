@@ -1,4 +1,10 @@
-"""Shrinking: leave out the settled points, once the rest are worth a problem of their own."""
+"""Shrinking: leave out the settled points, once the rest are worth a problem of their own.
+
+Late in a run the same few free weights β move again and again, and each time a whole row of K is
+used to update errors that no longer matter. A subproblem in the violators has shorter rows, but
+those must be computed first. So we shrink once the rows that were used again have cost a fair share
+of that. Costs here are in nanoseconds for each column of K.
+"""
 
 from collections.abc import Iterator
 
@@ -8,10 +14,11 @@ from fsvm._base import costs
 from fsvm.solver.accelerators.working_sets import rows_to_move
 from fsvm.solver.descent import Descent, accelerator
 from fsvm.solver.optimality import attainable_gap, slack
-from fsvm.solver.parts import merged, part_of, patched, restricted
 from fsvm.solver.problem import Problem, State
+from fsvm.solver.subproblems import merged, patched, restricted, subproblem
 
-SHRINK_AFTER = 0.3  # shrink once revisited rows have cost this share of what shrinking will
+# We shrink once revisited rows have cost this share of what shrinking will.
+SHRINK_AFTER = 0.3
 
 
 @accelerator
@@ -20,19 +27,41 @@ def with_shrinking(descent: Descent, problem: Problem, state: State) -> Iterator
     if len(problem) <= costs.SMALL or problem.matrix.by_rows:
         yield from descent(problem, state)
         return
-    states, revisits, matrix = descent(problem, state), 0.0, problem.matrix
-    while later := next(states, None):
-        was_free = state.free
-        again = np.count_nonzero(was_free & (later.beta != state.beta))
-        revisits += again * matrix.revisit_cost(int(was_free.sum()))
-        yield (state := later)
-        active = np.flatnonzero(slack(problem, state) < 0) if revisits else np.arange(0)
-        price = SHRINK_AFTER * rows_to_move(state, len(active)) * matrix.compute_cost()
-        if 0 < 2 * len(active) < len(problem) and revisits > price:
-            part = part_of(problem, active, matrix.subset(active), attainable_gap(problem, state))
-            solved, revisits = restricted(state, active), 0.0
-            for solved in with_shrinking(descent)(part, restricted(state, active)):
-                yield patched(state, active, solved, 0.0)  # the other errors wait
-            if solved.pivots > state.pivots:
-                yield (state := merged(problem, state, active, solved))
-                states = descent(problem, state)
+    states = descent(problem, state)
+    spent_on_revisits = 0.0
+    while (later := next(states, None)) is not None:
+        spent_on_revisits += _cost_of_revisits(problem, state, later)
+        state = later
+        yield state
+        if spent_on_revisits == 0:
+            continue
+        violators = np.flatnonzero(slack(problem, state) < 0)
+        if not _is_worth_shrinking(problem, state, len(violators), spent_on_revisits):
+            continue
+
+        spent_on_revisits = 0.0
+        matrix = problem.matrix.subset(violators)
+        shrunk = subproblem(problem, violators, matrix, tolerance=attainable_gap(problem, state))
+        first = restricted(state, violators)
+        solved = first
+        # The subproblem may shrink in its turn. Until it is solved, the other errors wait.
+        for solved in with_shrinking(descent)(shrunk, first):
+            yield patched(state, violators, solved, error_change=0.0)
+        if solved.pivots > state.pivots:
+            state = merged(problem, state, violators, solved)
+            yield state
+            states = descent(problem, state)
+
+
+def _cost_of_revisits(problem: Problem, before: State, after: State) -> float:
+    """What was spent between two states on the rows of weights that were free already."""
+    was_free = before.free
+    revisited = int(np.count_nonzero(was_free & (after.beta != before.beta)))
+    cost_of_one: float = problem.matrix.revisit_cost(int(np.count_nonzero(was_free)))
+    return revisited * cost_of_one
+
+
+def _is_worth_shrinking(problem: Problem, state: State, violators: int, spent: float) -> bool:
+    """Whether shrinking would leave out most of the points, and revisits have cost enough."""
+    threshold: float = SHRINK_AFTER * rows_to_move(state, violators) * problem.matrix.compute_cost()
+    return 0 < violators < len(problem) / 2 and spent > threshold

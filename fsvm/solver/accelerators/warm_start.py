@@ -1,84 +1,121 @@
-"""A better first state for a small problem, from which fewer pivots are needed."""
+"""A better first state for a small C-SVC problem, from which fewer pivots are needed.
+
+If C is small, most support vectors end *saturated*, with α at its bound C. SMO would spend a pivot
+on every two of them. So we guess which they are from a crude model, and begin with them there.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import toolz
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, rough_median
 from fsvm.matrix.matrix import Stored
-from fsvm.solver.accelerators.newton import conjugate_move
 from fsvm.solver.descent import Descent, accelerator
 from fsvm.solver.optimality import attainable_gap, kkt_gap, objective
 from fsvm.solver.problem import Problem, State, state_of
 
-MOVES = 3  # of conjugate gradients
-MANY_FREE = 64  # fewer free weights settle sooner by pivots
-SHARES = np.linspace(0, 1, 11)[1:, None]  # of the smaller class, tried at their bounds
+# How many points end saturated is unknown, so each of these shares of the smaller class is tried.
+SHARES = np.linspace(0, 1, 11)[1:, None]
+# A first pivot has a lead of 2, so it would move 2 / distance². With C·distance² below this, that
+# is at least half of the way to the bound.
+SMALL_C = 4
+# The weights count as summing to zero if they do to this share of their total size.
+BALANCED = 1e-12
 
 
 @accelerator
 def with_warm_start(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
     """Begin a small problem from a guess that is at least as good as the given state."""
-    is_small = (
-        costs.WORTH_A_WARM_START <= len(problem) <= costs.SMALL and not problem.matrix.by_rows
-    )
-    if is_small and not state.pivots and kkt_gap(problem, state) > attainable_gap(problem, state):
+    if _is_worth_a_guess(problem, state):
         values = problem.matrix.square(np.arange(len(problem)))
-        yield (state := better_start(replace(problem, matrix=values), state))
+        state = better_start(replace(problem, matrix=values), state)
+        yield state
+        # The descent is given the values too, so that it does not compute them again.
         problem = replace(problem, matrix=Stored(values))
     yield from descent(problem, state)
 
 
+def _is_worth_a_guess(problem: Problem, state: State) -> bool:
+    """Whether the whole matrix is cheap, and the run has neither begun nor finished."""
+    return (
+        costs.WORTH_A_WARM_START <= len(problem) <= costs.SMALL
+        and not problem.matrix.by_rows
+        and state.pivots == 0
+        and kkt_gap(problem, state) > attainable_gap(problem, state)
+    )
+
+
 def better_start(problem: Problem, state: State) -> State:
-    """The guess. The matrix must be an array."""
-    for _ in range(MOVES):  # another problem's solution leaves many free weights to settle
-        if np.count_nonzero(state.free) < MANY_FREE or not (
-            after := conjugate_move(problem, state)
-        ):
-            break
-        state = after.unwrap()
-    return _saturated(problem, state) if _ends_at_bounds(problem, state) else state
+    """The guess, or `state` if there is none better. The matrix must be an array."""
+    if _has_small_c(problem) and _is_c_svc(problem, state):
+        return _saturated(problem, state)
+    return state
 
 
-def _ends_at_bounds(problem: Problem, state: State) -> bool:
-    """Whether this is C-SVC, with C so small that a typical first pivot would meet its bounds."""
-    sizes = problem.upper - problem.lower
+def _has_small_c(problem: Problem) -> bool:
+    """Whether C is so small that a typical first pivot would about meet its bounds."""
+    if not problem.is_bounded:
+        return False
+    capacities = problem.upper - problem.lower
+    return bool(rough_median(capacities * problem.distances(0) ** 2) < SMALL_C)
+
+
+def _is_c_svc(problem: Problem, state: State) -> bool:
+    """Whether the targets are labels ±1, each weight runs from 0 to label·C, and they sum to 0."""
+    labels = problem.targets
     return bool(
         not problem.splits
-        and problem.is_bounded
-        and rough_median(sizes * problem.distances(0) ** 2) < 4
-        and np.array_equal((problem.upper + problem.lower) * problem.targets, sizes)
-        and problem.targets.min() == -1 == -problem.targets.max()
-        and abs(state.beta.sum()) <= 1e-12 * state.alpha.sum()
+        and np.array_equal((problem.upper + problem.lower) * labels, problem.upper - problem.lower)
+        and labels.min() == -1
+        and labels.max() == 1
+        and abs(state.beta.sum()) <= BALANCED * state.alpha.sum()
     )
 
 
 def _saturated(problem: Problem, state: State) -> State:
-    """The points that a crude model gets most wrong, put at their bounds, if that is better.
-
-    The crude model is the state's own, or else the difference of the two classes' means.
-    """
-    labels, sizes = problem.targets, problem.upper - problem.lower
-    means = problem.upper / problem.upper.sum() - problem.lower / problem.lower.sum()
-    outputs = state.errors + labels if state.beta.any() else means @ problem.matrix
-    worst_first = np.argsort(labels * outputs)
-    classes = [worst_first[labels[worst_first] == label] for label in (-1, 1)]
-    levels = min((sizes[members].cumsum() for members in classes), key=toolz.last)
-    amounts = levels[(SHARES * (len(levels) - 1)).astype(int)]
-    trials = np.empty((len(SHARES), len(problem)))
-    for members in classes:
-        trials[:, members] = _filled_in_turn(amounts, sizes[members]) * labels[members]
+    """The best of the trial guesses, if it is better than `state`."""
+    labels = problem.targets
+    trials = _trials(problem, margins=labels * _crude_outputs(problem, state))
     errors = trials @ problem.matrix - labels
     objectives = np.vecdot(trials, labels - errors) / 2
-    if not objectives[best := objectives.argmax()] > objective(problem, state):
+    best = objectives.argmax()
+    if not objectives[best] > objective(problem, state):
         return state
     return state_of(problem, trials[best], errors[best], state.pivots)
 
 
-def _filled_in_turn(amounts: Array, sizes: Array) -> Array:
-    """For each amount, the weights that sum to it, with each at its size before the next begins."""
-    ends = sizes.cumsum()
-    return np.where(ends <= amounts, sizes, np.maximum(amounts - np.append(0, ends[:-1]), 0))
+def _crude_outputs(problem: Problem, state: State) -> Array:
+    """The outputs of the state's own model; with none, of w = the difference of the class means."""
+    if state.beta.any():
+        return np.asarray(state.errors + problem.targets)
+    difference_of_means = problem.upper / problem.upper.sum() - problem.lower / problem.lower.sum()
+    return np.asarray(difference_of_means @ problem.matrix)
+
+
+def _trials(problem: Problem, margins: Array) -> Array:
+    """A row of weights β for each of `SHARES`, with the points of least margin at their bounds.
+
+    Both classes get the same total of α, so that each row sums to zero.
+    """
+    labels = problem.targets
+    capacities = problem.upper - problem.lower
+    worst_first = np.argsort(margins)
+    classes = [worst_first[labels[worst_first] == label] for label in (-1, 1)]
+    running_totals = [capacities[members].cumsum() for members in classes]
+    smaller_class_totals = min(running_totals, key=lambda totals: totals[-1])
+    last_saturated = (SHARES * (len(smaller_class_totals) - 1)).astype(int)
+    amounts = smaller_class_totals[last_saturated]
+
+    trials = np.empty((len(SHARES), len(problem)))
+    for members in classes:
+        trials[:, members] = _filled_in_turn(amounts, capacities[members]) * labels[members]
+    return trials
+
+
+def _filled_in_turn(amounts: Array, capacities: Array) -> Array:
+    """For each amount, the α that sum to it, with each at its capacity before the next begins."""
+    filled_after = capacities.cumsum()
+    filled_before = np.append(0, filled_after[:-1])
+    return np.where(filled_after <= amounts, capacities, np.maximum(amounts - filled_before, 0))

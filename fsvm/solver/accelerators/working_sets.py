@@ -1,7 +1,8 @@
-"""Large problems: the same steps, on the worst violators at a time.
+"""The decomposition method, for large problems: the same steps, on the worst violators at a time.
 
-Each round takes them as a small problem of their own, descends on that, and then brings every error
-up to date with one matrix product. So the time goes to BLAS, and not to Python.
+Each round takes a few hundred variables, the *working set*, as a small problem of their own. It
+descends on that, and then brings every error up to date with one matrix product. So the time goes
+to BLAS, and not to Python.
 """
 
 from collections.abc import Iterator
@@ -16,96 +17,154 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm.solver.descent import Descent, accelerator, until_pivot
 from fsvm.solver.optimality import attainable_gap, kkt_gap, slack
-from fsvm.solver.parts import merged, part_of, restricted
 from fsvm.solver.problem import Problem, State
+from fsvm.solver.subproblems import merged, restricted, subproblem
 
-ROUND_AIM = 0.3  # a round ends when its gap is this share of the whole problem's,
-ROUND_PIVOTS = 2  # or after this many pivots for each variable
-LAST_ROUND_AIM = 0.9  # of the tolerance, to leave room for what the round does to the others
-FEW_MOVED = 1 / 5  # of a working set
+# Later rounds will disturb a round's answer, so it is not solved closely. It ends when its KKT gap
+# is this share of the whole problem's, or after this many pivots for each variable.
+ROUND_AIM = 0.3
+ROUND_PIVOTS = 2
+# The last rounds aim at this share of the tolerance, to leave room for what they do to the others.
+LAST_ROUND_AIM = 0.9
+# If less than this share of a working set moved, the next is sampled more widely.
+FEW_MOVED = 1 / 5
+# The spread goes no higher than this, so that a set still holds bad violators.
 WIDEST_SPREAD = 8
-PATIENCE = 10  # visits to each variable that may yet move, in which the gap should halve
+# The KKT gap should halve within this many visits to each variable that may yet move.
+PATIENCE = 10
+
+
+class WorkingSetPlan(NamedTuple):
+    """How the next working set is to be chosen, and the record of progress that decides it.
+
+    Attributes:
+        size: The number of variables in a set.
+        spread: The set is sampled from this many times as many of the worst violators.
+        halved_gap: The KKT gap when it last halved.
+        visits: The sum of the sizes of the sets since then.
+    """
+
+    size: int = costs.WORKING_SET
+    spread: float = 1
+    halved_gap: float = inf
+    visits: int = 0
 
 
 @accelerator
 def on_working_sets(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
     """The state after each round. A small problem is its own working set."""
+    # A working set needs its whole matrix, which is too dear if values must be computed sparingly.
     if problem.matrix.by_rows:
         return descent(problem, state)
     if len(problem) > costs.SMALL:
         return _rounds(descent, problem, state)
-    return descent(replace(problem, matrix=problem.matrix.square(np.arange(len(problem)))), state)
+    values = problem.matrix.square(np.arange(len(problem)))
+    return descent(replace(problem, matrix=values), state)
 
 
 def _rounds(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
-    pace, recent = Pace(), np.arange(0)
-    while (gap := kkt_gap(problem, state)) > (goal := attainable_gap(problem, state)):
-        violators = int(np.count_nonzero(slack(problem, state) < 0))
-        recent = working_set(problem, state, recent, pace, violators)
-        chosen, tolerance = np.sort(recent), max(LAST_ROUND_AIM * goal, ROUND_AIM * gap)
-        part, first = (
-            part_of(problem, chosen, problem.matrix.square(chosen), tolerance),
-            restricted(state, chosen),
-        )
-        states = until_pivot(state.pivots + ROUND_PIVOTS * len(chosen), descent(part, first))
-        if (solved := toolz.last(toolz.cons(first, states))).pivots == state.pivots:
+    """Solve one working set after another, until the whole is optimal or a round cannot pivot."""
+    plan = WorkingSetPlan()
+    newest_first: Array = np.arange(0)
+    while True:
+        gap = kkt_gap(problem, state)
+        goal = attainable_gap(problem, state)
+        if not gap > goal:
             return
+        violators = int(np.count_nonzero(slack(problem, state) < 0))
+        newest_first = _working_set(problem, state, newest_first, plan, violators)
+        chosen = np.sort(newest_first)
+
+        tolerance = max(LAST_ROUND_AIM * goal, ROUND_AIM * gap)
+        small = subproblem(problem, chosen, problem.matrix.square(chosen), tolerance)
+        first = restricted(state, chosen)
+        solved = _after_one_round(descent, small, first)
+        if solved.pivots == state.pivots:
+            return
+
         moved = int(np.count_nonzero(solved.beta != first.beta))
-        pace = paced(pace, gap, moved, int(state.free.sum()), rows_to_move(state, violators))
-        yield (state := merged(problem, state, chosen, solved))
+        plan = _with_adapted_spread(plan, moved)
+        plan = _with_adapted_size(plan, state, gap, violators)
+        state = merged(problem, state, chosen, solved)
+        yield state
+
+
+def _after_one_round(descent: Descent, small: Problem, first: State) -> State:
+    """The last state of a descent on a working set, or `first` if there was no step to take."""
+    states = until_pivot(first.pivots + ROUND_PIVOTS * len(small), descent(small, first))
+    last: State = toolz.last(toolz.cons(first, states))
+    return last
 
 
 def rows_to_move(state: State, violators: int) -> int:
-    """A guess: the free weights, and a quarter of the violators."""
+    """A guess at how many weights β have yet to move: the free, and a quarter of the violators."""
     return min(violators, int(np.count_nonzero(state.free)) + violators // 4)
 
 
-class Pace(NamedTuple):
-    """How the next working set is to be chosen."""
+def _with_adapted_spread(plan: WorkingSetPlan, moved: int) -> WorkingSetPlan:
+    """The plan after a round that moved this many weights.
 
-    size: int = costs.WORKING_SET
-    spread: float = 1  # the set is sampled from this many times its number of violators
-    milestone: float = inf  # the gap when it last halved
-    visits: int = 0  # to variables, since then
-
-
-def paced(pace: Pace, gap: float, moved: int, free: int, to_move: int) -> Pace:
-    """The pace after a round that began at this gap, and moved this many weights.
-
-    If few moved, the worst violators are near each other and a few pivots cure them all: so spread
-    out. If the gap will not fall, free weights outside the set are undoing its work: so grow.
+    If few moved, the worst violators are near each other and a few pivots cure them all. A wider
+    sample then does more in a round.
     """
-    spread = (
-        min(2 * pace.spread, WIDEST_SPREAD)
-        if moved < FEW_MOVED * pace.size
-        else max(pace.spread / 2, 1)
-    )
-    if gap < pace.milestone / 2:
-        return Pace(pace.size, spread, gap, 0)
-    if pace.visits > PATIENCE * (to_move + pace.size) and 2 * free > pace.size:
-        return Pace(min(2 * pace.size, costs.MOST_FREE), spread, pace.milestone, 0)
-    return Pace(pace.size, spread, pace.milestone, pace.visits + pace.size)
+    if moved < FEW_MOVED * plan.size:
+        return plan._replace(spread=min(2 * plan.spread, WIDEST_SPREAD))
+    return plan._replace(spread=max(plan.spread / 2, 1))
 
 
-def working_set(problem: Problem, state: State, recent: Array, pace: Pace, violators: int) -> Array:
-    """Violators from both ends of each group, then the latest members that are still free."""
-    kept = recent[state.rising[recent] == state.falling[recent]][: pace.size // 2]
-    count = (pace.size - len(kept)) // (2 * len(problem.groups))
-    pool = int(count * max(min(pace.spread, violators / pace.size), 1))
-    rising, falling = state.rising.copy(), -state.falling
-    rising[kept] = falling[kept] = inf
+def _with_adapted_size(
+    plan: WorkingSetPlan, state: State, gap: float, violators: int
+) -> WorkingSetPlan:
+    """The plan after a round that began at this state, with this KKT gap.
+
+    If the gap will not fall, free weights outside the set are undoing its work. A larger set then
+    holds more of them.
+    """
+    if gap < plan.halved_gap / 2:
+        return plan._replace(halved_gap=gap, visits=0)
+    is_slow = plan.visits > PATIENCE * (rows_to_move(state, violators) + plan.size)
+    if is_slow and np.count_nonzero(state.free) > plan.size / 2:
+        return plan._replace(size=min(2 * plan.size, costs.MOST_FREE), visits=0)
+    return plan._replace(visits=plan.visits + plan.size)
+
+
+def _working_set(
+    problem: Problem, state: State, previous: Array, plan: WorkingSetPlan, violators: int
+) -> Array:
+    """Violators from both ends of each group, then the newest of `previous` that are still free.
+
+    Up to half of the set is kept in that way, since free weights must move again whenever others
+    do. A group's two ends are the lowest errors that can rise and the highest that can fall.
+    """
+    is_still_free = state.rising[previous] == state.falling[previous]
+    kept = previous[is_still_free][: plan.size // 2]
+    count_per_end = (plan.size - len(kept)) // (2 * len(problem.groups))
+    # The sample is spread no wider than the violators go.
+    spread = max(min(plan.spread, violators / plan.size), 1)
+    pool_per_end = int(count_per_end * spread)
+
+    # In both of these a lower value is a worse violator, and infinity is never chosen.
+    rising = state.rising.copy()
+    negated_falling = -state.falling
+    rising[kept] = inf
+    negated_falling[kept] = inf
     ends = [
-        group.start + _lowest(side[group], count, pool)
+        group.start + _sample_of_lowest(values[group], count_per_end, pool_per_end)
         for group in problem.groups
-        for side in (rising, falling)
+        for values in (rising, negated_falling)
     ]
-    return np.concatenate([np.unique(np.concatenate(ends)), kept])
+    newcomers = np.unique(np.concatenate(ends))
+    return np.concatenate([newcomers, kept])
 
 
-def _lowest(values: Array, count: int, pool: int) -> Array:
-    """Where the lowest finite value is, and an even sample of the `pool` lowest."""
+def _sample_of_lowest(values: Array, count: int, pool: int) -> Array:
+    """The positions of up to `count` finite values: an even sample of the `pool` lowest.
+
+    The very lowest is always among them, so that the set holds the pair that leads most.
+    """
     pool = min(pool, len(values))
-    places = np.argpartition(values, pool - 1)[:pool]
+    positions = np.argpartition(values, pool - 1)[:pool]
     if pool > count:
-        places = np.append(np.sort(places)[np.arange(count - 1) * pool // count], values.argmin())
-    return places[values[places] < inf]
+        evenly_spaced = np.arange(count - 1) * pool // count
+        positions = np.append(np.sort(positions)[evenly_spaced], values.argmin())
+    return positions[values[positions] < inf]

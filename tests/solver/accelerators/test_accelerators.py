@@ -12,7 +12,6 @@ import fsvm as f
 from fsvm.kernels.evaluation import euclid
 from fsvm.solver import solve as solver
 
-NAMES = "with_newton_moves on_working_sets with_shrinking with_warm_start float32_first".split()  # noqa: SIM905
 KERNEL = f.radial_bias(3.0)
 
 
@@ -28,14 +27,16 @@ def without(monkeypatch):
 @pytest.fixture
 def work(monkeypatch):
     """Trains, and counts the pivots, the blocks of kernel values, and the values by precision."""
-    counts, block = Counter(), euclid._Distance.block
+    counts = Counter()
+    measure = type(euclid.DISTANCE)
+    block = measure.block
 
     def counted(self, left, right, pair):
         values = block(self, left, right, pair)
         counts.update({"blocks": 1, "values": values.size, values.dtype.name: values.size})
         return values
 
-    monkeypatch.setattr(euclid._Distance, "block", counted)
+    monkeypatch.setattr(measure, "block", counted)
 
     def train(learn, *data):
         counts.clear()
@@ -44,6 +45,7 @@ def work(monkeypatch):
     return train
 
 
+# Each accelerator has the work that it saves, a budget for that work, a learner and its data.
 GUARDS = {
     "with_newton_moves": ("pivots", 600, f.svc(KERNEL, C=1000), blobs(300, spread=2)),
     "with_warm_start": ("pivots", 130, f.svc(KERNEL, C=0.1), blobs(600, spread=2)),
@@ -75,10 +77,11 @@ def test_a_search_computes_each_value_once(work):
     def search(*data):
         return f.grid_search(lambda C: f.svc(KERNEL, C=C), {"C": [1, 3, 9]}, *data).model
 
-    assert work(search, *blobs(300, 3))["values"] <= 2 * 300**2  # once more, to refit
+    # Refitting the best model computes each value once more.
+    assert work(search, *blobs(300, 3))["values"] <= 2 * 300**2
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", GUARDS)
 @pytest.mark.parametrize("count", [450, 1300])
 @pytest.mark.parametrize("task", [f.svc, f.nu_svr])
 def test_the_optimum_is_the_same_without_each(name, count, task, without):
@@ -97,7 +100,10 @@ def test_the_steps_are_curried_and_their_values_frozen(count):
     copy, again = pickle.loads(pickle.dumps((problem, state)))
     assert state == again == f.pivot_pair(copy)(first)(state.candidate).unwrap() != first
     assert f.pivot_pair(problem, first, f.Candidate(0, 0)) == Nothing
-    for array in (*first[:3], *state[:3], *again[:3], problem.matrix[0], copy.matrix[0]):
+    arrays = [problem.matrix[0], copy.matrix[0]]
+    for each in first, state, again:
+        arrays += [each.beta, each.rising, each.falling]
+    for array in arrays:
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
 
