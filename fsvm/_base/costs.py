@@ -2,63 +2,168 @@
 
 The times are fits to timings of the operation alone, on one core of the machine in
 docs/performance.md. The sizes are the best of a sweep over the problems in benchmarks/solvers.py.
+
+A kernel's *cost* is the time that one of its values takes in float32, in nanoseconds. It is the sum
+of the terms in the first section, and it decides on tiles, threads and caching.
 """
 
-# Nanoseconds for one float32 kernel value.
-FORMULA = 1.2  # the formula itself, for each quantity that it uses
-PRODUCT_TERM = 0.022  # each coordinate of a dense dot product or distance
+# ---- The cost of one kernel value, in nanoseconds ----
+
+# The formula itself takes this long for each quantity, such as a distance, that it uses.
+FORMULA = 1.2
+
+# A dense dot product or Euclidean distance takes this long for each coordinate.
+PRODUCT_TERM = 0.022
+
+# A dot product of two sparse rows takes this long in all.
 SPARSE_PRODUCT = 20
-COORDINATE_TERM = 0.6  # each coordinate of a sum that is no matrix product
-SHARED_ENTRY = 24  # each entry that two sparse rows share, in such a sum
-FIELD = 0.15  # each field of two records that are compared
+
+# A sum that is no matrix product, such as a Manhattan distance, takes this for each coordinate.
+COORDINATE_TERM = 0.6
+
+# Over sparse rows, such a sum takes this long for each column in which both rows have an entry.
+SHARED_ENTRY = 24
+
+# Comparing two records takes this long for each of their fields.
+FIELD = 0.15
+
+# Looking a value up in a precomputed matrix takes this long.
 LOOKUP = 3
-CACHED = 0.5  # reading a value back from the row cache
-BLOCK_FUNCTION = 2  # a user's function of dense blocks, beside its products
-OBJECT_FUNCTION = 50  # a user's function of other blocks
-DEAR = 3000  # a dearer value comes in small tiles, so that even a small matrix uses every core
-DEAREST = 1e5  # the most that a vectorised measure states, to stay clear of the next
-PYTHON_CALL = 1e6  # not a time: it marks a call under the GIL for each value
-FLOAT64 = 3  # times the cost in float32
-KEEP_ON_REUSE = 2.0  # a dearer value is cached when its row is used a second time
-KEEP_AT_ONCE = 6.0  # and one dearer than this, the first time
-WIDE_TILES_FROM = 8  # dearer values come in tiles of twice the size, which suits BLAS
 
-# Nanoseconds for one float64 term, in a product of features and a vector.
+# Reading a value back from the row cache takes this long.
+CACHED = 0.5
+
+# A user's function of two dense blocks is assumed to take this long, beside its dot products.
+BLOCK_FUNCTION = 2
+
+# A user's function of any other two blocks is assumed to take this long.
+OBJECT_FUNCTION = 50
+
+# A value in float64 costs this many times as much as one in float32.
+FLOAT64 = 3
+
+# ---- Thresholds on that cost ----
+
+# A row whose values cost more than this is cached when it is used for the second time.
+KEEP_ON_REUSE = 2.0
+
+# A row whose values cost more than this is cached when it is first used.
+KEEP_AT_ONCE = 6.0
+
+# Values that cost more than this come in small tiles, so that even a small matrix uses every core.
+DEAR = 3000
+
+# A vectorised measure states no higher cost than this, so that it is never taken for PYTHON_CALL.
+DEAREST = 1e5
+
+# This is a marker and not a time. It says that each value is a call of a Python function, which
+# holds the GIL, so that threads cannot help.
+PYTHON_CALL = 1e6
+
+# ---- A product of features and a vector in float64, in nanoseconds ----
+
+# The product takes this long for each entry of a dense matrix.
 DENSE_TERM = 0.5
-SPARSE_TERM = 1.2
-BAND_COLUMN = 12  # each column, for adding up the results of one more band of rows
 
-# Nanoseconds of work.
-STACKED_PIVOT = 10  # for each point of a problem in a stack
+# The product takes this long for each entry that a sparse matrix stores.
+SPARSE_TERM = 1.2
+
+# When the rows are split into bands, adding up one more band's result takes this for each column.
+BAND_COLUMN = 12
+
+# ---- Amounts of work, in nanoseconds ----
+
+# One pivot in a stack of binary subproblems takes this long for each point of each subproblem.
+STACKED_PIVOT = 10
+
+# A band of features must hold this much work to repay the call that multiplies it.
 WORTH_A_BAND = 3e5
+
+# A block of kernel values is split among threads only if it takes more work than this.
 WORTH_TILING = 3e5
+
+# One more thread is started for each amount of work of this size.
 WORTH_A_THREAD = 4e5
 
-# Pivots, of about 15 µs each, for f free weights among n.
+# ---- Moving f free coefficients among n at once, in pivots of about 15 µs each ----
+
+# Every such move costs this many pivots, whatever its size.
 MOVE_OVERHEAD = 15
-SWEEP_VALUES_PER_PIVOT = 4000  # conjugate gradients cost f·n over this
-NEWTON_SQUARES_PER_PIVOT = 850  # an exact move costs f² over this,
-NEWTON_CUBES_PER_PIVOT = 200e3  # and f³ over this
 
-# Points, or variables.
-ALWAYS_FLOAT64 = 400  # with no more, float32 saves less than its check costs
-SMALL = 1200  # with no more, the whole matrix is cheap to hold
-SMALL_CLASS = 250  # with no more, a pair is quicker in a stack
+# A move by conjugate gradients costs f·n divided by this.
+SWEEP_VALUES_PER_PIVOT = 4000
+
+# An exact Newton move costs f² divided by this, to gather its linear system.
+NEWTON_SQUARES_PER_PIVOT = 850
+
+# An exact Newton move also costs f³ divided by this, to solve that system.
+NEWTON_CUBES_PER_PIVOT = 200e3
+
+# ---- Numbers of points, or of variables ----
+
+# With no more points than this, float32 saves less time than it takes to check its accuracy.
+ALWAYS_FLOAT64 = 400
+
+# With no more points than this, the whole kernel matrix is cheap to compute and to hold.
+SMALL = 1200
+
+# Two classes with no more points than this each are solved sooner in a stack of subproblems.
+SMALL_CLASS = 250
+
+# Subproblems are stacked only if at least this many classes are small.
 CLASSES_WORTH_A_STACK = 6
-STACK_ROWS = 3200  # of the matrix that stacks read from
-STACK_CELLS = 2**17  # a smaller stack spends more on numpy's calls, and a larger one on memory
-WIDE_ROWS = 6000  # with no more, the whole matrix beats a descent through wide sparse features
-ROWS_PER_FEATURE = 3  # with more, a descent through dense features beats pivots
-WORTH_A_WARM_START = 100
-WORTH_A_DUPLICATE_SEARCH = 2000
-WORKING_SET = 384  # at first
-MOST_UNKNOWNS = 1500  # of a Newton step through the features; with more, it is found iteratively
-MOST_SPARSE_UNKNOWNS = 400  # the same, if forming the system takes a sparse product
-MOST_FREE = 2048  # with more, one exact move takes over a second
-TILE_ROWS = 512
-TILE_VALUES = 2**17  # with its temporaries, a tile fits the processor's cache
-TILE_COLUMNS = 256, 8192  # the least and the most
 
-WORTH_A_COPY = 1 / 4  # of the rows: copying no more than these beats a product with all
-DENSE_FOR_PRODUCTS = 1 / 12  # the same as the next, for Fᵀ·F
-DENSE_ENOUGH = 1 / 32  # with this share of non-zeros, BLAS beats sparse products
+# The kernel matrix that stacks read from has at most this many rows.
+STACK_ROWS = 3200
+
+# A stack has about this many cells. A smaller one spends more on numpy's calls, and a larger one
+# spends more on memory.
+STACK_CELLS = 2**17
+
+# With no more points than this, fits that share the whole matrix of wide sparse features are
+# quicker than a descent through the features for each. A single fit does not repay the matrix.
+WIDE_ROWS = 6000
+
+# With more points than this for each dense feature, a descent through the features beats pivots.
+ROWS_PER_FEATURE = 3
+
+# With fewer points than this, a warm start takes longer than the pivots that it saves.
+WORTH_A_WARM_START = 100
+
+# With fewer points than this, looking for repeated points takes longer than it saves.
+WORTH_A_DUPLICATE_SEARCH = 2000
+
+# The first working set has this many variables.
+WORKING_SET = 384
+
+# A Newton step through the features is found exactly if its linear system has at most this many
+# unknowns. With more, it is found by conjugate gradients.
+MOST_UNKNOWNS = 1500
+
+# That limit is lower if forming the system takes a product of sparse matrices.
+MOST_SPARSE_UNKNOWNS = 400
+
+# With more free coefficients than this, one exact Newton move takes over a second.
+MOST_FREE = 2048
+
+# ---- Tiles of kernel values ----
+
+# A tile has at most this many rows.
+TILE_ROWS = 512
+
+# A tile has about this many values, so that with its temporaries it fits the processor's cache.
+TILE_VALUES = 2**17
+
+# The width that a tile aims for lies between these two numbers of columns.
+TILE_COLUMNS = 256, 8192
+
+# ---- Shares of a matrix ----
+
+# Copying out less than this share of the rows is quicker than a product with all of them.
+WORTH_A_COPY = 1 / 4
+
+# With this share of non-zeros, a sparse matrix times another's transpose is quicker made dense.
+DENSE_ENOUGH = 1 / 32
+
+# The product Fᵀ·F of sparse features is quicker made dense only from this share of non-zeros.
+DENSE_FOR_PRODUCTS = 1 / 12

@@ -1,15 +1,24 @@
-"""Binding a kernel to points: choosing the kind of matrix that suits them."""
+"""Binding a kernel to points: choosing the kind of matrix that suits them.
+
+| the kernel and the points                     | the matrix                                    |
+|-----------------------------------------------|-----------------------------------------------|
+| a Python function of two points               | `ByRows`: only the rows that are asked for    |
+| few points, or many fits that will share them | `Stored`: all of it, computed at once         |
+| a dot product of features                     | `Factored`: the features, and no kernel value |
+| any other                                     | `Computed`: tiles on demand, and a row cache  |
+
+If many points are repeats, the matrix is of the distinct ones, and a `View` repeats its rows.
+"""
 
 from dataclasses import dataclass, field
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, rough_median
+from fsvm._base.arrays import MEDIAN_SAMPLE, Array, rough_median
 from fsvm._base.errors import numbered_as, warn
-from fsvm._base.matrices import is_sparse, squared_norms
+from fsvm._base.matrices import dense, squared_norms
 from fsvm.kernels.evaluation.linear import feature_map, is_linear
 from fsvm.kernels.evaluation.measure import Pair
 from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, prepare
@@ -22,15 +31,35 @@ from fsvm.matrix import tiles
 from fsvm.matrix.cache import Allowance
 from fsvm.matrix.computed import ByRows, Computed
 from fsvm.matrix.factored import Factored
-from fsvm.matrix.features import InMemory, compacted
-from fsvm.matrix.matrix import Matrix, Stored, View
+from fsvm.matrix.features import InMemory
+from fsvm.matrix.matrix import VALUE_BYTES, Matrix, Stored, View
 from fsvm.points.conversions import comparable_with
-from fsvm.points.forms import Points, as_points
+from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.repeats import distinct_rows
 
-DISTANT = 100  # times the points' squared distance from their centre: two digits
-HOURS = 1000  # seconds for the whole matrix in float32. A hard fit takes several times that.
-MINUTES = 120  # seconds of Python calls that earn a warning
+# Features are centred if their centre's squared length is this many times their squared distance
+# from it. Their dot products would otherwise lose two digits or more.
+DISTANT = 100
+
+# A fit is said to take hours if its whole matrix takes this many seconds in float32, since a hard
+# fit takes several times that.
+HOURS = 1000
+
+# A Python function is said to take minutes if its calls take this many seconds in all.
+MINUTES = 120
+
+# A Python function is not timed if fewer than this many values are wanted of it.
+WORTH_TIMING = 10_000
+
+# A Python function is timed on every pair of this many points.
+TIMED_POINTS = 4
+
+# A typical fit asks for the rows of this many points, and of one in every POINTS_PER_ROW_USED.
+LEAST_ROWS_USED = 100
+POINTS_PER_ROW_USED = 5
+
+# A diagonal value may be below zero by this share of the largest through rounding alone.
+DIAGONAL_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,11 +68,14 @@ class Bound(RowLookup):
 
     `as_kernel()` is a kernel on the points' row numbers. Learners that are handed it in place of
     the original all share this one matrix, and its cache.
+
+    Attributes:
+        shift: If the features were centred on c, then (φ(x) − c)·c for each point. Else None.
     """
 
     kernel: Kernel
     matrix: Matrix = field(repr=False)
-    shift: Array | None = None  # what centring took from each point's dot products
+    shift: Array | None = None
 
     @property
     def size(self) -> int:
@@ -58,15 +90,21 @@ class Bound(RowLookup):
     def diagonal(self, rows: Array) -> Array:
         return self.matrix.diagonal[rows]
 
-    def bias_change(self, support: Array, coefficients: Array) -> Any:
-        """What to add to a bias found with this matrix, to suit the original kernel."""
-        return 0.0 if self.shift is None else -self.shift[support] @ coefficients
+    def bias_change(self, support: Array, coefficients: Array) -> float | Array:
+        """What to add to a bias found with this matrix, to suit the original kernel.
+
+        With centred features the decision is w·(φ(x) − c) + b, so the change is −w·c.
+        """
+        if self.shift is None:
+            return 0.0
+        return -self.shift[support] @ coefficients
 
 
 def shared_matrix(kernel: Kernel) -> Bound | None:
-    """The matrix behind a kernel that came from `Bound.as_kernel`."""
-    measure = kernel.measure if isinstance(kernel, Precomputed) else None
-    return measure if isinstance(measure, Bound) else None
+    """The matrix behind a kernel that came from `Bound.as_kernel`, or None for any other."""
+    if isinstance(kernel, Precomputed) and isinstance(kernel.measure, Bound):
+        return kernel.measure
+    return None
 
 
 def bind(
@@ -76,101 +114,148 @@ def bind(
     centre: bool = False,
     store: int = 0,
 ) -> Bound:
-    """The kernel's matrix over the points. With at most `store` of them, it is computed whole.
+    """The kernel's matrix over the points.
 
-    `centre` lets a linear kernel's features be centred: sound if the weights will sum to zero.
+    Args:
+        kernel: The kernel. If it came from `Bound.as_kernel`, the points are row numbers.
+        points: The points.
+        cache_mb: The megabytes of kernel values that may be kept.
+        centre: Whether a linear kernel's features may be centred. That changes only the bias if
+            the dual coefficients will sum to zero, and is unsound otherwise.
+        store: With at most this many points, the matrix is computed whole. A single fit asks for
+            no more than `costs.SMALL`, so more says that several fits will share the matrix.
     """
-    if whole := shared_matrix(kernel):
-        return Bound(kernel, whole.matrix.subset(points))
+    shared = shared_matrix(kernel)
+    if shared is not None:
+        return Bound(kernel, shared.matrix.subset(np.asarray(points)))
     refuse_levels_as_numbers(kernel, points)
     if is_linear(kernel):
         return _bind_linear(kernel, points, cache_mb, centre, store)
-    first, places = _distinct(points)
-    with numbered_as(first):
-        distinct = points if first is None else points[first]
-        matrix = _matrix(kernel, distinct, cache_mb, store)
-    return Bound(kernel, matrix if places is None else View(matrix, places))
+    repeats = distinct_rows(points) if points.shape[0] >= costs.WORTH_A_DUPLICATE_SEARCH else None
+    if repeats is None:
+        return Bound(kernel, _kernel_matrix(kernel, points, cache_mb, store))
+    first_rows, places = repeats
+    with numbered_as(first_rows):
+        distinct_matrix = _kernel_matrix(kernel, points[first_rows], cache_mb, store)
+    return Bound(kernel, View(distinct_matrix, places))
+
+
+def _whole_matrix_fits(count: int, cache_mb: float) -> bool:
+    return VALUE_BYTES * count**2 <= cache_mb * 1e6
+
+
+def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matrix:
+    """A matrix that is made of the kernel's own values."""
+    side, _ = prepare(kernel, points)
+    count = len(side)
+    _warn_if_fit_is_slow(kernel, side)
+    self_products = require_finite(kernel, diagonal(kernel, side))
+    _warn_if_negative(kernel, self_products)
+    computed = Computed(kernel, side, self_products, Allowance(cache_mb))
+    if side.cost >= costs.PYTHON_CALL:
+        return ByRows(computed, cache_bytes=cache_mb * 1e6 / 2)
+    if count <= store and _whole_matrix_fits(count, cache_mb):
+        values = tiles.filled_square(kernel, side, computed.cost)
+        return Stored(require_finite(kernel, values))
+    return computed
 
 
 def _bind_linear(
     kernel: Kernel, points: Points, cache_mb: float, centre: bool, store: int
 ) -> Bound:
+    """`bind` for a kernel that is a dot product of features, φ(x)·φ(y)."""
     with np.errstate(all="ignore"):
-        vectors = feature_map(kernel, points)[0].matrix
-        origin = _distant_centre(vectors) if centre and not is_sparse(vectors) else None
-        vectors = vectors if origin is None else vectors - origin
-        own = require_finite(kernel, squared_norms(vectors))
-    shift = None if origin is None else vectors @ origin
-    vectors = compacted(vectors) if is_sparse(vectors) and len(own) > costs.SMALL else vectors
-    count, width = vectors.shape
-    fits = 8 * count**2 <= cache_mb * 1e6
-    if fits and is_sparse(vectors) and width > costs.MOST_UNKNOWNS and count <= costs.WIDE_ROWS:
-        return Bound(kernel, _matrix(dot, vectors, cache_mb, count))
-    matrix: Matrix = Factored(InMemory(vectors), own)
-    is_long = count > costs.ROWS_PER_FEATURE * width or (is_sparse(vectors) and count > costs.SMALL)
-    if fits and count <= (min(store, costs.ALWAYS_FLOAT64) if is_long else store):
-        matrix = _stored(matrix.square(np.arange(count)), cache_mb)
-    return Bound(kernel, matrix, shift)
+        features = InMemory(feature_map(kernel, points)[0].matrix)
+        origin = _distant_centre(features) if centre else None
+        if origin is not None:
+            features = InMemory(features.matrix - origin)
+        self_products = require_finite(kernel, squared_norms(features.matrix))
+    shift = None if origin is None else features.matrix @ origin
+    return Bound(kernel, _linear_matrix(features, self_products, cache_mb, store), shift)
 
 
-def _stored(values: Array, cache_mb: float) -> Stored:
-    return Stored(values, spare=min(cache_mb * 1e6 - values.nbytes, 2 * values.nbytes))
-
-
-def _distant_centre(vectors: Array) -> Array | None:
+def _distant_centre(features: InMemory) -> Array | None:
     """The points' centre, if it is so far from the origin that dot products would lose digits."""
-    centre, sample = rough_median(vectors), vectors[:: len(vectors) // 64 + 1]
-    return (
-        centre if centre @ centre > DISTANT * rough_median(squared_norms(sample - centre)) else None
-    )
+    centre = features.rough_centre()
+    if centre is None:
+        return None
+    stride = features.shape[0] // MEDIAN_SAMPLE + 1
+    sample = dense(features.matrix[::stride])
+    squared_spread = rough_median(squared_norms(sample - centre))
+    return centre if centre @ centre > DISTANT * squared_spread else None
 
 
-def _matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matrix:
-    side, _ = prepare(kernel, points)
+def _linear_matrix(features: InMemory, self_products: Array, cache_mb: float, store: int) -> Matrix:
+    """F·Fᵀ, which is computed whole where that will be quicker than working through F."""
+    count = features.shape[0]
+    if count > costs.SMALL:
+        features = features.compacted()
+    factored = Factored(features, self_products)
+    if not _whole_matrix_fits(count, cache_mb):
+        return factored
+    if features.is_wide_and_sparse and _repays_wide_matrix(count, store):
+        return _kernel_matrix(dot, features.matrix, cache_mb, store=count)
+    if count <= store and not _is_quicker_unstored(features):
+        return Stored(factored.square(np.arange(count)))
+    return factored
+
+
+def _repays_wide_matrix(count: int, store: int) -> bool:
+    """Whether to compute the whole matrix of wide sparse features.
+
+    A descent through those is slow enough that fits which share the matrix repay it, even with more
+    points than `store`. A single fit would be up to seven times slower for it.
+    """
+    is_shared = store > costs.SMALL
+    return count <= costs.WIDE_ROWS and (is_shared or count <= store)
+
+
+def _is_quicker_unstored(features: InMemory) -> bool:
+    """Whether there are so many points for the features that the whole matrix would be a waste."""
+    count, width = features.shape
+    is_long = count > min(costs.ROWS_PER_FEATURE * width, features.most_rows_for_pivots)
+    return is_long and count > costs.ALWAYS_FLOAT64
+
+
+def _warn_if_negative(kernel: Kernel, self_products: Array) -> None:
+    """Warn if some k(x, x) is negative, which no squared length can be."""
+    is_negative = self_products.min() < -DIAGONAL_ROUNDING * np.abs(self_products).max()
+    # sigmoid is known to be no kernel, and LIBSVM's users expect no word of it.
+    if is_negative and not is_member_of(kernel, sigmoid):
+        warn(f"{kernel} gives a negative k(x, x), so it is no kernel, and the model may be poor")
+
+
+def _warn_if_fit_is_slow(kernel: Kernel, side: Prepared) -> None:
     count = len(side)
-    warn_if_slow(kernel, side, side, count * min(count, 100 + count // 5))
+    rows_used = min(count, LEAST_ROWS_USED + count // POINTS_PER_ROW_USED)
+    _warn_if_calls_are_slow(kernel, side, side, values=count * rows_used)
     if side.cost < costs.PYTHON_CALL and count**2 * side.cost > HOURS * 1e9:
         advice = "low_rank(learner) approximates the kernel, and is far quicker"
         warn(f"an exact fit to {count:,} points is likely to take hours; {advice}")
-    matrix = Computed(
-        kernel, side, require_finite(kernel, diagonal(kernel, side)), Allowance(cache_mb)
-    )
-    # sigmoid is known to be no kernel, and LIBSVM's users expect no word of it.
-    is_negative = matrix.diagonal.min() < -1e-12 * np.abs(matrix.diagonal).max()
-    if is_negative and not is_member_of(kernel, sigmoid):
-        warn(f"{kernel} gives a negative k(x, x), so it is no kernel, and the model may be poor")
-    if side.cost >= costs.PYTHON_CALL:
-        return ByRows(matrix, cache_mb * 1e6 / 2)
-    if count <= store and 8 * count**2 <= cache_mb * 1e6:
-        return _stored(
-            require_finite(kernel, tiles.filled_square(kernel, side, matrix.cost)), cache_mb
-        )
-    return matrix
 
 
-def _distinct(points: Points) -> tuple[Array | None, Array | None]:
-    """The distinct rows' numbers and each point's place among them, if enough rows are repeats."""
-    found = distinct_rows(points) if points.shape[0] >= costs.WORTH_A_DUPLICATE_SEARCH else None
-    return found or (None, None)
-
-
-def warn_if_slow(kernel: Kernel, left: Prepared, right: Prepared, values: int) -> None:
+def _warn_if_calls_are_slow(kernel: Kernel, left: Prepared, right: Prepared, values: int) -> None:
     """Time a few calls of a pointwise function, and warn if `values` of them will take minutes."""
-    if left.cost < costs.PYTHON_CALL or values < 10_000:
+    if left.cost < costs.PYTHON_CALL or values < WORTH_TIMING:
         return
-    few, others, seconds = left[:4], right[:4], []
-    for _ in range(2):  # the first calls may pay for imports
-        start = perf_counter()
-        size = block(kernel, few, others).size
-        seconds.append((perf_counter() - start) / size)
-    if min(seconds) * values > MINUTES:
+    left_sample = left[:TIMED_POINTS]
+    right_sample = right[:TIMED_POINTS]
+    # The first calls may pay for imports, so the better of two timings counts.
+    seconds = min(_seconds_per_value(kernel, left_sample, right_sample) for _ in range(2))
+    if seconds * values > MINUTES:
         warn(
             f"{kernel} calls a Python function for each pair of points, which will take minutes "
             "here; write it for two blocks of points, and wrap it in fsvm.vectorized"
         )
 
 
-def gram(kernel: KernelLike, xs: Any, ys: Any = None) -> Array:
+def _seconds_per_value(kernel: Kernel, left: Prepared, right: Prepared) -> float:
+    start = perf_counter()
+    values = block(kernel, left, right)
+    return (perf_counter() - start) / values.size
+
+
+def gram(kernel: KernelLike, xs: PointsLike, ys: PointsLike = None) -> Array:
     """The matrix of `kernel(x, y)`.
 
     Args:
@@ -189,13 +274,15 @@ def gram(kernel: KernelLike, xs: Any, ys: Any = None) -> Array:
         >>> gram(dot, [[1, 0], [1, 1]]).tolist()
         [[1.0, 1.0], [1.0, 2.0]]
     """
-    function, points = as_kernel(kernel), as_points(xs)
-    others = points if ys is None else as_points(ys)
-    if not points.shape[0] or not others.shape[0]:
-        return np.zeros((points.shape[0], others.shape[0]))
-    points = comparable_with(points, others)
-    refuse_levels_as_numbers(function, points)
-    left, encode = prepare(function, points)
-    right = left if ys is None else encode(others)
-    warn_if_slow(function, left, right, len(left) * len(right))
-    return require_finite(function, tiles.filled(function, left, right, costs.FLOAT64 * left.cost))
+    kernel = as_kernel(kernel)
+    row_points = as_points(xs)
+    column_points = row_points if ys is None else as_points(ys)
+    shape = (row_points.shape[0], column_points.shape[0])
+    if 0 in shape:
+        return np.zeros(shape)
+    row_points = comparable_with(row_points, column_points)
+    refuse_levels_as_numbers(kernel, row_points)
+    left, encode = prepare(kernel, row_points)
+    right = left if ys is None else encode(column_points)
+    _warn_if_calls_are_slow(kernel, left, right, values=len(left) * len(right))
+    return require_finite(kernel, tiles.filled(kernel, left, right, costs.FLOAT64 * left.cost))

@@ -1,4 +1,4 @@
-"""The matrix of a kernel that is a dot product of features."""
+"""The matrix K = F·Fᵀ of a kernel that is a dot product of features. F has a row for each point."""
 
 import numpy as np
 
@@ -6,41 +6,44 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
 from fsvm._base.matrices import dense
 from fsvm.matrix.features import Features
-from fsvm.matrix.matrix import Matrix, View
+from fsvm.matrix.matrix import Matrix, View, is_everything
 
-ROWS_AT_ONCE = 8192  # of features, that a block takes out
+# The features of at most this many columns of K are copied out at a time, which bounds the memory.
+COLUMNS_AT_ONCE = 8192
 
 
 class Factored(Matrix):
-    """F·Fᵀ. A product is F·(weights·F), so it needs no kernel values."""
+    """F·Fᵀ. A product is F·w, where w = weights·F, so it needs no kernel values."""
 
     features: Features
 
     def __init__(self, features: Features, diagonal: Array) -> None:
-        self.features, self.diagonal = features, diagonal
+        self.features = features
+        self.diagonal = diagonal
 
     def block(self, rows: Array, columns: Array) -> Array:
-        left, values = self.features.rows(rows).matrix, np.empty((len(rows), len(columns)))
-        for span in spans(len(columns), ROWS_AT_ONCE):
-            values[:, span] = dense(left @ self.features.rows(columns[span]).matrix.T)
+        values = np.empty((len(rows), len(columns)))
+        left = self.features.rows(rows).matrix
+        for span in spans(len(columns), COLUMNS_AT_ONCE):
+            right = self.features.rows(columns[span]).matrix
+            values[:, span] = dense(left @ right.T)
         return values
 
     def square(self, rows: Array) -> Array:
-        vectors = self.features.rows(rows).matrix
-        if self.features.is_sparse:
-            vectors = vectors[:, np.unique(vectors.indices)]
-            if vectors.nnz > costs.DENSE_ENOUGH * len(rows) * vectors.shape[1]:
-                vectors = vectors.toarray()
-        return dense(vectors @ vectors.T)
+        return self.features.rows(rows).row_products()
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
-        w = self.features.summed(np.bincount(rows, weights, len(self)))
-        if columns is not None and len(columns) < min(costs.WORTH_A_COPY * len(self), ROWS_AT_ONCE):
+        all_weights = np.bincount(rows, weights, minlength=len(self))
+        w = self.features.summed(all_weights)
+        if columns is None:
+            return self.features.times(w)
+        if len(columns) < min(costs.WORTH_A_COPY * len(self), COLUMNS_AT_ONCE):
             return self.features.rows(columns).times(w)
-        return self.features.times(w)[slice(None) if columns is None else columns]
+        return self.features.times(w)[columns]
 
     def subset(self, index: Array) -> Matrix:
-        if np.array_equal(index, np.arange(len(self))):
+        """A matrix with its own copy of the features, unless that would take too much memory."""
+        if is_everything(index, len(self)):
             return self
         if len(index) > min(self.features.most_rows, len(self)):
             return View(self, index)

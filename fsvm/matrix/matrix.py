@@ -1,8 +1,11 @@
-"""What the solver may ask of a kernel matrix, and the two kinds that compute nothing."""
+"""What the solver may ask of a kernel matrix K, and the two kinds that compute nothing.
+
+Rows, columns and an `index` are arrays of point numbers. The `weights` of a product are any factors
+on the rows. Usually they are the dual coefficients β, or a change in them.
+"""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -10,15 +13,34 @@ from fsvm._base import costs
 from fsvm._base.arrays import EPSILON, Array, frozen
 from fsvm.matrix.features import Chosen, Features
 
+# A matrix holds its values in float64, and each takes this many bytes.
+VALUE_BYTES = 8
+
+# Picking single values from a stored matrix is about this many times slower than copying rows.
+PICKING_SLOWDOWN = 3
+
+
+def is_everything(index: Array, count: int) -> bool:
+    """Whether the index lists all of `count` points, in their order."""
+    return np.array_equal(index, np.arange(count))
+
 
 class Matrix(ABC):
-    """A symmetric matrix that need not exist in memory."""
+    """A symmetric matrix that need not exist in memory.
+
+    Attributes:
+        diagonal: K[i, i] for each point, in float64.
+        noise: The typical rounding error of K[i, j], divided by √(K[i, i]·K[j, j]).
+        worst_noise: The same for the worst point. It is infinite if that is unknown.
+        by_rows: Whether values are so expensive that only the rows in use should be computed.
+        features: F, if the matrix is known to be F·Fᵀ.
+    """
 
     diagonal: Array
-    noise: float = EPSILON  # the rounding error of K[i, j], over √(K[i, i]·K[j, j])
-    worst_noise: float = EPSILON  # the same for the worst point; infinite if that is unknown
-    by_rows: bool = False  # whether values are so dear that only rows in use should be computed
-    features: Features | None = None  # F, if the matrix is known to be F·Fᵀ
+    noise: float = EPSILON
+    worst_noise: float = EPSILON
+    by_rows: bool = False
+    features: Features | None = None
 
     @abstractmethod
     def block(self, rows: Array, columns: Array) -> Array:
@@ -32,12 +54,14 @@ class Matrix(ABC):
         """K[rows, rows]."""
         return self.block(rows, rows)
 
-    def __getitem__(self, rows: Any) -> Array:
+    def __getitem__(self, rows: int | Array) -> Array:
         """One whole row, or several."""
         values = frozen(self.block(np.atleast_1d(rows), np.arange(len(self))))
-        return values if np.ndim(rows) else values[0]
+        is_one_row = np.ndim(rows) == 0
+        return values[0] if is_one_row else values
 
     def item(self, row: int, column: int) -> float:
+        """One value. An array has this method too, so a pivot can use either."""
         return float(self[row][column])
 
     def __len__(self) -> int:
@@ -67,54 +91,57 @@ class Matrix(ABC):
 
 
 class Stored(Matrix):
-    """A matrix that is all in memory. Up to `spare` bytes remember its latest small subsets."""
+    """A matrix that is all in memory."""
 
-    def __init__(self, values: Array, spare: float = 0) -> None:
-        self.values, self.diagonal, self.spare = frozen(values), values.diagonal().copy(), spare
-        self._subsets: dict[bytes, Stored] = {}
+    def __init__(self, values: Array) -> None:
+        self.values = frozen(values)
+        self.diagonal = values.diagonal().copy()
 
     def block(self, rows: Array, columns: Array) -> Array:
-        if 3 * len(columns) > len(self):
-            return self.values.take(rows, axis=0).take(columns, axis=1)
-        return np.asarray(self.values.take(rows[:, None] * len(self) + columns))
+        if PICKING_SLOWDOWN * len(columns) > len(self):
+            whole_rows = self.values.take(rows, axis=0)
+            return whole_rows.take(columns, axis=1)
+        flat_positions = rows[:, None] * len(self) + columns
+        return np.asarray(self.values.take(flat_positions))
 
     def square(self, rows: Array) -> Array:
-        return self.values if np.array_equal(rows, np.arange(len(self))) else self.block(rows, rows)
+        return self.values if is_everything(rows, len(self)) else self.block(rows, rows)
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
-        if columns is not None and 3 * len(columns) < len(self):
+        if columns is not None and PICKING_SLOWDOWN * len(columns) < len(self):
             return np.asarray(weights @ self.block(rows, columns))
-        if 4 * len(rows) > len(self):
-            total = np.bincount(rows, weights, len(self)) @ self.values
+        if len(rows) > costs.WORTH_A_COPY * len(self):
+            # Giving the other rows a factor of zero is quicker than copying so many rows out.
+            all_weights = np.bincount(rows, weights, minlength=len(self))
+            total = all_weights @ self.values
         else:
             total = weights @ self.values[rows]
         return np.asarray(total if columns is None else total[columns])
 
     def subset(self, index: Array) -> Matrix:
-        if known := self._subsets.get(key := index.tobytes()):  # a search asks again for each C
-            return known
+        """A copy if it is small. Repeated points get a view, whose `identity` reveals them."""
         if len(index) > costs.SMALL or len(np.unique(index)) < len(index):
             return View(self, index)
-        self._subsets[key] = subset = Stored(self.square(index))
-        self.spare -= subset.values.nbytes
-        while self.spare < 0:
-            self.spare += self._subsets.pop(next(iter(self._subsets))).values.nbytes
-        return subset
+        return Stored(self.square(index))
 
-    def __getitem__(self, rows: Any) -> Array:
+    def __getitem__(self, rows: int | Array) -> Array:
         return frozen(self.values[rows])
 
 
 class View(Matrix):
-    """Chosen points of another matrix, whose values and cache it shares."""
+    """Chosen points of another matrix, whose values and cache it shares.
+
+    Point i of the view is point `index[i]` of the whole. A point may be chosen more than once.
+    """
 
     def __init__(self, whole: Matrix, index: Array) -> None:
-        self.whole, self.index, self.worst_noise = whole, index, whole.worst_noise
-        self.diagonal, self.noise, self.by_rows = whole.diagonal[index], whole.noise, whole.by_rows
-        self.features = whole.features and Chosen(whole.features, index)
-
-    def _distinct(self, chosen: Array) -> tuple[Array, Array]:
-        return np.unique(self.index[chosen], return_inverse=True)
+        self.whole = whole
+        self.index = index
+        self.diagonal = whole.diagonal[index]
+        self.noise = whole.noise
+        self.worst_noise = whole.worst_noise
+        self.by_rows = whole.by_rows
+        self.features = None if whole.features is None else Chosen(whole.features, index)
 
     def block(self, rows: Array, columns: Array) -> Array:
         return self.whole.block(self.index[rows], self.index[columns])
@@ -123,20 +150,36 @@ class View(Matrix):
         return self.whole.square(self.index[rows])
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
-        distinct, places = self._distinct(rows)
-        summed = np.bincount(places, weights, len(distinct))
-        distinct, summed = distinct[summed != 0], summed[summed != 0]
-        if columns is None and 2 * len(self) > len(self.whole):
-            return self.whole.product(distinct, summed)[self.index]
-        wanted, places = self._distinct(np.arange(len(self)) if columns is None else columns)
-        return self.whole.product(distinct, summed, wanted)[places]
+        whole_rows, whole_weights = self._merged(rows, weights)
+        if columns is None:
+            # Only products with all the columns use the row cache, which repays a few extra ones.
+            has_most_points = 2 * len(self) > len(self.whole)
+            if has_most_points:
+                return self.whole.product(whole_rows, whole_weights)[self.index]
+            columns = np.arange(len(self))
+        whole_columns, places = self._distinct(columns)
+        return self.whole.product(whole_rows, whole_weights, whole_columns)[places]
+
+    def _distinct(self, chosen: Array) -> tuple[Array, Array]:
+        """The distinct points of the whole behind ours, and the place of each of ours in them."""
+        return np.unique(self.index[chosen], return_inverse=True)
+
+    def _merged(self, rows: Array, weights: Array) -> tuple[Array, Array]:
+        """Rows of the whole, each with the summed weights of its copies, unless those cancel."""
+        whole_rows, places = self._distinct(rows)
+        sums = np.bincount(places, weights, minlength=len(whole_rows))
+        is_used = sums != 0
+        return whole_rows[is_used], sums[is_used]
 
     def subset(self, index: Array) -> Matrix:
         return self.whole.subset(self.index[index])
 
     @cached_property
     def _float32(self) -> Matrix | None:
-        return None if self.whole.float32 is self.whole else self.whole.float32.subset(self.index)
+        """The float32 copy, or None. Caching `self` instead would make a cycle of references."""
+        if self.whole.float32 is self.whole:
+            return None
+        return self.whole.float32.subset(self.index)
 
     @property
     def float32(self) -> Matrix:

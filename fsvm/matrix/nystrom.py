@@ -1,8 +1,14 @@
-"""Nyström's features: φ(x) = k(x, landmarks)·M, where M·Mᵀ inverts the landmarks' own matrix."""
+"""Nyström's method: features whose dot products approximate any kernel.
+
+Some of the points are chosen as *landmarks*. The features of a point are φ(x) = k(x, landmarks)·M,
+where the *mapping* M is such that M·Mᵀ is the pseudo-inverse of the landmarks' own kernel matrix.
+Then φ(x)·φ(y) is the kernel's value for x and y, once both are projected on the landmarks' span.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,88 +23,154 @@ from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import Features, InMemory
 from fsvm.points.forms import Points, as_points
 
-NULL = 1e3 * EPSILON  # of the largest eigenvalue. A smaller one is rounding, and is dropped.
-NEGATIVE = 1e-6  # of the largest eigenvalue. One further below zero is no rounding.
-ROWS_AT_ONCE = 2**14  # that are prepared together
-COPIES = 1.6  # of its rows, that a descent holds at worst
+# An eigenvalue below this share of the largest is only rounding, and its direction is dropped.
+NULL_EIGENVALUE = 1e3 * EPSILON
+
+# An eigenvalue that is below zero by more than this share of the largest is no mere rounding.
+NEGATIVE_EIGENVALUE = 1e-6
+
+# This many rows are read and prepared together, which bounds the memory that a pass takes.
+ROWS_AT_ONCE = 2**14
+
+# A tile has at least this many rows, to repay the calls that compute it.
+LEAST_TILE_ROWS = 64
+
+# At worst, a descent holds this many copies of the rows of features that it is working on.
+COPIES_IN_A_DESCENT = 1.6
+
+# However little memory is allowed, a descent may hold this many rows for each feature. The free
+# support vectors alone can be as many as the features.
+LEAST_ROWS_PER_FEATURE = 4
 
 
-def whitening(values: Array) -> tuple[Array, bool]:
-    """M, for the landmarks' matrix; and whether that has eigenvalues that are truly negative."""
-    sizes, directions = np.linalg.eigh(values)
-    if not (used := sizes > NULL * max(sizes[-1], 0)).any():
-        return np.zeros((len(values), 1)), bool(sizes[0] < 0)
-    return directions[:, used] / np.sqrt(sizes[used]), bool(sizes[0] < -NEGATIVE * sizes[-1])
+class Whitening(NamedTuple):
+    """The mapping M, and whether the landmarks' matrix has eigenvalues that are truly negative."""
+
+    mapping: Array
+    is_indefinite: bool
 
 
-@dataclass(eq=False)
+def whitening(landmark_matrix: Array) -> Whitening:
+    """M = U·Λ^(−½), from the eigenvectors U and the positive eigenvalues Λ of the matrix."""
+    eigenvalues, eigenvectors = np.linalg.eigh(landmark_matrix)
+    smallest = eigenvalues[0]
+    largest = eigenvalues[-1]
+    is_used = eigenvalues > NULL_EIGENVALUE * max(largest, 0)
+    if not is_used.any():
+        one_zero_feature = np.zeros((len(landmark_matrix), 1))
+        return Whitening(one_zero_feature, is_indefinite=bool(smallest < 0))
+    mapping = eigenvectors[:, is_used] / np.sqrt(eigenvalues[is_used])
+    return Whitening(mapping, is_indefinite=bool(smallest < -NEGATIVE_EIGENVALUE * largest))
+
+
+@dataclass(frozen=True, eq=False)
 class Streamed(Features):
-    """Features that are computed again whenever they are needed."""
+    """Nyström's features, computed again whenever they are needed. `side` prepares some rows."""
 
     kernel: Kernel
     landmarks: Prepared
     mapping: Array
-    side: Callable[[Array], Prepared]  # of some rows
+    side: Callable[[Array], Prepared]
     shape: tuple[int, int]
     most_rows: float = inf
 
-    def _each(self, rows: Array, task: Callable[[slice, Array], Array]) -> list[Array]:
-        """`task(span, values)`, for spans of the rows and their values against the landmarks."""
-        height, results = max(costs.TILE_VALUES // 2 // len(self.mapping), 64), []
-        cost = self.landmarks.cost * costs.FLOAT64 * len(self.mapping)
-        for chunk in spans(len(rows), ROWS_AT_ONCE):
-            side = self.side(rows[chunk])
-
-            def tile(span: slice, side: Prepared = side, first: int = chunk.start) -> Array:
-                values = block(self.kernel, side[span], self.landmarks)
-                return task(slice(first + span.start, first + span.stop), values)
-
-            work = 0 if self.landmarks.cost >= costs.PYTHON_CALL else len(side) * cost
-            results += threads.mapped(tile, spans(len(side), height), work)
-        return results
-
     def times(self, w: Array) -> Array:
-        weights, everyone = self.mapping @ w, np.arange(self.shape[0])
-        return np.concatenate(self._each(everyone, lambda _, values: values @ weights))
+        # F·w is k(x, landmarks)·(M·w), which never forms F.
+        landmark_coefficients = self.mapping @ w
+
+        def tile_times(span: slice, values: Array) -> Array:
+            return np.asarray(values @ landmark_coefficients)
+
+        return np.concatenate(self._over_tiles(np.arange(self.shape[0]), tile_times))
 
     def summed(self, weights: Array) -> Array:
         used = np.flatnonzero(weights)
-        sums = self._each(used, lambda span, values: weights[used[span]] @ values)
-        return np.asarray(sum(sums, np.zeros(len(self.mapping))) @ self.mapping)
+
+        def tile_sum(span: slice, values: Array) -> Array:
+            return weights[used[span]] @ values
+
+        total = sum(self._over_tiles(used, tile_sum), start=np.zeros(len(self.mapping)))
+        return np.asarray(total @ self.mapping)
 
     def rows(self, chosen: Array) -> InMemory:
         matrix = np.empty((len(chosen), self.shape[1]))
-        self._each(chosen, lambda span, values: np.matmul(values, self.mapping, out=matrix[span]))
+
+        def fill(span: slice, values: Array) -> Array:
+            return np.matmul(values, self.mapping, out=matrix[span])
+
+        self._over_tiles(chosen, fill)
         return InMemory(matrix)
 
-    def norms(self) -> Array:
-        everyone = np.arange(self.shape[0])
-        return np.concatenate(self._each(everyone, lambda _, k: squared_norms(k @ self.mapping)))
+    def squared_norms(self) -> Array:
+        """φ(x)·φ(x) for each point, which is the diagonal of the approximate matrix."""
+
+        def tile_norms(span: slice, values: Array) -> Array:
+            return squared_norms(values @ self.mapping)
+
+        return np.concatenate(self._over_tiles(np.arange(self.shape[0]), tile_norms))
+
+    def _over_tiles(self, rows: Array, task: Callable[[slice, Array], Array]) -> list[Array]:
+        """`task(span, k(rows[span], landmarks))` for consecutive spans that cover the rows."""
+        results = []
+        for chunk in spans(len(rows), ROWS_AT_ONCE):
+            results += self._over_chunk(self.side(rows[chunk]), chunk.start, task)
+        return results
+
+    def _over_chunk(
+        self, side: Prepared, offset: int, task: Callable[[slice, Array], Array]
+    ) -> list[Array]:
+        """The same for the prepared points `side`, which begin at `offset` among those rows."""
+
+        def on_tile(span: slice) -> Array:
+            values = block(self.kernel, side[span], self.landmarks)
+            return task(slice(offset + span.start, offset + span.stop), values)
+
+        landmark_count = len(self.mapping)
+        # TILE_VALUES counts values in float32, and these take twice the room.
+        height = max(costs.TILE_VALUES // 2 // landmark_count, LEAST_TILE_ROWS)
+        work = costs.FLOAT64 * tiles.parallel_work(len(side) * landmark_count, self.landmarks.cost)
+        return threads.mapped(on_tile, spans(len(side), height), work)
 
 
 def nystrom(
     kernel: Kernel, points: Points, chosen: Array, cache_mb: float
 ) -> tuple[Factored, Array]:
-    """The matrix that the chosen rows give as landmarks, and M."""
+    """The approximate kernel matrix that the chosen rows give as landmarks, and the mapping M.
+
+    The features are held in memory if they fit in `cache_mb`, and are streamed otherwise.
+    """
     with numbered_as(chosen):
         landmarks, encode = prepare(kernel, as_points(points[chosen]))
-    values = require_finite(
-        kernel, tiles.filled_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost)
-    )
-    mapping, is_indefinite = whitening(values)
-    if is_indefinite:
-        warn(f"{kernel} has negative eigenvalues here, and low_rank leaves those directions out")
+    mapping = _mapping(kernel, landmarks)
 
-    def encoded(rows: Array) -> Prepared:
+    def prepare_rows(rows: Array) -> Prepared:
         with numbered_as(rows):
             return encode(as_points(points[rows]))
 
-    count, width = points.shape[0], mapping.shape[1]
-    streamed = Streamed(kernel, landmarks, mapping, encoded, (count, width))
-    if 8 * count * width <= cache_mb * 1e6:
-        features = streamed.rows(np.arange(count))
-        return Factored(features, require_finite(kernel, squared_norms(features.matrix))), mapping
-    if not isinstance(points, np.ndarray) or points.dtype == object:
-        streamed.side = encode(points).__getitem__  # objects are slow to prepare again
-    streamed.most_rows = max(int(cache_mb * 1e6 / (8 * width * COPIES)), 4 * width)
-    return Factored(streamed, require_finite(kernel, streamed.norms())), mapping
+    count = points.shape[0]
+    width = mapping.shape[1]
+    shape = (count, width)
+    row_bytes = mapping.itemsize * width
+    if count * row_bytes <= cache_mb * 1e6:
+        features = Streamed(kernel, landmarks, mapping, prepare_rows, shape).rows(np.arange(count))
+        diagonal = require_finite(kernel, squared_norms(features.matrix))
+        return Factored(features, diagonal), mapping
+
+    # An array of numbers may be on disk, and is quick to prepare again. Other points are slow to
+    # prepare, so that is done once for them all.
+    is_numeric_array = isinstance(points, np.ndarray) and points.dtype != object
+    side = prepare_rows if is_numeric_array else encode(points).__getitem__
+    rows_that_fit = int(cache_mb * 1e6 / (row_bytes * COPIES_IN_A_DESCENT))
+    most_rows = max(rows_that_fit, LEAST_ROWS_PER_FEATURE * width)
+    streamed = Streamed(kernel, landmarks, mapping, side, shape, most_rows)
+    diagonal = require_finite(kernel, streamed.squared_norms())
+    return Factored(streamed, diagonal), mapping
+
+
+def _mapping(kernel: Kernel, landmarks: Prepared) -> Array:
+    """M for these landmarks, with a warning if the kernel is indefinite on them."""
+    values = tiles.filled_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost)
+    mapping, is_indefinite = whitening(require_finite(kernel, values))
+    if is_indefinite:
+        warn(f"{kernel} has negative eigenvalues here, and low_rank leaves those directions out")
+    return mapping

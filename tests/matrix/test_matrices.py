@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import threading
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,12 @@ from support import blobs, python, rbf_matrix
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import fsvm as f
+from fsvm._base import costs
 from fsvm.matrix import threads
 from fsvm.matrix.binding import bind
+from fsvm.matrix.factored import Factored
+from fsvm.matrix.features import InMemory
+from fsvm.matrix.matrix import Stored
 
 
 @pytest.mark.parametrize("cache_mb", [0.001, 1, 100])
@@ -48,6 +53,31 @@ def test_subsets_with_repeated_points(store, size):
     np.testing.assert_allclose(
         matrix.float32.product(rows, weights), weights @ expected[:60], atol=1e-4
     )
+
+
+@pytest.mark.parametrize(
+    ("store", "kind"), [(costs.ALWAYS_FLOAT64, Factored), (costs.SMALL, Factored), (1250, Stored)]
+)
+def test_the_whole_matrix_of_wide_sparse_features_is_only_computed_to_be_shared(store, kind):
+    random = np.random.default_rng(0)
+    xs = sparse.random_array((1300, 5000), density=4e-3, random_state=random, format="csr")
+    matrix = bind(f.dot, xs, cache_mb=100, store=store).matrix
+    assert isinstance(matrix, kind)
+    np.testing.assert_allclose(matrix.square(np.arange(50)), (xs[:50] @ xs[:50].T).toarray())
+
+
+@pytest.mark.parametrize("density", [0.01, 0.5])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_dense_and_sparse_features_give_the_same_products_even_after_pickling(form, density):
+    random = np.random.default_rng(0)
+    array = np.where(random.random((300, 40)) < density, random.normal(size=(300, 40)), 0)
+    w = random.normal(size=40)
+    beta = random.normal(size=300)
+    features = pickle.loads(pickle.dumps(InMemory(form(array))))
+    np.testing.assert_allclose(features.times(w), array @ w, atol=1e-12)
+    np.testing.assert_allclose(features.summed(beta), beta @ array, atol=1e-12)
+    np.testing.assert_allclose(features.row_products(), array @ array.T, atol=1e-12)
+    np.testing.assert_allclose(features.column_products(), array.T @ array, atol=1e-12)
 
 
 def peak_megabytes(run):

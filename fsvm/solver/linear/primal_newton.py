@@ -1,7 +1,19 @@
-"""The direction and the length of a Newton step, on the primal of a proximal step."""
+"""The direction of a Newton step in the hyperplane (w, b), on the primal of a proximal step.
 
-from collections.abc import Callable
-from math import inf
+proximal.py explains that primal and its step size σ. Only the *free* rows give it curvature: those
+whose coefficients are not clipped. If R holds the features of those m rows, the Hessian is
+
+    ⎡ I + σ·RᵀR   σ·Rᵀ1 ⎤
+    ⎣ σ·1ᵀR       σ·m   ⎦
+
+Eliminating b leaves a system in w alone. With C for the rows of R less their mean, it is
+
+    (I + σ·CᵀC)·Δw = mean·(gradient in b) − (gradient in w)
+
+It is solved in whichever of three ways suits the shape of R.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,115 +21,123 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
 from fsvm._base.matrices import dense
 from fsvm.matrix.features import Features, InMemory
+from fsvm.solver.linear.conjugate_gradients import conjugate_gradients
 
-SLOPE_LEFT = 0.05  # of the first slope, at which a line search ends
-LINE_STEPS = 30
-ROWS_AT_ONCE = 2**14  # that are copied
-RESIDUAL_LEFT = 0.3  # of the first residual, at which conjugate gradients end
-CONJUGATE_STEPS = 200
+# At most this many rows of features are copied out at a time, which bounds the memory.
+ROWS_AT_ONCE = 2**14
+
+# With up to this many features for each free row, the system with an unknown for each feature is
+# the quicker one. It may be the larger, but it is updated and not formed anew.
+FEATURES_PER_FREE_ROW = 2
 
 
-class Hessian:
-    """I + σ·RᵀR for the free rows R. It keeps RᵀR, since few rows come or go at each step."""
+class PrimalVector(NamedTuple):
+    """A gradient or a direction in the primal's variables, which are the hyperplane's w and b."""
+
+    w: Array
+    b: float
+
+
+class PrimalHessian:
+    """The Hessian at the successive Newton steps of one proximal step.
+
+    It caches RᵀR and the sum of R's rows, since few rows become free or clipped at each step.
+    """
 
     def __init__(self, features: Features) -> None:
-        self.features, self.free = features, np.zeros(features.shape[0], bool)
-        self.products: Array | None = None
-        self.sums = np.zeros(features.shape[1])
+        count, width = features.shape
+        self._features = features
+        self._is_included = np.zeros(count, bool)
+        self._products: Array | None = None
+        self._row_sum = np.zeros(width)
 
-    def step(self, free: Array, sigma: float, in_w: Array, in_b: float) -> tuple[Array, float]:
-        """The Newton step in w and in b, for this gradient. Centring the rows eliminates b."""
-        count, width = int(np.count_nonzero(free)), len(in_w)
+    def newton_direction(
+        self, is_free: Array, sigma: float, gradient: PrimalVector
+    ) -> PrimalVector:
+        """−H⁻¹·gradient, for the Hessian H that these free rows give."""
+        count = int(np.count_nonzero(is_free))
         if not count:
-            return -in_w, -in_b / sigma
-        if width <= min(2 * count, costs.MOST_UNKNOWNS):
-            products, mean = self._products(free), self.sums / count
-            system = sigma * (products - np.outer(self.sums, mean))
-            system.flat[:: width + 1] += 1
-            step = np.linalg.solve(system.T, mean * in_b - in_w)
+            # The primal has no curvature in b, so b steps as if one row were free.
+            return PrimalVector(w=-gradient.w, b=-gradient.b / sigma)
+        if len(gradient.w) <= min(FEATURES_PER_FREE_ROW * count, costs.MOST_UNKNOWNS):
+            products, row_sum = self._products_and_sum(is_free)
+            mean = row_sum / count
+            centred_products = products - np.outer(row_sum, mean)
+            along_w = _solve_directly(centred_products, sigma, mean * gradient.b - gradient.w)
         else:
-            rows = self.features.rows(np.flatnonzero(free))
+            rows = self._features.rows(np.flatnonzero(is_free))
             mean = rows.summed(np.full(count, 1 / count))
-            most = costs.MOST_SPARSE_UNKNOWNS if rows.is_sparse else costs.MOST_UNKNOWNS
-            step = (_by_rows if count <= most else _iteratively)(rows, sigma, mean * in_b - in_w)
-        return step, -in_b / (sigma * count) - float(mean @ step)
+            solve = _solve_by_woodbury if count <= rows.most_unknowns else _solve_iteratively
+            along_w = solve(rows, sigma, mean * gradient.b - gradient.w)
+        along_b = -gradient.b / (sigma * count) - float(mean @ along_w)
+        return PrimalVector(along_w, along_b)
 
-    def _products(self, free: Array) -> Array:
-        if self.products is None or np.count_nonzero(free != self.free) > np.count_nonzero(free):
-            self.products, self.free = np.zeros((len(self.sums),) * 2), np.zeros_like(free)
-            self.sums = np.zeros_like(self.sums)
-        for sign, changed in ((1, free & ~self.free), (-1, self.free & ~free)):
-            places = np.flatnonzero(changed)
-            for at in (places[span] for span in spans(len(places), ROWS_AT_ONCE)):
-                rows = self.features.rows(at)
-                self.products += sign * rows.column_products()
-                self.sums += rows.summed(np.full(len(at), float(sign)))
-        self.free = free
-        return self.products
-
-
-def _centred(values: Array) -> Array:
-    return np.asarray(values - values.mean())
-
-
-def _by_rows(rows: InMemory, sigma: float, wanted: Array) -> Array:
-    """With fewer rows than columns, Woodbury's identity gives a smaller system."""
-    system = dense(rows.matrix @ rows.matrix.T)
-    means = system.mean(axis=0)
-    system += means.mean() - means - means[:, None]
-    system.flat[:: len(system) + 1] += 1 / sigma
-    shares = np.linalg.solve(system.T, _centred(rows.times(wanted)))
-    return np.asarray(wanted - rows.summed(_centred(shares)))
+    def _products_and_sum(self, is_free: Array) -> tuple[Array, Array]:
+        """RᵀR and the sum of R's rows, updated from the last ones unless that is more work."""
+        changes = np.count_nonzero(is_free != self._is_included)
+        if self._products is None or changes > np.count_nonzero(is_free):
+            width = self._features.shape[1]
+            self._is_included = np.zeros_like(is_free)
+            self._products = np.zeros((width, width))
+            self._row_sum = np.zeros(width)
+        entering = np.flatnonzero(is_free & ~self._is_included)
+        leaving = np.flatnonzero(self._is_included & ~is_free)
+        for sign, changed in ((1.0, entering), (-1.0, leaving)):
+            for span in spans(len(changed), ROWS_AT_ONCE):
+                rows = self._features.rows(changed[span])
+                self._products += sign * rows.column_products()
+                self._row_sum += rows.summed(np.full(rows.shape[0], sign))
+        self._is_included = is_free
+        return self._products, self._row_sum
 
 
-def _iteratively(rows: InMemory, sigma: float, wanted: Array) -> Array:
-    """Only a rough answer is wanted, so float32 will do, in units that it cannot overflow."""
-    size, quick = np.abs(wanted).max() or 1.0, rows.in_float32(sigma**0.5)
+def _solve_directly(centred_products: Array, sigma: float, right_side: Array) -> Array:
+    """(I + σ·CᵀC)⁻¹·right_side, given CᵀC. The system has an unknown for each feature."""
+    return _solve_shifted(sigma * centred_products, 1, right_side)
 
-    def times(w: Array) -> Array:
-        image = quick.summed(_centred(quick.times(w)))
+
+def _solve_by_woodbury(rows: InMemory, sigma: float, right_side: Array) -> Array:
+    """(I + σ·CᵀC)⁻¹·right_side, through a smaller system with an unknown for each free row.
+
+    Woodbury's identity says that (I + σ·CᵀC)⁻¹ = I − Cᵀ·(I/σ + C·Cᵀ)⁻¹·C.
+    """
+    products = dense(rows.matrix @ rows.matrix.T)
+    # Centring both the rows and the columns of R·Rᵀ turns it into C·Cᵀ.
+    means = products.mean(axis=0)
+    products += means.mean() - means - means[:, None]
+    row_factors = _solve_shifted(products, 1 / sigma, _centred(rows.times(right_side)))
+    return np.asarray(right_side - rows.summed(_centred(row_factors)))
+
+
+def _solve_iteratively(rows: InMemory, sigma: float, right_side: Array) -> Array:
+    """Roughly (I + σ·CᵀC)⁻¹·right_side, by conjugate gradients, which form no system.
+
+    Only a rough answer is wanted, so float32 will do, in units that it cannot overflow.
+    """
+    largest = np.abs(right_side).max()
+    unit = largest if largest != 0 else 1.0
+    scaled_rows = rows.in_float32(factor=sigma**0.5)
+
+    def hessian_times(w: Array) -> Array:
+        image = scaled_rows.summed(_centred(scaled_rows.times(w)))
         image += w
         return image
 
-    step = conjugate_gradients(times, (wanted / size).astype(np.float32))
-    return np.asarray(size * step.astype(float))
+    solution = conjugate_gradients(hessian_times, (right_side / unit).astype(np.float32))
+    return np.asarray(unit * solution.astype(float))
 
 
-def conjugate_gradients(times: Callable[[Array], Array], wanted: Array) -> Array:
-    """Roughly, the x for which times(x) = wanted."""
-    x, residual, direction = np.zeros_like(wanted), wanted.copy(), wanted.copy()
-    size = first = wanted @ wanted
-    for _ in range(CONJUGATE_STEPS):
-        if not size > RESIDUAL_LEFT**2 * first:
-            break
-        image = times(direction)
-        length = size / (direction @ image)
-        x += length * direction
-        residual -= length * image
-        size, before = residual @ residual, size
-        direction *= size / before
-        direction += residual
-    return x
+def _centred(values: Array) -> Array:
+    """The values less their mean. C·w is _centred(R·w), and v·C is _centred(v)·R.
 
-
-def step_length(
-    unclipped: Array, rates: Array, lower: Array, upper: Array, slope: float, curvature: float
-) -> float:
-    """Where the slope along a step is zero. It is piecewise linear, so take guarded Newton steps.
-
-    Along the step β = clip(unclipped + length·rates), and the slope is
-    slope + length·curvature + (β − its first value)·rates.
+    So C itself is never formed, which would fill in the zeros of sparse rows.
     """
-    low, high, length = 0.0, inf, 1.0
-    first = unclipped.clip(lower, upper)
-    for _ in range(LINE_STEPS):
-        moved = unclipped + length * rates
-        beta = moved.clip(lower, upper)
-        value = slope + length * curvature + (beta - first) @ rates
-        if not abs(value) > SLOPE_LEFT * abs(slope):
-            break
-        low, high = (low, length) if value > 0 else (length, high)
-        length -= value / (curvature + (rates * (beta == moved)) @ rates + 1e-300)
-        if not low < length < high:
-            length = (low + high) / 2 if high < inf else 2 * low
-    return length
+    return np.asarray(values - values.mean())
+
+
+def _solve_shifted(symmetric: Array, shift: float, right_side: Array) -> Array:
+    """(symmetric + shift·I)⁻¹·right_side. It overwrites the matrix's diagonal, to save a copy."""
+    diagonal_stride = len(symmetric) + 1
+    symmetric.flat[::diagonal_stride] += shift
+    # The transpose is the same matrix, laid out in the order that LAPACK wants.
+    return np.linalg.solve(symmetric.T, right_side)

@@ -1,74 +1,120 @@
 """Proximal steps for features that do not fit in memory, with few passes over them.
 
 A sample gives a hyperplane. Rows far from its margin are held at the bounds that it implies, and
-those near it are solved in memory. One pass then finds any row that was held wrongly.
+those near it are solved in memory. One pass then finds any row that was held wrongly, and another
+round begins. proximal.py explains the steps and the notation.
 """
 
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.solver.feasible import feasible
 from fsvm.solver.linear.proximal import (
-    Iterate,
-    Rows,
-    Step,
-    first_sigma,
-    gap_of,
+    FeatureProblem,
+    PrimalDual,
+    ProximalResult,
     proximal_steps,
-    room_of,
+    with_entries,
 )
 
+# After this many rounds, pivots finish whatever is left.
 ROUNDS = 30
-SAMPLE_GAP = 0.05  # of the targets' size. A sample's hyperplane is only a guess.
-WARM_SIGMA = 10  # times the first step size, when the hyperplane is nearly right
+
+# A sample's hyperplane is only a guess, so its KKT gap may be this share of the targets' size.
+SAMPLE_TOLERANCE = 0.05
+
+# A round's hyperplane is nearly right from the start, so its σ is this many times the usual first.
+WARM_SIGMA = 10
 
 
-def _last(rows: Rows, at: Iterate, tolerance: float) -> Generator[None, None, Iterate]:
-    for step in proximal_steps(rows, at, tolerance):
-        at = step.reached if step else at
-        yield None
-    return at
-
-
-def _sampled(rows: Rows, at: Iterate, size: int) -> Generator[None, None, Iterate]:
-    """The hyperplane of a sample whose rows each stand for several."""
-    count = len(rows.targets)
-    chosen = np.sort(np.random.default_rng(0).permutation(count)[:size])
-    lower, upper = rows.lower[chosen] * count / size, rows.upper[chosen] * count / size
-    total = float(np.clip(rows.total, lower.sum(), upper.sum()))
-    sample = Rows(rows.features.rows(chosen), rows.targets[chosen], lower, upper, total, rows.held)
-    start = at._replace(beta=np.zeros(size), sigma=first_sigma(sample))
-    return (yield from _last(sample, start, SAMPLE_GAP * np.abs(rows.targets).mean()))
-
-
-def _implied(rows: Rows, residuals: Array) -> tuple[Array, float]:
-    """Weights of the right sum, raised where the residual is below a level; and that level."""
-    order = np.argsort(residuals)
-    sizes = (rows.upper - rows.lower)[order]
-    raised = min(np.searchsorted(sizes.cumsum(), rows.total - rows.lower.sum()), len(order) - 1)
-    beta = rows.lower.copy()
-    beta[order[:raised]] = rows.upper[order[:raised]]
-    beta[order[raised]] += np.clip(rows.total - beta.sum(), 0, sizes[raised])
-    return feasible(beta, rows.lower, rows.upper, rows.total), float(residuals[order[raised]])
-
-
-def by_parts(rows: Rows, at: Iterate, tolerance: float) -> Iterator[Step | None]:
+def streamed_steps(
+    problem: FeatureProblem, start: PrimalDual, tolerance: float
+) -> Iterator[ProximalResult | None]:
     """As `proximal_steps`, with no more than `most_rows` of the features in memory."""
-    features, size = rows.features, int(rows.features.most_rows)
-    guess = yield from _sampled(rows, at, max(size // 2, 1))
-    errors = features.times(guess.w) - rows.targets
-    beta, level = _implied(rows, errors)
-    at, pull = guess._replace(b=-level), features.summed(beta)
+    most_rows = int(problem.features.most_rows)
+    guess = yield from _solve_sample(problem, start, size=max(most_rows // 2, 1))
+    errors = problem.errors(guess.w)
+    beta, bias = _implied_by(problem, errors)
+    current = replace(guess, beta=beta, b=bias)
+    dual_w = problem.dual_w(beta)
     for _ in range(ROUNDS):
-        near = np.sort(np.argpartition(room_of(rows, beta, errors + at.b), size - 1)[:size])
-        start = at._replace(beta=beta[near], sigma=WARM_SIGMA * first_sigma(rows))
-        at = yield from _last(rows.part(near, beta, pull), start, tolerance / 2)
-        beta = beta.copy()
-        beta[near] = at.beta
-        pull = features.summed(beta)
-        errors = features.times(pull) - rows.targets
-        yield Step(beta, errors, at)
-        if not gap_of(rows, beta, errors) > tolerance:
+        near = _nearest_to_free(problem, current.beta, errors + current.b, count=most_rows)
+        current = yield from _solve_rows(problem, near, current, dual_w, tolerance)
+        dual_w = problem.dual_w(current.beta)
+        errors = problem.errors(dual_w)
+        yield ProximalResult(current, errors)
+        # The test is negated so that a NaN ends the loop too.
+        if not problem.kkt_gap(current.beta, errors) > tolerance:
             return
+
+
+def _solve(
+    problem: FeatureProblem, start: PrimalDual, tolerance: float
+) -> Generator[None, None, PrimalDual]:
+    """Where the proximal steps end. It yields only the chances to stop."""
+    reached = start
+    for result in proximal_steps(problem, start, tolerance):
+        if result is not None:
+            reached = result.reached
+        yield None
+    return reached
+
+
+def _solve_sample(
+    problem: FeatureProblem, start: PrimalDual, size: int
+) -> Generator[None, None, PrimalDual]:
+    """A rough solution for a random sample of the rows, whose hyperplane nearly suits them all."""
+    count = len(problem)
+    chosen = np.sort(np.random.default_rng(0).permutation(count)[:size])
+    # Each row stands for count / size rows, so its bounds are that much wider.
+    lower = problem.lower[chosen] * count / size
+    upper = problem.upper[chosen] * count / size
+    sample = FeatureProblem(
+        features=problem.features.rows(chosen),
+        targets=problem.targets[chosen],
+        lower=lower,
+        upper=upper,
+        total=float(np.clip(problem.total, lower.sum(), upper.sum())),
+        held_w=problem.held_w,
+    )
+    sample_start = replace(start, beta=np.zeros(size), sigma=sample.first_sigma())
+    tolerance = SAMPLE_TOLERANCE * np.abs(problem.targets).mean()
+    return (yield from _solve(sample, sample_start, tolerance))
+
+
+def _implied_by(problem: FeatureProblem, errors: Array) -> tuple[Array, float]:
+    """The coefficients and the bias that the KKT conditions would give for these errors.
+
+    A coefficient is at its upper bound if its error is below −bias, and at its lower bound if it is
+    above. So they are raised in the order of their errors, until they have the right sum.
+    """
+    order = np.argsort(errors)
+    box_widths = (problem.upper - problem.lower)[order]
+    shortfall = problem.total - problem.lower.sum()
+    raised_count = min(int(np.searchsorted(box_widths.cumsum(), shortfall)), len(order) - 1)
+    raised = order[:raised_count]
+    beta = with_entries(problem.lower, raised, problem.upper[raised])
+    # The next row takes what remains. It is the free one, so its error fixes the bias.
+    free_row = order[raised_count]
+    beta[free_row] += np.clip(problem.total - beta.sum(), 0, box_widths[raised_count])
+    return feasible(beta, problem.lower, problem.upper, problem.total), -float(errors[free_row])
+
+
+def _nearest_to_free(problem: FeatureProblem, beta: Array, residuals: Array, count: int) -> Array:
+    """The `count` rows whose coefficients are likeliest to move, in the order of the data."""
+    distances = problem.distances_from_free(beta, residuals)
+    return np.sort(np.argpartition(distances, count - 1)[:count])
+
+
+def _solve_rows(
+    problem: FeatureProblem, rows: Array, start: PrimalDual, dual_w: Array, tolerance: float
+) -> Generator[None, None, PrimalDual]:
+    """Solve for some rows in memory, with the others held. `dual_w` is what `start.beta` gives."""
+    restricted = problem.restricted_to(rows, start.beta, dual_w)
+    warm_start = replace(start, beta=start.beta[rows], sigma=WARM_SIGMA * problem.first_sigma())
+    # Half of the tolerance is left for the rows that are held.
+    reached = yield from _solve(restricted, warm_start, tolerance / 2)
+    return replace(reached, beta=with_entries(start.beta, rows, reached.beta))

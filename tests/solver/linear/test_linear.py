@@ -69,14 +69,17 @@ def test_the_bias_is_not_penalised(copies):
 
 
 def test_a_time_limit_and_ctrl_c_leave_a_model_that_resumes(monkeypatch):
-    expected, calls = f.svc(f.dot)(XS, LABELS), iter(range(10**6))
+    expected = f.svc(f.dot)(XS, LABELS)
+    calls = iter(range(10**6))
     with pytest.warns(f.ConvergenceWarning):
         early = f.svc(f.dot, time_limit=0)(XS, LABELS)
 
-    def pressed(*arguments, length=proximal.step_length):
+    step_length = proximal.step_length
+
+    def pressed(*arguments, **options):
         if next(calls) == 8:
             signal.default_int_handler(signal.SIGINT, None)
-        return length(*arguments)
+        return step_length(*arguments, **options)
 
     monkeypatch.setattr(proximal, "step_length", pressed)
     with pytest.raises(f.Interrupted) as caught:
