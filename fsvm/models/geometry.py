@@ -1,8 +1,11 @@
-"""A two-class model as the primal problem sees it."""
+"""A two-class model as the primal problem sees it.
+
+The solver finds the dual coefficients β. In the kernel's space they give a hyperplane whose normal
+is w = Σⱼ βⱼ·φ(xⱼ). The primal problem trades its margin 2/‖w‖ against the points' slacks.
+"""
 
 from dataclasses import replace
 from math import inf
-from typing import Any
 
 import numpy as np
 
@@ -11,10 +14,14 @@ from fsvm.kernels.vector import dot
 from fsvm.models.expansion import in_chunks
 from fsvm.models.machine import Machine
 from fsvm.models.model import Model, innermost, require_fitted
+from fsvm.points.forms import PointsLike
+from fsvm.points.labels import LabelsLike
 
 
-def _two_classes(model: Model) -> Machine:
-    if not isinstance(machine := innermost(model), Machine) or machine.classes is None:
+def _two_class_machine(model: Model) -> Machine:
+    """The machine inside any wrappers, which must be a classifier."""
+    machine = innermost(model)
+    if not isinstance(machine, Machine) or machine.classes is None:
         raise ValueError(f"this needs a two-class model, not {model}")
     return machine
 
@@ -58,16 +65,21 @@ def margin(model: Model) -> float:
         >>> round(margin(model), 6)
         4.0
     """
-    machine = _two_classes(model)
+    squared_length = _squared_normal_length(_two_class_machine(model))
+    return 2 / squared_length**0.5 if squared_length > 0 else inf
+
+
+def _squared_normal_length(machine: Machine) -> float:
+    """‖w‖², which for any kernel is Σᵢ Σⱼ βᵢ·βⱼ·k(xᵢ, xⱼ) over the support vectors."""
     if machine.kernel == dot and type(machine.support_vectors) is np.ndarray:
-        squared_length = weights(machine) @ weights(machine)
-    else:
-        outputs = replace(machine, bias=0.0).decision(machine.support_vectors)
-        squared_length = machine.coefficients @ outputs
-    return 2 / float(squared_length) ** 0.5 if squared_length > 0 else inf
+        # Far from the origin that sum would lose digits, which w itself keeps.
+        w = machine.weight_vector()
+        return float(w @ w)
+    inner_sums = replace(machine, bias=0.0).decision(machine.support_vectors)
+    return float(machine.coefficients @ inner_sums)
 
 
-def slacks(model: Model, xs: Any, labels: Any) -> Array:
+def slacks(model: Model, xs: PointsLike, labels: LabelsLike) -> Array:
     """max(0, 1 − y·decision) for each point: how far it falls short of its side of the margin.
 
     Args:
@@ -87,8 +99,11 @@ def slacks(model: Model, xs: Any, labels: Any) -> Array:
         >>> slacks(model, [[2, 0], [9, 0]], [1, 1]).round(6).tolist()
         [1.0, 0.0]
     """
-    classes, labels = _two_classes(model).classes, np.asarray(labels)
+    classes = _two_class_machine(model).classes
+    labels = np.asarray(labels)
+    # These are the machine's own decisions, before any calibration.
     scores = in_chunks(require_fitted(model).part_decisions, xs)[:, 0]
     if labels.shape != scores.shape or not np.isin(labels, classes).all():
         raise ValueError(f"each of the {len(scores)} points needs a label from {classes.tolist()}")
-    return np.asarray(np.maximum(0, 1 - np.where(labels == classes[1], scores, -scores)))
+    signed_scores = np.where(labels == classes[1], scores, -scores)
+    return np.asarray(np.maximum(0, 1 - signed_scores))

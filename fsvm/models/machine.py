@@ -12,33 +12,49 @@ from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
 from fsvm.models.expansion import Expansion, in_chunks, normal
 from fsvm.models.model import Fitted, labels_from
-from fsvm.points.forms import Points
+from fsvm.points.forms import Points, PointsLike
 from fsvm.points.layouts import layout_of
 from fsvm.solver.report import Report
 
-NO_REPORT: Any = None  # for a model that another program trained
+# This is the report of a model that another program trained. Its type is left open, so that users
+# need not test for None before they read the report of a model of their own.
+NO_REPORT: Any = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Machine(Fitted):
-    """decision(x) = Σⱼ coefficients[j]·kernel(support_vectors[j], x) + bias."""
+    """decision(x) = Σⱼ coefficients[j]·kernel(support_vectors[j], x) + bias.
 
-    task: str  # svc, nu_svc, svr, nu_svr or one_class
+    Attributes:
+        task: One of "svc", "nu_svc", "svr", "nu_svr" and "one_class".
+        kernel: The kernel that it was trained with.
+        support: The support vectors' row numbers in the training data.
+        support_vectors: The training points whose coefficients are not zero.
+        coefficients: Their signed dual coefficients β. For two classes, β = y·α.
+        bias: The constant term of the decision.
+        report: How training ended.
+        classes: The sorted labels if it classifies, and None otherwise.
+        threshold: Decisions above this mean the larger label, or an inlier.
+        epsilon: In regression, half the width of the tube within which errors cost nothing.
+        noise_scale: In regression, the scale of the Laplace noise that LIBSVM's -b 1 stores.
+    """
+
+    task: str
     kernel: Kernel
-    support: Array  # row numbers in the training data
+    support: Array
     support_vectors: Points
     coefficients: Array
     bias: float
     report: Report
-    classes: Any = None  # the sorted labels, if it classifies
-    threshold: float = 0.0  # decisions above this mean the larger label, or an inlier
-    epsilon: float | None = None  # in regression, half the width of the tube
-    noise_scale: float | None = None  # in regression, the Laplace scale that LIBSVM's -b 1 stores
+    classes: Any = None
+    threshold: float = 0.0
+    epsilon: float | None = None
+    noise_scale: float | None = None
 
-    def decision(self, xs: Any) -> Array:
-        return in_chunks(self._outputs, xs) + self.bias
+    def decision(self, xs: PointsLike) -> Array:
+        return in_chunks(self._decision_without_bias, xs) + self.bias
 
-    def predict(self, xs: Any) -> Array:
+    def predict(self, xs: PointsLike) -> Array:
         if self.task == "one_class":
             return np.where(self.decision(xs) > self.threshold, 1, -1)
         return labels_from(self.classes, self.decision(xs) - self.threshold)
@@ -49,23 +65,25 @@ class Machine(Fitted):
         return (self,)
 
     def weight_vector(self) -> Array:
-        if self.kernel != dot or not layout_of(self.support_vectors).has_fixed_columns:
-            return super().weight_vector()
-        return normal(self.support_vectors, self.coefficients)
+        if self.kernel == dot and layout_of(self.support_vectors).has_fixed_columns:
+            return normal(self.support_vectors, self.coefficients)
+        # Any other machine has no such vector, and the base class raises the error that says so.
+        return super().weight_vector()
 
     def check_fields(self) -> None:
         count = self.support_vectors.shape[0]
         expect(len(self.support) == len(self.coefficients) == count)
-        expect((self.classes is None) != self.task.endswith("svc"))
-        expect(
-            self.classes is None or len(self.classes) == 2 or (len(self.classes), count) == (1, 0)
-        )
+        classifies = self.task.endswith("svc")
+        expect(classifies == (self.classes is not None))
+        if classifies:
+            # LIBSVM can train on a single class, which gives a model with no support vectors.
+            is_constant = len(self.classes) == 1 and count == 0
+            expect(len(self.classes) == 2 or is_constant)
 
-    def _outputs(self, points: Points) -> Array:
-        if self.kernel == dot and not len(self.coefficients):
-            layout_of(self.support_vectors).conform(
-                points
-            )  # no product will say if they are the wrong width
+    def _decision_without_bias(self, points: Points) -> Array:
+        if not len(self.coefficients) and self.kernel == dot:
+            # No product will be taken that would refuse points of the wrong width, so this does.
+            layout_of(self.support_vectors).conform(points)
         return self._expansion(points)[:, 0]
 
     @cached_property
@@ -73,7 +91,7 @@ class Machine(Fitted):
         return Expansion.single(self.kernel, self.support_vectors, self.coefficients)
 
     def __repr__(self) -> str:
-        kind = "" if self.classes is None else f" of {self.classes.tolist()}"
+        of_classes = "" if self.classes is None else f" of {self.classes.tolist()}"
         status = f", {self.report.status}" if self.report else ""
         counts = f"{len(self.support)} support vectors, bias {self.bias:.6g}"
-        return f"<{self.task} model{kind}: {self.kernel}, {counts}{status}>"
+        return f"<{self.task} model{of_classes}: {self.kernel}, {counts}{status}>"
