@@ -1,29 +1,46 @@
-"""Pictures of importances and explanations."""
+"""Horizontal bar charts: of each column's importance, and of what makes up one decision."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from textwrap import fill
-from typing import Any, Literal
+from typing import Literal, NamedTuple, TypeVar
 
 from matplotlib.axes import Axes
 
 from fsvm._base import checks
 from fsvm.explanation.amounts import shortened
 from fsvm.explanation.explain import Explanation
-from fsvm.plot.style import INK, axes, colour, literal
+from fsvm.plot.style import GREY, INK, axes, colour, literal
+
+Name = TypeVar("Name")
+
+# A name wraps after this many characters, so that it leaves most of the width to the bars.
+NAME_WIDTH = 36
 
 
-def _bars(ax: Axes, items: list[tuple[Any, float]], colours: list[str]) -> None:
-    names = [literal(fill(shortened(name), 36)) for name, _ in items]
-    bars = ax.barh(range(len(items)), [value for _, value in items], color=colours)
-    ax.set_yticks(range(len(items)), names)
-    ax.set_ylim(len(items) - 0.4, -0.6)
-    ax.bar_label(bars, fmt="%.3g", padding=3, fontsize="small")
+class Bar(NamedTuple):
+    """One bar of a chart. A negative length reaches to the left."""
+
+    name: object
+    length: float
+    colour: str
+
+
+def _draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
+    """Draw the bars from the top down, each with its name at the left and its value at its end."""
+    positions = range(len(bars))
+    names = [literal(fill(shortened(bar.name), NAME_WIDTH)) for bar in bars]
+    drawn = ax.barh(positions, [bar.length for bar in bars], color=[bar.colour for bar in bars])
+    ax.set_yticks(positions, names)
+    # The limits run backwards, which puts the first bar at the top.
+    ax.set_ylim(len(bars) - 0.4, -0.6)
+    ax.bar_label(drawn, fmt="%.3g", padding=3, fontsize="small")
     ax.axvline(0, color=INK, linewidth=0.8)
+    # The values need room at both sides, and matplotlib would leave none beyond zero.
     ax.use_sticky_edges = False
     ax.margins(x=0.2)
 
 
-def importances(losses: Mapping[Any, float], *, most: int = 15, ax: Axes | None = None) -> Axes:
+def importances(losses: Mapping[Name, float], *, most: int = 15, ax: Axes | None = None) -> Axes:
     """A bar for each column's importance.
 
     Args:
@@ -37,10 +54,13 @@ def importances(losses: Mapping[Any, float], *, most: int = 15, ax: Axes | None 
     Examples:
         >>> ax = importances({"sex": 0.21, "age": 0.04})
     """
-    ax, items = axes(ax), list(losses.items())[: checks.whole("most", most)]
-    _bars(ax, items, [colour(0)] * len(items))
-    cut = f" (the first {len(items)} of {len(losses)})" if len(items) < len(losses) else ""
-    ax.set_xlabel(f"loss of score when the column is shuffled{cut}")
+    ax = axes(ax)
+    shown = list(losses.items())[: checks.whole("most", most)]
+    _draw_bars(ax, [Bar(name, loss, colour(0)) for name, loss in shown])
+    caption = "loss of score when the column is shuffled"
+    if len(shown) < len(losses):
+        caption += f" (the first {len(shown)} of {len(losses)})"
+    ax.set_xlabel(caption)
     return ax
 
 
@@ -68,13 +88,22 @@ def explanation(
     """
     if by not in ("terms", "rows"):
         raise ValueError(f'by must be "terms" or "rows", not {by!r}')
-    ax, parts = axes(ax), list(getattr(why, by).items())
-    items, rest = parts[: checks.whole("most", most)], parts[most:]
-    items = [(f"row {name}" if by == "rows" else name, value) for name, value in items]
+    ax = axes(ax)
+    most = checks.whole("most", most)
+    if by == "rows":
+        bars = [_signed_bar(f"row {row}", amount) for row, amount in why.rows.items()]
+    else:
+        bars = [_signed_bar(term, amount) for term, amount in why.terms.items()]
+    shown = bars[:most]
+    rest = bars[most:]
     if rest:
-        items.append((f"the other {len(rest)}", sum(value for _, value in rest)))
-    colours = [colour(int(value > 0)) for _, value in items]
-    _bars(ax, [*items, ("bias", why.bias)], [*colours, colour(9)])
+        shown.append(_signed_bar(f"the other {len(rest)}", sum(bar.length for bar in rest)))
+    _draw_bars(ax, [*shown, Bar("bias", why.bias, GREY)])
     ax.set_xlabel("part of the decision")
     ax.set_title(literal(why.headline), fontsize="medium")
     return ax
+
+
+def _signed_bar(name: object, amount: float) -> Bar:
+    """A bar in the colour that `boundary` gives to the side which this amount favours."""
+    return Bar(name, amount, colour(1) if amount > 0 else colour(0))

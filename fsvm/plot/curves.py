@@ -1,23 +1,65 @@
-"""Curves of held-out outputs."""
+"""Curves that judge a classifier's outputs on held-out rows: ROC curves and reliability diagrams.
 
-from typing import Any
+Each curve is for one class against the rest, and is compared with the diagonal of the unit square.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from numpy.typing import ArrayLike
 
 from fsvm._base import checks
+from fsvm._base.arrays import Array
 from fsvm.plot.style import INK, axes, colour, legend, literal, marker
+from fsvm.points.labels import LabelsLike
 from fsvm.selection.ranking import binary_problems, counts_above, log_likelihood, roc_auc
 
+# ROC curves have no marks, so they differ in these styles as well as in colour.
+LINE_STYLES = ("-", "--", "-.")
 
-def _finished(ax: Axes, x: str, y: str, diagonal: str, lines: list[Any], names: list[str]) -> Axes:
-    lines += ax.plot([0, 1], [0, 1], ":", color=INK, linewidth=1)
-    ax.set(xlabel=x, ylabel=y, xlim=(-0.02, 1.02), ylim=(-0.02, 1.02), aspect="equal")
-    legend(ax, lines, [*names, diagonal], frameon=False)
-    return ax
+# The axes reach a little past 0 and 1, so that the frame does not hide a curve along an edge.
+UNIT_LIMITS = (-0.02, 1.02)
 
 
-def roc(truth: Any, decisions: Any, *, classes: Any = None, ax: Axes | None = None) -> Axes:
+class ClassOutputs(NamedTuple):
+    """One class, whether each row belongs to it, and the model's output for it in each row."""
+
+    label: object
+    is_member: Array
+    outputs: Array
+
+
+def _classes_to_draw(
+    truth: LabelsLike, outputs: ArrayLike, classes: LabelsLike | None
+) -> list[ClassOutputs]:
+    """Every class; or, of two, only the larger, since the other's curve would mirror it."""
+    labels, members, values = binary_problems(truth, outputs, classes)
+    every_class = [
+        ClassOutputs(label, is_member=members[:, column], outputs=values[:, column])
+        for column, label in enumerate(labels)
+    ]
+    return every_class if len(every_class) > 2 else every_class[-1:]
+
+
+def _finish_unit_square(
+    ax: Axes, curves: Sequence[Line2D], names: Sequence[str], diagonal_name: str
+) -> None:
+    """Add the diagonal that the curves are compared with, and the legend."""
+    diagonal = ax.plot([0, 1], [0, 1], ":", color=INK, linewidth=1)
+    ax.set(xlim=UNIT_LIMITS, ylim=UNIT_LIMITS, aspect="equal")
+    legend(ax, [*curves, *diagonal], [*names, diagonal_name], frameon=False)
+
+
+def roc(
+    truth: LabelsLike,
+    decisions: ArrayLike,
+    *,
+    classes: LabelsLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
     """The ROC curve; with more than two classes, one for each against the rest.
 
     Args:
@@ -32,19 +74,30 @@ def roc(truth: Any, decisions: Any, *, classes: Any = None, ax: Axes | None = No
     Examples:
         >>> ax = roc(["no", "no", "yes", "yes"], [-2.0, 0.5, 0.1, 3.0])
     """
-    ax, (labels, members, values) = axes(ax), binary_problems(truth, decisions, classes)
-    lines, names = list[Any](), []
-    for at in range(len(labels)) if len(labels) > 2 else [len(labels) - 1]:
-        area = roc_auc(members[:, at], values[:, at])
-        hits, misses = counts_above(members[:, at], values[:, at])
-        style = ("-", "--", "-.")[len(lines) % 3]
-        lines += ax.plot(misses / misses[-1], hits / hits[-1], style, color=colour(len(lines)))
-        names.append(f"{literal(labels[at])}: AUC {area:.3f}")
-    return _finished(ax, "false positive rate", "true positive rate", "chance", lines, names)
+    ax = axes(ax)
+    curves: list[Line2D] = []
+    names = []
+    for position, each in enumerate(_classes_to_draw(truth, decisions, classes)):
+        area = roc_auc(each.is_member, each.outputs)
+        true_positives, false_positives = counts_above(each.is_member, each.outputs)
+        # At the lowest threshold every row is called positive, so the last counts are the totals.
+        true_rates = true_positives / true_positives[-1]
+        false_rates = false_positives / false_positives[-1]
+        style = LINE_STYLES[position % len(LINE_STYLES)]
+        curves += ax.plot(false_rates, true_rates, style, color=colour(position))
+        names.append(f"{literal(each.label)}: AUC {area:.3f}")
+    ax.set(xlabel="false positive rate", ylabel="true positive rate")
+    _finish_unit_square(ax, curves, names, diagonal_name="chance")
+    return ax
 
 
 def calibration(
-    truth: Any, probabilities: Any, *, bins: int = 10, classes: Any = None, ax: Axes | None = None
+    truth: LabelsLike,
+    probabilities: ArrayLike,
+    *,
+    bins: int = 10,
+    classes: LabelsLike | None = None,
+    ax: Axes | None = None,
 ) -> Axes:
     """How often a class is right, against the probability that it was given.
 
@@ -61,18 +114,31 @@ def calibration(
     Examples:
         >>> ax = calibration([0, 0, 1, 1], [0.1, 0.6, 0.5, 0.9], bins=2)
     """
-    log_likelihood(truth, probabilities, classes=classes)  # which refuses other outputs
-    ax, (labels, members, values) = axes(ax), binary_problems(truth, probabilities, classes)
-    shares = np.linspace(0, 1, checks.whole("bins", bins) + 1)[1:-1]
-    lines, names = list[Any](), []
-    for at in range(len(labels)) if len(labels) > 2 else [len(labels) - 1]:
-        given = values[:, at]
-        places = np.unique(np.searchsorted(np.quantile(given, shares), given), return_inverse=True)[
-            1
-        ]
-        means = (
-            np.bincount(places, each) / np.bincount(places) for each in (given, members[:, at])
-        )
-        lines += ax.plot(*means, marker=marker(len(lines)), color=colour(len(lines)))
-        names.append(literal(labels[at]))
-    return _finished(ax, "predicted probability", "observed share", "perfect", lines, names)
+    # This score is computed only because it refuses outputs that are not probabilities.
+    log_likelihood(truth, probabilities, classes=classes)
+    ax = axes(ax)
+    drawn_classes = _classes_to_draw(truth, probabilities, classes)
+    bins = checks.whole("bins", bins)
+    curves: list[Line2D] = []
+    names = []
+    for position, each in enumerate(drawn_classes):
+        row_bins = _quantile_bins(each.outputs, bins)
+        predicted = _mean_by_bin(each.outputs, row_bins)
+        observed = _mean_by_bin(each.is_member, row_bins)
+        curves += ax.plot(predicted, observed, marker=marker(position), color=colour(position))
+        names.append(literal(each.label))
+    ax.set(xlabel="predicted probability", ylabel="observed share")
+    _finish_unit_square(ax, curves, names, diagonal_name="perfect")
+    return ax
+
+
+def _quantile_bins(values: Array, bins: int) -> Array:
+    """The number of each value's bin, where the bins hold about equally many values."""
+    inner_edges = np.quantile(values, np.linspace(0, 1, bins + 1)[1:-1])
+    # Tied values can leave a bin empty, and it would have no mean. So the others are renumbered.
+    _, numbers = np.unique(np.searchsorted(inner_edges, values), return_inverse=True)
+    return numbers
+
+
+def _mean_by_bin(values: Array, row_bins: Array) -> Array:
+    return np.bincount(row_bins, weights=values) / np.bincount(row_bins)

@@ -1,34 +1,58 @@
-"""Pictures that are grids: of images, kernel values, scores and counts."""
+"""Pictures that are grids: of images, kernel values, scores and counts.
+
+matplotlib's `imshow` draws them all. It centres the cell in row r and column c at x = c and y = r,
+so a cell's edges lie half a unit to either side.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.image import AxesImage
+from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import KernelLike
 from fsvm.matrix.binding import gram
 from fsvm.plot.style import axes, literal
-from fsvm.points.forms import as_points
-from fsvm.points.labels import as_labels, encode_labels
+from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.labels import LabelsLike, as_labels, encode_labels
 from fsvm.selection.metrics import tally
 from fsvm.selection.search import RESULT_COLUMNS, Search
 
-MOST_NUMBERS = 20  # a side with more cells than this has no room for their values
+# A grid with more cells than this along a side has no room to print their values.
+MOST_NUMBERED_CELLS = 20
+
+# Scores are longer than counts, so across more columns than this they need a smaller font.
+MOST_ROOMY_COLUMNS = 8
+
+# Columns' names with more characters than this in all would overlap, unless they are slanted.
+MOST_LEVEL_CHARACTERS = 45
+
+# Red, green and blue add to the brightness that the eye sees in about these shares.
+LUMA_SHARES = (0.3, 0.6, 0.1)
 
 
 def mosaic(images: Array) -> Array:
     """A stack (n, height, width) as one square picture, filled row by row."""
     count, height, width = images.shape
     side = max(math.ceil(count**0.5), 1)
-    padded = np.full((side * side, height, width), images.min() if count else 0, images.dtype)
-    padded[:count] = images
-    return padded.reshape(side, side, height, width).swapaxes(1, 2).reshape(side * height, -1)
+    tiles = np.full((side * side, height, width), _background(images), images.dtype)
+    tiles[:count] = images
+    # A line of the picture crosses a whole row of tiles. So the axes must come in the order:
+    # the tile's row, the line within the tile, the tile's column, and the pixel within the line.
+    by_lines = tiles.reshape(side, side, height, width).swapaxes(1, 2)
+    return by_lines.reshape(side * height, -1)
 
 
-def montage(images: Any, *, cmap: str = "gray_r", ax: Axes | None = None) -> Axes:
+def _background(images: Array) -> float:
+    """The value for blank space. The images' lowest leaves the range of colours as it is."""
+    lowest: float = images.min() if images.size > 0 else 0
+    return lowest
+
+
+def montage(images: ArrayLike, *, cmap: str = "gray_r", ax: Axes | None = None) -> Axes:
     """Images side by side. They come as (n, height, width), or as rows of square images.
 
     Args:
@@ -45,23 +69,29 @@ def montage(images: Any, *, cmap: str = "gray_r", ax: Axes | None = None) -> Axe
     Examples:
         >>> ax = montage([[0, 1, 1, 0], [1, 0, 0, 1]])
     """
-    ax, stack = axes(ax), np.asarray(images)
-    if stack.ndim == 2 and (side := math.isqrt(stack.shape[1])) ** 2 == stack.shape[1]:
-        stack = stack.reshape(-1, side, side)
-    if stack.ndim != 3:
-        raise ValueError(
-            f"images must be (n, height, width), or rows of squares, not {stack.shape}"
-        )
-    gutters = np.pad(
-        stack, [(0, 0), (1, 1), (1, 1)], constant_values=stack.min() if stack.size else 0
-    )
-    ax.imshow(mosaic(gutters), cmap=cmap)
+    ax = axes(ax)
+    stack = _as_stack(np.asarray(images))
+    # A border of one pixel around each image keeps it apart from its neighbours.
+    bordered = np.pad(stack, [(0, 0), (1, 1), (1, 1)], constant_values=_background(stack))
+    ax.imshow(mosaic(bordered), cmap=cmap)
     ax.set(xticks=[], yticks=[])
     return ax
 
 
+def _as_stack(images: Array) -> Array:
+    """The images in the shape (n, height, width). A flat row is taken for a square image."""
+    if images.ndim == 3:
+        return images
+    if images.ndim == 2:
+        pixels = images.shape[1]
+        side = math.isqrt(pixels)
+        if side * side == pixels:
+            return images.reshape(-1, side, side)
+    raise ValueError(f"images must be (n, height, width), or rows of squares, not {images.shape}")
+
+
 def kernel_matrix(
-    kernel: KernelLike, xs: Any, labels: Any = None, *, ax: Axes | None = None
+    kernel: KernelLike, xs: PointsLike, labels: LabelsLike | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """The kernel between all the points. With `labels`, classes are grouped into blocks.
 
@@ -81,37 +111,23 @@ def kernel_matrix(
         >>> from fsvm import dot
         >>> ax = kernel_matrix(dot, [[0], [1], [2]], list("aba"))
     """
-    ax, points = axes(ax), as_points(xs)
+    ax = axes(ax)
+    points = as_points(xs)
     if labels is not None:
         classes, codes = encode_labels(as_labels(labels))
-        points, sizes = points[np.argsort(codes, kind="stable")], np.bincount(codes)
-        for set_ticks in (ax.set_xticks, ax.set_yticks):
-            set_ticks(np.cumsum(sizes) - sizes / 2 - 0.5, list(map(literal, classes.tolist())))
-    ax.figure.colorbar(ax.imshow(gram(kernel, points), cmap="viridis"), ax=ax, label="kernel value")
+        points = points[np.argsort(codes, kind="stable")]
+        _name_blocks(ax, classes, sizes=np.bincount(codes))
+    image = ax.imshow(gram(kernel, points), cmap="viridis")
+    ax.figure.colorbar(image, ax=ax, label="kernel value")
     return ax
 
 
-def _cells(
-    ax: Axes, values: Array, rows: Sequence[Any], columns: Sequence[Any], cmap: str, form: str
-) -> Any:
-    image = ax.imshow(values, cmap=cmap, aspect="auto")
-    names = list(map(literal, columns))
-    slant: Any = {"rotation": 45, "ha": "right"} if sum(map(len, names)) > 45 else {}
-    ax.set_xticks(range(len(columns)), names, **slant)
-    ax.set_yticks(range(len(rows)), list(map(literal, rows)))
-    for (row, column), value in np.ndenumerate(values) if max(values.shape) <= MOST_NUMBERS else ():
-        light = np.isnan(value) or np.dot(image.cmap(image.norm(value))[:3], (0.3, 0.6, 0.1)) > 0.5
-        size = "small" if len(columns) < 9 or form == "d" else "x-small"
-        ax.text(
-            column,
-            row,
-            f"{value:{form}}",
-            ha="center",
-            va="center",
-            fontsize=size,
-            color="black" if light else "white",
-        )
-    return image
+def _name_blocks(ax: Axes, classes: Array, sizes: Array) -> None:
+    """On both axes, put each class's label at the middle of its block of points."""
+    middles = np.cumsum(sizes) - sizes / 2 - 0.5
+    names = [literal(label) for label in classes.tolist()]
+    ax.set_xticks(middles, names)
+    ax.set_yticks(middles, names)
 
 
 def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
@@ -129,29 +145,58 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
         >>> xs, labels = [[x] for x in range(10)], list("aaaaabbbbb")
         >>> ax = heat_map(grid_search(lambda C: svc(dot, C=C), {"C": [1, 9]}, xs, labels))
     """
-    ax, table = axes(ax), search.table
-    names = [name for name in table[0] if name not in RESULT_COLUMNS]
-    down, across = ["", *names] if len(names) == 1 else names[:2]
-    rows, columns = (
-        list({repr(r.get(n, "")): r.get(n, "") for r in table}.values()) for n in (down, across)
-    )
+    ax = axes(ax)
+    parameters = [name for name in search.table[0] if name not in RESULT_COLUMNS]
+    # A search over one parameter is drawn as a single row, whose name and value are blank.
+    if len(parameters) == 1:
+        parameters = ["", *parameters]
+    down, across = parameters[:2]
+    row_values = _values_tried(search, down)
+    column_values = _values_tried(search, across)
 
-    def place(cell: Any) -> tuple[int, int]:
-        return rows.index(cell.get(down, "")), columns.index(cell[across])
+    def cell_of(settings: Mapping[str, object]) -> tuple[int, int]:
+        return row_values.index(settings.get(down, "")), column_values.index(settings[across])
 
-    scores = np.full((len(rows), len(columns)), np.nan)
-    for cell in table:
-        scores[place(cell)] = np.fmax(scores[place(cell)], cell["score"])
-    image = _cells(ax, scores, rows, columns, "viridis", ".3f")
-    y, x = place(search.best_parameters)
-    box = x + np.array([-0.5, 0.5, 0.5, -0.5, -0.5]), y + np.array([-0.5, -0.5, 0.5, 0.5, -0.5])
-    ax.plot(*box, color="black", linewidth=2.5, clip_on=False, scalex=False, scaley=False)
+    # Results that differ only in other parameters share a cell. `fmax` ignores the first NaN.
+    scores = np.full((len(row_values), len(column_values)), np.nan)
+    for result in search.table:
+        cell = cell_of(result)
+        scores[cell] = np.fmax(scores[cell], result["score"])
+
+    image = _draw_cells(ax, scores, row_values, column_values, cmap="viridis")
+    font_size = "small" if len(column_values) <= MOST_ROOMY_COLUMNS else "x-small"
+    _print_values(ax, image, scores, number_format=".3f", font_size=font_size)
+    best_row, best_column = cell_of(search.best_parameters)
+    _outline_cell(ax, best_row, best_column)
     ax.set(xlabel=literal(across), ylabel=literal(down))
     ax.figure.colorbar(image, ax=ax, label="cross-validated score")
     return ax
 
 
-def confusion(truth: Any, predicted: Any, *, ax: Axes | None = None) -> Axes:
+def _values_tried(search: Search, parameter: str) -> list[object]:
+    """The distinct values of one parameter, in the order in which they were first tried."""
+    values = [result.get(parameter, "") for result in search.table]
+    # A value such as a dict of class weights has no hash, so its repr stands for it.
+    by_repr = {repr(value): value for value in values}
+    return list(by_repr.values())
+
+
+def _outline_cell(ax: Axes, row: int, column: int) -> None:
+    """Draw a box around one cell, without moving the axes' limits."""
+    corners_x = column + np.array([-0.5, 0.5, 0.5, -0.5, -0.5])
+    corners_y = row + np.array([-0.5, -0.5, 0.5, 0.5, -0.5])
+    ax.plot(
+        corners_x,
+        corners_y,
+        color="black",
+        linewidth=2.5,
+        clip_on=False,
+        scalex=False,
+        scaley=False,
+    )
+
+
+def confusion(truth: LabelsLike, predicted: LabelsLike, *, ax: Axes | None = None) -> Axes:
     """The confusion matrix, with its counts.
 
     Args:
@@ -168,7 +213,57 @@ def confusion(truth: Any, predicted: Any, *, ax: Axes | None = None) -> Axes:
     Examples:
         >>> ax = confusion(list("aab"), list("abb"))
     """
-    ax, (classes, counts) = axes(ax), tally(truth, predicted)
-    _cells(ax, counts, classes.tolist(), classes.tolist(), "Blues", "d")
+    ax = axes(ax)
+    classes, counts = tally(truth, predicted)
+    labels = classes.tolist()
+    image = _draw_cells(ax, counts, row_labels=labels, column_labels=labels, cmap="Blues")
+    _print_values(ax, image, counts, number_format="d", font_size="small")
     ax.set(xlabel="predicted", ylabel="true", aspect="equal")
     return ax
+
+
+def _draw_cells(
+    ax: Axes,
+    values: Array,
+    row_labels: Sequence[object],
+    column_labels: Sequence[object],
+    cmap: str,
+) -> AxesImage:
+    """Colour a cell for each value of a matrix, and label its rows and columns."""
+    image = ax.imshow(values, cmap=cmap, aspect="auto")
+    row_names = [literal(label) for label in row_labels]
+    column_names = [literal(label) for label in column_labels]
+    if sum(map(len, column_names)) > MOST_LEVEL_CHARACTERS:
+        ax.set_xticks(range(len(column_names)), column_names, rotation=45, ha="right")
+    else:
+        ax.set_xticks(range(len(column_names)), column_names)
+    ax.set_yticks(range(len(row_names)), row_names)
+    return image
+
+
+def _print_values(
+    ax: Axes, image: AxesImage, values: Array, number_format: str, font_size: str
+) -> None:
+    """Print each value in its cell, if there is room."""
+    if max(values.shape) > MOST_NUMBERED_CELLS:
+        return
+    for (row, column), value in np.ndenumerate(values):
+        ax.text(
+            column,
+            row,
+            format(value, number_format),
+            ha="center",
+            va="center",
+            fontsize=font_size,
+            color=_readable_ink(image, value),
+        )
+
+
+def _readable_ink(image: AxesImage, value: float) -> str:
+    """Black for a value whose cell is light, and white for one whose cell is dark."""
+    # The cell of a NaN is left blank.
+    if np.isnan(value):
+        return "black"
+    red_green_blue = image.to_rgba(np.array([value]))[0, :3]
+    brightness = np.dot(red_green_blue, LUMA_SHARES)
+    return "black" if brightness > 0.5 else "white"

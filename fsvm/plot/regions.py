@@ -13,8 +13,8 @@ from fsvm.plot.plane import RESOLUTION, mesh_over, shade_classes, shade_sides
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
 from fsvm.plot.support import coordinates, deciding_machine, support_coordinates
 from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.headers import column_names
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
-from fsvm.points.table import Table
 
 # The axes reach this share of the data's range past each end, so that no mark is cut off.
 PADDING = 0.08
@@ -136,7 +136,6 @@ def _scatter_by_label(
     # The model's labels come first, so that a point has the colour of its class's region.
     unknown_labels = [label for label in distinct.tolist() if label not in model_labels]
     style_order = [*model_labels, *unknown_labels]
-    names = ONE_CLASS_NAMES if is_one_class else {}
     entries: dict[Artist, str] = {}
     for code, label in enumerate(distinct.tolist()):
         position = style_order.index(label)
@@ -151,7 +150,8 @@ def _scatter_by_label(
             linewidths=0.3,
             zorder=3,
         )
-        entries[marks] = names.get(label, literal(label))
+        has_own_name = is_one_class and label in ONE_CLASS_NAMES
+        entries[marks] = ONE_CLASS_NAMES[label] if has_own_name else literal(label)
     return entries
 
 
@@ -233,7 +233,6 @@ def _padded_range(values: Array) -> tuple[float, float]:
 
 def _name_axes(ax: Axes, xs: PointsLike) -> None:
     """Name the axes after the columns, if they have names. One column names only the x axis."""
-    points = as_points(xs)
-    if isinstance(points, Table):
-        for set_label, name in zip((ax.set_xlabel, ax.set_ylabel), points.columns, strict=False):
-            set_label(literal(name))
+    names = column_names(as_points(xs))
+    for axis, name in zip((ax.xaxis, ax.yaxis), names, strict=False):
+        axis.set_label_text(literal(name))

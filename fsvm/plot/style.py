@@ -1,6 +1,7 @@
 """Colours, marks and legends. Classes differ in shape too, so nothing depends on colour alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import matplotlib.pyplot as plt
 from matplotlib.artist import Artist
@@ -70,7 +71,7 @@ def circle(ax: Axes, x: ArrayLike, y: ArrayLike, area: float = 110) -> PathColle
     return ax.scatter(x, y, s=area, facecolors="none", edgecolors=INK, linewidths=0.9, zorder=4)
 
 
-def legend(ax: Axes, marks: Sequence[Artist], names: Sequence[str], **options: object) -> None:
+def legend(ax: Axes, marks: Sequence[Artist], names: Sequence[str], **options: Any) -> None:
     """A legend that shows every name as it is. The options are those of `Axes.legend`."""
     # The names go in last, since matplotlib before 3.10 leaves out any that start with "_".
     placeholders = ["name"] * len(marks)

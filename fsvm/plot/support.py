@@ -4,6 +4,9 @@ A model may be wrapped in layers, such as `standardized`, which change the point
 The machine inside keeps the changed points, but a picture is drawn in the caller's units.
 """
 
+from collections.abc import Sequence
+from typing import Protocol, runtime_checkable
+
 import numpy as np
 
 from fsvm._base.arrays import Array
@@ -13,9 +16,17 @@ from fsvm.combinators.preprocessing import Preprocessed
 from fsvm.models.machine import Machine
 from fsvm.models.model import Model, innermost, layers_of
 from fsvm.models.wrapper import wrappers_of
-from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.table import Table
+from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.headers import is_cut_from
 from fsvm.points.vectors import as_matrix
+
+
+@runtime_checkable
+class HasSubmodels(Protocol):
+    """A model, ours or a user's, that is made of one model for each binary subproblem."""
+
+    @property
+    def models(self) -> Sequence[Model]: ...
 
 
 def coordinates(xs: PointsLike, width: int) -> Array:
@@ -35,7 +46,8 @@ def support_coordinates(model: Model, width: int) -> Array:
     vectors = getattr(model, "support_vectors", None)
     if vectors is None:
         return _support_of_parts(model, width)
-    if _lacks_a_coordinate(vectors, width):
+    # Support vectors lack any column that the kernel does not read.
+    if is_cut_from(vectors, width):
         return no_vectors
     return coordinates(vectors, width)
 
@@ -49,16 +61,10 @@ def _can_invert(model: Model) -> bool:
     )
 
 
-def _lacks_a_coordinate(vectors: Points, width: int) -> bool:
-    """Whether a column was dropped from the support vectors because the kernel does not read it."""
-    if not isinstance(vectors, Table):
-        return False
-    return len(vectors.names) == width and len(vectors.columns) < width
-
-
 def _support_of_parts(model: Model, width: int) -> Array:
     """The distinct support vectors of a model whose binary subproblems each keep their own."""
-    parts = getattr(innermost(model), "models", [])
+    inner = innermost(model)
+    parts = inner.models if isinstance(inner, HasSubmodels) else []
     vectors_by_part = [support_coordinates(part, width) for part in parts]
     vectors = np.unique(np.vstack([np.empty((0, width)), *vectors_by_part]), axis=0)
     if len(vectors) == 0:
