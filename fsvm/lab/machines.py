@@ -1,49 +1,71 @@
-"""The lab's kernels, training, classification and cross-validation."""
+"""The lab's kernels, training, classification and cross-validation.
+
+The lab keeps points as the columns of X, and fsvm keeps them as rows. The lab gives each support
+vector a label y = ±1 and a multiplier α ≥ 0, and fsvm gives it one coefficient, β = y·α. So
+
+    decision(x) = Σᵢ αᵢ·yᵢ·k(svᵢ, x) + b
+"""
 
 from collections.abc import Mapping, Sequence
-from math import inf
+from math import ceil, inf
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.fsharp.smo import signed_data
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.vector import dot, gaussian, polynomial
-from fsvm.lab.quadratic import printer
+from fsvm.lab.quadratic import progress_printer
 from fsvm.learners.classification import SVC
 from fsvm.matrix.binding import gram
 from fsvm.models.machine import NO_REPORT, Machine
 from fsvm.solver.optimality import level
 
+# The lab passes options and models as plain dicts, whose values are of many types.
+LabOptions: TypeAlias = Mapping[str, Any]
 LabModel: TypeAlias = Mapping[str, Any]
 
-TOLERANCE = 1e-5  # tight enough that counts of support vectors are those of the optimum
-NEGLIGIBLE = 1e-10  # the lab's threshold for a weight that is zero
+# The numbers of the columns of X that are in one fold, in any form that can index an array.
+FoldIndices: TypeAlias = Sequence[int] | Sequence[np.integer] | Array
+
+# This tolerance is tight enough that counts of support vectors are those of the optimum.
+TOLERANCE = 1e-5
+
+# The lab takes an α that is this near to a bound to be on it.
+NEGLIGIBLE = 1e-10
 
 
-def _kernel(options: Mapping[str, Any]) -> Kernel:
+def _kernel(options: LabOptions) -> Kernel:
+    """The kernel that the lab's options describe."""
     try:
-        if options["kernel"] == "linear":
+        name = options["kernel"]
+        if name == "linear":
             return dot
-        if options["kernel"] == "rbf":
+        if name == "rbf":
             return gaussian(options["sigma"])
-        if options["kernel"] == "polynomial":
-            d = checks.number("d", options["d"])
-            if d >= 0 and d.is_integer():
-                return polynomial(int(d))
-            return vectorized(lambda xs, ys: (1 + xs @ ys.T) ** d, name=f"(1 + x·y) ** {d}")
+        if name == "polynomial":
+            return _polynomial_kernel(checks.number("d", options["d"]))
     except KeyError as error:
         raise ValueError(f"the options lack {error}") from None
-    raise ValueError(f"the kernel must be linear, polynomial or rbf, not {options['kernel']!r}")
+    raise ValueError(f"the kernel must be linear, polynomial or rbf, not {name!r}")
 
 
-def _rows(X: Any) -> Array:
+def _polynomial_kernel(degree: float) -> Kernel:
+    """(1 + x·y) ** degree. The lab allows any degree, but fsvm's own kernel needs a whole one."""
+    if degree >= 0 and degree.is_integer():
+        return polynomial(int(degree))
+    return vectorized(lambda xs, ys: (1 + xs @ ys.T) ** degree, name=f"(1 + x·y) ** {degree}")
+
+
+def _as_rows(X: ArrayLike) -> Array:
+    """The lab's columns as fsvm's rows."""
     return np.ascontiguousarray(np.atleast_2d(X).T, dtype=float)
 
 
-def get_kernel(Xi: Any, Xj: Any, options: Mapping[str, Any]) -> Array:
+def get_kernel(Xi: ArrayLike, Xj: ArrayLike, options: LabOptions) -> Array:
     """The (m, n) kernel matrix between the columns of Xi and those of Xj.
 
     Args:
@@ -61,10 +83,10 @@ def get_kernel(Xi: Any, Xj: Any, options: Mapping[str, Any]) -> Array:
         >>> get_kernel([[1, 2]], [[3]], {"kernel": "linear"}).tolist()
         [[3.0], [6.0]]
     """
-    return gram(_kernel(options), _rows(Xi), _rows(Xj))
+    return gram(_kernel(options), _as_rows(Xi), _as_rows(Xj))
 
 
-def svm(X: Any, y: Any, C: float, options: Mapping[str, Any]) -> dict[str, Any]:
+def svm(X: ArrayLike, y: ArrayLike, C: float, options: LabOptions) -> dict[str, Any]:
     """Train a two-class SVM. `options` may also hold "t_max" and "verb", as for `gsmo`.
 
     Args:
@@ -86,36 +108,46 @@ def svm(X: Any, y: Any, C: float, options: Mapping[str, Any]) -> dict[str, Any]:
         >>> model["sv"].tolist()
         [[1, 3]]
     """
-    data, trace = signed_data(_rows(X), np.ravel(y)), printer(options.get("verb", 0))
+    data = signed_data(_as_rows(X), np.ravel(y))
     learn = SVC(
         kernel=_kernel(options),
         C=C,
         tolerance=TOLERANCE,
         max_pivots=options.get("t_max", inf),
-        trace=trace,
+        trace=progress_printer(options.get("verb", 0)),
     )
     model = learn(data.points, data.targets)
     alpha = np.abs(model.coefficients)
-    kept = alpha > NEGLIGIBLE * min(alpha.max(initial=0), 1)  # steep kernels have tiny weights
+    # A steep kernel makes every α tiny, so the threshold shrinks with the largest of them.
+    is_kept = alpha > NEGLIGIBLE * min(alpha.max(initial=0), 1)
+    support = model.support[is_kept]
     return {
-        "sv": np.asarray(X)[:, model.support[kept]],
-        "y": data.targets[model.support[kept]],
-        "alpha": alpha[kept],
+        "sv": np.asarray(X)[:, support],
+        "y": data.targets[support],
+        "alpha": alpha[is_kept],
         "b": model.bias,
         "options": dict(options),
         "fun": classif_svm,
     }
 
 
-def decisions(X: Any, model: Mapping[str, Any]) -> Array:
-    """The decision value of each column of X."""
+def decisions(X: ArrayLike, model: LabModel) -> Array:
+    """The decision value of each column of X. The model may be one that a student's code made."""
     coefficients = np.ravel(model["alpha"]) * np.ravel(model["y"])
-    rows, kernel = np.arange(len(coefficients)), _kernel(model["options"])
-    machine = Machine("svc", kernel, rows, _rows(model["sv"]), coefficients, model["b"], NO_REPORT)
-    return machine.decision(_rows(X))
+    machine = Machine(
+        task="svc",
+        kernel=_kernel(model["options"]),
+        # The lab keeps no row numbers, and a decision needs none.
+        support=np.arange(len(coefficients)),
+        support_vectors=_as_rows(model["sv"]),
+        coefficients=coefficients,
+        bias=model["b"],
+        report=NO_REPORT,
+    )
+    return machine.decision(_as_rows(X))
 
 
-def classif_svm(X: Any, model: Mapping[str, Any]) -> Array:
+def classif_svm(X: ArrayLike, model: LabModel) -> Array:
     """The label, 1 or −1, of each column of X.
 
     Args:
@@ -137,14 +169,17 @@ def classif_svm(X: Any, model: Mapping[str, Any]) -> Array:
     return np.where(decisions(X, model) >= 0, 1, -1)
 
 
-def compute_bias(K: Any, ys: Any, alphas: Any, C: float) -> float:
-    """The mean bias that the free points ask for; with none, the middle of what the rest allow.
+def compute_bias(K: ArrayLike, ys: ArrayLike, alphas: ArrayLike, C: float) -> float:
+    """The bias that the KKT conditions give for these multipliers.
+
+    A free support vector, with 0 < α < C, lies on its margin, which fixes the bias. This is the
+    mean over all of them. With none, it is the middle of the range that the other points allow.
 
     Args:
         K: The kernel matrix of the training points.
         ys: Their labels.
-        alphas: Their weights, unsigned.
-        C: The bound on the weights.
+        alphas: Their multipliers α, unsigned.
+        C: The upper bound on α.
 
     Returns:
         The bias.
@@ -153,11 +188,20 @@ def compute_bias(K: Any, ys: Any, alphas: Any, C: float) -> float:
         >>> compute_bias([[0, 0], [0, 4]], [-1, 1], [0.5, 0.5], 10)
         -1.0
     """
-    signs, alpha = np.ravel(ys).astype(float), np.ravel(alphas)
+    signs = np.ravel(ys).astype(float)
+    alpha = np.ravel(alphas)
+    # A point's error is its decision without the bias, less its label. On a margin it is −bias.
     errors = (alpha * signs) @ np.asarray(K) - signs
-    can_grow, can_shrink = alpha < C - NEGLIGIBLE, alpha > NEGLIGIBLE
-    rising = np.where(np.where(signs > 0, can_grow, can_shrink), errors, inf)
-    return 0.0 - level(rising, np.where(np.where(signs > 0, can_shrink, can_grow), errors, -inf))
+    alpha_can_grow = alpha < C - NEGLIGIBLE
+    alpha_can_shrink = alpha > NEGLIGIBLE
+    # The solver works with β = y·α, which for a negative label rises as α shrinks.
+    beta_can_rise = np.where(signs > 0, alpha_can_grow, alpha_can_shrink)
+    beta_can_fall = np.where(signs > 0, alpha_can_shrink, alpha_can_grow)
+    # −bias is at most the error of any β that can rise, and at least that of any that can fall.
+    upper_limits = np.where(beta_can_rise, errors, inf)
+    lower_limits = np.where(beta_can_fall, errors, -inf)
+    # Unlike a bare minus sign, subtracting from 0.0 never gives −0.0.
+    return 0.0 - level(upper_limits, lower_limits)
 
 
 def crossval(num_data: int, num_folds: int) -> tuple[list[Array], list[Array]]:
@@ -177,14 +221,22 @@ def crossval(num_data: int, num_folds: int) -> tuple[list[Array], list[Array]]:
         >>> [len(test) for test in crossval(10, 3)[1]]
         [4, 4, 2]
     """
-    size = -(-checks.whole("num_data", num_data) // checks.whole("num_folds", num_folds, 2))
+    # As in the lab, the size is rounded up, so the last folds may be short or even empty.
+    fold_size = ceil(checks.whole("num_data", num_data) / checks.whole("num_folds", num_folds, 2))
     order = np.random.permutation(num_data)
-    tests = [slice(fold * size, (fold + 1) * size) for fold in range(num_folds)]
-    return [np.delete(order, test) for test in tests], [order[test] for test in tests]
+    folds = [slice(fold * fold_size, (fold + 1) * fold_size) for fold in range(num_folds)]
+    training_indices = [np.delete(order, fold) for fold in folds]
+    test_indices = [order[fold] for fold in folds]
+    return training_indices, test_indices
 
 
 def svm_crossvalidation(
-    itrn: Sequence[Any], itst: Sequence[Any], X: Any, y: Any, C: float, options: Mapping[str, Any]
+    itrn: Sequence[FoldIndices],
+    itst: Sequence[FoldIndices],
+    X: ArrayLike,
+    y: ArrayLike,
+    C: float,
+    options: LabOptions,
 ) -> float:
     """The mean of the folds' test error rates.
 
@@ -208,10 +260,15 @@ def svm_crossvalidation(
         >>> svm_crossvalidation([[0, 1], [2, 3]], [[2, 3], [0, 1]], X, y, 9, {"kernel": "linear"})
         0.0
     """
-    X, y = np.asarray(X), np.ravel(y)
-    errors = [
-        np.mean(classif_svm(X[:, test], svm(X[:, train], y[train], C, options)) != y[test])
-        for train, test in zip(itrn, itst, strict=True)
-        if len(test)
-    ]
-    return float(np.mean(errors))
+    points = np.asarray(X)
+    labels = np.ravel(y)
+
+    def error_rate(train: FoldIndices, test: FoldIndices) -> float:
+        model = svm(points[:, train], labels[train], C, options)
+        predicted = classif_svm(points[:, test], model)
+        return float(np.mean(predicted != labels[test]))
+
+    # `crossval` can leave a fold empty, and that one has no error rate.
+    folds = zip(itrn, itst, strict=True)
+    error_rates = [error_rate(train, test) for train, test in folds if len(test) > 0]
+    return float(np.mean(error_rates))

@@ -1,21 +1,42 @@
-"""The lab's general quadratic programme, as fsvm's dual problem."""
+"""The lab's general quadratic programme, solved as fsvm's dual problem.
+
+    the lab:  minimise  ½ xᵀHx + fᵀx   where  aᵀx = b  and  lb ≤ x ≤ ub
+    fsvm:     minimise  ½ βᵀKβ − tᵀβ   where  Σβ = b   and  lower ≤ β ≤ upper
+
+The substitution βᵢ = aᵢ·xᵢ turns the first into the second, with Kᵢⱼ = Hᵢⱼ / (aᵢ·aⱼ) and
+tᵢ = −fᵢ / aᵢ. solver/problem.py describes the second.
+"""
 
 from math import inf
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.matrix.matrix import Stored
 from fsvm.solver.feasible import feasible
+from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.optimality import kkt_gap
 from fsvm.solver.problem import Problem, State
 from fsvm.solver.report import Status
-from fsvm.solver.solve import Limits, Watcher, solve
+from fsvm.solver.solve import solve
+
+# A b that misses its range by this share of the terms' size is taken to miss it only by rounding.
+ROUNDING_ALLOWANCE = 1e-12
 
 
-def printer(every: int) -> Watcher | None:
+class SubstitutedProgramme(NamedTuple):
+    """The lab's programme in terms of β: the matrix K, the targets t, and the bounds."""
+
+    matrix: Array
+    targets: Array
+    lower: Array
+    upper: Array
+
+
+def progress_printer(every: int) -> Watcher | None:
     """A trace that prints a line every so many updates, or None for 0."""
 
     def trace(problem: Problem, state: State) -> None:
@@ -25,28 +46,15 @@ def printer(every: int) -> Watcher | None:
     return trace if every else None
 
 
-def _vector(name: str, values: Any, size: int, finite: bool = True) -> Array:
-    vector = np.asarray(values, dtype=float).ravel()
-    if (
-        vector.size not in (1, size)
-        or np.isnan(vector).any()
-        or (finite and np.isinf(vector).any())
-    ):
-        raise ValueError(
-            f"{name} must be one number or {size} of them, {'finite' if finite else 'none NaN'}"
-        )
-    return np.broadcast_to(vector, size)
-
-
 def gsmo(
-    H: Any,
-    f: Any,
-    a: Any,
+    H: ArrayLike,
+    f: ArrayLike,
+    a: ArrayLike,
     b: float = 0,
-    lb: Any = -inf,
-    ub: Any = inf,
-    x_init: Any = None,
-    nabla_0: Any = None,
+    lb: ArrayLike = -inf,
+    ub: ArrayLike = inf,
+    x_init: ArrayLike | None = None,
+    nabla_0: ArrayLike | None = None,
     tolerance_KKT: float = 0.001,
     verb: int = 0,
     t_max: float = inf,
@@ -76,34 +84,103 @@ def gsmo(
         >>> gsmo([[2, 0], [0, 2]], [0, 0], [1, 1], b=2)[0].round(9).tolist()
         [1.0, 1.0]
     """
-    H, b = np.asarray(H, dtype=float), checks.number("b", np.asarray(b).item())
-    if H.ndim != 2 or H.shape[0] != H.shape[1] or not np.isfinite(H).all():
-        raise ValueError(f"H must be a square matrix of finite numbers; its shape is {H.shape}")
-    H, size = (H + H.T) / 2, len(H)
-    f, a, x = (
-        _vector("f", f, size),
-        _vector("a", a, size),
-        _vector("x_init", 0 if x_init is None else x_init, size),
-    )
-    lb, ub = _vector("lb", lb, size, finite=False), _vector("ub", ub, size, finite=False)
-    if not a.all():
-        raise ValueError("no entry of a may be zero")
+    # `item` lets b come as an array that holds one number.
+    b = checks.number("b", np.asarray(b).item())
+    H = _symmetric_matrix(H)
+    size = len(H)
+    f = _finite_vector("f", f, size)
+    a = _finite_vector("a", a, size)
+    start = _finite_vector("x_init", 0 if x_init is None else x_init, size)
+    lb = _bounds_vector("lb", lb, size)
+    ub = _bounds_vector("ub", ub, size)
 
-    # With β = a·x, the constraint is Σβ = b.
-    lower, upper = np.minimum(a * lb, a * ub), np.maximum(a * lb, a * ub)
-    slack = 1e-12 * (abs(b) + np.abs(np.zeros(size).clip(lower, upper)).sum())
-    if (lb > ub).any() or not lower.sum() - slack <= b <= upper.sum() + slack:
+    programme = _substituted(H, f, a, lb, ub)
+    if (lb > ub).any() or not _can_sum_to(b, programme):
         raise ValueError("the problem is infeasible: no x within the bounds has aᵀx = b")
-    beta, matrix, loose = feasible(a * x, lower, upper, b), H / np.outer(a, a), lower < upper
-    updates, met = 0, True
-    if loose.any():
-        stored = Stored(matrix[np.ix_(loose, loose)])
-        targets = -(f / a + matrix @ np.where(loose, 0, beta))[loose]
+    beta = feasible(a * start, programme.lower, programme.upper, b)
+
+    # A variable whose bounds are equal has its value already, so the solver gets only the others.
+    is_movable = programme.lower < programme.upper
+    updates = 0
+    converged = True
+    if is_movable.any():
         tolerance = checks.positive("tolerance_KKT", tolerance_KKT)
-        problem = Problem(stored, stored.diagonal, targets, lower[loose], upper[loose], tolerance)
-        solution = solve(problem, beta[loose], Limits(max_pivots=t_max, trace=printer(verb)))
+        problem = _problem_in_movable(programme, beta, is_movable, tolerance)
+        limits = Limits(max_pivots=t_max, trace=progress_printer(verb))
+        solution = solve(problem, beta[is_movable], limits)
+        # The solver only reports a Ctrl-C, but the lab's result has no place to say so.
         if solution.report.status == Status.INTERRUPTED:
             raise KeyboardInterrupt
-        beta[loose], updates, met = solution.beta, solution.report.pivots, solution.report.converged
+        beta[is_movable] = solution.beta
+        updates = solution.report.pivots
+        converged = solution.report.converged
+
+    # Rounding may carry β / a just past a bound. Adding 0.0 turns any −0.0 into 0.0.
     x = (beta / a).clip(lb, ub) + 0.0
-    return x, float(x @ (H @ x / 2 + f)), updates, met
+    objective = float(x @ (H @ x / 2 + f))
+    return x, objective, updates, converged
+
+
+def _substituted(H: Array, f: Array, a: Array, lb: Array, ub: Array) -> SubstitutedProgramme:
+    """The programme after the substitution β = a·x. A negative entry of a swaps the two bounds."""
+    if not a.all():
+        raise ValueError("no entry of a may be zero")
+    return SubstitutedProgramme(
+        matrix=H / np.outer(a, a),
+        targets=-(f / a),
+        lower=np.minimum(a * lb, a * ub),
+        upper=np.maximum(a * lb, a * ub),
+    )
+
+
+def _can_sum_to(total: float, programme: SubstitutedProgramme) -> bool:
+    """Whether some β within the bounds has this sum."""
+    # The β nearest to zero gives the size of the terms, since a bound itself may be infinite.
+    nearest_to_zero = np.zeros(len(programme.lower)).clip(programme.lower, programme.upper)
+    allowance = ROUNDING_ALLOWANCE * (abs(total) + np.abs(nearest_to_zero).sum())
+    return bool(programme.lower.sum() - allowance <= total <= programme.upper.sum() + allowance)
+
+
+def _problem_in_movable(
+    programme: SubstitutedProgramme, beta: Array, is_movable: Array, tolerance: float
+) -> Problem:
+    """The dual problem in the movable variables alone, with the others held as they are in `beta`.
+
+    The held variables add a constant, K·β_held, to the gradient Kβ − t. It moves into the targets.
+    """
+    held_beta = np.where(is_movable, 0, beta)
+    targets = programme.targets - programme.matrix @ held_beta
+    matrix = Stored(programme.matrix[np.ix_(is_movable, is_movable)])
+    return Problem(
+        matrix=matrix,
+        diagonal=matrix.diagonal,
+        targets=targets[is_movable],
+        lower=programme.lower[is_movable],
+        upper=programme.upper[is_movable],
+        tolerance=tolerance,
+    )
+
+
+def _symmetric_matrix(H: ArrayLike) -> Array:
+    """The symmetric part of H. The solver needs symmetry, and xᵀHx depends on nothing else."""
+    H = np.asarray(H, dtype=float)
+    is_square = H.ndim == 2 and H.shape[0] == H.shape[1]
+    if not is_square or not np.isfinite(H).all():
+        raise ValueError(f"H must be a square matrix of finite numbers; its shape is {H.shape}")
+    return np.asarray((H + H.T) / 2)
+
+
+def _finite_vector(name: str, values: ArrayLike, size: int) -> Array:
+    """An argument as `size` finite numbers. A single number stands for them all."""
+    vector = np.asarray(values, dtype=float).ravel()
+    if vector.size not in (1, size) or not np.isfinite(vector).all():
+        raise ValueError(f"{name} must be one number or {size} of them, finite")
+    return np.broadcast_to(vector, size)
+
+
+def _bounds_vector(name: str, values: ArrayLike, size: int) -> Array:
+    """An argument as `size` bounds, which may be infinite. A single number stands for them all."""
+    vector = np.asarray(values, dtype=float).ravel()
+    if vector.size not in (1, size) or np.isnan(vector).any():
+        raise ValueError(f"{name} must be one number or {size} of them, none NaN")
+    return np.broadcast_to(vector, size)
