@@ -1,39 +1,92 @@
-"""What the five estimators share. Only their parameters and tags come from scikit-learn's."""
+"""What the five estimators share. Only their parameters and tags come from scikit-learn's.
 
+An estimator is mutable, as scikit-learn requires, but only on the surface: `fit` builds a frozen
+learner from the parameters, trains it, and stores the model's numbers as attributes.
+
+The parameter `kernel` decides what the solver takes for points:
+
+| `kernel`              | the points                                                   |
+|-----------------------|--------------------------------------------------------------|
+| a name, such as "rbf" | X, which must be a matrix of numbers                         |
+| an fsvm kernel        | X, in any form that the kernel can read                      |
+| "precomputed"         | the rows of X, which hold kernel values; see functions.py    |
+| a plain function      | the rows of `kernel(X, training X)`, or X if that is too big |
+
+Released pickles hold the private attributes of estimators, so those must keep their names.
+"""
+
+from abc import abstractmethod
 from copy import deepcopy
 from math import inf
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeAlias, TypedDict, cast
 
 import numpy as np
-from scipy import sparse
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
 
-from fsvm._base.arrays import Array, frozen
+from fsvm._base.arrays import Array
 from fsvm._base.errors import Interrupted, warn
-from fsvm.io.libsvm_layout import layout
+from fsvm._base.matrices import DenseOrSparse, is_sparse
+from fsvm._base.variance import variance_of_cells
 from fsvm.io.libsvm_model import libsvm_kernel
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
-from fsvm.models.geometry import weights
-from fsvm.models.machine import Machine
-from fsvm.points.forms import as_points
-from fsvm.points.table import Table
+from fsvm.points.forms import Points, PointsLike, as_points
+from fsvm.points.headers import with_column_names
+from fsvm.points.labels import LabelsLike
 from fsvm.points.vectors import as_vectors
-from fsvm.sklearn.functions import MOST_AT_ONCE, matrix_of, numbered, with_fields
-from fsvm.solver.report import Status
+from fsvm.sklearn.attributes import (
+    dense_weight_vectors,
+    dual_solution,
+    pivot_counts,
+    sparse_weight_vectors,
+)
+from fsvm.sklearn.functions import (
+    MOST_AT_ONCE,
+    EstimatorModel,
+    matrix_of,
+    numbered,
+    with_support_vectors,
+)
+from fsvm.solver.report import Report, Status
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import was_interrupted
 from fsvm.training.task import Task
+
+# This is whatever scikit-learn takes for y, or for the rows' weights.
+ColumnLike: TypeAlias = ArrayLike | LabelsLike
+
+# A kernel's own parameters appear under this prefix, as those of a nested estimator would.
+KERNEL_PREFIX = "kernel__"
+
+# scikit-learn allows gamma=0, but fsvm's kernels need a positive value. This one acts like zero.
+SMALLEST_GAMMA = 1e-290
+
+
+class SharedTaskOptions(TypedDict):
+    """The options that all five of fsvm's tasks take."""
+
+    kernel: Kernel
+    tolerance: float
+    cache_mb: float
+    progress: bool
+    max_pivots: float
+
+
+def kernel_parameters(kernel: object) -> dict[str, float]:
+    """An fsvm kernel's parameters, as kernel__sigma and so on. Any other kernel has none."""
+    if not isinstance(kernel, Kernel):
+        return {}
+    return {KERNEL_PREFIX + name: value for name, value in kernel.parameters.items()}
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
     """`model_` is the fitted fsvm model."""
 
-    _task: ClassVar[type[Task]]
-    _task_parameters: ClassVar[tuple[str, ...]]
+    # scikit-learn's constructors set these parameters.
     kernel: Any
     gamma: Any
     degree: int
@@ -42,152 +95,66 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     cache_size: float
     max_iter: int
     verbose: bool
-    _training: Any = None  # X, where a plain function will be given it at every prediction
-    _by_rows: Any = None  # the model on rows of kernel values, which then does the predicting
+
+    # The types of these fitted attributes depend on the data, which a type checker cannot see.
+    model_: Any
+    support_vectors_: Any
+    dual_coef_: Any
+    shape_fit_: Any
+    n_iter_: Any
+
+    _needs_targets: ClassVar[bool] = True
+
+    # If the kernel is a plain function, it is given this copy of X again at every prediction.
+    _training: PointsLike | None = None
+
+    # In that case this model, which reads rows of kernel values, predicts in place of `model_`.
+    _by_rows: EstimatorModel | None = None
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """An fsvm kernel's parameters appear as kernel__sigma, and so on."""
-        own: dict[str, Any] = super().get_params(deep)
-        inner = self.kernel.parameters if deep and isinstance(self.kernel, Kernel) else {}
-        return own | {f"kernel__{name}": value for name, value in inner.items()}
+        own: dict[str, object] = super().get_params(deep)
+        return {**own, **kernel_parameters(self.kernel)} if deep else own
 
     def set_params(self, **params: Any) -> Self:
-        ours = isinstance(params.get("kernel", self.kernel), Kernel)
-        inner = [name for name in params if ours and name.startswith("kernel__")]
-        changes = {name.removeprefix("kernel__"): params.pop(name) for name in inner}
+        """Set parameters. An fsvm kernel is frozen, so kernel__sigma replaces it by a new one."""
+        kernel_changes = {}
+        if isinstance(params.get("kernel", self.kernel), Kernel):
+            for name in list(params):
+                if name.startswith(KERNEL_PREFIX):
+                    kernel_changes[name.removeprefix(KERNEL_PREFIX)] = params.pop(name)
         super().set_params(**params)
-        if changes:
-            self.kernel = self.kernel.replace(**changes)
+        if kernel_changes:
+            self.kernel = self.kernel.replace(**kernel_changes)
         return self
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: PointsLike, y: ColumnLike | None, sample_weight: ColumnLike | None = None
+    ) -> Self:
         """Train on X and y."""
         self._validate_params()
-        if y is None and self._task.sums_to_zero:
+        if y is None and self._needs_targets:
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
         self._warn_of_unused_parameters()
-        points = self._points(X, reset=True)
-        if sample_weight is not None:
-            sample_weight = _check_sample_weight(sample_weight, points.shape[0] * [0])
-            if (sample_weight < 0).any():
-                warn("rows with negative weights are left out, as in scikit-learn")
-                sample_weight = sample_weight.clip(0)
-        data = self._data(self._named(points), y, sample_weight)
-        task = self._task(
-            kernel=self._kernel(points),
-            tolerance=self.tol,
-            cache_mb=self.cache_size,
-            progress=bool(self.verbose),
-            max_pivots=inf if self.max_iter < 0 else self.max_iter,
-            **self._task_options(),
-        )
-        model = self._train(task, data)
+        points = self._training_points(X)
+        row_weights = _row_weights(sample_weight, count=points.shape[0])
+        data = self._data(self._with_feature_names(points), y, row_weights)
+        model = self._train(self._task(self._shared_options(points)), data)
         if was_interrupted(model):
             raise Interrupted(model)
-        self.fit_status_ = int(not model.report.converged)
-        self.shape_fit_ = getattr(X, "shape", None) or (
-            as_points(X).shape if self._has_matrix else points.shape
-        )
+        self.fit_status_ = 0 if model.report.converged else 1
+        self.shape_fit_ = self._shape_of(X, points)
         self._publish(model, data.points)
-        if self.fit_status_:
-            status = model.report.status
-            why = (
-                f"max_iter={self.max_iter} was reached"
-                if status == Status.DEPTH
-                else model.report.advice
-            )
-            warn(f"Solver terminated early: {why}", ConvergenceWarning)
+        if not model.report.converged:
+            self._warn_of_early_end(model.report)
         return self
 
-    def _task_options(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self._task_parameters}
-
-    def _warn_of_unused_parameters(self) -> None:
-        for name, default in {"gamma": "scale", "degree": 3, "coef0": 0}.items():
-            if callable(self.kernel) and getattr(self, name) != default:
-                own = [f"kernel__{each}" for each in getattr(self.kernel, "parameters", ())]
-                advice = f"; this one has {', '.join(own)}" if own else ""
-                warn(f"{name} has no effect unless the kernel is given by name{advice}")
-
-    @property
-    def _has_matrix(self) -> bool:
-        """Whether the points are rows of kernel values."""
-        return self.kernel == "precomputed" or self._training is not None
-
-    def _data(self, points: Any, y: Any, sample_weight: Any) -> Data:
-        return as_data(points, y, sample_weight)
-
-    def _train(self, task: Task, data: Data) -> Any:
-        return task.train(data, None)
-
-    def _points(self, X: Any, reset: bool = False) -> Any:
-        if not reset:
-            check_is_fitted(self)
-        if reset:
-            self._training = None
-        if callable(self.kernel):  # its points need not be numbers
-            points = as_points(X)
-            if reset and len(points.shape) == 2:
-                validate_data(self, X, skip_check_array=True)
-            if reset and not isinstance(self.kernel, Kernel) and points.shape[0] <= MOST_AT_ONCE:
-                self._training, self._training_size = deepcopy(X), points.shape[0]
-            if self._training is None:
-                return points
-            shape = points.shape[0], self._training_size
-            return numbered(matrix_of(self.kernel, X, X if reset else self._training, shape))
-        given = self.kernel == "precomputed"
-        X = validate_data(self, X, reset=reset, dtype=np.float64, accept_sparse=not given and "csr")
-        if given and reset and X.shape[0] != X.shape[1]:
-            raise ValueError(f"Precomputed matrix must be a square matrix, not {X.shape}")
-        return numbered(X) if given else X
-
-    def _named(self, points: Any) -> Any:
-        """The points with their frame's column names again, so that `model_` matches by name."""
-        named = hasattr(self, "feature_names_in_") and not self._has_matrix
-        if not named or not isinstance(points, np.ndarray):
-            return points
-        return Table(dict(zip(self.feature_names_in_, points.T, strict=True)))
-
-    def _kernel(self, points: Any) -> Kernel:
-        if self._has_matrix:
-            return CARRIED
-        if callable(self.kernel):
-            return self.kernel if isinstance(self.kernel, Kernel) else vectorized(self.kernel)
-        if self.gamma == "scale":
-            squares = points.multiply(points).mean() if sparse.issparse(points) else None
-            variance = points.var() if squares is None else squares - points.mean() ** 2
-            self._gamma = 1 / (points.shape[1] * variance) if variance else 1.0
-        else:
-            self._gamma = 1 / points.shape[1] if self.gamma == "auto" else self.gamma
-        name = "polynomial" if self.kernel == "poly" else self.kernel
-        return libsvm_kernel(name, self.degree, max(self._gamma, 1e-290), self.coef0)
-
-    def _publish(self, model: Any, points: Any) -> None:
-        """Set scikit-learn's attributes. With two classes it flips LIBSVM's signs."""
-        binary = isinstance(model, Machine) and model.classes is not None
-        count = 2 if model.classes is None else len(model.classes)
-        positions, counts, coefficients, biases = layout(model, np.arange(count))
-        self.model_, self._counts = model, counts.astype(np.int32)
-        self.support_ = model.support[positions].astype(np.int32)
-        self._by_rows = None
-        if self._has_matrix:  # of a support vector's row, only its serial number is needed
-            self.model_ = with_fields(model, support_vectors=points[model.support, :1])
-        if self._training is not None:
-            points, self._by_rows = as_points(self._training), self.model_
-            own = {"kernel": vectorized(self.kernel), "support_vectors": points[model.support]}
-            self.model_ = with_fields(model, **own)
-        vectors = self.model_.support_vectors[positions]
-        vectors = vectors if callable(self.kernel) else as_vectors(vectors)
-        self.support_vectors_ = np.empty((0, 0)) if self.kernel == "precomputed" else vectors
-        self.dual_coef_ = coefficients.T * (-1 if binary else 1)
-        if sparse.issparse(vectors):
-            self.dual_coef_ = type(vectors)(self.dual_coef_)
-        self.intercept_ = biases * (-1 if binary else 1)
-        reports: Any = [model.report] if isinstance(model, Machine) else model.parts.reports
-        pivots = np.array([report.pivots for report in reports], np.int32)
-        self.n_iter_ = pivots.item() if model.classes is None else pivots
+    def predict(self, X: PointsLike) -> Array:
+        """The label, or the value, of each row of X."""
+        points = self._new_points(X)
+        return np.asarray(self._predictor.predict(points))
 
     @property
     def n_support_(self) -> Array:
@@ -197,29 +164,195 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def coef_(self) -> Any:
-        """The weights of each linear machine."""
+        """The vector w of each linear machine."""
         if self.kernel not in ("linear", dot):
             raise AttributeError("coef_ is only available when using a linear kernel")
-        parts = self.model_.models
-        sign = 1 if isinstance(self.model_, Machine) else -1
-        if not sparse.issparse(self.dual_coef_):
-            return frozen(sign * np.array([weights(part) for part in parts]))
-        form: Any = type(self.dual_coef_)
-        sums = []
-        for part in parts:  # cell by cell, since scipy's product takes memory for every column
-            cells = part.support_vectors.tocoo()
-            values = sign * part.coefficients[cells.row] * cells.data
-            sums.append(form((values, (0 * cells.row, cells.col)), shape=(1, cells.shape[1])))
-        rows = form(sparse.vstack(sums))
-        rows.sum_duplicates()
-        rows.data.flags.writeable = False
-        return rows
+        model = self.model_
+        if is_sparse(self.dual_coef_):
+            return sparse_weight_vectors(model, type(self.dual_coef_))
+        return dense_weight_vectors(model)
+
+    # Each kind of estimator supplies or extends these three steps of `fit`, and `_publish`.
+
+    def _data(self, points: Points, y: ColumnLike | None, row_weights: Array | None) -> Data:
+        """The training data, checked."""
+        return as_data(points, y, row_weights)
+
+    @abstractmethod
+    def _task(self, options: SharedTaskOptions) -> Task:
+        """The fsvm learner that this estimator's parameters describe."""
+
+    def _train(self, task: Task, data: Data) -> EstimatorModel:
+        return task.train(data, None)
+
+    # These methods turn X into points.
 
     @property
-    def _predictor(self) -> Any:
-        return self._by_rows or self.model_
+    def _reads_kernel_rows(self) -> bool:
+        """Whether the points are rows of kernel values."""
+        return self.kernel == "precomputed" or self._training is not None
 
-    def predict(self, X: Any) -> Array:
-        """The label, or the value, of each row of X."""
-        points = self._points(X)
-        return np.asarray(self._predictor.predict(points))
+    def _training_points(self, X: PointsLike) -> Points:
+        """The points to train on. This also records what later calls need to know about X."""
+        self._training = None
+        if not callable(self.kernel):
+            return self._numeric_points(X, is_training=True)
+        # These points need not be numbers, so scikit-learn only records their columns.
+        points = as_points(X)
+        count = points.shape[0]
+        if len(points.shape) == 2:
+            validate_data(self, X, skip_check_array=True)
+        if isinstance(self.kernel, Kernel) or count > MOST_AT_ONCE:
+            return points
+        self._training = deepcopy(X)
+        self._training_size = count
+        return numbered(matrix_of(self.kernel, X, X, shape=(count, count)))
+
+    def _new_points(self, X: PointsLike) -> Points:
+        """The points to predict for, in the form that `_predictor` reads."""
+        check_is_fitted(self)
+        if not callable(self.kernel):
+            return self._numeric_points(X, is_training=False)
+        points = as_points(X)
+        if self._training is None:
+            return points
+        shape = (points.shape[0], self._training_size)
+        return numbered(matrix_of(self.kernel, X, self._training, shape))
+
+    def _numeric_points(self, X: PointsLike, is_training: bool) -> Points:
+        """The points for a kernel that is given by name, after scikit-learn's own checks of X."""
+        is_precomputed = self.kernel == "precomputed"
+        sparse_format = False if is_precomputed else "csr"
+        matrix: Array = validate_data(
+            self, X, reset=is_training, dtype=np.float64, accept_sparse=sparse_format
+        )
+        if not is_precomputed:
+            return matrix
+        if is_training and matrix.shape[0] != matrix.shape[1]:
+            raise ValueError(f"Precomputed matrix must be a square matrix, not {matrix.shape}")
+        return numbered(matrix)
+
+    def _with_feature_names(self, points: Points) -> Points:
+        """The points with their frame's column names again, so that `model_` matches by name."""
+        # scikit-learn sets this attribute only if X had names.
+        names = vars(self).get("feature_names_in_")
+        if names is None or self._reads_kernel_rows:
+            return points
+        return with_column_names(points, names)
+
+    def _shape_of(self, X: PointsLike, points: Points) -> tuple[int, ...]:
+        """The shape of X as the caller gave it. A list has none, so its points' shape is used."""
+        own_shape: tuple[int, ...] | None = getattr(X, "shape", None)
+        if own_shape:
+            return own_shape
+        return as_points(X).shape if self._reads_kernel_rows else points.shape
+
+    # These methods turn scikit-learn's parameters into fsvm's.
+
+    def _shared_options(self, points: Points) -> SharedTaskOptions:
+        return SharedTaskOptions(
+            kernel=self._fsvm_kernel(points),
+            tolerance=self.tol,
+            cache_mb=self.cache_size,
+            progress=bool(self.verbose),
+            max_pivots=inf if self.max_iter < 0 else self.max_iter,
+        )
+
+    def _fsvm_kernel(self, points: Points) -> Kernel:
+        """The kernel for these training points. Like scikit-learn, it records γ in `_gamma`."""
+        if self._reads_kernel_rows:
+            return CARRIED
+        if isinstance(self.kernel, Kernel):
+            return self.kernel
+        if callable(self.kernel):
+            return vectorized(self.kernel)
+        self._gamma = _numeric_gamma(self.gamma, cast(DenseOrSparse, points))
+        name = "polynomial" if self.kernel == "poly" else self.kernel
+        gamma = max(self._gamma, SMALLEST_GAMMA)
+        return libsvm_kernel(name, degree=self.degree, gamma=gamma, coef0=self.coef0)
+
+    def _warn_of_unused_parameters(self) -> None:
+        """Warn if a parameter of the named kernels is set, though the kernel is not one of them."""
+        if not callable(self.kernel):
+            return
+        differs_from_default = {
+            "gamma": self.gamma != "scale",
+            "degree": self.degree != 3,
+            "coef0": self.coef0 != 0,
+        }
+        for name, is_set in differs_from_default.items():
+            if is_set:
+                usable = kernel_parameters(self.kernel)
+                advice = f"; this one has {', '.join(usable)}" if usable else ""
+                warn(f"{name} has no effect unless the kernel is given by name{advice}")
+
+    def _warn_of_early_end(self, report: Report) -> None:
+        reached_max_iter = report.status == Status.DEPTH
+        why = f"max_iter={self.max_iter} was reached" if reached_max_iter else report.advice
+        warn(f"Solver terminated early: {why}", ConvergenceWarning)
+
+    # These methods store the trained model.
+
+    def _publish(self, model: EstimatorModel, points: Points) -> None:
+        """Set scikit-learn's fitted attributes, from a model that was trained on these points."""
+        self._keep_model(model, points)
+        solution = dual_solution(model)
+        self._counts = solution.class_counts
+        self.support_ = model.support[solution.positions].astype(np.int32)
+        self.support_vectors_ = self._support_vectors_at(solution.positions)
+        self.dual_coef_ = solution.coefficients
+        # With sparse points, scikit-learn's coefficients are a sparse matrix of the same type.
+        if is_sparse(self.support_vectors_):
+            self.dual_coef_ = type(self.support_vectors_)(solution.coefficients)
+        self.intercept_ = solution.intercepts
+        self.n_iter_ = pivot_counts(model)
+
+    def _keep_model(self, model: EstimatorModel, points: Points) -> None:
+        """Set `model_`, which takes the caller's kind of points, and `_by_rows` if it is needed."""
+        self.model_ = model
+        self._by_rows = None
+        if self._reads_kernel_rows:
+            # Of a support vector's long row of kernel values, only the serial number is needed.
+            serial_numbers = points[model.support, :1]
+            self.model_ = with_support_vectors(model, serial_numbers, model.kernel)
+        if self._training is not None:
+            self._by_rows = self.model_
+            vectors = as_points(self._training)[model.support]
+            self.model_ = with_support_vectors(model, vectors, vectorized(self.kernel))
+
+    def _support_vectors_at(self, positions: Array) -> Points:
+        """`support_vectors_`. A named kernel's are a matrix, even if X was a data frame."""
+        if self.kernel == "precomputed":
+            return np.empty((0, 0))
+        vectors: Points = self.model_.support_vectors[positions]
+        return vectors if callable(self.kernel) else as_vectors(vectors)
+
+    @property
+    def _predictor(self) -> EstimatorModel:
+        """The model that reads what `_new_points` gives."""
+        model: EstimatorModel = self.model_ if self._by_rows is None else self._by_rows
+        return model
+
+
+def _row_weights(sample_weight: ColumnLike | None, count: int) -> Array | None:
+    """The weights of `count` rows, checked by scikit-learn, with any negative ones set to zero."""
+    if sample_weight is None:
+        return None
+    # The check only counts the rows of X, and might refuse points that are not numbers.
+    stand_in_for_X = [0] * count
+    row_weights: Array = _check_sample_weight(sample_weight, stand_in_for_X)
+    if (row_weights < 0).any():
+        warn("rows with negative weights are left out, as in scikit-learn")
+        return row_weights.clip(0)
+    return row_weights
+
+
+def _numeric_gamma(gamma: str | float, matrix: DenseOrSparse) -> float:
+    """γ as a number: 1 / features for "auto", and 1 / (features · variance of X) for "scale"."""
+    if not isinstance(gamma, str):
+        return gamma
+    features: int = matrix.shape[1]
+    if gamma == "auto":
+        return 1 / features
+    variance = variance_of_cells(matrix)
+    return 1.0 if variance == 0 else 1 / (features * variance)

@@ -1,8 +1,9 @@
-"""The five estimators."""
+"""The five estimators. base.py does the fitting, and each class here adds what its task needs.
+
+Each one inherits from its namesake in scikit-learn, but only for the parameters and the tags.
+"""
 
 from dataclasses import replace
-from inspect import signature
-from math import nextafter
 from typing import Any, Self
 
 import numpy as np
@@ -16,93 +17,134 @@ from sklearn.utils.validation import assert_all_finite
 
 from fsvm._base.arrays import Array
 from fsvm.combinators.calibrated import Calibrated, CalibratedLearner
+from fsvm.combinators.one_vs_one import JUST_BELOW_ZERO
 from fsvm.learners import classification, novelty, regression
 from fsvm.models.expansion import in_chunks
 from fsvm.models.machine import Machine
-from fsvm.models.model import part_decisions
-from fsvm.sklearn.base import Estimator
+from fsvm.points.forms import Points, PointsLike
+from fsvm.sklearn.base import ColumnLike, Estimator, SharedTaskOptions
+from fsvm.sklearn.functions import EstimatorModel
+from fsvm.training.class_weights import ClassWeight
 from fsvm.training.data import Data, as_data
 from fsvm.training.task import Task
 
-# scikit-learn is removing `probability`, so the two classifiers declare it for themselves.
-_NO_PROBABILITY = getattr(svm.SVC(), "probability", False)
-_PROBABILITY = {"probability": ["boolean", Hidden(StrOptions({"deprecated"}))]}
+# scikit-learn is removing `probability`, so the two classifiers declare it for themselves. Its
+# default is the installed version's, which is False or "deprecated".
+_NO_PROBABILITY = svm.SVC().get_params().get("probability", False)
+
+# LIBSVM fits its sigmoids to the decisions from this many folds.
+CALIBRATION_FOLDS = 5
+
+# Seeds are drawn from below this number, so that they fit a 32-bit integer on every platform.
+SEED_LIMIT = 2**31
 
 
-def _initialise(inherited: Any, self: Any, **parameters: Any) -> None:
-    known = signature(inherited).parameters
-    inherited(**{name: value for name, value in parameters.items() if name in known})
-    self.probability = parameters["probability"]
+def _constraints_with_probability(namesake: type[svm.SVC | svm.NuSVC]) -> dict[str, object]:
+    """The values that scikit-learn allows for each parameter, with those for `probability`."""
+    inherited = namesake._parameter_constraints  # noqa: SLF001
+    return {**inherited, "probability": ["boolean", Hidden(StrOptions({"deprecated"}))]}
 
 
-def _gives_probabilities(estimator: Any) -> bool:
-    if estimator.probability == "deprecated" or not estimator.probability:
+def _asks_for_probabilities(estimator: "_Classifier") -> bool:
+    return estimator.probability != "deprecated" and bool(estimator.probability)
+
+
+def _gives_probabilities(estimator: "_Classifier") -> bool:
+    """The test for `available_if`. It raises in place of giving False, so as to say why."""
+    if not _asks_for_probabilities(estimator):
         raise AttributeError("predict_proba is not available when probability=False")
     return True
 
 
+def _with_libsvm_ties(model: EstimatorModel) -> EstimatorModel:
+    """The model that settles ties as LIBSVM does: a decision of zero goes to the later class."""
+    if isinstance(model, Machine):
+        # The later class needs a decision above the threshold, which zero now is.
+        return replace(model, threshold=JUST_BELOW_ZERO)
+    return replace(model, order=np.arange(len(model.classes)))
+
+
 class _Classifier(Estimator):
+    """What SVC and NuSVC share: classes and their weights, voting, and probabilities."""
+
     class_weight: Any
     random_state: Any
+    probability: Any
     break_ties: bool
-    _calibrated: Any
     decision_function_shape: str
 
-    def _data(self, points: Any, y: Any, sample_weight: Any) -> Data:
-        assert_all_finite(y := column_or_1d(y, warn=True), input_name="y")
-        check_classification_targets(y)
-        data = as_data(points, y, sample_weight)
-        classes, codes = np.unique(y, return_inverse=True)
-        factors = compute_class_weight(self.class_weight, classes=classes, y=y)
-        self.classes_, _ = replace(data, given_weights=data.weights * factors[codes]).classes()
+    # This is the model with its sigmoids, if it was fitted with probability=True.
+    _calibrated: Calibrated | None
+
+    def _data(self, points: Points, y: ColumnLike | None, row_weights: Array | None) -> Data:
+        """The training data, checked. This also records the classes and their weights."""
+        labels = column_or_1d(y, warn=True)
+        assert_all_finite(labels, input_name="y")
+        check_classification_targets(labels)
+        data = as_data(points, labels, row_weights)
+        classes, codes = np.unique(labels, return_inverse=True)
+        factors = compute_class_weight(self.class_weight, classes=classes, y=labels)
+        # A class whose rows all have a weight of zero is as good as absent.
+        weighted = replace(data, given_weights=data.weights * factors[codes])
+        self.classes_, _ = weighted.classes()
         self._class_weights = dict(zip(classes.tolist(), factors.tolist(), strict=True))
         self.class_weight_ = factors[np.isin(classes, self.classes_)]
         return data
 
-    def _task_options(self) -> dict[str, Any]:
+    def _class_weight_option(self) -> ClassWeight:
         """Class weights stay apart from the rows' weights, so that probabilities ignore them."""
-        return super()._task_options() | {"class_weight": self.class_weight and self._class_weights}
+        return self._class_weights if self.class_weight else None
 
-    def _publish(self, model: Any, points: Any) -> None:
-        if isinstance(model, Machine):  # LIBSVM gives a decision of zero to the later class
-            model = replace(model, threshold=nextafter(0, -1))
-        else:
-            model = replace(model, order=np.arange(len(model.classes)))
-        super()._publish(model, points)
-        if self._calibrated:
+    def _train(self, task: Task, data: Data) -> EstimatorModel:
+        """The model that votes. Any sigmoids are kept apart, since `predict` must ignore them."""
+        self._calibrated = None
+        if not _asks_for_probabilities(self):
+            return super()._train(task, data)
+        seed = int(check_random_state(self.random_state).randint(SEED_LIMIT))
+        learner = CalibratedLearner(
+            task, folds=CALIBRATION_FOLDS, seed=seed, takes_lone_points=True
+        )
+        trained = learner.train(data, None)
+        # After Ctrl-C the model comes back bare, with no sigmoids.
+        if isinstance(trained, Calibrated):
+            self._calibrated = trained
+        model: EstimatorModel = trained if self._calibrated is None else self._calibrated.model
+        return model
+
+    def _publish(self, model: EstimatorModel, points: Points) -> None:
+        super()._publish(_with_libsvm_ties(model), points)
+        # The sigmoids must wrap the model as it is kept, which holds no whole kernel matrix.
+        if self._calibrated is not None:
             self._calibrated = replace(self._calibrated, model=self._predictor)
 
-    def _train(self, task: Task, data: Data) -> Any:
-        self._calibrated = None
-        if not hasattr(self, "predict_proba"):
-            return task.train(data, None)
-        seed = int(check_random_state(self.random_state).randint(2**31))
-        self._calibrated = model = CalibratedLearner(task, 5, seed, takes_lone_points=True).train(
-            data, None
-        )
-        return model.model if isinstance(model, Calibrated) else model
-
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: PointsLike) -> Array:
         """A column for each class, or for each pair if `decision_function_shape` is "ovo"."""
-        points = self._points(X)
-        if self.decision_function_shape == "ovo" and len(self.classes_) > 2:
-            return -in_chunks(lambda chunk: part_decisions(self._predictor, chunk), points)
-        model = self._predictor  # here, scikit-learn gives a zero's vote to the earlier class
-        model = model if isinstance(model, Machine) else replace(model, order=None)
-        return np.asarray(model.decision(points))
+        points = self._new_points(X)
+        model = self._predictor
+        if isinstance(model, Machine):
+            return np.asarray(model.decision(points))
+        if self.decision_function_shape == "ovo":
+            # A pair's decision is positive for its earlier class there, and its later class here.
+            return -in_chunks(model.part_decisions, points)
+        # Here, unlike in `predict`, scikit-learn gives a zero's vote to the earlier class.
+        return np.asarray(replace(model, order=None).decision(points))
 
-    def predict(self, X: Any) -> Array:
+    def predict(self, X: PointsLike) -> Array:
         """The label of each row of X, by votes and not by probabilities."""
-        if self.break_ties and self.decision_function_shape == "ovo":
+        if not self.break_ties:
+            return super().predict(X)
+        if self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        if self.break_ties and (scores := self.decision_function(X)).ndim > 1:
-            return np.asarray(self.classes_[scores.argmax(axis=1)])
-        return super().predict(X)
+        scores = self.decision_function(X)
+        # Two classes have a single vote, so they cannot tie.
+        if scores.ndim == 1:
+            return super().predict(X)
+        return np.asarray(self.classes_[scores.argmax(axis=1)])
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> Array:
+    def predict_proba(self, X: PointsLike) -> Array:
         """Each class's probability."""
-        points = self._points(X)
+        points = self._new_points(X)
         if self._calibrated is None:
             raise NotFittedError(
                 "predict_proba is not available when fitted with probability=False"
@@ -110,104 +152,152 @@ class _Classifier(Estimator):
         return np.asarray(self._calibrated.probability(points))
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
-    def predict_log_proba(self, X: Any) -> Array:
+    def predict_log_proba(self, X: PointsLike) -> Array:
         """The logarithm of each class's probability."""
         return np.asarray(np.log(self.predict_proba(X)))
 
     @property
     def probA_(self) -> Array:
-        return -self._calibrated.slopes if self._calibrated else np.zeros(0)
+        """Each pair's A in Platt's sigmoid, 1 / (1 + exp(A·decision + B)), with LIBSVM's signs."""
+        return np.zeros(0) if self._calibrated is None else -self._calibrated.slopes
 
     @property
     def probB_(self) -> Array:
-        return np.array(self._calibrated.offsets) if self._calibrated else np.zeros(0)
+        """Each pair's B in that sigmoid."""
+        return np.zeros(0) if self._calibrated is None else np.array(self._calibrated.offsets)
 
 
 class SVC(_Classifier, svm.SVC):  # type: ignore[misc]
     """`sklearn.svm.SVC`, whose `kernel` may also be any fsvm kernel."""
 
-    _task, _task_parameters = classification.SVC, ("C",)
-    _parameter_constraints = {**svm.SVC._parameter_constraints, **_PROBABILITY}  # noqa: RUF012
+    _parameter_constraints = _constraints_with_probability(svm.SVC)
 
     def __init__(
         self,
         *,
         C: float = 1.0,
-        kernel: Any = "rbf",
+        kernel: object = "rbf",
         degree: int = 3,
-        gamma: Any = "scale",
+        gamma: object = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
-        probability: Any = _NO_PROBABILITY,
+        probability: object = _NO_PROBABILITY,
         tol: float = 1e-3,
         cache_size: float = 200,
-        class_weight: Any = None,
+        class_weight: object = None,
         verbose: bool = False,
         max_iter: int = -1,
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
-        random_state: Any = None,
+        random_state: object = None,
     ) -> None:
-        _initialise(super().__init__, **locals())
+        super().__init__(
+            C=C,
+            kernel=kernel,
+            degree=degree,
+            gamma=gamma,
+            coef0=coef0,
+            shrinking=shrinking,
+            tol=tol,
+            cache_size=cache_size,
+            class_weight=class_weight,
+            verbose=verbose,
+            max_iter=max_iter,
+            decision_function_shape=decision_function_shape,
+            break_ties=break_ties,
+            random_state=random_state,
+        )
+        self.probability = probability
+
+    def _task(self, options: SharedTaskOptions) -> Task:
+        return classification.SVC(C=self.C, class_weight=self._class_weight_option(), **options)
 
 
 class NuSVC(_Classifier, svm.NuSVC):  # type: ignore[misc]
     """`sklearn.svm.NuSVC`, whose `kernel` may also be any fsvm kernel."""
 
-    _task, _task_parameters = classification.NuSVC, ("nu",)
-    _parameter_constraints = {**svm.NuSVC._parameter_constraints, **_PROBABILITY}  # noqa: RUF012
+    _parameter_constraints = _constraints_with_probability(svm.NuSVC)
 
     def __init__(
         self,
         *,
         nu: float = 0.5,
-        kernel: Any = "rbf",
+        kernel: object = "rbf",
         degree: int = 3,
-        gamma: Any = "scale",
+        gamma: object = "scale",
         coef0: float = 0.0,
         shrinking: bool = True,
-        probability: Any = _NO_PROBABILITY,
+        probability: object = _NO_PROBABILITY,
         tol: float = 1e-3,
         cache_size: float = 200,
-        class_weight: Any = None,
+        class_weight: object = None,
         verbose: bool = False,
         max_iter: int = -1,
         decision_function_shape: str = "ovr",
         break_ties: bool = False,
-        random_state: Any = None,
+        random_state: object = None,
     ) -> None:
-        _initialise(super().__init__, **locals())
+        super().__init__(
+            nu=nu,
+            kernel=kernel,
+            degree=degree,
+            gamma=gamma,
+            coef0=coef0,
+            shrinking=shrinking,
+            tol=tol,
+            cache_size=cache_size,
+            class_weight=class_weight,
+            verbose=verbose,
+            max_iter=max_iter,
+            decision_function_shape=decision_function_shape,
+            break_ties=break_ties,
+            random_state=random_state,
+        )
+        self.probability = probability
+
+    def _task(self, options: SharedTaskOptions) -> Task:
+        return classification.NuSVC(nu=self.nu, class_weight=self._class_weight_option(), **options)
 
 
 class _Regressor(Estimator):
-    def _data(self, points: Any, y: Any, sample_weight: Any) -> Data:
-        return as_data(points, column_or_1d(y, warn=True), sample_weight)
+    """What SVR and NuSVR share: they take y as a column too, with scikit-learn's warning."""
+
+    def _data(self, points: Points, y: ColumnLike | None, row_weights: Array | None) -> Data:
+        return as_data(points, column_or_1d(y, warn=True), row_weights)
 
 
 class SVR(_Regressor, svm.SVR):  # type: ignore[misc]
     """`sklearn.svm.SVR`, whose `kernel` may also be any fsvm kernel."""
 
-    _task, _task_parameters = regression.SVR, ("C", "epsilon")
+    def _task(self, options: SharedTaskOptions) -> Task:
+        return regression.SVR(C=self.C, epsilon=self.epsilon, **options)
 
 
 class NuSVR(_Regressor, svm.NuSVR):  # type: ignore[misc]
     """`sklearn.svm.NuSVR`, whose `kernel` may also be any fsvm kernel."""
 
-    _task, _task_parameters = regression.NuSVR, ("C", "nu")
+    def _task(self, options: SharedTaskOptions) -> Task:
+        return regression.NuSVR(C=self.C, nu=self.nu, **options)
 
 
 class OneClassSVM(Estimator, svm.OneClassSVM):  # type: ignore[misc]
     """`sklearn.svm.OneClassSVM`, whose `kernel` may also be any fsvm kernel."""
 
-    _task, _task_parameters = novelty.OneClass, ("nu",)
+    _needs_targets = False
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+    def _task(self, options: SharedTaskOptions) -> Task:
+        return novelty.OneClass(nu=self.nu, **options)
+
+    def fit(self, X: PointsLike, y: object = None, sample_weight: ColumnLike | None = None) -> Self:
         """Learn the region where X lies. `y` is ignored."""
-        self.offset_ = -super().fit(X, None, sample_weight).intercept_
+        super().fit(X, None, sample_weight)
+        self.offset_ = -self.intercept_
         return self
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: PointsLike) -> Array:
         """Negative for an outlier. A point within `tol` outside the boundary is put on it."""
-        points = self._points(X)
+        points = self._new_points(X)
         scores = self._predictor.decision(points)
-        return np.asarray(np.where(scores > self.model_.threshold, np.maximum(scores, 0), scores))
+        # The threshold is a little below zero, but scikit-learn expects no inlier to be negative.
+        is_inlier = scores > self.model_.threshold
+        return np.asarray(np.where(is_inlier, np.maximum(scores, 0), scores))

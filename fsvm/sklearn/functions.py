@@ -1,20 +1,38 @@
-"""Kernel matrices that the caller gives, or that a function of the caller's computes whole."""
+"""Kernel matrices that the caller gives, or that a function of the caller's computes whole.
 
+Either way, each point reaches the solver as its row of kernel values against the training points.
+As in LIBSVM's precomputed format, the row begins with a serial number, which says which column of
+any other row belongs to this point. The kernel `CARRIED` only looks that value up.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from typing import TypeAlias
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.matrices import dense
-from fsvm.combinators.calibrated import Calibrated
+from fsvm._base.matrices import DenseOrSparse, dense
+from fsvm.combinators.one_vs_one import OneVsOne
+from fsvm.kernels.kernel import Kernel
 from fsvm.models.machine import Machine
+from fsvm.models.parts import Fused
+from fsvm.points.forms import Points, PointsLike
 
-MOST_AT_ONCE = 25_000  # points. A larger matrix takes over 5 GB, so is computed in blocks.
+# An estimator's model is one machine, or with more than two classes, a machine for each pair.
+EstimatorModel: TypeAlias = Machine | OneVsOne
+
+# The matrix of more points than this takes over 5 GB, so it is computed in blocks instead.
+MOST_AT_ONCE = 25_000
 
 
-def matrix_of(function: Any, X: Any, training: Any, shape: tuple[int, int]) -> Array:
-    """`function(X, training)`, called as scikit-learn calls it."""
+def matrix_of(
+    function: Callable[[PointsLike, PointsLike], DenseOrSparse],
+    X: PointsLike,
+    training: PointsLike,
+    shape: tuple[int, int],
+) -> Array:
+    """`function(X, training)`, called as scikit-learn calls it. It must have this shape."""
     matrix = np.asarray(dense(function(X, training)), dtype=float)
     if matrix.shape != shape:
         raise ValueError(
@@ -28,13 +46,14 @@ def matrix_of(function: Any, X: Any, training: Any, shape: tuple[int, int]) -> A
 
 def numbered(matrix: Array) -> Array:
     """Rows of kernel values as LIBSVM's points: each begins with its serial number, from 1."""
-    return np.column_stack([np.arange(len(matrix)) + 1, matrix])
+    serial_numbers = np.arange(len(matrix)) + 1
+    return np.column_stack([serial_numbers, matrix])
 
 
-def with_fields(model: Any, **changes: Any) -> Any:
-    """The model with another kernel or other support vectors."""
-    if isinstance(model, Calibrated):
-        return replace(model, model=with_fields(model.model, **changes))
+def with_support_vectors(model: EstimatorModel, vectors: Points, kernel: Kernel) -> EstimatorModel:
+    """The same model, with its support vectors in another form, and a kernel that reads them."""
     if isinstance(model, Machine):
-        return replace(model, **changes)
-    return replace(model, parts=replace(model.parts, **changes))
+        return replace(model, support_vectors=vectors, kernel=kernel)
+    # The machines of an estimator share one kernel, so they keep their support vectors together.
+    assert isinstance(model.parts, Fused)
+    return replace(model, parts=replace(model.parts, support_vectors=vectors, kernel=kernel))

@@ -12,7 +12,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from support import blobs, python, wave
 
 import fsvm as f
-from fsvm import sklearn as door
+from fsvm import sklearn as drop_in
 
 NAMES = ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"]
 REASON = (
@@ -27,11 +27,11 @@ def expected_failures(estimator):
     lopsided = {
         "check_class_weight_classifiers": "weights of 1000 to 0.0001 make nu=0.5 infeasible"
     }
-    return EXPECTED | (lopsided if isinstance(estimator, door.NuSVC) else {})
+    return EXPECTED | (lopsided if isinstance(estimator, drop_in.NuSVC) else {})
 
 
 @parametrize_with_checks(
-    [getattr(door, name)() for name in NAMES],
+    [getattr(drop_in, name)() for name in NAMES],
     expected_failed_checks=expected_failures,
 )
 def test_scikit_learns_own_checks(estimator, check):
@@ -44,7 +44,7 @@ def test_weights_equal_repeats_at_a_tight_tolerance(name, check):
     from sklearn.utils import estimator_checks
 
     options = {"nu": 0.2} if name == "NuSVC" else {}
-    getattr(estimator_checks, check)(name, getattr(door, name)(tol=1e-10, gamma=0.3, **options))
+    getattr(estimator_checks, check)(name, getattr(drop_in, name)(tol=1e-10, gamma=0.3, **options))
 
 
 def plain(value):
@@ -59,9 +59,9 @@ def plain(value):
 def test_attributes_and_signs_are_scikit_learns(name, classes, kernel, form):
     xs, y = wave(50) if "SVR" in name else blobs(50, classes, features=6, spread=1.5)
     xs = form(np.column_stack([xs, np.cos(np.arange(50.0)[:, None] * [1, 2, 3]) + 2]))
-    assert getattr(door, name)().get_params() == getattr(svm, name)().get_params()
+    assert getattr(drop_in, name)().get_params() == getattr(svm, name)().get_params()
     ours, theirs = (
-        getattr(module, name)(kernel=kernel, tol=1e-8).fit(xs, y) for module in (door, svm)
+        getattr(module, name)(kernel=kernel, tol=1e-8).fit(xs, y) for module in (drop_in, svm)
     )
     for attribute in dir(theirs):
         public = attribute.endswith("_") and not attribute.startswith(("_", "prob"))
@@ -81,24 +81,24 @@ def test_callable_and_precomputed_kernels_mean_what_they_do_there():
     xs, y = blobs(classes=3, spread=2)
     expected = cross_val_score(svm.SVC(kernel="linear"), xs, y)
     np.testing.assert_array_equal(
-        cross_val_score(door.SVC(kernel=lambda a, b: a @ b.T), xs, y), expected
+        cross_val_score(drop_in.SVC(kernel=lambda a, b: a @ b.T), xs, y), expected
     )
     np.testing.assert_array_equal(
-        cross_val_score(door.SVC(kernel="precomputed"), xs @ xs.T, y), expected
+        cross_val_score(drop_in.SVC(kernel="precomputed"), xs @ xs.T, y), expected
     )
 
 
 def test_an_fsvm_kernel_is_tuned_by_name():
     xs, y = blobs(spread=2)
     ours = GridSearchCV(
-        door.SVC(kernel=f.radial_bias(1) + 0 * f.dot), {"kernel__sigma": [0.1, 2]}
+        drop_in.SVC(kernel=f.radial_bias(1) + 0 * f.dot), {"kernel__sigma": [0.1, 2]}
     ).fit(xs, y)
     theirs = GridSearchCV(svm.SVC(), {"gamma": [100, 0.25]}).fit(xs, y)
     np.testing.assert_allclose(
         ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"]
     )
     assert ours.best_estimator_.kernel == f.radial_bias(2) + 0 * f.dot
-    assert door.SVC(kernel=f.spectrum(1)).fit(["aa", "ab", "cc", "cd"], [0, 0, 1, 1]).predict(
+    assert drop_in.SVC(kernel=f.spectrum(1)).fit(["aa", "ab", "cc", "cd"], [0, 0, 1, 1]).predict(
         ["ccc"]
     ) == [1]
 
@@ -108,18 +108,18 @@ def test_an_fsvm_kernel_is_tuned_by_name():
 def test_probabilities_are_close_to_libsvms(classes):
     xs, y = blobs(400, classes, spread=1.5)
     ours, theirs = (
-        module.SVC(probability=True, random_state=0).fit(xs, y) for module in (door, svm)
+        module.SVC(probability=True, random_state=0).fit(xs, y) for module in (drop_in, svm)
     )
     np.testing.assert_allclose(ours.predict_proba(xs), theirs.predict_proba(xs), atol=0.06)
     np.testing.assert_allclose(
         [ours.probA_, ours.probB_], [theirs.probA_, theirs.probB_], atol=0.25
     )
-    assert not hasattr(door.SVC(), "predict_proba")
+    assert not hasattr(drop_in.SVC(), "predict_proba")
 
 
 def test_max_iter():
     with pytest.warns(ConvergenceWarning, match="max_iter=3"):
-        model = door.SVC(max_iter=3).fit(*blobs())
+        model = drop_in.SVC(max_iter=3).fit(*blobs())
     assert (model.fit_status_, model.n_iter_.tolist()) == (1, [3])
 
 
@@ -127,7 +127,7 @@ def test_max_iter():
 def test_class_weights_do_not_shift_probabilities(seed):
     xs, _ = blobs(500)
     y = xs[:, 0] + np.random.default_rng(seed).normal(size=500)
-    model = door.SVC(class_weight="balanced", probability=True).fit(xs, y > np.quantile(y, 0.9))
+    model = drop_in.SVC(class_weight="balanced", probability=True).fit(xs, y > np.quantile(y, 0.9))
     assert model.predict_proba(xs)[:, 1].mean() == pytest.approx(0.1, abs=0.03)
 
 
@@ -137,7 +137,7 @@ def test_a_class_of_one_has_probabilities(classes):
     y = np.where(y == y.max(), y.min(), y)
     y[0] = 9
     with pytest.warns(UserWarning, match="9 has one"):
-        chances = door.SVC(probability=True).fit(xs, y).predict_proba(xs)
+        chances = drop_in.SVC(probability=True).fit(xs, y).predict_proba(xs)
     np.testing.assert_allclose(chances.sum(axis=1), 1)
 
 
@@ -156,41 +156,41 @@ def test_a_class_of_one_has_probabilities(classes):
 def test_a_function_gets_what_scikit_learn_would_give_it(kernel, form):
     xs, y = blobs(40, 3)
     xs = form(np.abs(xs))
-    ours, theirs = (module.SVC(kernel=kernel, tol=1e-8).fit(xs, y) for module in (door, svm))
+    ours, theirs = (module.SVC(kernel=kernel, tol=1e-8).fit(xs, y) for module in (drop_in, svm))
     ours.decision_function_shape = theirs.decision_function_shape = "ovo"
     np.testing.assert_allclose(ours.decision_function(xs), theirs.decision_function(xs), atol=1e-4)
 
 
 def test_a_precomputed_matrix_is_not_kept():
-    model = door.SVC(kernel="precomputed", probability=True).fit(np.eye(400), np.arange(400) % 2)
+    model = drop_in.SVC(kernel="precomputed", probability=True).fit(np.eye(400), np.arange(400) % 2)
     assert len(pickle.dumps(model)) < 200_000
 
 
 def test_coef_is_read_only_and_as_sparse_as_the_data():
     xs, y = blobs()
-    coef = door.SVC(kernel=f.dot).fit(xs, y).coef_
-    np.testing.assert_allclose(coef, door.SVC(kernel="linear").fit(xs, y).coef_)
+    coef = drop_in.SVC(kernel=f.dot).fit(xs, y).coef_
+    np.testing.assert_allclose(coef, drop_in.SVC(kernel="linear").fit(xs, y).coef_)
     assert not coef.flags.writeable
     rows, three = blobs(60, 3)
-    ours = door.SVC(kernel="linear", tol=1e-8).fit(sparse.csr_array(rows), three).coef_
+    ours = drop_in.SVC(kernel="linear", tol=1e-8).fit(sparse.csr_array(rows), three).coef_
     theirs = svm.SVC(kernel="linear", tol=1e-8).fit(rows, three).coef_
     np.testing.assert_allclose(ours.toarray(), theirs, atol=1e-4)
     wide = sparse.csr_array(([1.0, 1, 1], ([0, 1, 2], [0, 5, 10**8 - 1])))
-    assert door.SVC(kernel="linear").fit(wide, [0, 1, 2]).coef_.nnz == 6
+    assert drop_in.SVC(kernel="linear").fit(wide, [0, 1, 2]).coef_.nnz == 6
 
 
 @pytest.mark.parametrize("count", [2, 3])
 def test_an_exact_zero_is_settled_as_scikit_learn_settles_it(count):
     xs, y, asked = [[-1], [1], [5]][:count], range(count), [[0], [3]]
-    ours, theirs = (module.SVC(kernel="linear").fit(xs, y) for module in (door, svm))
+    ours, theirs = (module.SVC(kernel="linear").fit(xs, y) for module in (drop_in, svm))
     np.testing.assert_array_equal(ours.predict(asked), theirs.predict(asked))
 
 
 def test_parameters_with_no_effect_earn_a_warning():
     with pytest.warns(UserWarning, match="gamma has no effect.*kernel__sigma"):
-        door.SVC(kernel=f.radial_bias(1.0), gamma=0.1).fit(*blobs())
+        drop_in.SVC(kernel=f.radial_bias(1.0), gamma=0.1).fit(*blobs())
     with pytest.warns(UserWarning, match="negative weights are left out"):
-        door.SVC().fit(*blobs(), sample_weight=np.arange(120) - 5)
+        drop_in.SVC().fit(*blobs(), sample_weight=np.arange(120) - 5)
 
 
 def test_probability_outlives_its_removal_from_scikit_learn():
