@@ -1,7 +1,12 @@
-"""What a kernel's formula is written in.
+"""What a kernel's formula is written in: pairs, measures and features.
 
-A formula asks a `Pair` for quantities, as in `exp(-gamma * pair.squared_distance)`. The pair may
-stand for two points, a block of many against many, or a diagonal, so one formula serves all three.
+A *measure* is a quantity between two points, such as their squared distance. A *feature* maps a
+point to another, its *image*. A formula asks a `Pair` for measures, and applies arithmetic to them:
+
+    exp(-gamma * pair.squared_distance)
+
+The pair may stand for two points, for a block of many against many, or for each point against
+itself, so one formula serves all three. `TwoPoints` is the first, and prepared.py has the others.
 """
 
 from abc import ABC, abstractmethod
@@ -17,18 +22,32 @@ from fsvm.kernels.parameters import Expression
 from fsvm.points.forms import Point, Points, as_points, each_point
 
 T = TypeVar("T")
-QUANTITIES: dict[str, "Measure"] = {}  # those that a formula may ask for by name
-Values: TypeAlias = Any  # a number, or an array of them
-Rows: TypeAlias = Any  # what a measure keeps for each point; indexed by row numbers
+
+# These are the measures that a formula may ask for by name. Each is added where it is defined.
+QUANTITIES: dict[str, "Measure"] = {}
+
+# A formula takes and gives a numpy number for two points, and an array for many. numpy's types
+# cannot say that arithmetic keeps the one or the other, and users' formulas may name either.
+Values: TypeAlias = Any
+# A measure keeps a set of points in a form of its own choice, which only it reads. Others ask only
+# for its `shape[0]`, and index it by row numbers.
+Rows: TypeAlias = Any
 
 
 class Reads(Enum):
-    """What a measure or a feature takes a point's values for."""
+    """What a measure or a feature takes a point's values for.
+
+    Attributes:
+        NUMBERS: Amounts, whose sizes matter.
+        LEVELS: Categories, of which it matters only whether two are equal.
+        OBJECTS: Whole objects, such as strings or graphs.
+        ANYTHING: Whatever a user's function takes them for. It gets each point as it was given.
+    """
 
     NUMBERS = auto()
-    LEVELS = auto()  # only whether two are equal
-    OBJECTS = auto()  # such as strings
-    ANYTHING = auto()  # a user's function, which gets each point as it was given
+    LEVELS = auto()
+    OBJECTS = auto()
+    ANYTHING = auto()
 
 
 def map_points(function: Callable[[Point], T], points: Points) -> list[T]:
@@ -51,7 +70,11 @@ class Reader:
 
 
 class Measure(Reader, ABC):
-    """A quantity between two points, such as their dot product."""
+    """A quantity between two points, such as their dot product.
+
+    `between` defines it. The other methods compute it quickly for sets of points: `encoder` does
+    once what can be done for each point alone, and `block` and `diagonal` take the resulting rows.
+    """
 
     reads: ClassVar[Reads] = Reads.NUMBERS
 
@@ -60,12 +83,15 @@ class Measure(Reader, ABC):
         """The quantity for two points, by its definition."""
 
     @abstractmethod
-    def encoder(self, reference: Points, sharers: Set["Measure"]) -> Callable[[Points], Rows]:
-        """How to prepare points that will be measured against `reference`."""
+    def encoder(self, reference: Points, measures: Set["Measure"], /) -> Callable[[Points], Rows]:
+        """How to prepare points that will be measured against `reference`.
+
+        The rows must suit all of `measures`, which are those of this `space` that the kernel reads.
+        """
 
     @abstractmethod
     def block(self, left: Rows, right: Rows, pair: "Pair") -> Array:
-        """Each of `left` against each of `right`."""
+        """Each of `left` against each of `right`. `pair` can give other measures between them."""
 
     @abstractmethod
     def diagonal(self, rows: Rows) -> Array:
@@ -90,9 +116,10 @@ class Measure(Reader, ABC):
 
 
 class Feature(Reader, Expression, ABC):
-    """A map from points to other points."""
+    """A map from points to other points, their images."""
 
-    reads: ClassVar[Reads | None]  # None if it only chooses columns, or adds some
+    # It is None if the feature only chooses columns or adds some, so the kernel inside decides.
+    reads: ClassVar[Reads | None]
 
     def __call__(self, x: Point) -> Point:
         """The image of one point."""
@@ -108,7 +135,7 @@ class Feature(Reader, Expression, ABC):
         return {}
 
     def reads_in(self, key: Hashable) -> Reads | None:
-        """How it reads one of those columns."""
+        """How it reads one of the columns that `keys_in` gives."""
         return self.reads
 
     @property
@@ -117,7 +144,7 @@ class Feature(Reader, Expression, ABC):
         return False
 
     def factor_places(self, reference: Points) -> Array:
-        """If so, the parameter that each column of the image has."""
+        """If it `has_factors`: for each column of the image, the index of its factor."""
         raise NotImplementedError
 
     @abstractmethod
@@ -125,7 +152,7 @@ class Feature(Reader, Expression, ABC):
         """How to map whole sets of points that will be compared with `reference`."""
 
     def both(self, x: Point, y: Point) -> tuple[Point, Point]:
-        """The images of two points that will be compared."""
+        """The images of two points, made together so that they agree on columns and levels."""
         points = as_points([x, y])
         left, right = each_point(self.encoder(points)(points))
         return left, right
@@ -134,13 +161,15 @@ class Feature(Reader, Expression, ABC):
 class Formula(Protocol):
     """A kernel, as far as a pair needs to know."""
 
-    def evaluate(self, pair: "Pair") -> Values: ...
+    def evaluate(self, pair: "Pair") -> Values:
+        """The kernel between the pair's sides."""
 
 
 class Pair(ABC):
     """Two sides that a formula compares: `pair.dot`, `pair.squared_distance`, `pair.manhattan`."""
 
     def __getattr__(self, name: str) -> Values:
+        """The measure of this name, so that `pair.dot` is `pair[DOT]`."""
         if name not in QUANTITIES:
             raise AttributeError(f"a pair has no {name!r}, only {', '.join(sorted(QUANTITIES))}")
         return self[QUANTITIES[name]]
@@ -155,7 +184,7 @@ class Pair(ABC):
 
     @abstractmethod
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
-        """k(x, x) and k(y, y)."""
+        """k(x, x) and k(y, y), in shapes that broadcast against the measures."""
 
     def once(self, kernel: Formula, formula: Callable[["Pair"], Values]) -> Values:
         """`formula(self)`, which is the kernel's. A pair that meets it often may remember it."""
@@ -166,14 +195,17 @@ class TwoPoints(Pair):
     """The pair behind `kernel(x, y)`."""
 
     def __init__(self, x: Point, y: Point) -> None:
-        self.x, self.y = x, y
+        self.x = x
+        self.y = y
 
     def __getitem__(self, measure: Measure) -> Values:
         return np.float64(measure.between(self.x, self.y))
 
     def on(self, feature: Feature) -> Pair:
-        return TwoPoints(*feature.both(self.x, self.y))
+        x_image, y_image = feature.both(self.x, self.y)
+        return TwoPoints(x_image, y_image)
 
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
-        left, right = (kernel.evaluate(TwoPoints(point, point)) for point in (self.x, self.y))
+        left = kernel.evaluate(TwoPoints(self.x, self.x))
+        right = kernel.evaluate(TwoPoints(self.y, self.y))
         return left, right
