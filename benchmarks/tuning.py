@@ -14,8 +14,10 @@ import fsvm
 
 
 def parameters() -> None:
+    """Time the tuning of 5 scales and of 500. Their slopes are found together, so cost little."""
     xs = np.random.default_rng(0).normal(size=(1000, 500))
-    labels, runs = xs[:, 0] * xs[:, 1] + xs[:, 2] > 0, {}
+    labels = xs[:, 0] * xs[:, 1] + xs[:, 2] > 0
+    runs = {}
     for name, count in (("fsvm", 5), ("500 scales", 500)):
         kernel = fsvm.radial_bias(1.0).on(fsvm.scaled(np.full(count, count**-0.5)))
         runs[name] = partial(fsvm.tune, fsvm.svc(kernel), xs[:, :count], labels)
@@ -23,7 +25,9 @@ def parameters() -> None:
 
 
 def _fit(learn: fsvm.Learner | None) -> tuple[float, fsvm.Learner]:
-    (xs, labels, *_), began = generated(50_000), perf_counter()
+    """The seconds to fit `learn`, or with None to tune a learner and fit it; and the learner."""
+    xs, labels, *_ = generated(50_000)
+    began = perf_counter()
     if learn is None:
         kernel = fsvm.radial_bias(7.0).on(fsvm.scaled(np.ones(20)))
         learn = fsvm.tune(fsvm.svc(kernel), xs, labels).learner
@@ -33,6 +37,7 @@ def _fit(learn: fsvm.Learner | None) -> tuple[float, fsvm.Learner]:
 
 
 def rows() -> None:
+    """Time tuning on many rows against the final fit alone. Only a sample of them is tuned on."""
     heading("50,000 rows", "seconds", "peak MB")
     (seconds, learn), peak = with_peak_memory(_fit, None)
     row("tuning, and the final fit", seconds, round(peak))

@@ -1,72 +1,117 @@
-"""Finding the parts of a kernel's expression, and their parameters."""
+"""The kernels within a kernel's expression, and where their parameters are.
+
+Tuning holds a kernel's parameters in a vector, from left to right as `all_parameters` gives them.
+A parameter's *place* is its index in that vector. The places of a subkernel are consecutive.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import toolz
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.evaluation.prepared import needs_of
-from fsvm.kernels.kernel import Kernel, On
-from fsvm.kernels.parameters import Expression
+from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Product, Scale, Sum
+
+# Each of these is an affine function of any one kernel within it.
+AFFINE = (Sum, Product, Scale, Offset, On, Prefixed)
 
 
-class Part(NamedTuple):
-    """A kernel within a larger one."""
+class Subkernel(NamedTuple):
+    """A kernel within a larger one, the whole.
+
+    Attributes:
+        kernel: The subkernel itself.
+        places: The places of its parameters among those of the whole.
+        features: Those through which it sees the points, outermost first.
+        in_context: It gives the whole with another kernel in this one's stead, but without the
+            summands that would cancel from the difference of two such results. For b within
+            2 * (a + b) + c, it takes k to 2 * k.
+    """
 
     kernel: Kernel
-    first: int  # the place of its first parameter among all of them
-    features: tuple[Feature, ...]  # through which it sees the points, outermost first
-    put: Callable[[Kernel], Kernel]  # the whole, with another kernel in its place
+    places: range
+    features: tuple[Feature, ...]
+    in_context: Callable[[Kernel], Kernel]
+
+    @property
+    def feature(self) -> Feature | None:
+        """The feature, if this subkernel is `inner.on(feature)`."""
+        return self.kernel.feature if isinstance(self.kernel, On) else None
 
     @property
     def feature_places(self) -> range:
-        """For `kernel.on(feature)`, the places of the feature's parameters."""
-        assert isinstance(self.kernel, On)
-        return range(self.first + count(self.kernel.kernel), self.first + count(self.kernel))
+        """The places of that feature's parameters, which follow those of `inner`."""
+        if not isinstance(self.kernel, On):
+            return range(0)
+        return self.places[_parameter_count(self.kernel.kernel) :]
+
+    @property
+    def has_factors(self) -> bool:
+        """Whether it is a kernel on columns that have a factor each, as `scaled` gives them."""
+        return self.feature is not None and self.feature.has_factors
 
 
-def count(expression: Expression) -> int:
-    return sum(1 for _ in expression.all_parameters())
+def _parameter_count(kernel: Kernel) -> int:
+    return int(toolz.count(kernel.all_parameters()))
 
 
-def refilled(kernel: Kernel, values: Array) -> Kernel:
-    """The kernel with these values for its continuous parameters. The others stay."""
-    pairs = zip(kernel.all_parameters(), values.tolist(), strict=False)
+def with_values(kernel: Kernel, values: Array) -> Kernel:
+    """The kernel with these values for its continuous parameters. The others stay as they are."""
+    pairs = zip(kernel.all_parameters(), values.tolist(), strict=True)
     return kernel.with_values(new if old.is_continuous else old.value for old, new in pairs)
 
 
 def accepts(kernel: Kernel, values: Array) -> bool:
     """Whether its formulas take these values. One may refuse those at which it is no kernel."""
     try:
-        needs_of(refilled(kernel, values))
+        needs_of(with_values(kernel, values))
     except ValueError:
         return False
     return True
 
 
-def parts_of(kernel: Kernel) -> list[Part]:
-    """The kernel, and every kernel within it."""
-    return list(_within(Part(kernel, 0, (), toolz.identity)))
+def subkernels_of(kernel: Kernel) -> list[Subkernel]:
+    """The kernel and every kernel within it. Each comes before those that it contains."""
+    places = range(_parameter_count(kernel))
+    whole = Subkernel(kernel, places, features=(), in_context=toolz.identity)
+    return list(_descendants(whole, is_context_affine=True))
 
 
-def _within(part: Part) -> Iterator[Part]:
-    yield part
-    kernel, first = part.kernel, part.first
-    features = (*part.features, kernel.feature) if isinstance(kernel, On) else part.features
+def _descendants(parent: Subkernel, is_context_affine: bool) -> Iterator[Subkernel]:
+    """The parent and all within it. The flag says whether the whole is affine in the parent."""
+    yield parent
+    kernel = parent.kernel
+    is_affine = is_context_affine and isinstance(kernel, AFFINE)
+    features = parent.features if parent.feature is None else (*parent.features, parent.feature)
+    for child, offset, in_parent in _children(kernel):
+        if is_affine and isinstance(kernel, Sum):
+            # The other summands add the same to the whole, whatever this one is.
+            in_context = parent.in_context
+        else:
+            in_context = toolz.compose(parent.in_context, in_parent)
+        places = parent.places[offset : offset + _parameter_count(child)]
+        yield from _descendants(Subkernel(child, places, features, in_context), is_affine)
+
+
+def _children(kernel: Kernel) -> Iterator[tuple[Kernel, int, Callable[[Kernel], Kernel]]]:
+    """Each kernel just inside this one, the count of parameters before it, and its replacer."""
+    offset = 0
     for name, value in kernel.named_fields().items():
-        first += type(value) in (int, float)
-        for at, child in enumerate(value if isinstance(value, tuple) else [value]):
-            if isinstance(child, Kernel):
-                put = toolz.compose(part.put, partial(_with_child, kernel, name, at))
-                yield from _within(Part(child, first, features, put))
-                first += count(child)
+        if type(value) in (int, float):
+            offset += 1
+        items = value if isinstance(value, tuple) else (value,)
+        for index, item in enumerate(items):
+            if isinstance(item, Kernel):
+                yield item, offset, partial(_with_child, kernel, name, index)
+                offset += _parameter_count(item)
 
 
-def _with_child(kernel: Any, name: str, at: int, child: Kernel) -> Kernel:
-    old = getattr(kernel, name)
-    new = (*old[:at], child, *old[at + 1 :]) if isinstance(old, tuple) else child
-    return replace(kernel, **{name: new})  # type: ignore[no-any-return]
+def _with_child(kernel: Kernel, name: str, index: int, child: Kernel) -> Kernel:
+    """The kernel with `child` as its field of this name, or at this index if that is a tuple."""
+    old = kernel.named_fields()[name]
+    new = (*old[:index], child, *old[index + 1 :]) if isinstance(old, tuple) else child
+    return replace(kernel, **{name: new})  # type: ignore[type-var]

@@ -1,83 +1,126 @@
-"""A start from which the gradient is of use.
+"""Finding values from which the gradient is of use.
 
-A kernel that is far too wide or too narrow gives every pair of points the same value. The loss is
-flat there, so such widths are first moved to where the kernel tells pairs apart.
+A kernel that is far too wide or too narrow gives every pair of different points the same value. The
+loss is flat there. So each such width is first scanned over powers of ten, and moved to where the
+kernel has *contrast*: where its values tell pairs apart. That needs no SVM, and few rows.
 """
 
-from contextlib import suppress
 from functools import reduce
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.family import Member
-from fsvm.kernels.kernel import Kernel, On
-from fsvm.tuning.expression import count, parts_of, refilled
+from fsvm.kernels.kernel import On
+from fsvm.tuning.expression import Subkernel, subkernels_of
 from fsvm.tuning.objective import Objective
-from fsvm.tuning.quantities import Quantities, matrix_of
+from fsvm.tuning.parameters import ParameterSpace
+from fsvm.tuning.store import MeasureStore, kernel_matrix
+from fsvm.tuning.units import diagonal_size, usual_values
 
+# About this many rows show a kernel's contrast well enough.
 ROWS = 100
-POWERS = np.array([1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 8, -8, 10, -10, 12, -12]) / 2  # of ten
-CLEAR = 0.03  # a contrast that needs no scan
-FLAT, ENOUGH = 0.2, 0.6  # of the best contrast: a width below the first is moved to the second
-FURTHER = 1  # a power of ten
-FAR = 30  # C and epsilon are moved if they are this many times their usual size, or that small
+# A width is multiplied by ten to each of these powers. The nearest come first.
+POWERS = np.array([0.5, -0.5, 1, -1, 1.5, -1.5, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6])
+# A contrast of this much gives a useful slope, so needs no scan.
+CLEAR_CONTRAST = 0.03
+# A width is moved only if its contrast is below this share of the best that the scan finds.
+FLAT_SHARE = 0.2
+# It is moved to the nearest width that has this share of the best, to stay near the caller's value.
+ENOUGH_SHARE = 0.6
+# A target that varies quickly may need a width that is this many powers of ten further on.
+FURTHER = 1
+# C and epsilon are reset if they are this many times larger or smaller than is usual.
+FAR = 30
 
 
-def _contrast(kernel: Kernel, known: Quantities) -> float:
-    """How much the values between different points vary, beside the size of the diagonal."""
-    known.keep_only(needs_of(kernel))
-    values = matrix_of(kernel, known)
-    others = values[np.triu_indices(len(values), 1)]
-    spread = np.abs(others - np.median(others)).mean()
-    return float(spread / (np.abs(values.diagonal()).mean() or 1))
+def rescaled(objective: Objective, *, further: bool) -> Array:
+    """The given values, with those that are plainly of the wrong size brought near the right one.
+
+    A width moves just enough to give contrast, or with `further` some way beyond that.
+    """
+    space = objective.space
+    sample = objective.sample
+    some_rows = np.arange(0, len(sample), len(sample) // ROWS + 1)
+    store = MeasureStore(sample.points[some_rows])
+
+    values = space.given_values
+    subkernels = subkernels_of(space.task.kernel)
+    for index, subkernel in enumerate(subkernels):
+        if isinstance(subkernel.kernel, Member):
+            for places in _width_groups(subkernel, subkernels[:index], space.is_free):
+                values = _scanned(space, store, index, values, places, further)
+
+    K = kernel_matrix(space.kernel_at(values), store)
+    return _with_usual_own_values(space, values, usual_values(objective.target_spread, K))
 
 
-def _widths(kernel: Kernel, at: int, free: Array) -> list[list[int]]:
-    """The groups of parameters that may set one formula's width: its own, then its features'."""
-    parts = parts_of(kernel)
-    leaf = parts[at]
-    own = [[place] for place in range(leaf.first, leaf.first + count(leaf.kernel))]
-    around = [
-        list(part.feature_places)
-        for part in parts[:at]
-        if isinstance(part.kernel, On)
-        and part.first <= leaf.first <= part.feature_places.start
-        and part.kernel.feature in leaf.features
-    ]
-    groups = ([place for place in group if free[place]] for group in own + around)
+def _width_groups(leaf: Subkernel, earlier: list[Subkernel], is_free: Array) -> list[list[int]]:
+    """The groups of free parameters that may set one formula's width, as lists of their places.
+
+    Each of the formula's own parameters is a group, and so are all those of a feature around it.
+    """
+    own = [[place] for place in leaf.places]
+    of_features = [list(outer.feature_places) for outer in earlier if _is_around(outer, leaf)]
+    groups = ([place for place in group if is_free[place]] for group in own + of_features)
     return [group for group in groups if group]
 
 
-def rescaled(objective: Objective, values: Array, free: Array, further: bool) -> Array:
-    """The values, with those that are plainly of the wrong size brought near the right one.
+def _is_around(outer: Subkernel, leaf: Subkernel) -> bool:
+    """Whether `outer` is `inner.on(feature)`, with the leaf somewhere in `inner`."""
+    if outer.feature not in leaf.features:
+        return False
+    return outer.places.start <= leaf.places.start <= outer.feature_places.start
 
-    A width moves just enough to give contrast, or `further`, for a target that varies quickly.
-    """
-    kernel, sample = objective.task.kernel, objective.sample
-    known = Quantities(sample.points[np.arange(0, len(sample), len(sample) // ROWS + 1)])
 
-    def contrast(at: int, trial: Array) -> float:
-        with suppress(ValueError):  # a formula may refuse such values
-            leaf = parts_of(refilled(kernel, trial))[at]
-            return _contrast(reduce(On, reversed(leaf.features), leaf.kernel), known)
+def _scanned(
+    space: ParameterSpace,
+    store: MeasureStore,
+    index: int,
+    values: Array,
+    places: list[int],
+    further: bool,
+) -> Array:
+    """The values, with those at `places` scaled together if subkernel `index` lacks contrast."""
+    present = _contrast(space, store, index, values)
+    if not present < CLEAR_CONTRAST:
+        return values
+    candidates = [_times_ten_to(power, values, places) for power in POWERS]
+    contrasts = np.array([_contrast(space, store, index, each) for each in candidates])
+    if not present < FLAT_SHARE * contrasts.max():
+        return values
+    nearest = int(np.argmax(contrasts >= ENOUGH_SHARE * contrasts.max()))
+    if not further:
+        return candidates[nearest]
+    return _times_ten_to(FURTHER * np.sign(POWERS[nearest]), candidates[nearest], places)
+
+
+def _times_ten_to(power: float, values: Array, places: list[int]) -> Array:
+    """The values, with those at `places` multiplied by ten to this power."""
+    powers = np.zeros(len(values))
+    powers[places] = power
+    return values * 10.0**powers
+
+
+def _contrast(space: ParameterSpace, store: MeasureStore, index: int, values: Array) -> float:
+    """How much subkernel `index` varies between pairs of different points, beside its k(x, x)."""
+    try:
+        leaf = subkernels_of(space.kernel_at(values))[index]
+        on_its_features = reduce(On, reversed(leaf.features), leaf.kernel)
+        K = kernel_matrix(on_its_features, store)
+    except ValueError:
+        # A formula may refuse such values, or overflow at them.
         return 0.0
+    off_diagonal = K[np.triu_indices(len(K), 1)]
+    deviation = np.abs(off_diagonal - np.median(off_diagonal)).mean()
+    return float(deviation / diagonal_size(K))
 
-    leaves = [at for at, part in enumerate(parts_of(kernel)) if isinstance(part.kernel, Member)]
-    groups = [(at, group) for at in leaves for group in _widths(kernel, at, free)]
-    for at, group in groups:
-        if (now := contrast(at, values)) < CLEAR:
-            trials = values * 10.0 ** np.outer(POWERS, np.isin(range(len(values)), group))
-            found = np.array([contrast(at, trial) for trial in trials])
-            if now < FLAT * found.max():
-                nearest = np.argmax(found >= ENOUGH * found.max())
-                onward = FURTHER * np.sign(POWERS[nearest]) * further
-                values = trials[nearest] * 10.0 ** (onward * np.isin(range(len(values)), group))
-    height = np.abs(matrix_of(refilled(kernel, values), known).diagonal()).mean() or 1.0
-    spread = (sample.targets.astype(float).std() or 1.0) if objective.task.regresses else 1.0
-    usual, values = [spread / height, spread / 10][: 1 + objective.task.regresses], values.copy()
-    for place, size in enumerate(usual, len(values) - len(usual)):
-        if free[place] and not size / FAR < values[place] < size * FAR:
-            values[place] = size
-    return values
+
+def _with_usual_own_values(space: ParameterSpace, values: Array, usual: dict[str, float]) -> Array:
+    """The values, with C and epsilon at their usual sizes if they are free and far from those."""
+    result = values.copy()
+    for name, place in space.own_places.items():
+        is_near = usual[name] / FAR < values[place] < usual[name] * FAR
+        if space.is_free[place] and not is_near:
+            result[place] = usual[name]
+    return result

@@ -1,132 +1,162 @@
-"""Dot products, distances and the like over a sample, kept so that a formula is cheap to rerun."""
+"""The measures' matrices over a sample, kept from one round of tuning to the next.
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field, replace
+Most of a kernel's cost is in its measures, such as distances and dot products, and most parameters
+do not change those. The store computes each such matrix once. It gives sides that the ordinary
+evaluator (kernels/evaluation/prepared.py) takes, so that only the formula is run again.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import repeat
-from typing import Any, Literal, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, frozen, spans
+from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import is_sparse
-from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
-from fsvm.kernels.evaluation.prepared import prepare
-from fsvm.kernels.kernel import Custom, Kernel, require_finite
-from fsvm.matrix import threads, tiles
+from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Values
+from fsvm.kernels.evaluation.prepared import (
+    MeasuredRows,
+    Needs,
+    Prepared,
+    assembled,
+    needs_of,
+    prepare,
+)
+from fsvm.kernels.kernel import Kernel, require_finite
+from fsvm.matrix.tiles import filled_square
 from fsvm.points.forms import Points
-
-T = TypeVar("T")
-Role = Literal["block", "left", "right"]
-
-TILE_SIDE = 176  # a formula's float64 temporaries then fit the processor's cache
+from fsvm.tuning.tiling import Tile, map_upper_tiles
 
 
-class Quantities:
-    """Each measure between all the points, and the same under each feature, computed when asked."""
+class _Mark(Feature):
+    """The identity, as a feature. It singles out one part of a kernel: see `prepared`."""
+
+    reads = None
+
+    def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        return lambda points: points
+
+
+MARK: Feature = _Mark()
+
+
+@dataclass(frozen=True)
+class _BareMeasure(Kernel):
+    """The kernel whose value is just a measure, by which the evaluator computes that measure."""
+
+    measure: Measure
+
+    def evaluate(self, pair: Pair) -> Values:
+        return pair[self.measure]
+
+
+class Unscaled(NamedTuple):
+    """What a feature with factors would give if every factor were 1."""
+
+    images: Points
+    factor_of_column: Array
+
+
+class MeasureStore:
+    """A cache of each measure between all the points, and of such a store for each feature."""
 
     def __init__(self, points: Points) -> None:
         self.points = points
-        self._known: dict[Hashable, Any] = {}
-        self._unscaled: dict[Feature, tuple[Points, Array]] = {}
+        self._matrices: dict[Measure, Array] = {}
+        self._stores: dict[Feature, MeasureStore] = {}
+        self._unscaled: dict[Feature, Unscaled] = {}
 
     def __len__(self) -> int:
         return int(self.points.shape[0])
 
-    def _kept(self, key: Hashable, make: Callable[[], T]) -> T:
-        if key not in self._known:
-            self._known[key] = make()
-        return self._known[key]  # type: ignore[no-any-return]
+    def matrix(self, measure: Measure) -> Array:
+        """The measure between all the points."""
+        if measure not in self._matrices:
+            kernel = _BareMeasure(measure)
+            side, _ = prepare(kernel, self.points)
+            self._matrices[measure] = frozen(filled_square(kernel, side, costs.FLOAT64 * side.cost))
+        return self._matrices[measure]
 
-    def of(self, measure: Measure) -> Array:
-        def compute() -> Array:
-            bare = Custom(measure)  # type: ignore[arg-type]
-            side, _ = prepare(bare, self.points)
-            return frozen(tiles.filled_square(bare, side, costs.FLOAT64 * side.cost))
+    def on(self, feature: Feature) -> "MeasureStore":
+        """The store of the points' images under the feature."""
+        if feature not in self._stores:
+            # An overflow is reported later, as that of the kernel.
+            with np.errstate(all="ignore"):
+                self._stores[feature] = MeasureStore(self._images(feature))
+        return self._stores[feature]
 
-        return self._kept(measure, compute)
-
-    def on(self, feature: Feature) -> "Quantities":
-        return self._kept(feature, lambda: Quantities(self._images(feature)))
+    def through(self, features: Iterable[Feature]) -> "MeasureStore":
+        """The store of the images under each of these features in turn."""
+        store = self
+        for feature in features:
+            store = store.on(feature)
+        return store
 
     def _images(self, feature: Feature) -> Points:
-        if feature.has_factors and not is_sparse(self.points):
-            images, places = self.unscaled(feature)
-            return images * np.array([each.value for each in feature.all_parameters()])[places]
-        return feature.encoder(self.points)(self.points)
+        if not feature.has_factors or is_sparse(self.points):
+            return feature.encoder(self.points)(self.points)
+        # The factors change in every round, but the table need only be read once.
+        unscaled = self.unscaled(feature)
+        factors = np.array([parameter.value for parameter in feature.all_parameters()])
+        images: Array = np.asarray(unscaled.images) * factors[unscaled.factor_of_column]
+        return images
 
-    def unscaled(self, feature: Feature) -> tuple[Points, Array]:
-        """The images if every factor were 1, and the factor that each of their columns has."""
-        if (plain := feature.with_values(repeat(1.0))) not in self._unscaled:
+    def unscaled(self, feature: Feature) -> Unscaled:
+        """The images under a feature that has factors, before those are applied."""
+        plain = feature.with_values(repeat(1.0))
+        if plain not in self._unscaled:
             images = plain.encoder(self.points)(self.points)
-            self._unscaled[plain] = images, plain.factor_places(self.points)
+            self._unscaled[plain] = Unscaled(images, plain.factor_places(self.points))
         return self._unscaled[plain]
 
-    def along(self, features: Iterable[Feature]) -> "Quantities":
-        """`on` each feature in turn."""
-        inner = self
-        for feature in features:
-            inner = inner.on(feature)
-        return inner
+    def keep_only(self, needs: Needs) -> None:
+        """Forget the matrices and images that these needs do not include, to bound the memory."""
+        for measure in self._matrices.keys() - needs.measures():
+            del self._matrices[measure]
+        for feature in self._stores.keys() - needs.features.keys():
+            del self._stores[feature]
+        for feature, store in self._stores.items():
+            store.keep_only(needs.features[feature])
 
-    def keep_only(self, needs: Any) -> None:
-        """Forget what a kernel with these `Needs` does not use."""
-        wanted = {measure for sharers in needs.spaces.values() for measure in sharers}
-        self._known = {k: v for k, v in self._known.items() if k in wanted or k in needs.features}
+    def prepared(
+        self, needs: Needs, alter_marked: Callable[[MeasuredRows], MeasuredRows] = lambda rows: rows
+    ) -> Prepared:
+        """The points as a side for `block`, whose measures are read from this store.
+
+        Everything is computed here, so that the threads which share the side only read.
+
+        Args:
+            needs: What the kernels that will be evaluated read.
+            alter_marked: A part `kernel.on(MARK)` reads the rows that this makes of the true ones,
+                while the other parts are unaffected. Such a part must have no features of its own.
+        """
+        images = {}
         for feature, inner in needs.features.items():
-            if feature in self._known:
-                self._known[feature].keep_only(inner)
+            if feature is MARK:
+                rows = alter_marked(self._rows(inner))
+                images[feature] = assembled(inner, dict.fromkeys(inner.spaces, rows), images={})
+            else:
+                images[feature] = self.on(feature).prepared(inner, alter_marked)
+        return assembled(needs, dict.fromkeys(needs.spaces, self._rows(needs)), images)
+
+    def _rows(self, needs: Needs) -> MeasuredRows:
+        matrices = {measure: self.matrix(measure) for measure in needs.measures()}
+        return MeasuredRows(matrices, numbers=range(len(self)))
 
 
-@dataclass(frozen=True)
-class Tile(Pair):
-    """Some rows against some columns; or, for `selves`, one of those sides against itself."""
-
-    known: Quantities
-    rows: slice
-    columns: slice
-    role: Role = "block"
-    found: dict[Any, Values] = field(default_factory=dict)
-
-    def once(self, kernel: Formula, formula: Callable[[Pair], Values]) -> Values:
-        if (key := (kernel, self.known, self.role)) not in self.found:
-            self.found[key] = formula(self)
-        return self.found[key]
-
-    def __getitem__(self, measure: Measure) -> Values:
-        values = self.known.of(measure)
-        if self.role == "block":
-            return values[self.rows, self.columns]
-        diagonal = values.diagonal()
-        return diagonal[self.rows, None] if self.role == "left" else diagonal[self.columns]
-
-    def on(self, feature: Feature) -> Pair:
-        return replace(self, known=self.known.on(feature))
-
-    def selves(self, kernel: Formula) -> tuple[Values, Values]:
-        roles: tuple[Role, Role] = ("left", "right") if self.role == "block" else (self.role,) * 2
-        left, right = (replace(self, role=role) for role in roles)
-        return kernel.evaluate(left), kernel.evaluate(right)
-
-
-def over_triangle(task: Callable[[Tile], None], known: Quantities, *kernels: Kernel) -> None:
-    """Run `task` on the tiles on and above the diagonal, in threads."""
-    with np.errstate(all="ignore"):
-        for kernel in kernels:  # so that no two threads compute the same quantity
-            kernel.evaluate(Tile(known, slice(1), slice(1)))
-    bands = spans(len(known), TILE_SIDE)
-    every = [(rows, columns) for at, rows in enumerate(bands) for columns in bands[at:]]
-    work = len(known) ** 2 * len(kernels) * costs.FORMULA
-    threads.run(lambda cells: task(Tile(known, *cells)), every, work)
-
-
-def matrix_of(kernel: Kernel, known: Quantities) -> Array:
-    """The kernel between all the points."""
-    values = np.empty((len(known), len(known)))
+def kernel_matrix(kernel: Kernel, store: MeasureStore) -> Array:
+    """The kernel between all the store's points. The store then holds just what that reads."""
+    needs = needs_of(kernel)
+    store.keep_only(needs)
+    side = store.prepared(needs)
+    K = np.empty((len(store), len(store)))
 
     def fill(tile: Tile) -> None:
-        values[tile.rows, tile.columns] = part = require_finite(kernel, kernel.evaluate(tile))
-        values[tile.columns, tile.rows] = part.T
+        values = require_finite(kernel, tile.values_of(kernel))
+        K[tile.rows, tile.columns] = values
+        K[tile.columns, tile.rows] = values.T
 
-    over_triangle(fill, known, kernel)
-    return values
+    map_upper_tiles(fill, side)
+    return K

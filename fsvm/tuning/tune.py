@@ -1,4 +1,7 @@
-"""`tune`, and the same as a learner."""
+"""`tune`, which finds a learner's parameters, and `tuned`, which is the same as a learner.
+
+Both build an objective (objective.py), descend it (descent.py), and keep the best round.
+"""
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
@@ -6,30 +9,32 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
 from fsvm.matrix.threads import one_blas_thread
-from fsvm.models.model import Fitted
+from fsvm.models.model import Fitted, Model
 from fsvm.models.wrapper import Wrapper
+from fsvm.points.forms import PointsLike
+from fsvm.points.labels import LabelsLike
 from fsvm.selection.splitting import Folds
 from fsvm.solver.limits import Limits
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.training.progress import with_bar
-from fsvm.tuning.adam import Round, descend
-from fsvm.tuning.objective import (
-    free_parameters,
-    objective_of,
-    options_at,
-    parameters_of,
-    task_of,
-)
+from fsvm.tuning.descent import Round, descend
+from fsvm.tuning.objective import Objective, objective_of, task_of
+from fsvm.tuning.parameters import parameter_space
 
+# In this many rounds a parameter can change about a hundredfold.
 ROUNDS = 20
-SAMPLE = 2000  # rows. A matrix over them takes 32 MB, and a round under a second.
+# A matrix over this many rows takes 32 MB, and a round takes under a second.
+SAMPLE = 2000
+# A smaller sample could not be divided into folds that mean anything.
+SMALLEST_SAMPLE = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +48,7 @@ class Tuning:
         history: For the start and each round, a dict of its `parameters` and its held-out `loss`.
         loss: The held-out loss of the values that were chosen. Having chosen them, it flatters.
         rows: The row numbers on which the tuning was done.
+        total: The number of rows that it could have used.
     """
 
     parameters: dict[str, float]
@@ -60,6 +66,7 @@ class Tuning:
 
 
 def _are_parameters(value: object) -> bool:
+    """Whether a value from a saved file is a dict of numbers."""
     return isinstance(value, dict) and all(type(each) in (int, float) for each in value.values())
 
 
@@ -69,17 +76,22 @@ class Tuned(Wrapper):
     """`model`, with the `parameters` that tuning chose for it."""
 
     model: Any
-    parameters: Mapping[str, float] = field()  # a field, in place of the wrapper's property
+    # Without `field()`, the wrapper's property of this name would be taken for a default.
+    parameters: Mapping[str, float] = field()
 
     def __repr__(self) -> str:
-        own = (name for name in ("C", "epsilon") if name in self.parameters)
-        return f"tuned({self.model}{''.join(f', {n}={self.parameters[n]}' for n in own)})"
+        # The model shows its kernel's parameters itself.
+        own = [name for name in ("C", "epsilon") if name in self.parameters]
+        options = "".join(f", {name}={self.parameters[name]}" for name in own)
+        return f"tuned({self.model}{options})"
 
 
 @dataclass(frozen=True, repr=False)
 class TunedLearner(Combinator[Tuned]):
+    """The learner that tunes `inner`, and then trains it. `tune` describes the fields."""
+
     fixed: tuple[str, ...] = ()
-    folds: Any = 5
+    folds: Folds = 5
     rounds: int = ROUNDS
     sample: int = SAMPLE
     seed: int = 0
@@ -89,9 +101,10 @@ class TunedLearner(Combinator[Tuned]):
 
     def __post_init__(self) -> None:
         checks.whole("rounds", self.rounds, 0)
-        checks.whole("sample", self.sample, 10)
+        checks.whole("sample", self.sample, SMALLEST_SAMPLE)
         if self.time_limit is not None:
             checks.non_negative("time_limit", self.time_limit, infinite=True)
+        # This refuses a learner that cannot be tuned, before any data is given.
         task_of(self.inner)
 
     def with_options(self, **options: Any) -> Self:
@@ -102,49 +115,57 @@ class TunedLearner(Combinator[Tuned]):
     def tuning(self, data: Data) -> Tuning:
         """The tuning, with no model yet."""
         limits = Limits(progress=self.progress).ending_in(self.time_limit)
-        task, done = task_of(self.inner), list[Round]()
-        free = free_parameters(task, self.fixed)
-        start = np.array([each.value for each in parameters_of(task)], float)
+        space = parameter_space(task_of(self.inner), self.fixed)
         objective = objective_of(
-            self.inner, data, self.folds, self.sample, self.seed, self.executor
+            self.inner,
+            space,
+            data,
+            folds=self.folds,
+            size=self.sample,
+            seed=self.seed,
+            executor=self.executor,
         )
+        finished: list[Round] = []
         try:
             with one_blas_thread():
-                rounds = descend(objective, start, free, self.rounds, limits)
+                rounds = descend(objective, self.rounds, limits)
                 for each in with_bar(rounds, self.rounds + 1, "round", self.progress):
-                    done.append(each)
+                    finished.append(each)
         except KeyboardInterrupt:
-            best = self._best(done, objective.rows, len(data.weighted_rows)) if done else None
+            best = self._best_of(finished, objective, data) if finished else None
             raise Interrupted(tuning=best) from None
-        if not done:
+        if not finished:
             warn("the time limit came before any loss was known, so nothing was tuned")
-        return self._best(
-            done or [Round(start, np.nan, 0.0)], objective.rows, len(data.weighted_rows)
+            finished = [Round(space.given_values, loss=np.nan)]
+        return self._best_of(finished, objective, data)
+
+    def _best_of(self, rounds: list[Round], objective: Objective, data: Data) -> Tuning:
+        """The tuning that chooses the round with the least loss and penalty together."""
+        space = objective.space
+        # The start has no penalty, so the best has no larger a loss than the start had.
+        best = min(rounds, key=lambda each: each.loss + each.penalty)
+        history = [{"loss": each.loss, "parameters": space.by_name(each.values)} for each in rounds]
+        return Tuning(
+            parameters=space.by_name(best.values),
+            learner=self.inner.with_options(**space.options_at(best.values)),
+            model=None,
+            history=tuple(history),
+            loss=best.loss,
+            rows=frozen(objective.rows),
+            total=len(data.weighted_rows),
         )
 
-    def _best(self, done: list[Round], rows: Array, total: int) -> Tuning:
-        task = task_of(self.inner)
-
-        def named(values: Array) -> dict[str, float]:
-            pairs = zip(parameters_of(task), values.tolist(), strict=True)
-            return {old.name: new if old.is_continuous else old.value for old, new in pairs}
-
-        # The start has no penalty, so the best has no larger a loss than it had.
-        best = min(done, key=lambda each: each.loss + each.penalty)
-        learner = self.inner.with_options(**options_at(task, best.values))
-        history = tuple({"loss": each.loss, "parameters": named(each.values)} for each in done)
-        return Tuning(named(best.values), learner, None, history, best.loss, frozen(rows), total)
-
-    def train(self, data: Data, start: Any) -> Tuned:
+    def train(self, data: Data, start: Model | None) -> Tuned:
         tuning = self.tuning(data)
-        model = tuning.learner.train(data, start.model if isinstance(start, Tuned) else start)
-        return Tuned(model, tuning.parameters)
+        inner_start = start.model if isinstance(start, Tuned) else start
+        return Tuned(tuning.learner.train(data, inner_start), tuning.parameters)
 
     def __repr__(self) -> str:
         return f"tuned({self.inner})"
 
 
 def _names(fixed: Iterable[str]) -> tuple[str, ...]:
+    """The caller's `fixed` as a tuple. One name may be given alone."""
     if isinstance(fixed, Mapping):
         raise TypeError("fixed= takes names alone; give their values to the learner or its kernel")
     return (fixed,) if isinstance(fixed, str) else tuple(fixed)
@@ -152,13 +173,13 @@ def _names(fixed: Iterable[str]) -> tuple[str, ...]:
 
 def tune(
     learner: LearnerLike,
-    xs: Any,
-    targets: Any,
+    xs: PointsLike,
+    targets: LabelsLike,
     *,
     fixed: Iterable[str] = (),
     folds: Folds = 5,
-    groups: Any = None,
-    weights: Any = None,
+    groups: LabelsLike | None = None,
+    weights: ArrayLike | None = None,
     rounds: int = ROUNDS,
     sample: int = SAMPLE,
     seed: int = 0,
@@ -202,12 +223,24 @@ def tune(
     """
     data = as_data(xs, targets, weights, groups)
     names = _names(fixed)
-    options = names, folds, rounds, sample, seed, time_limit, progress, executor
-    tuning = TunedLearner(as_learner(learner), *options).tuning(data)
+    tuner = TunedLearner(
+        as_learner(learner),
+        fixed=names,
+        folds=folds,
+        rounds=rounds,
+        sample=sample,
+        seed=seed,
+        time_limit=time_limit,
+        progress=progress,
+        executor=executor,
+    )
+    tuning = tuner.tuning(data)
     try:
-        return replace(tuning, model=warn_if_unfinished(tuning.learner.train(data, None)))
+        model = warn_if_unfinished(tuning.learner.train(data, None))
+        return replace(tuning, model=model)
     except KeyboardInterrupt as interrupt:
-        model = getattr(interrupt, "model", None)
+        # The tuning is finished, so it is handed over, with as much of the final fit as there is.
+        model = interrupt.model if isinstance(interrupt, Interrupted) else None
         raise Interrupted(model, tuning=replace(tuning, model=model)) from None
 
 
@@ -253,6 +286,16 @@ def tuned(
         ['sigma', 'C']
     """
     names = _names(fixed)
+    # The learner may be called many times, and an iterator of folds could be read only once.
     folds = list(folds) if isinstance(folds, Iterable) else folds
-    options = names, folds, rounds, sample, seed, time_limit, progress, executor
-    return TunedLearner(as_learner(learner), *options)
+    return TunedLearner(
+        as_learner(learner),
+        fixed=names,
+        folds=folds,
+        rounds=rounds,
+        sample=sample,
+        seed=seed,
+        time_limit=time_limit,
+        progress=progress,
+        executor=executor,
+    )

@@ -8,15 +8,19 @@ import fsvm
 from fsvm import columns, cosine, dot, gaussian, matern, normalized, scaled, svc, svr
 from fsvm.kernels.family import BUILT_IN
 from fsvm.training.data import as_data
-from fsvm.tuning import quantities
-from fsvm.tuning.objective import free_parameters, objective_of, parameters_of
+from fsvm.tuning import tiling
+from fsvm.tuning.expression import subkernels_of
+from fsvm.tuning.objective import objective_of, task_of
+from fsvm.tuning.parameters import parameter_space
 
 RANDOM = np.random.default_rng(0)
 XS = RANDOM.uniform(0.1, 2, (36, 3))
-XS[30:] = XS[:6]  # duplicates
+# Equal points make the adjoint system singular, and have a distance of 0.
+XS[30:] = XS[:6]
 VALUES = np.sin(2 * XS[:, 0]) + XS[:, 1] / 2 + RANDOM.normal(0, 0.3, 36)
 LABELS = np.median(VALUES) < VALUES
 FACTORS = scaled([0.7, 1.1, 1.6])
+STEP = 1e-5
 
 
 @fsvm.kernel_family
@@ -49,23 +53,29 @@ LEAVES = [
 
 @pytest.fixture(autouse=True)
 def several_tiles(monkeypatch):
-    monkeypatch.setattr(quantities, "TILE_SIDE", 20)
+    monkeypatch.setattr(tiling, "TILE_SIDE", 20)
 
 
 def check(learner, targets, xs=XS, weights=None):
-    objective = objective_of(learner, as_data(xs, targets, weights), 2, 100, 0, None)
-    start = np.array([each.value for each in parameters_of(objective.task)], float)
-    free = free_parameters(objective.task, ())
-    found = objective.gradient(objective(start, None), free)
-    for at in np.flatnonzero(free):
-        step = 1e-5 * (np.arange(len(start)) == at)
-        up, down = (objective(start * np.exp(sign * step), None).loss for sign in (1, -1))
-        assert found[at] == pytest.approx((up - down) / 2e-5, rel=2e-3, abs=2e-5), (learner, at)
+    """Assert that the slope in each free parameter's logarithm matches a central difference."""
+    space = parameter_space(task_of(learner))
+    data = as_data(xs, targets, weights)
+    objective = objective_of(learner, space, data, folds=2, size=100, seed=0)
+    start = space.given_values
+    found = objective.gradient(objective(start))
+    for place in np.flatnonzero(space.is_free):
+        moves = np.zeros(len(start))
+        moves[place] = STEP
+        above = objective(start * np.exp(moves)).loss.value
+        below = objective(start * np.exp(-moves)).loss.value
+        expected = (above - below) / (2 * STEP)
+        assert found[place] == pytest.approx(expected, rel=2e-3, abs=2e-5), (learner, place)
     assert np.abs(found).max() > 1e-5
 
 
 def test_every_built_in_is_checked():
-    others = {"overlap", "spectrum", "global_alignment"}  # the first two have nothing to tune
+    # The first two have nothing to tune, and the third takes series.
+    others = {"overlap", "spectrum", "global_alignment"}
     assert {leaf.formula.__name__ for leaf in LEAVES} >= BUILT_IN.keys() - others
 
 
@@ -75,9 +85,11 @@ def test_each_kernel_on_scaled_columns(leaf):
 
 
 def composed(random, depth):
+    """A random expression, with this many levels of combination above its leaves."""
     if not depth:
         return LEAVES[random.choice([0, 1, 2, 4, 7, 8, 9, 15, 17])]
-    a, b = composed(random, depth - 1), composed(random, depth - 1)
+    a = composed(random, depth - 1)
+    b = composed(random, depth - 1)
     return [
         a + b,
         a * b,
@@ -94,12 +106,32 @@ def test_random_compositions(seed):
     check(svc(composed(np.random.default_rng(seed), 1 + seed % 2), tolerance=1e-11), LABELS)
 
 
+def test_a_summand_is_left_out_of_a_difference_only_where_it_cancels():
+    a, b, c = gaussian(1.0), gaussian(2.0), gaussian(3.0)
+
+    def context_of_b(kernel):
+        [subkernel] = [each for each in subkernels_of(kernel) if each.kernel == b]
+        return subkernel.in_context(dot)
+
+    assert context_of_b(2.0 * (a + b) + c) == 2.0 * dot
+    assert context_of_b((a + b) * c) == dot * c
+    assert context_of_b((a + b) ** 2 + c) == (a + dot) ** 2
+    assert context_of_b(normalized(0.5 * (a + b))) == normalized(0.5 * (a + dot))
+
+
+def test_parts_with_equal_features_have_slopes_of_their_own():
+    kernel = normalized((dot + 0.5).on(FACTORS) * gaussian(2.0).on(FACTORS) + dot.on(FACTORS))
+    check(svr(kernel, C=2.0, tolerance=1e-11), VALUES)
+
+
 def test_classes_weights_and_categories():
-    kernel, three = matern(1.0).on(FACTORS), np.digitize(VALUES, np.quantile(VALUES, [0.3, 0.6]))
+    kernel = matern(1.0).on(FACTORS)
+    three = np.digitize(VALUES, np.quantile(VALUES, [0.3, 0.6]))
     weights = np.arange(36) % 4 / 2
     check(svc(kernel, class_weight="balanced", tolerance=1e-11), three, weights=weights)
     check(fsvm.one_vs_all(svc(kernel, C=5.0, tolerance=1e-11)), three)
-    check(svc(kernel, C=0.01, tolerance=1e-11), LABELS)  # every weight is at a bound
+    # With so small a C, every coefficient is at a bound.
+    check(svc(kernel, C=0.01, tolerance=1e-11), LABELS)
     frame = pd.DataFrame({"x": XS[:, 0], "kind": [*"abc"] * 12, "size": XS[:, 1].round()})
     kernel = gaussian(1.0).on(scaled({"x": 1.0}, categories={"kind": 0.5, "size": 0.8}))
     check(fsvm.standardized(svr(kernel, tolerance=1e-11), targets=True), VALUES, frame)

@@ -1,3 +1,5 @@
+"""`tune`, `tuned` and `automatic`, as their users meet them."""
+
 import signal
 from collections import Counter
 
@@ -51,7 +53,8 @@ def test_fixed_and_whole_parameters_stay_and_the_result_can_be_pasted():
 
 @pytest.mark.parametrize("wrap", [f.standardized, f.imputed, f.calibrated, f.one_vs_all])
 def test_it_sees_through_wrappers_and_saves(wrap, tmp_path):
-    (xs, labels), weights = blobs(90, 3, spread=2), np.arange(90) % 4
+    xs, labels = blobs(90, 3, spread=2)
+    weights = np.arange(90) % 4
     model = f.tuned(wrap(svc(radial_bias(0.9))), rounds=3)(xs, labels, weights)
     f.save(model, tmp_path / "model")
     loaded = f.load(tmp_path / "model")
@@ -66,7 +69,8 @@ def test_other_learners_are_pointed_to_grid_search(learner):
 
 
 def test_groups_stop_copies_from_flattering_the_loss():
-    xs, labels = np.repeat(XS[:40], 3, axis=0), np.repeat(np.arange(40) % 2, 3)
+    xs = np.repeat(XS[:40], 3, axis=0)
+    labels = np.repeat(np.arange(40) % 2, 3)
     learn = svc(radial_bias(0.1), C=10)
     apart, together = (
         tune(learn, xs, labels, groups=groups, rounds=0).loss
@@ -86,12 +90,12 @@ def test_ctrl_c_and_a_time_limit_keep_the_best_so_far(monkeypatch):
         assert tune(svc(radial_bias(9.0)), XS, LABELS, time_limit=0).parameters["sigma"] == 9
     calls = iter(range(100))
 
-    def pressed(*arguments, evaluate=objective.evaluate):
+    def pressed(*arguments, held_out_loss=objective.held_out_loss, **options):
         if next(calls) == 4:
             signal.default_int_handler(signal.SIGINT, None)
-        return evaluate(*arguments)
+        return held_out_loss(*arguments, **options)
 
-    monkeypatch.setattr(objective, "evaluate", pressed)
+    monkeypatch.setattr(objective, "held_out_loss", pressed)
     with pytest.raises(f.Interrupted) as caught:
         tune(svc(radial_bias(9.0)), XS[TRAIN], LABELS[TRAIN])
     tuning = caught.value.tuning
@@ -207,7 +211,8 @@ def test_nothing_stays_untuned_in_silence():
 
 
 def test_a_column_of_text_is_not_taken_as_tokens_in_silence():
-    kernel, rows = f.cosine.on(f.ngrams(1, 2)), [["good film"], ["good movie"]]
+    kernel = f.cosine.on(f.ngrams(1, 2))
+    rows = [["good film"], ["good movie"]]
     for points in (rows, np.array(rows)):
         with pytest.warns(UserWarning, match=r"columns\(0\)"):
             f.gram(kernel, points)

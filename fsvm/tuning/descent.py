@@ -1,0 +1,119 @@
+"""Gradient descent on the logarithms of the parameters.
+
+The loss has a kink wherever a coefficient meets its bound, which stops methods with a line search
+early. Adam (adam.py) has none. Around it are the choice of a start (start.py), a prior on the
+columns' factors (prior.py), and the bounds on the parameters, which are kept here.
+"""
+
+from collections.abc import Generator, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm.solver.limits import Limits
+from fsvm.tuning.adam import Adam
+from fsvm.tuning.objective import Objective, ParameterTrial
+from fsvm.tuning.parameters import ParameterSpace
+from fsvm.tuning.prior import factor_prior
+from fsvm.tuning.start import is_better_start, other_starts
+from fsvm.tuning.units import largest_c
+
+# With this step in its logarithm, a parameter changes by about a third in a round.
+LARGEST_STEP = 0.3
+
+
+class Round(NamedTuple):
+    """Values that were tried, their held-out loss, and the prior's penalty. Both are per row."""
+
+    values: Array
+    loss: float
+    penalty: float = 0.0
+
+
+def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round]:
+    """Each start that is tried, and then each round, for as long as they end in time."""
+    trial = yield from _try_starts(objective, limits)
+    space = objective.space
+    if trial is None or not space.is_free.any():
+        return
+
+    row_count = len(objective.sample)
+    prior = factor_prior(space)
+    start = trial.values
+    # These are the changes in the parameters' logarithms since the start. They are never rounded.
+    moves = np.zeros(len(start))
+    adam = Adam.at_rest(len(start))
+    for number in range(1, rounds + 1):
+        # The prior weighs against the summed loss, and not against the mean.
+        loss_gradient = np.nan_to_num(row_count * objective.gradient(trial))
+        adam = adam.updated(loss_gradient + prior.gradient(moves))
+        proposed = moves + adam.step(alpha=_step_size(number, rounds))
+        cap = largest_c(objective.target_spread, trial.loss.K)
+        proposed = _with_c_capped(space, start, moves, proposed, cap)
+        proposed = _within_bounds(space, start, moves, proposed)
+        try:
+            trial = objective(_values_at(space, start, proposed), limits, near=trial)
+        except ValueError:
+            # The kernel may overflow there, for example. So stay, and take shorter steps.
+            adam = adam.slowed()
+            continue
+        if limits.is_out_of_time:
+            return
+        moves = proposed
+        yield Round(trial.values, trial.loss.value, prior.penalty(moves) / row_count)
+
+
+def _try_starts(
+    objective: Objective, limits: Limits
+) -> Generator[Round, None, ParameterTrial | None]:
+    """Yield each start that is tried. Return the best, or None if the time ran out.
+
+    A loss that ends after the deadline comes from unfinished fits, so it is not reported.
+    """
+    best = objective(objective.space.given_values, limits)
+    if limits.is_out_of_time:
+        return None
+    yield Round(best.values, best.loss.value)
+    for values in other_starts(objective):
+        trial = objective(values, limits)
+        if limits.is_out_of_time:
+            return None
+        yield Round(trial.values, trial.loss.value)
+        if is_better_start(objective, trial, best):
+            best = trial
+    return best
+
+
+def _step_size(number: int, rounds: int) -> float:
+    """It is constant for half of the rounds, and then falls linearly, so that the values settle."""
+    share_left = 1 - number / (rounds + 1)
+    return LARGEST_STEP * min(1, 2 * share_left)
+
+
+def _values_at(space: ParameterSpace, start: Array, moves: Array) -> Array:
+    return space.rounded(start * np.exp(moves))
+
+
+def _with_c_capped(
+    space: ParameterSpace, start: Array, moves: Array, proposed: Array, cap: float
+) -> Array:
+    """The proposed moves, but C does not rise past the cap. If it is above already, it may stay."""
+    place = space.own_places["C"]
+    if not space.is_free[place]:
+        return proposed
+    largest_move = max(np.log(cap / start[place]), moves[place])
+    capped = proposed.copy()
+    capped[place] = min(proposed[place], largest_move)
+    return capped
+
+
+def _within_bounds(space: ParameterSpace, start: Array, moves: Array, proposed: Array) -> Array:
+    """The proposed moves, but a parameter stays if its formula would refuse its new value."""
+    new = _values_at(space, start, proposed)
+    if space.accepts(new):
+        return proposed
+    old = _values_at(space, start, moves)
+    places = np.arange(len(start))
+    can_move = [space.accepts(np.where(places == place, new, old)) for place in places]
+    return np.where(can_move, proposed, moves)

@@ -1,0 +1,198 @@
+"""The slopes of all the factors of `kernel.on(scaled(...))`, for about the cost of one.
+
+Let zᵢ be point i after scaling. The factors reach the kernel only through a measure Mᵢⱼ between the
+scaled points, and each kernel value depends only on its own Mᵢⱼ. So one finite difference, with
+every entry of M nudged at once, gives the loss's slope in each of them:
+
+    Gᵢⱼ = ∂loss/∂Mᵢⱼ = Wᵢⱼ·∂Kᵢⱼ/∂Mᵢⱼ,  where W = ∂loss/∂K as in slopes.py.
+
+The rest of the chain rule is known exactly. The slope in the logarithm of column c's factor is
+
+    2·Σ Gᵢⱼ·zᵢc·zⱼc        for dot products,
+    2·Σ Gᵢⱼ·(zᵢc − zⱼc)²   for squared distances,
+    Σ Gᵢⱼ·|zᵢc − zⱼc|      for Manhattan distances.
+
+The first two take one matrix product for all the columns. A normalized kernel's value also depends
+on each point's dot product with itself, which adds a term.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from fsvm._base.arrays import Array, spans
+from fsvm._base.matrices import DenseOrSparse, dense
+from fsvm.kernels.evaluation.coordinatewise import MANHATTAN
+from fsvm.kernels.evaluation.euclid import DISTANCE, DOT
+from fsvm.kernels.evaluation.measure import Measure
+from fsvm.kernels.evaluation.prepared import MeasuredRows, Needs, block, needs_of
+from fsvm.kernels.kernel import Kernel, On
+from fsvm.tuning.differences import STEP, Linearization
+from fsvm.tuning.expression import Subkernel
+from fsvm.tuning.store import MARK
+from fsvm.tuning.tiling import Tile, map_upper_tiles
+
+# A relative step would not move a measure that is 0, so these shares of its typical size are added.
+# Dot products pass through 0 smoothly. Near a distance of 0 a formula may be very steep.
+DOT_FLOOR = 1e-3
+DISTANCE_FLOOR = 1e-9
+# This many rows tell a measure's typical size well enough.
+TYPICAL_ROWS = 16
+# The differences between this many points and all the others fit in the processor's cache.
+MANHATTAN_ROWS = 44
+
+
+def has_joint_slopes(subkernel: Subkernel) -> bool:
+    """Whether it is a kernel on scaled columns that reads only the three measures above."""
+    if not subkernel.has_factors:
+        return False
+    assert isinstance(subkernel.kernel, On)
+    needs = needs_of(subkernel.kernel.kernel)
+    return not needs.features and set(needs.measures()) <= {DOT, DISTANCE, MANHATTAN}
+
+
+class _Nudge(NamedTuple):
+    """A small increase in one measure, and the two kernels between which its effect is seen.
+
+    `after` is `before` with a mark on the subkernel, so that no other part sees the increase.
+    """
+
+    measure: Measure
+    matrix: Array
+    least_step: float
+    before: Kernel
+    after: Kernel
+
+    def steps(self, values: Array) -> Array:
+        """The increase in each of these values of the measure."""
+        return STEP * np.abs(values) + self.least_step
+
+    def applied(self, measure: Measure, values: Array) -> Array:
+        """The values of any measure, which are increased if it is the nudged one."""
+        return values + self.steps(values) if measure == self.measure else values
+
+
+@dataclass(frozen=True, eq=False)
+class _NudgedBlocks(MeasuredRows):
+    """Rows whose measure against other rows is nudged, though not as k(x, x) reads it."""
+
+    nudge: _Nudge
+
+    def block(self, measure: Measure, other: MeasuredRows) -> Array:
+        return self.nudge.applied(measure, super().block(measure, other))
+
+
+@dataclass(frozen=True, eq=False)
+class _NudgedDiagonal(MeasuredRows):
+    """Rows whose measure is nudged only as k(x, x) reads it."""
+
+    nudge: _Nudge
+
+    def diagonal(self, measure: Measure) -> Array:
+        return self.nudge.applied(measure, super().diagonal(measure))
+
+
+def factor_slopes(at: Linearization, subkernel: Subkernel) -> Array:
+    """The loss's slope in the logarithm of each factor, for a subkernel that `has_joint_slopes`."""
+    assert isinstance(subkernel.kernel, On)
+    inner = subkernel.kernel.kernel
+    feature = subkernel.kernel.feature
+    before = subkernel.in_context(subkernel.kernel)
+    after = subkernel.in_context(On(On(inner, MARK), feature))
+
+    store = at.store.through(subkernel.features)
+    scaled_store = store.on(feature)
+    factor_of_column = store.unscaled(feature).factor_of_column
+    vectors = cast(DenseOrSparse, scaled_store.points)
+    # Open-ended sparse rows may have more columns than there are factors, or fewer.
+    Z = dense(vectors)[:, : len(factor_of_column)]
+    column_count = Z.shape[1]
+
+    column_slopes = np.zeros(column_count)
+    for measure in needs_of(inner).measures():
+        matrix = scaled_store.matrix(measure)
+        nudge = _Nudge(measure, matrix, _least_step(measure, matrix), before, after)
+        column_slopes += _column_slopes(at, nudge, Z)
+    # A category has one factor for all its indicator columns.
+    return np.bincount(
+        factor_of_column[:column_count], column_slopes, minlength=len(subkernel.feature_places)
+    )
+
+
+def _least_step(measure: Measure, matrix: Array) -> float:
+    """The step where the measure is 0."""
+    some_rows = matrix[:: len(matrix) // TYPICAL_ROWS + 1]
+    typical = float(np.abs(some_rows).mean()) or 1.0
+    return STEP * typical * (DOT_FLOOR if measure is DOT else DISTANCE_FLOOR)
+
+
+def _column_slopes(at: Linearization, nudge: _Nudge, Z: Array) -> Array:
+    """The slope in each column's factor that comes through one measure. Z holds the points zᵢ."""
+    G = _measure_slopes(at, nudge)
+    if nudge.measure is DOT:
+        slopes = 2 * (Z * (G @ Z)).sum(axis=0)
+        if _reads_diagonals(needs_of(nudge.before)):
+            # The slope of ‖zᵢ‖² is 2·zᵢc², and point i is on the right as often as on the left.
+            slopes += 4 * _left_norm_slopes(at, nudge) @ Z**2
+        return np.asarray(slopes)
+
+    # Equal points stay equal whatever the factors are, however steep the formula is there.
+    G[nudge.matrix == 0] = 0
+    if nudge.measure is DISTANCE:
+        # The square is expanded, and its terms would cancel if the columns were far from 0.
+        centred = Z - Z.mean(axis=0)
+        squares = G.sum(axis=1) @ centred**2
+        products = (centred * (G @ centred)).sum(axis=0)
+        return np.asarray(4 * (squares - products))
+    return np.array([_manhattan_sum(G, column) for column in Z.T])
+
+
+def _measure_slopes(at: Linearization, nudge: _Nudge) -> Array:
+    """G, the loss's slope in each entry of the measure's matrix."""
+    G = np.empty(at.W.shape)
+
+    def fill(tile: Tile) -> None:
+        change = tile.values_of(nudge.after) - at.values_of(nudge.before, tile)
+        slopes = change * at.W[tile.cells] / nudge.steps(nudge.matrix[tile.cells])
+        G[tile.rows, tile.columns] = slopes
+        G[tile.columns, tile.rows] = slopes.T
+
+    side = at.store.prepared(
+        needs_of(nudge.before, nudge.after),
+        alter_marked=lambda rows: _NudgedBlocks(rows.matrices, rows.numbers, nudge),
+    )
+    map_upper_tiles(fill, side)
+    return G
+
+
+def _left_norm_slopes(at: Linearization, nudge: _Nudge) -> Array:
+    """The loss's slope in each ‖zᵢ‖², through the kernel values that have point i on the left."""
+    needs = needs_of(nudge.before, nudge.after)
+    nudged = at.store.prepared(
+        needs, alter_marked=lambda rows: _NudgedDiagonal(rows.matrices, rows.numbers, nudge)
+    )
+    changes = np.empty(at.W.shape)
+
+    def fill(tile: Tile) -> None:
+        # With only the left side nudged the change is not symmetric, so both halves are evaluated.
+        old = at.values_of(nudge.before, tile)
+        W = at.W[tile.cells]
+        above = block(nudge.after, nudged[tile.rows], tile.right)
+        below = block(nudge.after, nudged[tile.columns], tile.left)
+        changes[tile.columns, tile.rows] = (below - old.T) * W.T
+        changes[tile.rows, tile.columns] = (above - old) * W
+
+    map_upper_tiles(fill, at.store.prepared(needs), formulas=2)
+    return np.asarray(changes.sum(axis=1) / nudge.steps(nudge.matrix.diagonal()))
+
+
+def _reads_diagonals(needs: Needs) -> bool:
+    """Whether any k(x, x) is read, at any depth of features."""
+    return bool(needs.diagonals) or any(map(_reads_diagonals, needs.features.values()))
+
+
+def _manhattan_sum(G: Array, column: Array) -> float:
+    """Σ G[i, j]·|column[i] − column[j]|."""
+    bands = spans(len(column), MANHATTAN_ROWS)
+    return float(sum(np.vdot(G[rows], np.abs(column[rows, None] - column)) for rows in bands))
