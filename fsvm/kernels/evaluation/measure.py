@@ -26,8 +26,8 @@ T = TypeVar("T")
 # These are the measures that a formula may ask for by name. Each is added where it is defined.
 QUANTITIES: dict[str, "Measure"] = {}
 
-# A formula takes and gives a numpy number for two points, and an array for many. numpy's types
-# cannot say that arithmetic keeps the one or the other, and users' formulas may name either.
+# A formula takes and gives a numpy number for two points, and an array for many. numpy types the
+# results of many ufuncs as Any, so with a narrower type a formula would need a cast to return one.
 Values: TypeAlias = Any
 # A measure keeps a set of points in a form of its own choice, which only it reads. Others ask only
 # for its `shape[0]`, and index it by row numbers.
@@ -185,10 +185,6 @@ class Pair(ABC):
     @abstractmethod
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
         """k(x, x) and k(y, y), in shapes that broadcast against the measures."""
-
-    def once(self, kernel: Formula, formula: Callable[["Pair"], Values]) -> Values:
-        """`formula(self)`, which is the kernel's. A pair that meets it often may remember it."""
-        return formula(self)
 
 
 class TwoPoints(Pair):
