@@ -1,45 +1,105 @@
-"""Train with this checkout and with a released commit, by turns.
+"""Time this checkout beside the last release, by turns.
 
-python benchmarks/release.py [part of a problem's name ...]
+python benchmarks/release.py [part of a job's name ...]
 """
 
 import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from measuring import chosen, heading, learner_for, race, row
-from problems import PROBLEMS
+from problems import PROBLEMS, generated, mnist, semeion
 
-RELEASE = "5dd5522"
+import fsvm
+
+RELEASE = "06dc4ba"
 ROOT = Path(__file__).resolve().parent.parent
 TURNS = 2
+SECONDS_FOR_A_TURN = 1.5
+
+Job = Callable[[], object]
+
+
+def fit(name: str) -> Job:
+    problem = PROBLEMS[name]()
+    return partial(learner_for(problem), problem.xs, problem.targets)
+
+
+def single_rows() -> Job:
+    problem = semeion()
+    model = learner_for(problem)(problem.xs, problem.targets)
+    return lambda: [model.predict(x[None]) for x in problem.xs]
+
+
+def mixed_table(count: int) -> tuple[pd.DataFrame, np.ndarray]:
+    problem = generated(count)
+    frame = pd.DataFrame(problem.xs[:, :8], columns=list("abcdefgh"))
+    return frame.assign(level=problem.xs[:, 8].round().astype(str)), problem.targets
+
+
+def single_records() -> Job:
+    frame, labels = mixed_table(500)
+    amounts = fsvm.radial_bias(3.0).on(fsvm.columns(list("abcdefgh")))
+    kernel = amounts + fsvm.overlap.on(fsvm.columns("level"))
+    model = fsvm.imputed(fsvm.standardized(fsvm.svc(kernel)))(frame, labels)
+    records = frame[:100].to_dict("records")
+    return lambda: [model.predict([record]) for record in records]
+
+
+def search() -> Job:
+    def make(C: float, sigma: float) -> fsvm.Learner:
+        return fsvm.svc(fsvm.radial_bias(sigma), C=C)
+
+    return partial(fsvm.grid_search, make, {"C": [1, 10, 100], "sigma": [5, 10]}, *mnist(1000))
+
+
+def many_classes() -> Job:
+    return partial(fsvm.svc(fsvm.radial_bias(5.0)), generated(2000).xs, np.arange(2000) % 100)
+
+
+def tuning() -> Job:
+    problem = generated(800)
+    learn = fsvm.svc(fsvm.radial_bias(4.0).on(fsvm.scaled(np.ones(20))))
+    return partial(fsvm.tune, learn, problem.xs, problem.targets)
+
+
+JOBS: dict[str, Callable[[], Job]] = {
+    **{name: partial(fit, name) for name in PROBLEMS},
+    "600 rows, one at a time": single_rows,
+    "100 records, one at a time": single_records,
+    "a search": search,
+    "100 small classes": many_classes,
+    "tuning 20 scales": tuning,
+    "automatic": lambda: partial(fsvm.automatic(fsvm.svc), *mixed_table(1000)),
+}
 
 
 def time_here(name: str) -> None:
-    """Print the best time and the pivots of whichever fsvm this process imported."""
-    problem = PROBLEMS[name]()
-    learn = learner_for(problem)
-    seconds, model = race({name: lambda: learn(problem.xs, problem.targets)}, 2)[name]
-    print(seconds, model.report.pivots)
+    """Print the job's best time, with whichever fsvm this process imported."""
+    seconds, _ = race({name: JOBS[name]()}, SECONDS_FOR_A_TURN)[name]
+    print(seconds)
 
 
-def time_with(folder: str | Path, name: str) -> tuple[float, int]:
+def time_with(folder: str | Path, name: str) -> float:
     command = [sys.executable, "-c", f"import release; release.time_here({name!r})"]
     path = {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT / "benchmarks")])}
-    seconds, pivots = subprocess.check_output(command, cwd=folder, env=os.environ | path).split()
-    return float(seconds), int(pivots)
+    return float(subprocess.check_output(command, cwd=folder, env=os.environ | path))
 
 
 def main(release: str) -> None:
     archive = subprocess.check_output(["git", "archive", RELEASE, "fsvm"], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-    heading("problem", "release", "today", "today / release", "pivots")
-    for name, _ in chosen(PROBLEMS):
+    heading("job", "release", "today", "today / release")
+    for name, _ in chosen(JOBS):
         turns = [(time_with(release, name), time_with(ROOT, name)) for _ in range(TURNS)]
-        (before, pivots_before), (now, pivots_now) = map(min, zip(*turns, strict=True))
-        row(name, before, now, now / before, f"{pivots_before}, {pivots_now}")
+        before, now = np.min(turns, axis=0).tolist()
+        row(name, before, now, now / before)
 
 
 if __name__ == "__main__":
