@@ -1,4 +1,8 @@
-"""LIBSVM's data and model files, and delimited tables."""
+"""LIBSVM's data and model files, and delimited tables.
+
+The public functions are in `libsvm_data.py`, `libsvm_model.py` and `tables.py`. Each of those
+describes its format. fsvm's own format for models is in `saving.py`.
+"""
 
 from fsvm.io.libsvm_data import read_libsvm, write_libsvm
 from fsvm.io.libsvm_model import read_libsvm_model, write_libsvm_model

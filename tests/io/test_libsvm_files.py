@@ -1,3 +1,5 @@
+"""LIBSVM's data and model files, against scikit-learn's reader and LIBSVM's own programs."""
+
 import random
 import subprocess
 
@@ -13,6 +15,8 @@ from fsvm._base.errors import FormatError
 
 @pytest.fixture
 def file(tmp_path):
+    """A function that writes text to a file, with its line ends as they are."""
+
     def write(text, name="data"):
         (tmp_path / name).write_bytes(text.encode())
         return tmp_path / name
@@ -22,10 +26,12 @@ def file(tmp_path):
 
 @pytest.mark.parametrize("name", ["heart_scale", "svmguide1", "a9a.t", "w8a"])
 def test_real_files_read_as_in_scikit_learn(data, name):
-    (xs, labels), (expected, truth) = (
-        read(str(data(f"libsvm/{name}"))) for read in (io.read_libsvm, load_svmlight_file)
-    )
-    assert xs.shape == expected.shape and (xs != expected).nnz == 0 and (labels == truth).all()
+    path = str(data(f"libsvm/{name}"))
+    xs, labels = io.read_libsvm(path)
+    their_xs, their_labels = load_svmlight_file(path)
+    assert xs.shape == their_xs.shape
+    assert (xs != their_xs).nnz == 0
+    assert (labels == their_labels).all()
 
 
 @pytest.mark.parametrize("name", ["data", "data.gz", "data.bz2"])
@@ -34,7 +40,8 @@ def test_data_round_trips_exactly(tmp_path, name):
     io.write_libsvm(xs * 1e8, targets, tmp_path / name)
     for read in (io.read_libsvm, load_svmlight_file):
         points, values = read(str(tmp_path / name))
-        assert (points.toarray() == xs * 1e8).all() and (values == targets).all()
+        assert (points.toarray() == xs * 1e8).all()
+        assert (values == targets).all()
 
 
 def test_untidy_files_read_like_clean_ones(file):
@@ -75,25 +82,45 @@ def test_the_index_base_is_never_guessed(file):
 def test_a_huge_index_allocates_nothing(file, tmp_path, kernel):
     xs, labels = io.read_libsvm(file("1 4000000000:1\n-1 1:1\n"))
     f.save(f.svc(kernel)(xs, labels), tmp_path / "model")
-    assert xs.shape == (2, 4_000_000_000) and f.predict(
-        f.load(tmp_path / "model"), xs
-    ).tolist() == [1, -1]
+    assert xs.shape == (2, 4_000_000_000)
+    assert f.predict(f.load(tmp_path / "model"), xs).tolist() == [1, -1]
 
 
 def tool(*arguments):
-    subprocess.run(list(map(str, arguments)), check=True, capture_output=True)
+    """Run one of LIBSVM's programs."""
+    subprocess.run([str(argument) for argument in arguments], check=True, capture_output=True)
 
 
 def svm_predict(folder, data, *flags):
+    """What svm-predict writes for the data, with the file "model" in the folder."""
     tool("svm-predict", *flags, data, folder / "model", folder / "out")
     return np.genfromtxt(folder / "out")
 
 
+def svm_probabilities(folder, data):
+    """svm-predict's labels, and its probabilities with their columns sorted by label."""
+    table = svm_predict(folder, data, "-b", 1)
+    column_labels = table[0, 1:]
+    predictions = table[1:, 0]
+    probabilities = table[1:, 1:]
+    return predictions, probabilities[:, np.argsort(column_labels)]
+
+
+# These are the values of svm-train's -s.
+C_SVC, NU_SVC, ONE_CLASS, EPSILON_SVR, NU_SVR = range(5)
+
+
 @pytest.fixture
 def problem(tmp_path):
+    """A function that writes a data file: of "values" to regress, or of that many classes."""
+
     def write(kind):
-        xs, targets = wave() if kind == "values" else blobs(classes=kind, spread=1.1)
-        targets = targets if kind == "values" else np.array([7, -3, 12, 5])[targets]
+        if kind == "values":
+            xs, targets = wave()
+        else:
+            xs, codes = blobs(classes=kind, spread=1.1)
+            # The labels are out of order, so that LIBSVM's order of classes differs from ours.
+            targets = np.array([7, -3, 12, 5])[codes]
         io.write_libsvm(xs, targets, tmp_path / "data")
         return tmp_path / "data"
 
@@ -103,40 +130,38 @@ def problem(tmp_path):
 @pytest.mark.usefixtures("libsvm_tools")
 @pytest.mark.parametrize("kernel", range(4))
 @pytest.mark.parametrize(
-    ("task", "kind"), [(0, 2), (0, 4), (1, 2), (1, 4), (2, 2), (3, "values"), (4, "values")]
+    ("task", "kind"),
+    [
+        (C_SVC, 2),
+        (C_SVC, 4),
+        (NU_SVC, 2),
+        (NU_SVC, 4),
+        (ONE_CLASS, 2),
+        (EPSILON_SVR, "values"),
+        (NU_SVR, "values"),
+    ],
 )
 def test_libsvms_models_predict_the_same_here_and_survive_rewriting(
     tmp_path, problem, task, kind, kernel
 ):
-    data, odds = problem(kind), int(task != 2)
-    tool(
-        "svm-train",
-        "-s",
-        task,
-        "-t",
-        kernel,
-        "-b",
-        odds,
-        "-r",
-        0.3,
-        "-g",
-        0.1,
-        data,
-        tmp_path / "model",
-    )
-    model, xs = io.read_libsvm_model(tmp_path / "model"), io.read_libsvm(data)[0]
+    data = problem(kind)
+    with_probabilities = 0 if task == ONE_CLASS else 1
+    flags = f"-s {task} -t {kernel} -b {with_probabilities} -r 0.3 -g 0.1".split()
+    tool("svm-train", *flags, data, tmp_path / "model")
+    model = io.read_libsvm_model(tmp_path / "model")
+    xs, _ = io.read_libsvm(data)
+    classifies = task in (C_SVC, NU_SVC)
+    plain = model.model if classifies else model
+    # Rounding decides the side of a point that lies on a one-class boundary.
+    sure = np.abs(f.decision(plain, xs)) > 1e-9 if task == ONE_CLASS else slice(None)
     for _ in ("their file", "our copy of it"):
-        plain = getattr(model, "model", model)
-        sure = np.abs(f.decision(plain, xs)) > 1e-9 if task == 2 else slice(None)
         np.testing.assert_allclose(
             f.predict(plain, xs)[sure], svm_predict(tmp_path, data)[sure], atol=1e-9
         )
-        if task < 2:
-            table = svm_predict(tmp_path, data, "-b", 1)
-            np.testing.assert_array_equal(f.predict(model, xs), table[1:, 0])
-            np.testing.assert_allclose(
-                f.probability(model, xs), table[1:, 1 + np.argsort(table[0, 1:])], atol=2e-6
-            )
+        if classifies:
+            predictions, probabilities = svm_probabilities(tmp_path, data)
+            np.testing.assert_array_equal(f.predict(model, xs), predictions)
+            np.testing.assert_allclose(f.probability(model, xs), probabilities, atol=2e-6)
         io.write_libsvm_model(model, tmp_path / "model")
 
 
@@ -156,15 +181,16 @@ def test_libsvms_models_predict_the_same_here_and_survive_rewriting(
     ],
 )
 def test_our_models_predict_the_same_in_libsvm(tmp_path, problem, task, kind, kernel):
-    xs, targets = io.read_libsvm(data := problem(kind))
-    io.write_libsvm_model(model := task(kernel)(xs.toarray(), targets), tmp_path / "model")
+    data = problem(kind)
+    xs, targets = io.read_libsvm(data)
+    model = task(kernel)(xs.toarray(), targets)
+    io.write_libsvm_model(model, tmp_path / "model")
     np.testing.assert_allclose(svm_predict(tmp_path, data), f.predict(model, xs), atol=1e-9)
     if model.classes is not None:
-        io.write_libsvm_model(model := f.calibrated(task(kernel))(xs, targets), tmp_path / "model")
-        table = svm_predict(tmp_path, data, "-b", 1)
-        np.testing.assert_allclose(
-            table[1:, 1 + np.argsort(table[0, 1:])], f.probability(model, xs), atol=2e-6
-        )
+        calibrated = f.calibrated(task(kernel))(xs, targets)
+        io.write_libsvm_model(calibrated, tmp_path / "model")
+        _, probabilities = svm_probabilities(tmp_path, data)
+        np.testing.assert_allclose(probabilities, f.probability(calibrated, xs), atol=2e-6)
 
 
 @pytest.mark.usefixtures("libsvm_tools")
@@ -172,10 +198,11 @@ def test_our_models_predict_the_same_in_libsvm(tmp_path, problem, task, kind, ke
     "lines", ["0 1:1\n0 1:-2\n", "0 1:1 2:1 9:1.5\n0 3:1\n"], ids=["narrower", "wider"]
 )
 def test_a_test_file_of_another_width(tmp_path, problem, file, lines):
-    tool(
-        "svm-train", "-s", 3, "-e", 1e-7, "-g", 0.25, data := problem("values"), tmp_path / "model"
-    )
-    xs, expected = io.read_libsvm(file(lines, "test"))[0], svm_predict(tmp_path, tmp_path / "test")
+    data = problem("values")
+    tool("svm-train", "-s", EPSILON_SVR, "-e", 1e-7, "-g", 0.25, data, tmp_path / "model")
+    test_file = file(lines, "test")
+    xs, _ = io.read_libsvm(test_file)
+    expected = svm_predict(tmp_path, test_file)
     for model in (
         io.read_libsvm_model(tmp_path / "model"),
         f.svr(f.radial_bias(2), tolerance=1e-7)(*io.read_libsvm(data)),
@@ -184,6 +211,7 @@ def test_a_test_file_of_another_width(tmp_path, problem, file, lines):
         np.testing.assert_allclose(f.predict(f.load(tmp_path / "ours"), xs), expected, atol=1e-4)
 
 
+# At the origin, each of this model's three classes gets one vote.
 TIED = """svm_type c_svc
 kernel_type linear
 nr_class 3
@@ -231,21 +259,23 @@ def test_what_libsvm_cannot_hold_is_refused(tmp_path, learn, labels):
 )
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_fuzzed_files_give_results_or_our_errors(file, read, text):
-    rng, pieces, results = (
-        random.Random(0),
-        [*'0129-+.e:;,"# \t\n\r\0\x0cé²', "", "nan", "9" * 30, "1e999", "SV"],
-        0,
-    )
-    for _ in range(1200):
+    rng = random.Random(0)
+    pieces = [*'0129-+.e:;,"# \t\n\r\0\x0cé²', "", "nan", "9" * 30, "1e999", "SV"]
+    trials = 1200
+    successes = 0
+    for _ in range(trials):
         mutant = list(text)
         for _ in range(rng.randint(1, 4)):
-            at = rng.randrange(len(mutant) + 1)
-            mutant[at : at + rng.choice([0, 1, 1, 9])] = [rng.choice(pieces)]
+            start = rng.randrange(len(mutant) + 1)
+            replaced_length = rng.choice([0, 1, 1, 9])
+            mutant[start : start + replaced_length] = [rng.choice(pieces)]
         try:
-            results += read(file("".join(mutant))) is not None
+            read(file("".join(mutant), name="data"))
         except FormatError as error:
             assert "data" in str(error)
-    assert 0 < results < 1200
+        else:
+            successes += 1
+    assert 0 < successes < trials
 
 
 @pytest.mark.parametrize(
