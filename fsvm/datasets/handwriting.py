@@ -1,12 +1,17 @@
-"""Handwritten digits: Semeion's 16×16 scans, and the 8×8 set that ships with fsvm."""
+"""Handwritten digits: Semeion's 16×16 scans, and the 8×8 set that ships with fsvm.
+
+Each line of Semeion's file is one image: 256 pixels from 0 to 1, row after row, and then ten
+*flags*, of which only the digit's own is 1. The original has spaces between its values. Copies have
+often been through a spreadsheet, so other separators, decimal commas and headings are read too.
+"""
 
 import math
 import re
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
@@ -15,15 +20,14 @@ from fsvm.datasets.download import cache_folder, fetch, locate
 
 SEMEION_URL = "https://archive.ics.uci.edu/ml/machine-learning-databases/semeion/semeion.data"
 SEMEION_SHA256 = "f43228ae3da5ea6a3c95069d53450b86166770e3b719dcc333182128fe08d4b1"
-PIXELS, CLASSES = 256, 10
+SEMEION_FILE = "semeion.data"
+PIXELS = 16 * 16
+CLASSES = 10
 
-
-def _fields(line: str) -> list[str]:
-    """Split at semicolons or spaces, where a comma can only be a decimal one; else at commas."""
-    line = line.replace('"', "").strip()
-    if ";" in line or not re.search(r",\s|^[^\s]*$", line):
-        return line.replace(",", ".").replace(";", " ").split()
-    return line.replace(",", " ").split()
+# A title may hold a few numbers, such as a year. A line with this many is a damaged image instead.
+FEWEST_NUMBERS_IN_AN_IMAGE = PIXELS // 8
+# The 8×8 set's pixels are counts up to 16. Divided by this, they suit Semeion's kernel widths.
+COUNT_DIVISOR = 8
 
 
 def parse(line: str) -> tuple[Array, int]:
@@ -49,19 +53,32 @@ def parse(line: str) -> tuple[Array, int]:
         values = np.array(fields, dtype=float)
     except ValueError as error:
         raise FormatError(str(error)) from None
-    pixels, flags = values[:PIXELS], values[PIXELS:]
+
+    pixels = values[:PIXELS]
     if not ((pixels >= 0) & (pixels <= 1)).all():
         raise FormatError("a pixel is not between 0 and 1")
-    if sorted(flags.tolist()) != [0] * (CLASSES - 1) + [1]:
+    flags = values[PIXELS:]
+    is_one_hot = flags[flags != 0].tolist() == [1]
+    if not is_one_hot:
         raise FormatError(f"exactly one of the last {CLASSES} values must be 1, and the others 0")
     return pixels, int(flags.argmax())
 
 
-def _is_heading(fields: list[str]) -> bool:
-    """Whether a line is mostly words, or just numbers the columns."""
-    numbers = [field for field in fields if re.fullmatch(r"[-+]?[\d.]+", field)]
-    counts_up = numbers[1:4] in (["1", "2", "3"], ["2", "3", "4"])
-    return counts_up or (len(numbers) < len(fields) and len(numbers) < PIXELS // 8)
+def _fields(line: str) -> list[str]:
+    """The values in a line, with decimal points, whatever separated them."""
+    line = line.replace('"', "").strip()
+    if _commas_separate_fields(line):
+        return line.replace(",", " ").split()
+    return line.replace(",", ".").replace(";", " ").split()
+
+
+def _commas_separate_fields(line: str) -> bool:
+    """Whether this is like `0,1` or `0, 1`. In `0,5;1` and `0,5 1` the comma is a decimal one."""
+    if ";" in line:
+        return False
+    has_spaces = re.search(r"\s", line) is not None
+    has_space_after_comma = re.search(r",\s", line) is not None
+    return has_space_after_comma or not has_spaces
 
 
 def semeion(path: PathLike | None = None, *, download: bool = True) -> tuple[Array, Array]:
@@ -87,21 +104,48 @@ def semeion(path: PathLike | None = None, *, download: bool = True) -> tuple[Arr
         >>> semeion(path)[1].tolist()
         [7]
     """
-    source = locate("semeion.data") if path is None else Path(path)
-    if source is None and not download:
-        raise FileNotFoundError("semeion.data is in neither FSVM_DATA nor the cache")
-    source = source or fetch(SEMEION_URL, SEMEION_SHA256, cache_folder() / "semeion.data")
-    rows: list[tuple[Array, int]] = []
-    for number, line in enumerate(read_text(source).splitlines(), 1):
+    source = _find_semeion(download) if path is None else Path(path)
+    images: list[Array] = []
+    labels: list[int] = []
+    for number, line in enumerate(read_text(source).splitlines(), start=1):
         try:
-            rows.append(parse(line))
+            pixels, digit = parse(line)
         except FormatError as error:
-            fields = _fields(line)
-            if fields and not line.startswith("#") and (rows or not _is_heading(fields)):
-                raise FormatError(f"{source}, line {number}: {error}") from None
-    if not rows:
+            if _may_be_skipped(line, is_before_images=not images):
+                continue
+            raise FormatError(f"{source}, line {number}: {error}") from None
+        images.append(pixels)
+        labels.append(digit)
+    if not images:
         raise FormatError(f"{source} holds no line of {PIXELS} pixels and {CLASSES} flags")
-    return np.array([pixels for pixels, _ in rows]), np.array([digit for _, digit in rows])
+    return np.array(images), np.array(labels)
+
+
+def _find_semeion(may_download: bool) -> Path:
+    """A copy of Semeion's file that is here already, or else a new one in the cache."""
+    found = locate(SEMEION_FILE)
+    if found is not None:
+        return found
+    if not may_download:
+        raise FileNotFoundError(f"{SEMEION_FILE} is in neither FSVM_DATA nor the cache")
+    return fetch(SEMEION_URL, SEMEION_SHA256, cache_folder() / SEMEION_FILE)
+
+
+def _may_be_skipped(line: str, is_before_images: bool) -> bool:
+    """Whether a line that is no image is harmless: blank, a comment, or a heading at the top."""
+    fields = _fields(line)
+    if not fields or line.startswith("#"):
+        return True
+    return is_before_images and _is_heading(fields)
+
+
+def _is_heading(fields: list[str]) -> bool:
+    """Whether a line is mostly words, or just numbers the columns."""
+    numbers = [field for field in fields if re.fullmatch(r"[-+]?[\d.]+", field)]
+    # The columns may be numbered from 0 or from 1.
+    numbers_the_columns = numbers[1:4] in (["1", "2", "3"], ["2", "3", "4"])
+    has_words = len(numbers) < len(fields)
+    return numbers_the_columns or (has_words and len(numbers) < FEWEST_NUMBERS_IN_AN_IMAGE)
 
 
 def digits() -> tuple[Array, Array]:
@@ -116,11 +160,12 @@ def digits() -> tuple[Array, Array]:
         >>> digits()[0].shape
         (1797, 64)
     """
-    with (files("fsvm.datasets") / "digits.npz").open("rb") as file, np.load(file) as archive:
-        return archive["pixels"] / 8, archive["digits"].astype(int)
+    resource = files("fsvm.datasets") / "digits.npz"
+    with resource.open("rb") as file, np.load(file) as archive:
+        return archive["pixels"] / COUNT_DIVISOR, archive["digits"].astype(int)
 
 
-def render(pixels: Any) -> str:
+def render(pixels: ArrayLike) -> str:
     """A square image as text, with a block wherever a pixel is over half the brightest.
 
     Args:
@@ -138,7 +183,7 @@ def render(pixels: Any) -> str:
     """
     flat = np.ravel(pixels).astype(float)
     side = math.isqrt(len(flat))
-    if not side or side * side != len(flat):
+    if side == 0 or side * side != len(flat):
         raise ValueError(f"{len(flat)} pixels do not make a square image")
     marks = np.where(flat > flat.max() / 2, "■", " ").reshape(side, side)
-    return "\n".join(map("".join, marks))
+    return "\n".join("".join(row) for row in marks)

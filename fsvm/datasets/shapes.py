@@ -1,12 +1,26 @@
-"""The five demo sets of the F# original: points uniform on [0, 100], with labels of +1 and −1."""
+"""The five demo sets of the F# original: points uniform on [0, 100], with labels of +1 and −1.
+
+Each shows one thing about an SVM. A line separates `tight` with almost no margin, and `loose` with
+a wide one. No line separates `noisy`, which needs a soft margin, or `circle`, which needs a kernel
+that is not linear. `large` shows how long training takes.
+"""
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 
+# `noisy` flips one label in this many, which is the original's 5%.
+ROWS_PER_FLIP = 20
+# Joined to the seed, this gives `noisy` random numbers that are independent of its points.
+FLIP_STREAM = 1
 
-def _uniform(count: int, features: int, seed: int) -> Array:
-    return np.random.default_rng(seed).uniform(0, 100, (count, features))
+
+def _uniform_points(count: int, features: int, seed: int) -> Array:
+    return np.random.default_rng(seed).uniform(0, 100, size=(count, features))
+
+
+def _signs(is_positive: Array) -> Array:
+    return np.where(is_positive, 1, -1)
 
 
 def tight(*, seed: int = 0) -> tuple[Array, Array]:
@@ -22,8 +36,8 @@ def tight(*, seed: int = 0) -> tuple[Array, Array]:
         >>> tight()[0].shape
         (200, 2)
     """
-    points = _uniform(200, 2, seed)
-    return points, np.where(points.sum(axis=1) >= 100, 1, -1)
+    points = _uniform_points(count=200, features=2, seed=seed)
+    return points, _signs(points.sum(axis=1) >= 100)
 
 
 def loose(*, seed: int = 0) -> tuple[Array, Array]:
@@ -40,8 +54,8 @@ def loose(*, seed: int = 0) -> tuple[Array, Array]:
         (160, 2)
     """
     points, labels = tight(seed=seed)
-    clear = np.abs(points.sum(axis=1) - 100) > 10
-    return points[clear], labels[clear]
+    is_far_from_boundary = np.abs(points.sum(axis=1) - 100) > 10
+    return points[is_far_from_boundary], labels[is_far_from_boundary]
 
 
 def noisy(*, seed: int = 0) -> tuple[Array, Array]:
@@ -58,8 +72,10 @@ def noisy(*, seed: int = 0) -> tuple[Array, Array]:
         (200, 2)
     """
     points, labels = tight(seed=seed)
-    flipped = np.random.default_rng([seed, 1]).permutation(len(labels)) < len(labels) // 20
-    return points, np.where(flipped, -labels, labels)
+    flip_count = len(labels) // ROWS_PER_FLIP
+    # Taking the first rows of a shuffle flips exactly that many, as a coin for each row would not.
+    place_in_shuffle = np.random.default_rng([seed, FLIP_STREAM]).permutation(len(labels))
+    return points, np.where(place_in_shuffle < flip_count, -labels, labels)
 
 
 def large(*, seed: int = 0) -> tuple[Array, Array]:
@@ -75,8 +91,8 @@ def large(*, seed: int = 0) -> tuple[Array, Array]:
         >>> large()[0].shape
         (5000, 10)
     """
-    points = _uniform(5000, 10, seed)
-    return points, np.where(points.sum(axis=1) >= 500, 1, -1)
+    points = _uniform_points(count=5000, features=10, seed=seed)
+    return points, _signs(points.sum(axis=1) >= 500)
 
 
 def circle(*, seed: int = 0) -> tuple[Array, Array]:
@@ -92,5 +108,7 @@ def circle(*, seed: int = 0) -> tuple[Array, Array]:
         >>> circle()[0].shape
         (1000, 2)
     """
-    points = _uniform(1000, 2, seed)
-    return points, np.where(np.hypot(*(points - [40, 60]).T) >= 30, 1, -1)
+    points = _uniform_points(count=1000, features=2, seed=seed)
+    x, y = points.T
+    distances = np.hypot(x - 40, y - 60)
+    return points, _signs(distances >= 30)

@@ -1,3 +1,5 @@
+"""The data sets, and the download of Semeion's file from a server on this machine."""
+
 import hashlib
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -10,14 +12,22 @@ from fsvm import datasets
 from fsvm.datasets import download, handwriting
 
 PIXELS = np.random.default_rng(0).integers(0, 2, (3, 256))
-CLEAN = "".join(
-    " ".join([*(f"{p}.0000" for p in pixels), *(str(int(d == digit)) for d in range(10))]) + " \r\n"
-    for pixels, digit in zip(PIXELS, (7, 0, 9), strict=True)
-)
+DIGITS = [7, 0, 9]
+
+
+def semeion_line(pixels, digit):
+    """One image, exactly as the original file spells it."""
+    values = [f"{pixel}.0000" for pixel in pixels]
+    flags = ["1" if flag == digit else "0" for flag in range(10)]
+    return " ".join(values + flags) + " \r\n"
+
+
+CLEAN = "".join(semeion_line(pixels, digit) for pixels, digit in zip(PIXELS, DIGITS, strict=True))
 
 
 def is_the_sample(loaded):
-    return (loaded[0] == PIXELS).all() and loaded[1].tolist() == [7, 0, 9]
+    pixels, digits = loaded
+    return (pixels == PIXELS).all() and digits.tolist() == DIGITS
 
 
 @pytest.mark.parametrize(
@@ -29,7 +39,7 @@ def is_the_sample(loaded):
         CLEAN.replace(".", ",").replace(" ", ";") + ";;;\n",
         " ".join(f"V{n}" for n in range(266)) + "\n" + CLEAN.replace(".", ",").replace(" ", "\t"),
     ],
-    ids=range(5),
+    ids=["original", "blank lines", "title and commas", "semicolons", "heading and tabs"],
 )
 def test_semeion_as_people_save_it(tmp_path, text):
     (tmp_path / "copy").write_bytes(text.encode())
@@ -44,7 +54,7 @@ def test_semeion_as_people_save_it(tmp_path, text):
         ("5" + CLEAN, "pixel"),
         ("<html>", "no line"),
     ],
-    ids=range(4),
+    ids=["cut short", "a letter", "too bright", "a web page"],
 )
 def test_a_faulty_semeion_file_is_refused(tmp_path, text, message):
     (tmp_path / "copy").write_text(text, newline="")
@@ -55,10 +65,9 @@ def test_a_faulty_semeion_file_is_refused(tmp_path, text, message):
 def test_parse_and_render():
     pixels, digit = datasets.parse(CLEAN.splitlines()[0])
     lines = datasets.render(pixels).split("\n")
-    assert (
-        digit == 7
-        and [[mark == "■" for mark in line] for line in lines] == PIXELS[0].reshape(16, 16).tolist()
-    )
+    blocks = [[mark == "■" for mark in line] for line in lines]
+    assert digit == 7
+    assert blocks == PIXELS[0].reshape(16, 16).tolist()
 
 
 @pytest.fixture
@@ -75,15 +84,15 @@ def uci(monkeypatch):
             self.send_response(404 if server.fault == "missing" else 200)
             self.send_header("Content-Length", str(len(CLEAN)))
             self.end_headers()
-            self.wfile.write(
-                {"cut": CLEAN[:99], "changed": CLEAN[::-1]}.get(server.fault, CLEAN).encode()
-            )
+            damaged = {"cut": CLEAN[:99], "changed": CLEAN[::-1]}
+            self.wfile.write(damaged.get(server.fault, CLEAN).encode())
 
         def log_message(self, *_):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    server.requests, server.fault = 0, None
+    server.requests = 0
+    server.fault = None
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.delenv("FSVM_DATA", raising=False)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
@@ -98,34 +107,34 @@ def uci(monkeypatch):
 def test_it_downloads_once_and_only_if_allowed(uci):
     with pytest.raises(FileNotFoundError):
         datasets.semeion(download=False)
-    assert (
-        is_the_sample(datasets.semeion())
-        and is_the_sample(datasets.semeion())
-        and uci.requests == 1
-    )
+    assert is_the_sample(datasets.semeion())
+    assert is_the_sample(datasets.semeion())
+    assert uci.requests == 1
 
 
 @pytest.mark.parametrize("fault", ["missing", "cut", "changed", "silent"])
 def test_a_failed_download_leaves_nothing(uci, fault, tmp_path, monkeypatch):
     uci.fault = fault
-    monkeypatch.setattr(download, "TIMEOUT", 0.3)
+    monkeypatch.setattr(download, "SILENCE_SECONDS", 0.3)
     with pytest.raises(OSError, match="download"):
         datasets.semeion()
     assert not [path for path in tmp_path.rglob("*") if path.is_file()]
 
 
 def test_the_checksum_is_the_real_files(data):
-    assert (
-        hashlib.sha256(data("semeion.data").read_bytes()).hexdigest() == handwriting.SEMEION_SHA256
-    )
+    content = data("semeion.data").read_bytes()
+    assert hashlib.sha256(content).hexdigest() == handwriting.SEMEION_SHA256
 
 
 def test_the_embedded_digits_are_scikit_learns():
-    (pixels, digits), theirs = datasets.digits(), load_digits()
-    assert (pixels * 8 == theirs.data).all() and (digits == theirs.target).all()
+    pixels, digits = datasets.digits()
+    theirs = load_digits()
+    assert (pixels * 8 == theirs.data).all()
+    assert (digits == theirs.target).all()
 
 
 def test_the_demo_sets():
     assert (datasets.noisy()[1] != datasets.tight()[1]).sum() == 10
     assert np.abs(datasets.loose()[0].sum(axis=1) - 100).min() > 10
-    assert datasets.large()[0].shape == (5000, 10) and datasets.circle()[0].shape == (1000, 2)
+    assert datasets.large()[0].shape == (5000, 10)
+    assert datasets.circle()[0].shape == (1000, 2)
