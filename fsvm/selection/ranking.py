@@ -1,66 +1,146 @@
-"""Metrics of decisions and of probabilities, and the curves behind them."""
+"""Metrics of decisions and of probabilities, and the curves behind them.
+
+A model's *outputs* are its decisions or its probabilities. They rank the rows from most to least
+likely to be in a class. A threshold cuts that ranking in two: the members of the class above it
+are the true positives, and the other rows above it are the false positives. Lowering the threshold
+traces the ROC curve and the precision-recall curve, so their areas do not depend on any one cut.
+
+With more than two classes, each class against the rest is a binary problem of its own.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.currying import curried2
 from fsvm.points.labels import as_labels, encode_labels
+from fsvm.selection.metrics import ValuesLike
+
+# A row of probabilities may miss a sum of 1 by this much, since they may have been rounded.
+SUM_TOLERANCE = 1e-4
 
 
-def binary_problems(truth: Any, outputs: Any, classes: Any) -> tuple[list[Any], Array, Array]:
-    """The classes, whether each row is in each, and the outputs with a column for each.
+class OutputsByClass(NamedTuple):
+    """Some binary problems, each of one class against the rest.
 
-    One output a row belongs to the larger of two labels, so then that is the only class.
+    Attributes:
+        labels: The positive class of each problem.
+        is_member: Whether each row is in that class, with a column for each problem.
+        outputs: Each row's output for that class, in the same shape.
     """
-    labels, values = as_labels(truth), np.asarray(outputs, float)
-    if values.ndim not in (1, 2) or len(values) != len(labels) or not len(labels):
-        raise ValueError(f"cannot score outputs of shape {values.shape} on {len(labels)} labels")
+
+    labels: list[object]
+    is_member: Array
+    outputs: Array
+
+
+class PositiveCounts(NamedTuple):
+    """The rows above each threshold, from the highest. Both counts begin at 0, and end at all."""
+
+    true_positives: Array
+    false_positives: Array
+
+
+def binary_problems(
+    truth: ValuesLike, outputs: ArrayLike, classes: ValuesLike | None
+) -> OutputsByClass:
+    """A binary problem for each column of the outputs.
+
+    `classes` gives the columns' labels, which by default are the sorted labels in `truth`. One
+    output a row belongs to the larger of two labels, so then that is the only positive class.
+    """
+    true_labels = as_labels(truth)
+    columns = _output_columns(outputs, row_count=len(true_labels))
+    occurring, codes = encode_labels(true_labels)
+    labels = occurring.tolist() if classes is None else as_labels(classes).tolist()
+    _check_labels(labels, occurring=occurring.tolist(), column_count=columns.shape[1])
+
+    place_of_code = np.array([labels.index(label) for label in occurring.tolist()])
+    is_member = place_of_code[codes][:, None] == np.arange(len(labels))
+    if columns.shape[1] == 1:
+        return OutputsByClass(labels[1:], is_member[:, 1:], columns)
+    return OutputsByClass(labels, is_member, columns)
+
+
+def _output_columns(outputs: ArrayLike, row_count: int) -> Array:
+    """The outputs as a matrix with this many rows. One output a row makes a single column."""
+    values = np.asarray(outputs, dtype=float)
+    if values.ndim not in (1, 2) or len(values) != row_count or row_count == 0:
+        raise ValueError(f"cannot score outputs of shape {values.shape} on {row_count} labels")
     if np.isnan(values).any():
         raise ValueError("the outputs to score contain NaN")
-    found, codes = encode_labels(labels)
-    names = (found if classes is None else as_labels(classes)).tolist()
-    if unknown := [label for label in found.tolist() if label not in names]:
-        raise ValueError(f"the label {unknown[0]!r} is not among the model's classes, {names}")
-    values = values.reshape(len(labels), -1)
-    if len(names) != max(values.shape[1], 2):
+    return values.reshape(row_count, -1)
+
+
+def _check_labels(labels: list[object], occurring: list[object], column_count: int) -> None:
+    """Check that the model's labels include all that occur, and suit its columns of outputs."""
+    for label in occurring:
+        if label not in labels:
+            raise ValueError(f"the label {label!r} is not among the model's classes, {labels}")
+    # A single column serves two classes.
+    class_count = max(column_count, 2)
+    if len(labels) != class_count:
         raise ValueError(
-            f"the outputs are for {max(values.shape[1], 2)} classes, but the labels have "
-            f"{len(names)}; give a column for each, and classes= if some are absent"
+            f"the outputs are for {class_count} classes, but the labels have "
+            f"{len(labels)}; give a column for each, and classes= if some are absent"
         )
-    places = np.array([names.index(label) for label in found.tolist()])[codes]
-    members = places[:, None] == np.arange(len(names))
-    if values.shape[1] == 1:
-        return names[1:], members[:, 1:], values
-    return names, members, values
 
 
-def counts_above(members: Array, values: Array) -> tuple[Array, Array]:
-    """The true and false positives, as the threshold falls past each distinct value."""
-    order = np.argsort(-values, kind="stable")
-    last = np.append(np.flatnonzero(values[order][1:] != values[order][:-1]), len(values) - 1)
-    hits = np.cumsum(members[order])[last]
-    return np.append(0, hits), np.append(0, last + 1 - hits)
+def counts_above(is_member: Array, outputs: Array) -> PositiveCounts:
+    """The true and false positives, as the threshold falls past each distinct output."""
+    highest_first = np.argsort(-outputs, kind="stable")
+    ranked = outputs[highest_first]
+    # No threshold can separate equal outputs, so a count is taken only at the last of each run.
+    ends_a_run = np.append(ranked[1:] != ranked[:-1], True)
+    run_ends = np.flatnonzero(ends_a_run)
+    rows_above = run_ends + 1
+    members_above = np.cumsum(is_member[highest_first])[run_ends]
+    return PositiveCounts(
+        true_positives=np.append(0, members_above),
+        false_positives=np.append(0, rows_above - members_above),
+    )
 
 
-def _averaged(
-    area: Callable[[Array, Array], float], truth: Any, outputs: Any, classes: Any
-) -> float:
-    names, members, values = binary_problems(truth, outputs, classes)
+def _mean_area(area: Callable[[PositiveCounts], float], problems: OutputsByClass) -> float:
+    """The mean area under a curve for each class. Of two classes, only the larger is scored."""
+    problem_count = len(problems.labels)
+    scored_columns = range(problem_count) if problem_count > 2 else [problem_count - 1]
     areas = []
-    for at in range(len(names)) if len(names) > 2 else [-1]:
-        if members[:, at].all() or not members[:, at].any():
+    for column in scored_columns:
+        is_member = problems.is_member[:, column]
+        if is_member.all() or not is_member.any():
+            label = problems.labels[column]
             raise ValueError(
-                f"a ranking needs rows in and out of the class {names[at]!r}; use fewer folds"
+                f"a ranking needs rows in and out of the class {label!r}; use fewer folds"
             )
-        areas.append(area(*counts_above(members[:, at], values[:, at])))
+        areas.append(area(counts_above(is_member, problems.outputs[:, column])))
     return float(np.mean(areas))
 
 
+def _roc_area(counts: PositiveCounts) -> float:
+    """The area under the true positive rate, plotted against the false positive rate."""
+    positive_count = counts.true_positives[-1]
+    negative_count = counts.false_positives[-1]
+    # The trapezoid rule counts a tie between a positive row and a negative one as half right.
+    area_in_counts = np.trapezoid(y=counts.true_positives, x=counts.false_positives)
+    return float(area_in_counts / positive_count / negative_count)
+
+
+def _precision_recall_area(counts: PositiveCounts) -> float:
+    """The sum over the thresholds of the precision there, times the recall that is gained there."""
+    # The first threshold has no row above it, and so has no precision.
+    rows_above = counts.true_positives[1:] + counts.false_positives[1:]
+    precisions = counts.true_positives[1:] / rows_above
+    newly_found = np.diff(counts.true_positives)
+    positive_count = counts.true_positives[-1]
+    return float(newly_found @ precisions / positive_count)
+
+
 @curried2
-def roc_auc(truth: Any, decisions: Any, *, classes: Any = None) -> float:
+def roc_auc(truth: ValuesLike, decisions: ArrayLike, *, classes: ValuesLike | None = None) -> float:
     """The area under the ROC curve: the chance that a positive row outranks a negative one.
 
     Args:
@@ -78,15 +158,13 @@ def roc_auc(truth: Any, decisions: Any, *, classes: Any = None) -> float:
         >>> roc_auc(["no", "no", "yes", "yes"], [-2.0, 0.5, 0.1, 3.0])
         0.75
     """
-
-    def area(hits: Array, misses: Array) -> float:
-        return float(np.trapezoid(hits, misses) / hits[-1] / misses[-1])
-
-    return _averaged(area, truth, decisions, classes)
+    return _mean_area(_roc_area, binary_problems(truth, decisions, classes))
 
 
 @curried2
-def average_precision(truth: Any, decisions: Any, *, classes: Any = None) -> float:
+def average_precision(
+    truth: ValuesLike, decisions: ArrayLike, *, classes: ValuesLike | None = None
+) -> float:
     """The mean precision at the thresholds where each positive row is first found.
 
     Args:
@@ -104,15 +182,13 @@ def average_precision(truth: Any, decisions: Any, *, classes: Any = None) -> flo
         >>> round(average_precision([0, 1, 0, 1], [1, 2, 3, 4]), 3)
         0.833
     """
-
-    def area(hits: Array, misses: Array) -> float:
-        return float(np.diff(hits) @ (hits[1:] / (hits + misses)[1:]) / hits[-1])
-
-    return _averaged(area, truth, decisions, classes)
+    return _mean_area(_precision_recall_area, binary_problems(truth, decisions, classes))
 
 
 @curried2
-def log_likelihood(truth: Any, probabilities: Any, *, classes: Any = None) -> float:
+def log_likelihood(
+    truth: ValuesLike, probabilities: ArrayLike, *, classes: ValuesLike | None = None
+) -> float:
     """The mean log of the probability given to the true class: the log loss, negated.
 
     Args:
@@ -130,9 +206,13 @@ def log_likelihood(truth: Any, probabilities: Any, *, classes: Any = None) -> fl
         >>> round(log_likelihood([0, 1], [0.5, 0.5]), 4)
         -0.6931
     """
-    _, members, values = binary_problems(truth, probabilities, classes)
-    if values.shape[1] == 1:
-        members, values = np.hstack([~members, members]), np.hstack([1 - values, values])
-    if values.min() < 0 or not np.allclose(values.sum(axis=1), 1, atol=1e-4):
+    _, is_member, chances = binary_problems(truth, probabilities, classes)
+    if chances.shape[1] == 1:
+        # The smaller of the two labels has the other rows, and the rest of the probability.
+        is_member = np.hstack([~is_member, is_member])
+        chances = np.hstack([1 - chances, chances])
+    if chances.min() < 0 or not np.allclose(chances.sum(axis=1), 1, atol=SUM_TOLERANCE):
         raise ValueError("probabilities must lie between 0 and 1, and sum to 1 in each row")
-    return float(np.log(values[members].clip(EPSILON, 1 - EPSILON)).mean())
+    # Without the clipping, one true class with a probability of 0 would make the mean −∞.
+    chances_of_truth = chances[is_member].clip(EPSILON, 1 - EPSILON)
+    return float(np.log(chances_of_truth).mean())

@@ -1,3 +1,5 @@
+"""The metrics against scikit-learn's, and what cross-validation gives to each kind of score."""
+
 from functools import partial
 
 import numpy as np
@@ -13,9 +15,12 @@ LEARN = svc(radial_bias(1.0), tolerance=1e-7)
 
 
 def sample(classes, count=90, seed=0):
+    """Overlapping clouds of points, labelled "a", "b" and so on."""
     random = np.random.default_rng(seed)
     codes = random.permutation(count) % classes
-    return random.normal(size=(count, 2)) + codes[:, None] / 2, np.array([*"abcd"])[codes]
+    return random.normal(size=(count, 2)) + codes[:, None] / 2, np.array(["a", "b", "c", "d"])[
+        codes
+    ]
 
 
 @pytest.mark.parametrize("classes", [2, 3, 4])
@@ -24,23 +29,29 @@ def test_metrics_equal_scikit_learns_ties_included(classes, seed):
     truth = sample(classes, seed=seed)[1]
     chances = np.random.default_rng(seed).integers(1, 4, (90, classes)) * 1.0
     chances /= chances.sum(axis=1, keepdims=True)
-    guess, is_binary = np.array([*"abcd"])[chances.argmax(axis=1)], classes == 2
-    ranks, positive = (chances[:, 1], {"pos_label": "b"}) if is_binary else (chances, {})
+    guess = np.array(["a", "b", "c", "d"])[chances.argmax(axis=1)]
+    if classes == 2:
+        ranks = chances[:, 1]
+        options = {"pos_label": "b"}
+    else:
+        ranks = chances
+        options = {"average": "macro"}
     for ours, theirs in [
         (fsvm.roc_auc(truth, ranks), metrics.roc_auc_score(truth, ranks, multi_class="ovr")),
         (
             fsvm.average_precision(truth)(ranks),
-            metrics.average_precision_score(truth, ranks, **positive),
+            metrics.average_precision_score(truth, ranks, **options),
         ),
         (fsvm.log_likelihood(truth, chances), -metrics.log_loss(truth, chances)),
-        (fsvm.f1(truth, guess), metrics.f1_score(truth, guess, **positive or {"average": "macro"})),
+        (fsvm.f1(truth, guess), metrics.f1_score(truth, guess, **options)),
     ]:
         assert ours == pytest.approx(theirs, abs=1e-12)
 
 
 @pytest.mark.parametrize("score", [fsvm.roc_auc, metrics.roc_auc_score])
 def test_ranking_scores_get_decisions(score):
-    (xs, labels), splitter = sample(2), StratifiedKFold(3, shuffle=True, random_state=0)
+    xs, labels = sample(2)
+    splitter = StratifiedKFold(3, shuffle=True, random_state=0)
     expected = cross_val_score(SVC(gamma=1, tol=1e-7), xs, labels, cv=splitter, scoring="roc_auc")
     assert cross_validate(LEARN, xs, labels, folds=splitter, score=score) == pytest.approx(expected)
 
@@ -57,11 +68,13 @@ def test_probability_scores_get_probabilities(classes):
 
 
 def test_groups_stay_together():
-    (xs, labels), groups = sample(2), np.arange(90) // 7
+    xs, labels = sample(2)
+    groups = np.arange(90) // 7
     splits = fsvm.folds(labels, 4, groups=groups)
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(90))
     for train, test in splits:
-        assert not set(groups[train]) & set(groups[test]) and 20 <= len(test) <= 28
+        assert not set(groups[train]) & set(groups[test])
+        assert 20 <= len(test) <= 28
     run = partial(cross_validate, LEARN, xs, labels)
     assert run(folds=4, groups=groups).tolist() == run(folds=splits).tolist()
     theirs = run(folds=GroupKFold(3).split(xs, labels, groups))
