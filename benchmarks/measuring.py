@@ -13,7 +13,7 @@ from problems import Problem
 from sklearn import svm
 
 import fsvm
-from fsvm.io.libsvm_model import libsvm_kernel
+from fsvm.io.libsvm_names import libsvm_kernel
 
 CACHE_MB = 1000
 

@@ -26,7 +26,7 @@ from fsvm.cli.commands import (
     TrainCommand,
     TrainingOptions,
 )
-from fsvm.io.libsvm_model import KERNELS
+from fsvm.io.libsvm_names import KERNELS
 from fsvm.io.sheet_columns import NameOrPosition
 
 # A grid with this many steps along one axis is surely a mistake.

@@ -14,7 +14,7 @@ from fsvm.cli.few_classes import AnyClasses
 from fsvm.cli.preparing import TrainingSet, own_kernel_of
 from fsvm.combinators.calibrated import CalibratedLearner
 from fsvm.io.cells import parse_number
-from fsvm.io.libsvm_model import libsvm_kernel
+from fsvm.io.libsvm_names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel
 from fsvm.models.model import Model
 from fsvm.training.learner import Learner

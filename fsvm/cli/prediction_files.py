@@ -14,7 +14,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.files import read_text, write_text
 from fsvm.cli.inputs import has_suffix, is_named_as_table
 from fsvm.io.cells import parse_number
-from fsvm.io.libsvm_data import exact
+from fsvm.io.libsvm_data import exact_text
 
 # A spreadsheet would run text that begins like this as a formula.
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
@@ -22,7 +22,7 @@ _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
 
 def as_text(value: object) -> str:
     """A label or a number as it is written, so that 1.0 and 1 are both "1"."""
-    return exact(value) if isinstance(value, float) else str(value)
+    return exact_text(value) if isinstance(value, float) else str(value)
 
 
 def write_predictions(path: str, rows: Sequence[Sequence[object]]) -> None:

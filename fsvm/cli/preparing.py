@@ -13,7 +13,7 @@ from fsvm.cli.column_record import ColumnRecord
 from fsvm.cli.commands import KernelFlags, SvmType, TrainingOptions
 from fsvm.cli.expression import parse_kernel
 from fsvm.cli.inputs import DataReader, FileData, LibsvmData
-from fsvm.io.libsvm_model import are_integers, kernel_name
+from fsvm.io.libsvm_names import are_integers, kernel_name
 from fsvm.io.sheet_columns import NameOrPosition
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.kinds import Kind, kinds_of

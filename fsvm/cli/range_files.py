@@ -22,7 +22,7 @@ from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text
 from fsvm.cli.column_record import RECORD_PREFIX
 from fsvm.cli.commands import Interval
-from fsvm.io.libsvm_data import exact
+from fsvm.io.libsvm_data import exact_text
 
 # Indices are read as floats, which hold every integer below this exactly.
 INDEX_LIMIT = 1e15
@@ -65,7 +65,7 @@ def ranges_text(ranges: Ranges) -> str:
 
 
 def _line(numbers: Iterable[float]) -> str:
-    return " ".join(map(exact, numbers)) + "\n"
+    return " ".join(map(exact_text, numbers)) + "\n"
 
 
 def read_ranges(path: PathLike) -> Ranges:

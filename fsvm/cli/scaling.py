@@ -19,7 +19,7 @@ from fsvm.cli.commands import Interval, ScaleCommand
 from fsvm.cli.inputs import DataReader, FileData, TableData, open_data
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.range_files import Ranges, TargetRange, is_range_file, ranges_text, read_ranges
-from fsvm.io.libsvm_data import exact
+from fsvm.io.libsvm_data import exact_text
 
 ONLY_NUMBERS = "scale prints LIBSVM's format, which holds only numbers; try train --standardize"
 
@@ -168,4 +168,4 @@ def _libsvm_line(label: float, indices: Array, row: Array) -> str:
     is_stored = row != 0
     entries = zip(indices[is_stored].tolist(), row[is_stored].tolist(), strict=True)
     features = "".join(f"{index}:{value:g} " for index, value in entries)
-    return f"{exact(label)} {features}\n"
+    return f"{exact_text(label)} {features}\n"

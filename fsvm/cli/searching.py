@@ -12,7 +12,7 @@ from fsvm.cli.inputs import open_data
 from fsvm.cli.learners import learner_for, shows_progress
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.preparing import TrainingSet, own_kernel_of, read_training_set, usable_folds
-from fsvm.io.libsvm_model import KERNELS
+from fsvm.io.libsvm_names import KERNELS
 from fsvm.models.model import Model
 from fsvm.training.learner import Learner
 

@@ -25,7 +25,7 @@ from fsvm.cli.preparing import (
 from fsvm.cli.scores import regression_scores
 from fsvm.combinators.calibrated import Calibrated
 from fsvm.combinators.one_vs_one import OneVsOne
-from fsvm.io.libsvm_model import model_text
+from fsvm.io.libsvm_model_writing import model_text
 from fsvm.io.saving import MANIFEST, is_saved_model, write_model
 from fsvm.models.machine import Machine
 from fsvm.models.model import Model, classes_of, report_of

@@ -123,7 +123,7 @@ class CalibratedLearner(Combinator[Calibrated]):
     def train(self, data: Data, start: Model | None) -> Calibrated:
         data = _without_weightless_classes(data, class_weights_of(self.inner))
         classes, all_codes = data.classes()
-        rows = data.weighted_rows
+        rows = data.counted_rows
         codes = all_codes[rows]
         class_sizes = np.bincount(codes)
         self._check_class_sizes(classes, class_sizes)

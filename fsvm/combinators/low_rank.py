@@ -100,7 +100,7 @@ class LowRankLearner(Combinator[LowRankModel]):
         # The clock starts here, so that computing the features counts against the time limit.
         limits = self.limits()
         data = data.without_weightless_points()
-        rows = self.landmarks(data.weighted_rows)
+        rows = self.landmarks(data.counted_rows)
         if len(rows) > MOST_RANK:
             raise ValueError(f"rank is {self.rank}, but must be at most {MOST_RANK}")
         refuse_levels_as_numbers(task.kernel, data.points)

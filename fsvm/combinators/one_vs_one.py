@@ -23,7 +23,7 @@ from fsvm.combinators.subproblems import BinarySubproblem
 from fsvm.models.expansion import in_chunks
 from fsvm.models.model import Model
 from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import Fused, Separate, pairs, served_by_class
+from fsvm.models.parts import Fused, Separate, class_pairs, parts_of_each_class
 from fsvm.points.forms import Points, PointsLike
 from fsvm.training.class_weights import ClassWeight
 from fsvm.training.data import Data
@@ -107,7 +107,7 @@ class OneVsOne(Multiclass):
         is_positive = np.arange(count - 1) < np.arange(count)[:, None]
         signs = np.where(is_positive, 1, -1).astype(np.int8)
         return VotingRules(
-            parts=served_by_class(count),
+            parts=parts_of_each_class(count),
             signs=signs[:, :, None],
             thresholds=self._thresholds()[:, None],
         )
@@ -128,7 +128,7 @@ class OneVsOne(Multiclass):
         return np.arange(len(self.classes)) if self.order is None else self.order
 
     def is_seen_by(self, part: int, codes: Array) -> Array:
-        return np.isin(codes, pairs(len(self.classes))[part])
+        return np.isin(codes, class_pairs(len(self.classes))[part])
 
     def check_fields(self) -> None:
         expect(len(self.parts.reports) == comb(len(self.classes), 2))
@@ -144,11 +144,13 @@ class OneVsOneLearner(MulticlassLearner):
 
     @staticmethod
     def subproblems(class_count: int) -> list[BinarySubproblem]:
-        return [BinarySubproblem(negative=low, positive=high) for low, high in pairs(class_count)]
+        return [
+            BinarySubproblem(negative=low, positive=high) for low, high in class_pairs(class_count)
+        ]
 
     def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
         """Each class is a group, since a row can serve only the pairs that its class is in."""
-        return codes, served_by_class(class_count)
+        return codes, parts_of_each_class(class_count)
 
     def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
         """Always: as in scikit-learn's SVC, "balanced" compares all the classes, and not two."""

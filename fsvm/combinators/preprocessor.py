@@ -57,7 +57,7 @@ class _Fit:
     name: str
 
     def __call__(self, data: Data, read: Reading) -> UserState:
-        rows = data.weighted_rows
+        rows = data.counted_rows
         points = data[rows].points
         with blamed(f"preprocessor {self.name}"):
             state = self.function(as_given(layout_of(points).read_only()))

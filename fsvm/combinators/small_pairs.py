@@ -39,7 +39,7 @@ from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.matrix import threads
 from fsvm.matrix.binding import Bound, shared_matrix
 from fsvm.models.machine import Machine
-from fsvm.models.parts import Fused, Separate, served_by_class
+from fsvm.models.parts import Fused, Separate, parts_of_each_class
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Report, Status
 from fsvm.solver.stack import Stack, solve_together
@@ -127,9 +127,9 @@ class PairTable:
         self.class_sizes = _class_sizes(codes)
         class_count = len(self.class_sizes)
         sorted_rows = np.argsort(codes, kind="stable")
-        weighted_rows = sorted_rows[codes[sorted_rows] >= 0]
-        self.rows_by_class = np.split(weighted_rows, self.class_sizes.cumsum()[:-1])
-        self.serves = served_by_class(class_count)
+        counted_rows = sorted_rows[codes[sorted_rows] >= 0]
+        self.rows_by_class = np.split(counted_rows, self.class_sizes.cumsum()[:-1])
+        self.serves = parts_of_each_class(class_count)
         self.coefficients = np.zeros((len(codes), class_count - 1))
         self.biases = np.zeros(comb(class_count, 2))
         self.reports = np.full(len(self.biases), UNREACHED, object)

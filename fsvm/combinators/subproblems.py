@@ -169,7 +169,7 @@ def _train_on_shared_matrix(
         bias = machine.bias + bound.bias_change(support, machine.coefficients)
         # `dot` is a placeholder. The machine's own kernel would carry the whole matrix with it
         # from a worker's process.
-        yield replace(machine, kernel=dot, support=support, bias=bias)
+        yield replace(machine, kernel=dot, support=support, bias=float(bias))
 
 
 def _with_signs(data: Data, positive: int) -> Data:

@@ -24,7 +24,7 @@ from fsvm.models.model import (
     require_fitted,
 )
 from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import pairs
+from fsvm.models.parts import class_pairs
 from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import Point, Points, as_one_point
 
@@ -182,7 +182,7 @@ def explain(model: Model, x: Point, *, label: object = None, against: object = N
     favoured, rival = _classes_to_compare(model, point, labels, label, against)
     if rival is None:
         return replace(_explain_part(model, point, part=favoured), label=labels[favoured])
-    part = pairs(len(labels)).index((min(favoured, rival), max(favoured, rival)))
+    part = class_pairs(len(labels)).index((min(favoured, rival), max(favoured, rival)))
     # A pair's own decision is positive for its later class.
     sign = OutputMap(slope=1.0 if favoured > rival else -1.0)
     why = _mapped(_explain_part(model, point, part), sign)

@@ -21,8 +21,6 @@ from fsvm.solver.rules import PlattRule, SimpleRule
 from fsvm.solver.steps import Rule
 from fsvm.solver.stopping import pivot_budget
 
-__all__ = ["platt_smo", "signed_data", "simple_smo", "smo"]
-
 
 @curried4
 def simple_smo(

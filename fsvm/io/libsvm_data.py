@@ -99,9 +99,9 @@ def format_rows(leading_numbers: Array, points: Points, *, zero_based: bool) -> 
     matrix = as_vectors(points)
     offset = first_index(zero_based)
     for row, numbers in enumerate(leading_numbers.tolist()):
-        leading_tokens = [exact(number) for number in numbers]
+        leading_tokens = [exact_text(number) for number in numbers]
         entries = [
-            f"{column + offset}:{exact(value)}"
+            f"{column + offset}:{exact_text(value)}"
             for column, value in _columns_and_values(matrix, row)
             if value != 0
         ]
@@ -116,10 +116,10 @@ def _columns_and_values(matrix: DenseOrSparse, row: int) -> Iterable[tuple[int, 
     return zip(matrix.indices[stored].tolist(), matrix.data[stored].tolist(), strict=True)
 
 
-def exact(value: float) -> str:
+def exact_text(value: float) -> str:
     """The shortest text that reads back as the same number.
 
-    >>> exact(2.0), exact(0.1), exact(-0.0)
+    >>> exact_text(2.0), exact_text(0.1), exact_text(-0.0)
     ('2', '0.1', '0')
     """
     # Adding zero turns −0.0 into 0.0, and changes no other number.

@@ -19,7 +19,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.models.machine import Machine
-from fsvm.models.parts import Fused, pairs
+from fsvm.models.parts import Fused, class_pairs
 
 
 class LibsvmArrays(NamedTuple):
@@ -56,11 +56,11 @@ def our_parts(order: Array) -> tuple[Array, Array]:
     >>> parts.tolist(), signs.tolist()
     ([1, 2, 0], [1.0, 1.0, -1.0])
     """
-    part_of_codes = {codes: part for part, codes in enumerate(pairs(len(order)))}
+    part_of_codes = {codes: part for part, codes in enumerate(class_pairs(len(order)))}
     code_of_rank = order.tolist()
     parts = []
     signs = []
-    for first_rank, second_rank in pairs(len(order)):
+    for first_rank, second_rank in class_pairs(len(order)):
         their_positive = code_of_rank[first_rank]
         their_negative = code_of_rank[second_rank]
         our_negative, our_positive = sorted((their_positive, their_negative))
@@ -78,7 +78,7 @@ def coefficient_columns(ranks: Array, first_rank: int, second_rank: int) -> Arra
     return np.where(ranks == first_rank, second_rank - 1, first_rank)
 
 
-def layout(model: Machine | OneVsOne, order: Array) -> LibsvmArrays:
+def libsvm_arrays(model: Machine | OneVsOne, order: Array) -> LibsvmArrays:
     """The model's coefficients and biases, for classes listed in this order."""
     if isinstance(model, OneVsOne):
         fused = model.parts
@@ -118,7 +118,9 @@ def _by_rank(
     parts, signs = our_parts(order)
 
     table = np.zeros((len(codes), class_count - 1))
-    for (first_rank, second_rank), part, sign in zip(pairs(class_count), parts, signs, strict=True):
+    for (first_rank, second_rank), part, sign in zip(
+        class_pairs(class_count), parts, signs, strict=True
+    ):
         rows, coefficients = terms[part]
         columns = coefficient_columns(ranks[rows], first_rank, second_rank)
         table[rows, columns] = sign * coefficients

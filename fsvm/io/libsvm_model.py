@@ -25,17 +25,6 @@ from typing import Any
 from fsvm._base.files import PathLike, read_text, write_text
 from fsvm.io.libsvm_model_reading import model_from_text
 from fsvm.io.libsvm_model_writing import model_text
-from fsvm.io.libsvm_names import KERNELS, are_integers, kernel_name, libsvm_kernel
-
-__all__ = [
-    "KERNELS",
-    "are_integers",
-    "kernel_name",
-    "libsvm_kernel",
-    "model_text",
-    "read_libsvm_model",
-    "write_libsvm_model",
-]
 
 
 # The result is typed `Any` because only the file says which class of model it is.

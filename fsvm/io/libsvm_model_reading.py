@@ -26,7 +26,7 @@ from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.models.machine import NO_REPORT, Machine
 from fsvm.models.model import Fitted
-from fsvm.models.parts import fuse, pairs, served_by_class
+from fsvm.models.parts import class_pairs, fuse, parts_of_each_class
 
 
 @dataclass(frozen=True)
@@ -227,7 +227,7 @@ def _machine_for_each_pair(file: _ModelFile, order: Array, ranks: Array) -> list
     no_vectors = file.rows.points[:0]
     machines = []
     for (first_rank, second_rank), sign, rho in zip(
-        pairs(len(order)), signs, file.rho, strict=True
+        class_pairs(len(order)), signs, file.rho, strict=True
     ):
         support = np.flatnonzero((ranks == first_rank) | (ranks == second_rank))
         columns = coefficient_columns(ranks[support], first_rank, second_rank)
@@ -264,7 +264,7 @@ def _voting_classifier(
         kernel=file.kernel,
         points=file.rows.points,
         groups=order[ranks],
-        serves=served_by_class(len(classes)),
+        serves=parts_of_each_class(len(classes)),
     )
     return OneVsOne(classes, fused, order=order)
 

@@ -10,8 +10,8 @@ from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
 from fsvm.combinators.calibrated import Calibrated
 from fsvm.combinators.one_vs_one import OneVsOne
-from fsvm.io.libsvm_data import exact, format_rows
-from fsvm.io.libsvm_layout import LibsvmArrays, class_order, layout, our_parts
+from fsvm.io.libsvm_data import exact_text, format_rows
+from fsvm.io.libsvm_layout import LibsvmArrays, class_order, libsvm_arrays, our_parts
 from fsvm.io.libsvm_names import KERNELS, TASKS, are_integers, kernel_name, libsvm_parameters
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
@@ -37,7 +37,7 @@ def model_text(model: object, zero_based: bool) -> str:
         return _constant_classifier_text(classes[0])
 
     order = class_order(svm)
-    arrays = layout(svm, order)
+    arrays = libsvm_arrays(svm, order)
     lines = [
         f"svm_type {_LIBSVM_TASK_NAMES[task]}\n",
         *kernel_lines,
@@ -88,7 +88,7 @@ def _constant_classifier_text(label: int) -> str:
         "nr_class 1\n"
         "total_sv 0\n"
         "rho\n"
-        f"label {exact(label)}\n"
+        f"label {exact_text(label)}\n"
         "nr_sv 0\n"
         "SV\n"
     )
@@ -127,7 +127,7 @@ def _support_vector_lines(
 
 def _line(key: str, numbers: Iterable[float]) -> str:
     """One line of the header."""
-    words = [exact(number) for number in numbers]
+    words = [exact_text(number) for number in numbers]
     return " ".join([key, *words]) + "\n"
 
 

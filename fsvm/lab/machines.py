@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
-from fsvm.fsharp.smo import signed_data
+from fsvm.fsharp.parameters import signed_data
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.vector import dot, gaussian, polynomial
 from fsvm.lab.quadratic import progress_printer

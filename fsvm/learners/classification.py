@@ -39,7 +39,7 @@ from fsvm.training.class_weights import (
 )
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
-from fsvm.training.task import Fit, Solver, Task
+from fsvm.training.task import DualFit, Solver, Task
 
 # ν may pass its largest feasible value by this share, since that value is itself rounded.
 NU_ROUNDING = 1e-14
@@ -49,7 +49,7 @@ CUT_SHORT = (Status.TIME_LIMIT, Status.INTERRUPTED, Status.DEPTH)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class Classifier(Task):
+class ClassificationTask(Task):
     """A task for labels of any type and any number of classes. Its `solve_dual` sees only ±1."""
 
     class_weight: ClassWeight = None
@@ -90,7 +90,7 @@ def box(signs: Array, largest_alpha: Array | float) -> tuple[Array, Array]:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SVC(Classifier):
+class SVC(ClassificationTask):
     """C-SVC (Cortes and Vapnik, 1995), in which each unit of slack costs C."""
 
     C: float = 1.0
@@ -100,7 +100,7 @@ class SVC(Classifier):
         super().__post_init__()
         checks.positive("C", self.C, infinite=True)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
         """Solve the textbook dual:
 
             maximise  Σαᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ    where  0 ≤ αᵢ ≤ C·sᵢ  and  Σyᵢαᵢ = 0
@@ -125,7 +125,7 @@ class SVC(Classifier):
         if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
             raise NoSolution("no hard margin exists: the classes overlap; use a finite C")
         (level,) = solution.levels
-        return Fit(coefficients=solution.beta, bias=-level, report=solution.report)
+        return DualFit(coefficients=solution.beta, bias=-level, report=solution.report)
 
     def stays_optimal(self, model: Model, other: Learner[Model], data: Data) -> bool:
         """Whether `model` is also the solution for `other`, whose C must be no smaller.
@@ -151,7 +151,7 @@ def _largest_alpha(model: Model) -> float:
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class NuSVC(Classifier):
+class NuSVC(ClassificationTask):
     """ν-SVC (Schölkopf and others, 2000). In place of C it has ν, which nu.py explains."""
 
     nu: float = 0.5
@@ -173,7 +173,7 @@ class NuSVC(Classifier):
             shown = f"{_rounded_down(largest_nu):.6g}"
             raise NoSolution(f"nu={self.nu} is infeasible; the largest feasible nu here is {shown}")
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
         """Solve the dual, on LIBSVM's scale:
 
             minimise  ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ    where  0 ≤ αᵢ ≤ sᵢ,  Σyᵢαᵢ = 0  and  Σαᵢ = ν·Σsᵢ
@@ -216,7 +216,7 @@ class NuSVC(Classifier):
         # A run that was cut short may have no margin yet, and is then left on its own scale.
         scale = rho if rho > 0 else 1.0
         beta_by_row = solution.beta[np.argsort(order)]
-        return Fit(coefficients=beta_by_row / scale, bias=bias / scale, report=solution.report)
+        return DualFit(coefficients=beta_by_row / scale, bias=bias / scale, report=solution.report)
 
     def _require_margin(self, problem: Problem, solution: Solution, rho: float) -> None:
         """Raise if the optimum has w = 0, as it does when ν is too small for the classes' overlap.

@@ -23,7 +23,7 @@ from fsvm.solver.feasible import feasible
 from fsvm.solver.problem import Problem
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
-from fsvm.training.task import Fit, Solver, Task
+from fsvm.training.task import DualFit, Solver, Task
 
 # The tolerance's unit may be this many times ρ. So small an excess is not worth another run.
 UNIT_ALLOWANCE = 2
@@ -41,7 +41,7 @@ class OneClass(Task):
         super().__post_init__()
         check_nu(self.nu)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
         """Solve the dual, on LIBSVM's scale:
 
             minimise  ½ αᵀKα    where  0 ≤ αᵢ ≤ sᵢ  and  Σαᵢ = ν·Σsᵢ
@@ -80,7 +80,7 @@ class OneClass(Task):
         # Points on the boundary are only within the tolerance of zero, and they are inliers.
         threshold = nextafter(-self.tolerance * unit, -inf)
         report = replace(solution.report, pivots=pivots)
-        return Fit(coefficients=beta, bias=-rho, report=report, threshold=threshold)
+        return DualFit(coefficients=beta, bias=-rho, report=report, threshold=threshold)
 
 
 def _likely_range_of_rho(diagonal: Array, total: float) -> tuple[float, float]:

@@ -29,7 +29,7 @@ from fsvm.solver.problem import Problem
 from fsvm.solver.report import Status
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
-from fsvm.training.task import Fit, Solver, Task
+from fsvm.training.task import DualFit, Solver, Task
 
 # This many mean absolute deviations span nearly all the targets, and so the outputs too.
 DEVIATIONS_IN_RANGE = 10
@@ -82,7 +82,7 @@ def _coefficients(beta: Array) -> Array:
     return np.asarray(beta.reshape(2, -1).sum(axis=0))
 
 
-class Regressor(Task):
+class RegressionTask(Task):
     """A task whose targets are amounts."""
 
     @property
@@ -91,7 +91,7 @@ class Regressor(Task):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class SVR(Regressor):
+class SVR(RegressionTask):
     """ε-SVR (Vapnik, 1995), in which each unit of error outside the tube costs C."""
 
     C: float = 1.0
@@ -103,7 +103,7 @@ class SVR(Regressor):
         super().__post_init__()
         checks.positive("C", self.C, infinite=True)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
         """Solve the textbook dual:
 
             minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*) + ε·Σ(αᵢ + αᵢ*)
@@ -131,7 +131,7 @@ class SVR(Regressor):
         if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
             raise NoSolution("no hard margin exists: no tube this narrow fits; use a finite C")
         (level,) = solution.levels
-        return Fit(
+        return DualFit(
             coefficients=_coefficients(solution.beta),
             bias=median - level,
             report=solution.report,
@@ -140,7 +140,7 @@ class SVR(Regressor):
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
-class NuSVR(Regressor):
+class NuSVR(RegressionTask):
     """ν-SVR (Schölkopf and others, 2000). In place of ε it has ν, which nu.py explains."""
 
     C: float = 1.0
@@ -153,7 +153,7 @@ class NuSVR(Regressor):
         checks.positive("C", self.C)
         check_nu(self.nu)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
         """Solve the dual, on LIBSVM's scale:
 
             minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*)
@@ -187,7 +187,7 @@ class NuSVR(Regressor):
         solution = solver(problem, np.concatenate([alpha, minus_alpha_star]))
 
         top_level, bottom_level = solution.levels
-        return Fit(
+        return DualFit(
             coefficients=_coefficients(solution.beta),
             bias=median - (top_level + bottom_level) / 2,
             report=solution.report,

@@ -155,7 +155,7 @@ def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) 
     if side.cost >= costs.PYTHON_CALL:
         return ByRows(computed, cache_bytes=cache_mb * 1e6 / 2)
     if count <= store and _whole_matrix_fits(count, cache_mb):
-        values = tiles.filled_square(kernel, side, computed.cost)
+        values = tiles.kernel_square(kernel, side, computed.cost)
         return Stored(require_finite(kernel, values))
     return computed
 
@@ -285,4 +285,6 @@ def gram(kernel: KernelLike, xs: PointsLike, ys: PointsLike = None) -> Array:
     left, encode = prepare(kernel, row_points)
     right = left if ys is None else encode(column_points)
     _warn_if_calls_are_slow(kernel, left, right, values=len(left) * len(right))
-    return require_finite(kernel, tiles.filled(kernel, left, right, costs.FLOAT64 * left.cost))
+    return require_finite(
+        kernel, tiles.kernel_block(kernel, left, right, costs.FLOAT64 * left.cost)
+    )

@@ -63,10 +63,10 @@ class Computed(Matrix):
 
     def block(self, rows: Array, columns: Array) -> Array:
         right = self.side if is_everything(columns, len(self)) else self.side[columns]
-        return self._checked(tiles.filled(self.kernel, self.side[rows], right, self.cost))
+        return self._checked(tiles.kernel_block(self.kernel, self.side[rows], right, self.cost))
 
     def square(self, rows: Array) -> Array:
-        return self._checked(tiles.filled_square(self.kernel, self.side[rows], self.cost))
+        return self._checked(tiles.kernel_square(self.kernel, self.side[rows], self.cost))
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
         weights = weights.astype(self.dtype)

@@ -169,7 +169,7 @@ def nystrom(
 
 def _mapping(kernel: Kernel, landmarks: Prepared) -> Array:
     """M for these landmarks, with a warning if the kernel is indefinite on them."""
-    values = tiles.filled_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost)
+    values = tiles.kernel_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost)
     mapping, is_indefinite = whitening(require_finite(kernel, values))
     if is_indefinite:
         warn(f"{kernel} has negative eigenvalues here, and low_rank leaves those directions out")

@@ -66,7 +66,7 @@ def over_tiles(task: Callable[[T], None], tiles: Sequence[T], values: int, cost:
     threads.run(task, tiles, parallel_work(values, cost))
 
 
-def filled(kernel: Kernel, left: Prepared, right: Prepared, cost: float) -> Array:
+def kernel_block(kernel: Kernel, left: Prepared, right: Prepared, cost: float) -> Array:
     """All of K[left, right], in float64."""
     values = np.empty((len(left), len(right)))
 
@@ -81,7 +81,7 @@ def filled(kernel: Kernel, left: Prepared, right: Prepared, cost: float) -> Arra
     return values
 
 
-def filled_square(kernel: Kernel, side: Prepared, cost: float) -> Array:
+def kernel_square(kernel: Kernel, side: Prepared, cost: float) -> Array:
     """All of K[side, side], in float64, computing one triangle and mirroring it."""
     values = np.empty((len(side), len(side)))
 

@@ -15,7 +15,7 @@ from fsvm.kernels.kernel import Kernel
 from fsvm.models.model import Fitted, Model
 from fsvm.models.parts import Fused, Separate
 from fsvm.points.forms import Points
-from fsvm.solver.report import Report, summary
+from fsvm.solver.report import Report, combined_report
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +55,7 @@ class Multiclass(Fitted):
     @cached_property
     def report(self) -> Report:
         """One report for all the parts. It is None only if fsvm's solver trained none of them."""
-        return cast(Report, summary(list(self.parts.reports)))
+        return cast(Report, combined_report(list(self.parts.reports)))
 
     @property
     def kernel(self) -> Kernel:

@@ -30,16 +30,16 @@ from fsvm.solver.report import Report
 SIGNS = np.array([-1, 1])
 
 
-def pairs(count: int) -> list[tuple[int, int]]:
+def class_pairs(count: int) -> list[tuple[int, int]]:
     """The two codes that each one-against-one part separates, in the order of the parts.
 
-    >>> pairs(3)
+    >>> class_pairs(3)
     [(0, 1), (0, 2), (1, 2)]
     """
     return list(combinations(range(count), 2))
 
 
-def served_by_class(count: int) -> Array:
+def parts_of_each_class(count: int) -> Array:
     """For each class, the numbers of its one-against-one parts: one for each other class, in order.
 
     >>> served_by_class(3).tolist()

@@ -15,7 +15,7 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.plot.style import INK, axes, colour, legend, literal, marker
 from fsvm.points.labels import LabelsLike
-from fsvm.selection.ranking import binary_problems, counts_above, log_likelihood, roc_auc
+from fsvm.selection.ranking import counts_above, log_likelihood, outputs_by_class, roc_auc
 
 # ROC curves have no marks, so they differ in these styles as well as in colour.
 LINE_STYLES = ("-", "--", "-.")
@@ -36,7 +36,7 @@ def _classes_to_draw(
     truth: LabelsLike, outputs: ArrayLike, classes: LabelsLike | None
 ) -> list[ClassOutputs]:
     """Every class; or, of two, only the larger, since the other's curve would mirror it."""
-    labels, members, values = binary_problems(truth, outputs, classes)
+    labels, members, values = outputs_by_class(truth, outputs, classes)
     every_class = [
         ClassOutputs(label, is_member=members[:, column], outputs=values[:, column])
         for column, label in enumerate(labels)

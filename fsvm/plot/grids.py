@@ -18,7 +18,7 @@ from fsvm.matrix.binding import gram
 from fsvm.plot.style import axes, literal
 from fsvm.points.forms import PointsLike, as_points
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
-from fsvm.selection.metrics import tally
+from fsvm.selection.metrics import classes_and_confusion
 from fsvm.selection.search import RESULT_COLUMNS, Search
 
 # A grid with more cells than this along a side has no room to print their values.
@@ -214,7 +214,7 @@ def confusion(truth: LabelsLike, predicted: LabelsLike, *, ax: Axes | None = Non
         >>> ax = confusion(list("aab"), list("abb"))
     """
     ax = axes(ax)
-    classes, counts = tally(truth, predicted)
+    classes, counts = classes_and_confusion(truth, predicted)
     labels = classes.tolist()
     image = _draw_cells(ax, counts, row_labels=labels, column_labels=labels, cmap="Blues")
     _print_values(ax, image, counts, number_format="d", font_size="small")

@@ -49,7 +49,7 @@ def _refuse_text_against_numbers(texts: Array, numbers: Array) -> None:
         raise ValueError(f"one side is text and the other numbers, such as {examples}")
 
 
-def tally(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
+def classes_and_confusion(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
     """The sorted labels that occur on either side, and the confusion matrix over them."""
     true_labels, predictions = _comparable(truth, predicted)
     # numpy would convert labels of different kinds to one kind. As objects they stay as they are.
@@ -105,7 +105,7 @@ def confusion_matrix(truth: ValuesLike, predicted: ValuesLike) -> Array:
         >>> confusion_matrix(["a", "a", "b"], ["a", "b", "b"]).tolist()
         [[1, 1], [0, 1]]
     """
-    _, counts = tally(truth, predicted)
+    _, counts = classes_and_confusion(truth, predicted)
     return counts
 
 
@@ -128,7 +128,7 @@ def class_rates(truth: ValuesLike, predicted: ValuesLike) -> dict[Any, float]:
         >>> class_rates(["a", "a", "b"], ["a", "b", "b"])
         {'a': 0.5, 'b': 1.0}
     """
-    classes, counts = tally(truth, predicted)
+    classes, counts = classes_and_confusion(truth, predicted)
     right_counts = counts.diagonal()
     class_sizes = counts.sum(axis=1)
     # This rate is the class's recall. A label that is only ever predicted has none.
@@ -180,7 +180,7 @@ def f1(truth: ValuesLike, predicted: ValuesLike, *, classes: ValuesLike | None =
         >>> f1([0, 1, 1, 1], [1, 1, 1, 0]) == 2 / 3
         True
     """
-    occurring, counts = tally(truth, predicted)
+    occurring, counts = classes_and_confusion(truth, predicted)
     # Precision is right / times predicted, and recall is right / class size. This form of their
     # harmonic mean is defined even where one of them is 0 / 0.
     times_predicted = counts.sum(axis=0)

@@ -44,7 +44,7 @@ class PositiveCounts(NamedTuple):
     false_positives: Array
 
 
-def binary_problems(
+def outputs_by_class(
     truth: ValuesLike, outputs: ArrayLike, classes: ValuesLike | None
 ) -> OutputsByClass:
     """A binary problem for each column of the outputs.
@@ -158,7 +158,7 @@ def roc_auc(truth: ValuesLike, decisions: ArrayLike, *, classes: ValuesLike | No
         >>> roc_auc(["no", "no", "yes", "yes"], [-2.0, 0.5, 0.1, 3.0])
         0.75
     """
-    return _mean_area(_roc_area, binary_problems(truth, decisions, classes))
+    return _mean_area(_roc_area, outputs_by_class(truth, decisions, classes))
 
 
 @curried2
@@ -182,7 +182,7 @@ def average_precision(
         >>> round(average_precision([0, 1, 0, 1], [1, 2, 3, 4]), 3)
         0.833
     """
-    return _mean_area(_precision_recall_area, binary_problems(truth, decisions, classes))
+    return _mean_area(_precision_recall_area, outputs_by_class(truth, decisions, classes))
 
 
 @curried2
@@ -206,7 +206,7 @@ def log_likelihood(
         >>> round(log_likelihood([0, 1], [0.5, 0.5]), 4)
         -0.6931
     """
-    _, is_member, chances = binary_problems(truth, probabilities, classes)
+    _, is_member, chances = outputs_by_class(truth, probabilities, classes)
     if chances.shape[1] == 1:
         # The smaller of the two labels has the other rows, and the rest of the probability.
         is_member = np.hstack([~is_member, is_member])

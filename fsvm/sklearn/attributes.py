@@ -12,7 +12,7 @@ from scipy import sparse
 
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import Sparse
-from fsvm.io.libsvm_layout import layout
+from fsvm.io.libsvm_layout import libsvm_arrays
 from fsvm.models.geometry import weights
 from fsvm.models.machine import Machine
 from fsvm.sklearn.functions import EstimatorModel
@@ -39,7 +39,7 @@ def dual_solution(model: EstimatorModel) -> DualSolution:
     """What `support_`, `n_support_`, `dual_coef_` and `intercept_` are made from."""
     # A model without classes makes no use of their order.
     class_count = 2 if model.classes is None else len(model.classes)
-    positions, counts, coefficients, biases = layout(model, np.arange(class_count))
+    positions, counts, coefficients, biases = libsvm_arrays(model, np.arange(class_count))
     has_two_classes = isinstance(model, Machine) and model.classes is not None
     sign = -1 if has_two_classes else 1
     return DualSolution(

@@ -30,7 +30,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.matrices import DenseOrSparse, is_sparse
 from fsvm._base.variance import variance_of_cells
-from fsvm.io.libsvm_model import libsvm_kernel
+from fsvm.io.libsvm_names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot

@@ -53,7 +53,7 @@ def level(rising: Array, falling: Array) -> float:
     return float(sum(finite_ends) / len(finite_ends))
 
 
-def unit(problem: Problem, state: State) -> float:
+def decision_unit(problem: Problem, state: State) -> float:
     """What an error must be divided by to be in the units of the final model's decisions.
 
     That is 1, except in ν-SVC. Its margin ρ is half the distance between the levels of its two
@@ -99,13 +99,13 @@ def _largest_lead_of_two(rising: Array, falling: Array) -> float:
 
 def is_optimal(problem: Problem, state: State) -> bool:
     """Whether a state with fresh float64 errors is within the tolerance, rounding and all."""
-    return certain_gap(problem, state) <= problem.tolerance * unit(problem, state)
+    return certain_gap(problem, state) <= problem.tolerance * decision_unit(problem, state)
 
 
 def attainable_gap(problem: Problem, state: State) -> float:
     """The KKT gap at which to stop: the tolerance, unless rounding is coarser than that."""
     rounding = typical_noise(problem, state.beta) + TARGET_ROUNDINGS * EPSILON * problem.target_size
-    return max(problem.tolerance * unit(problem, state), rounding)
+    return max(problem.tolerance * decision_unit(problem, state), rounding)
 
 
 def typical_noise(problem: Problem, beta: Array) -> float:

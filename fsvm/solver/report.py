@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.solver.optimality import duality_gap, kkt_gap, objective, unit
+from fsvm.solver.optimality import decision_unit, duality_gap, kkt_gap, objective
 from fsvm.solver.problem import Problem, State
 
 # A point this many times the typical length is an outlier: its kernel values swamp six digits of
@@ -91,7 +91,7 @@ class Report:
 def report(problem: Problem, state: State, status: Status) -> Report:
     """The report on a state, in the units of the final model."""
     # ν-SVC's weights will be divided by its margin, and the objectives are quadratic in them.
-    margin = unit(problem, state)
+    margin = decision_unit(problem, state)
     scale = margin if margin != 0 else 1.0
     return Report(
         status=status,
@@ -102,7 +102,7 @@ def report(problem: Problem, state: State, status: Status) -> Report:
     )
 
 
-def summary(reports: Iterable[Report | None]) -> Report | None:
+def combined_report(reports: Iterable[Report | None]) -> Report | None:
     """One report for many binary subproblems: the worst status and KKT gap, and sums of the rest.
 
     A user's own model may have no report. If none of them has one, there is no summary.
@@ -130,7 +130,7 @@ def _severity(report: Report) -> int:
     return 0 if report.converged else 1
 
 
-def outlier(diagonal: Array, rows: Array | None) -> str:
+def outlier_description(diagonal: Array, rows: Array | None) -> str:
     """A description of the point that is far longer than the rest, or "" if there is none.
 
     `diagonal` holds k(x, x) for each point, and `rows` the numbers by which the user knows them.
@@ -144,9 +144,9 @@ def outlier(diagonal: Array, rows: Array | None) -> str:
     return f"row {row} is an outlier, {radii[longest] / typical:.2g} times as long as most points"
 
 
-def cause(diagonal: Array, rows: Array | None) -> str:
+def numerical_cause(diagonal: Array, rows: Array | None) -> str:
     """What about these points is hard for floating point, or "" if nothing is."""
-    if description := outlier(diagonal, rows):
+    if description := outlier_description(diagonal, rows):
         return description
     largest = float(np.abs(diagonal).max())
     return f"kernel values reach {largest:.1g}" if largest > HUGE else ""

@@ -13,7 +13,7 @@ import numpy as np
 
 from fsvm._base.arrays import EPSILON
 from fsvm.solver.descent import Descent
-from fsvm.solver.optimality import kkt_gap, least_margin, typical_noise, unit
+from fsvm.solver.optimality import decision_unit, kkt_gap, least_margin, typical_noise
 from fsvm.solver.problem import Checked, Problem, State
 from fsvm.solver.report import Status
 
@@ -113,4 +113,4 @@ def is_ill_conditioned(problem: Problem, state: State) -> bool:
 def _margin_has_collapsed(problem: Problem, state: State) -> bool:
     """Whether ν-SVC's margin is down to rounding, and so is ‖w‖²/Σα, which can only fall."""
     mean_margin = abs(state.beta @ state.errors) / state.alpha.sum()
-    return bool(max(mean_margin, unit(problem, state)) < least_margin(problem, state.beta))
+    return bool(max(mean_margin, decision_unit(problem, state)) < least_margin(problem, state.beta))

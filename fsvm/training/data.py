@@ -60,7 +60,7 @@ class Data:
         return np.ones(len(self)) if self.given_weights is None else self.given_weights
 
     @property
-    def weighted_rows(self) -> Array:
+    def counted_rows(self) -> Array:
         """The numbers of the rows that count, which are those whose weight is not zero."""
         rows = np.flatnonzero(self.weights)
         if len(rows) == 0:
@@ -75,7 +75,7 @@ class Data:
         """
         if self.weights.all():
             return self
-        rows = np.where(self.weights > 0, np.arange(len(self)), self.weighted_rows[0])
+        rows = np.where(self.weights > 0, np.arange(len(self)), self.counted_rows[0])
         return replace(self, points=self.points[rows])
 
     def classes(self) -> tuple[Array, Array]:
@@ -83,7 +83,7 @@ class Data:
 
         A code is the position of the row's label among those, or −1 if its weight is zero.
         """
-        rows = self.weighted_rows
+        rows = self.counted_rows
         classes, counted_codes = encode_labels(self.targets[rows])
         if len(classes) < 2:
             found = classes.tolist()[0]

@@ -25,13 +25,13 @@ Result = TypeVar("Result")
 Work = Callable[[Sequence[Item]], Iterable[Result]]
 
 
-class _ThreadState(threading.local):
+class _WorkerState(threading.local):
     """Each thread's own `stop_file`, which is None unless it is working on a batch."""
 
     stop_file: Path | None = None
 
 
-_this_thread = _ThreadState()
+_this_thread = _WorkerState()
 
 
 def distribute(

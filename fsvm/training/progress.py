@@ -9,7 +9,7 @@ from math import log
 from typing import TypeVar
 
 from fsvm.solver.limits import Watcher
-from fsvm.solver.optimality import kkt_gap, unit
+from fsvm.solver.optimality import decision_unit, kkt_gap
 from fsvm.solver.problem import Problem, State
 
 T = TypeVar("T")
@@ -26,7 +26,7 @@ def with_bar(items: Iterable[T], total: int, name: str, shown: bool) -> Iterable
 
 
 @contextmanager
-def gap_bar(shown: bool) -> Iterator[Watcher | None]:
+def kkt_gap_bar(shown: bool) -> Iterator[Watcher | None]:
     """A watcher for the solver, whose bar fills as the KKT gap falls to the tolerance.
 
     Nobody knows how many pivots a fit will take. But the KKT gap falls roughly geometrically, so
@@ -56,6 +56,6 @@ def gap_bar(shown: bool) -> Iterator[Watcher | None]:
 
 def _kkt_gap_as_reported(problem: Problem, state: State) -> float:
     """The KKT gap in the tolerance's units. For ν-SVC that is the margin, once there is one."""
-    scale = unit(problem, state)
+    scale = decision_unit(problem, state)
     gap = kkt_gap(problem, state)
     return gap / scale if scale else gap

@@ -32,13 +32,13 @@ from fsvm.models.model import Model
 from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.problem import Problem
-from fsvm.solver.report import NUMERICAL, Report, cause, outlier
+from fsvm.solver.report import NUMERICAL, Report, numerical_cause, outlier_description
 from fsvm.solver.solve import Solution, solve
 from fsvm.training.class_weights import ClassWeight
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner, checked_start
 from fsvm.training.parallel import stop_if_abandoned
-from fsvm.training.progress import gap_bar
+from fsvm.training.progress import kkt_gap_bar
 
 # A function that solves a problem, starting from a β that meets the problem's constraints.
 Solver: TypeAlias = Callable[[Problem, Array], Solution]
@@ -47,7 +47,7 @@ Solver: TypeAlias = Callable[[Problem, Array], Solution]
 NEGLIGIBLE_BIAS = 1e-9
 
 
-class Fit(NamedTuple):
+class DualFit(NamedTuple):
     """A task's answer, before it becomes a `Machine`.
 
     Attributes:
@@ -101,7 +101,7 @@ class Task(Learner[Machine]):
             checks.non_negative("time_limit", self.time_limit, infinite=True)
 
     @abstractmethod
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
         """State this task as the dual problem, solve it, and read the answer.
 
         `matrix` is K for the rows of `data`, whose weights are all positive. `guess` has a
@@ -138,10 +138,10 @@ class Task(Learner[Machine]):
     def train(self, data: Data, start: Model | None) -> Machine:
         stop_if_abandoned()
         limits = self.limits()
-        rows = data.weighted_rows
+        rows = data.counted_rows
         guess = _coefficients_by_row(checked_start(start, Machine), len(data))[rows]
         counted = data[rows]
-        with one_blas_thread(), gap_bar(limits.progress) as watch:
+        with one_blas_thread(), kkt_gap_bar(limits.progress) as watch:
             bound = self.bind(counted)
             solver = partial(solve, limits=limits, watch=watch)
             fit = self._solve_and_diagnose(bound.matrix, counted, guess, solver)
@@ -159,7 +159,9 @@ class Task(Learner[Machine]):
             epsilon=fit.epsilon,
         )
 
-    def _solve_and_diagnose(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> Fit:
+    def _solve_and_diagnose(
+        self, matrix: Matrix, data: Data, guess: Array, solver: Solver
+    ) -> DualFit:
         """`solve_dual`, but a failure says what in the data caused it, if that is plain to see.
 
         The diagonal of K holds the points' squared lengths. One that is huge swamps the other
@@ -168,14 +170,16 @@ class Task(Learner[Machine]):
         try:
             fit = self.solve_dual(matrix, data, guess, solver)
         except NoSolution:
-            description = outlier(matrix.diagonal, data.rows)
+            description = outlier_description(matrix.diagonal, data.rows)
             if not description:
                 raise
             message = f"{description}, which hides any solution; mend or remove it"
             raise NoSolution(message) from None
         if fit.report.status not in NUMERICAL:
             return fit
-        return fit._replace(report=replace(fit.report, cause=cause(matrix.diagonal, data.rows)))
+        return fit._replace(
+            report=replace(fit.report, cause=numerical_cause(matrix.diagonal, data.rows))
+        )
 
     def _final_bias(self, bias: float, bound: Bound, support: Array, coefficients: Array) -> float:
         """The bias for the caller's own points, since `bound` may have centred them.

@@ -58,11 +58,11 @@ class AutomaticLearner(Combinator[Model]):
         whole_kernel = kernel_for_whole(data.points)
         if whole_kernel is not None:
             return self._learner_with(whole_kernel, has_amounts=False)
-        roles = roles_of(data.points[data.weighted_rows])
+        roles = roles_of(data.points[data.counted_rows])
         has_amounts = bool(roles.amounts)
         # The kernel sees filled and standardised columns, so the quantiles must be of those.
         without_ranks = self._learner_with(kernel_for(roles, quantiles={}), has_amounts)
-        standardised = staged(without_ranks, data).points[data.weighted_rows]
+        standardised = staged(without_ranks, data).points[data.counted_rows]
         quantiles = quantiles_of(standardised, roles.amounts)
         return self._learner_with(kernel_for(roles, quantiles), has_amounts)
 

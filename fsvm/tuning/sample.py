@@ -14,7 +14,7 @@ CLASS_FLOOR = 1 / 4
 
 def sampled_rows(data: Data, size: int, *, has_classes: bool, seed: int) -> Array:
     """The sorted numbers of at most `size` random rows, none of which has a weight of zero."""
-    rows = np.random.default_rng(seed).permutation(data.weighted_rows)
+    rows = np.random.default_rng(seed).permutation(data.counted_rows)
     if has_classes and len(rows) > size:
         classes, codes = data.classes()
         quota = int(CLASS_FLOOR * size / len(classes))

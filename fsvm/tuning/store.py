@@ -25,7 +25,7 @@ from fsvm.kernels.evaluation.prepared import (
     prepare,
 )
 from fsvm.kernels.kernel import Kernel, require_finite
-from fsvm.matrix.tiles import filled_square
+from fsvm.matrix.tiles import kernel_square
 from fsvm.points.forms import Points
 from fsvm.tuning.tiling import Tile, map_upper_tiles
 
@@ -76,7 +76,7 @@ class MeasureStore:
         if measure not in self._matrices:
             kernel = _BareMeasure(measure)
             side, _ = prepare(kernel, self.points)
-            self._matrices[measure] = frozen(filled_square(kernel, side, costs.FLOAT64 * side.cost))
+            self._matrices[measure] = frozen(kernel_square(kernel, side, costs.FLOAT64 * side.cost))
         return self._matrices[measure]
 
     def on(self, feature: Feature) -> "MeasureStore":

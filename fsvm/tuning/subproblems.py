@@ -13,7 +13,7 @@ from fsvm._base.arrays import Array
 from fsvm.combinators.one_vs_all import OneVsAllLearner
 from fsvm.learners.regression import regression_targets
 from fsvm.models.model import Model
-from fsvm.models.parts import pairs
+from fsvm.models.parts import class_pairs
 from fsvm.selection.splitting import Split
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
@@ -84,7 +84,7 @@ def _subproblem_targets(learner: Learner[Model], sample: Data, seed: int) -> Ite
     is_one_vs_all = any(isinstance(layer, OneVsAllLearner) for layer in learner.layers())
     if is_one_vs_all and len(classes) > 2:
         return (np.where(codes == code, 1.0, -1.0) for code in range(len(classes)))
-    chosen = np.random.default_rng(seed).permutation(pairs(len(classes)))[:MOST_PAIRS]
+    chosen = np.random.default_rng(seed).permutation(class_pairs(len(classes)))[:MOST_PAIRS]
     return (
         np.select([codes == negative, codes == positive], [-1.0, 1.0], default=np.nan)
         for negative, positive in chosen

@@ -152,7 +152,7 @@ class TunedLearner(Combinator[Tuned]):
             history=tuple(history),
             loss=best.loss,
             rows=frozen(objective.rows),
-            total=len(data.weighted_rows),
+            total=len(data.counted_rows),
         )
 
     def train(self, data: Data, start: Model | None) -> Tuned:
