@@ -13,7 +13,6 @@ from problems import Problem
 from sklearn import svm
 
 import fsvm
-from fsvm.io.libsvm_names import libsvm_kernel
 
 CACHE_MB = 1000
 
@@ -39,12 +38,22 @@ def race(runs: dict[str, Callable[[], Any]], seconds: float = 8) -> dict[str, tu
     return {name: (min(times[name]), results[name]) for name in runs}
 
 
+def kernel_for(name: str, degree: int = 3, gamma: float = 1.0, coef0: float = 0.0) -> fsvm.Kernel:
+    """scikit-learn's kernel of this name. It uses public names alone, which every release has."""
+    kernels = {
+        "linear": fsvm.dot,
+        "poly": fsvm.polynomial(degree, gamma=gamma, coef0=coef0),
+        "rbf": fsvm.radial_bias(gamma**-0.5),
+    }
+    return kernels[name]
+
+
 def learner_for(problem: Problem) -> fsvm.Learner:
     """The fsvm learner that matches the problem's scikit-learn parameters."""
     options = {"cache_mb": CACHE_MB, **problem.parameters}
     name = options.pop("kernel", "rbf")
     settings = {key: options.pop(key) for key in ("degree", "gamma", "coef0") if key in options}
-    kernel = libsvm_kernel("polynomial" if name == "poly" else name, **settings)
+    kernel = kernel_for(name, **settings)
     make = {"SVC": fsvm.svc, "SVR": fsvm.svr, "OneClassSVM": fsvm.one_class}[problem.estimator]
     return make(kernel, **options)
 
