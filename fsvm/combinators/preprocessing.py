@@ -64,6 +64,7 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
     options: tuple[tuple[str, object], ...] = ()
 
     def train(self, data: Data, start: Model | None) -> "Preprocessed":
+        """Learn the state, train `inner` on the changed data, and keep both in one model."""
         inner_start = self._inner_start(start)
         state, changed = self._fit_and_apply(data)
         model = self.inner.train(changed, inner_start)
@@ -76,6 +77,7 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
         return changed
 
     def _fit_and_apply(self, data: Data) -> tuple[Frozen, Data]:
+        """The state that the training rows give, and the data as `inner` must see it."""
         data = data.without_weightless_points()
         state = self.preprocessor.fit(data, self.reading(data.points), **dict(self.options))
         with numbered_as(data.rows):
@@ -102,6 +104,7 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
         return self.preprocessor.name
 
     def reading(self, points: Points) -> Reading:
+        """Which of the caller's columns are read, so that the others are left alone."""
         # A user's function may compute the kernel's columns from any others.
         if not self.preprocessor.is_built_in:
             return EVERYTHING
@@ -165,11 +168,13 @@ class Preprocessed(Wrapper):
         return self._in_target_units(super().predict(xs))
 
     def _in_target_units(self, outputs: Array) -> Array:
+        """A regression's outputs, with any standardising of its targets undone."""
         slope, offset = self.output_map(0)
         # A classifier's outputs may be labels, which allow no arithmetic.
         return outputs if (slope, offset) == (1, 0) else outputs * slope + offset
 
     def weight_vector(self) -> Array:
+        """The inner model's w, converted to the caller's units if the preprocessor allows."""
         if self.preprocessor.weights_for_caller is None:
             raise ValueError(
                 f"the decision need not be linear in the points that {self.preprocessor} takes; "

@@ -114,6 +114,7 @@ def _asked_for(layout: Layout, columns: Keys) -> Entries:
 
 
 def _target_moments(data: Data) -> tuple[float, float]:
+    """The weighted mean and standard deviation of a regression's targets."""
     if not holds_numbers(data.targets):
         raise ValueError("targets=True is for regression, but the targets are not numbers")
     entries = layout_of(data.targets).numeric_entries(lambda key: True)
@@ -135,6 +136,7 @@ def _unstandardize(state: Standardization, points: Points) -> Points:
 
 
 def _weights_in_own_units(state: Standardization, w: Array) -> Array:
+    """w for the caller's units: w·(x − centre)/spread has the slope w/spread in x."""
     scaling = state.scaling
     weights = w.copy()
     weights[scaling.training_layout.coordinates_of(scaling.keys)] /= scaling.spreads

@@ -112,6 +112,7 @@ class ModelDecoder:
         return checked
 
     def _table(self, node: Node, depth: int) -> Table:
+        """A table, once its columns are seen to have one length and to be in its header."""
         columns = self._mapping(node, depth)
         header = tuple(self._list(node, "header", depth))
         expect(len({column.shape for column in columns.values()}) <= 1)
@@ -120,6 +121,7 @@ class ModelDecoder:
         return Table(columns, header=header, categorical=categorical)
 
     def _user_function(self, role: str, name: str) -> object:
+        """The function that the user handed back under this name, in its role in the kernel."""
         given = self.functions[name]
         if isinstance(given, Custom):
             # Decorating a function with `as_kernel` leaves the user only its kernel to hand back.

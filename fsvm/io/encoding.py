@@ -78,6 +78,7 @@ class ModelEncoder:
         return {"kind": kind, "keys": keys, "items": self._nodes(mapping.values(), depth)}
 
     def _array(self, array: Array, depth: int) -> Node:
+        """An array of objects as their nodes; any other as the number of its raw bytes in the file."""
         if array.dtype == object:
             for point in array.flat:
                 _check_plain(point)
@@ -118,6 +119,7 @@ class ModelEncoder:
         return self._mapping("family", kernel.arguments, depth) | {"name": name}
 
     def _user_function(self, function: NamedFunction | Preprocessor[Any]) -> Node:
+        """A user's function as its name. `load` must be handed the function itself."""
         if isinstance(function, Preprocessor):
             self._note_function(function.name, function)
             return {"kind": "preprocessor", "name": function.name}
@@ -127,6 +129,7 @@ class ModelEncoder:
         return {"kind": role, "name": function.name}
 
     def _note_function(self, name: str, function: object) -> None:
+        """Record a function's name, which no other function in the model may have."""
         if self.functions.setdefault(name, function) != function:
             raise ValueError(f"two functions are called {name}; give each its own name=")
 

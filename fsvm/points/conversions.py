@@ -89,6 +89,7 @@ def without_names(points: Points) -> Points:
 
 
 def _keys_come_in_one_order(table: Table) -> bool:
+    """Whether all the caller's rows list their keys alike, so that positions mean something."""
     if table.given is None:
         return True
     return len({tuple(named_fields(row).keys()) for row in table.given}) <= 1

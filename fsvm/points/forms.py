@@ -49,6 +49,7 @@ class Bags(np.ndarray[Any, Any]):
 
 
 def as_bags(mappings: Iterable[Mapping[Any, object]]) -> Bags:
+    """Mappings as an array that is marked as bags."""
     return object_array(mappings).view(Bags)
 
 
@@ -112,6 +113,7 @@ def each_point(points: Points) -> Iterator[Point]:
 
 
 def _from_structured_array(records: Array) -> Table:
+    """A table with a column for each of the array's named fields."""
     columns: dict[Key, Array] = {}
     for name in records.dtype.names or ():
         cells = unmasked(records[name])
@@ -121,6 +123,7 @@ def _from_structured_array(records: Array) -> Table:
 
 
 def _from_list(items: list[Point]) -> Points:
+    """Sparse rows as one matrix; numbers or rows of them as an array; or else objects."""
     if items and all(map(is_sparse, items)):
         rows = [item.reshape(1, -1) for item in items]
         return _canonical_csr(sys.modules["scipy.sparse"].vstack(rows))
@@ -137,6 +140,7 @@ def _from_list(items: list[Point]) -> Points:
 
 
 def _from_array(array: Array) -> Points:
+    """A numeric array as vectors or scalars, and any other as objects."""
     _refuse_complex(array.dtype)
     if array.dtype.kind not in NUMERIC_DTYPES:
         return _from_objects(array.astype(object, copy=False))

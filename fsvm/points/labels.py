@@ -37,6 +37,7 @@ def as_labels(labels: object) -> Array:
 
 
 def _from_list(items: list[object]) -> Array:
+    """A list as an array of numpy's own type if that changes no label, or else of objects."""
     types = set(map(type, items))
     is_one_family = any(all(issubclass(kind, family) for kind in types) for family in _FAMILIES)
     if not is_one_family and not types <= {str, np.str_}:

@@ -23,7 +23,8 @@ class Table:
     Attributes:
         columns: The cells of each column.
         frame: The type of data frame that it came from, if any.
-        header: If columns were left out, the name at each of the caller's positions, or None.
+        header: Empty, unless columns were left out. Then it has an item for each of the caller's
+            columns: its name if it was kept, and None if not.
         categorical: The columns that the caller declared to hold levels.
         given: The rows as the caller gave them, if they came one by one.
     """

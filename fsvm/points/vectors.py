@@ -29,6 +29,7 @@ def as_vectors(points: Points) -> DenseOrSparse:
 
 
 def _refuse_first_non_finite(points: Points, matrix: DenseOrSparse) -> NoReturn:
+    """Raise an error that names the row, and if possible the column, of the first bad value."""
     if is_sparse(matrix):
         first = np.isfinite(matrix.data).argmin()
         refuse_value(matrix.data[first], entry_rows(matrix)[first])
@@ -104,6 +105,7 @@ def _with_booleans_read(cells: Array) -> Array:
 
 
 def _floats_or_none(cells: Array) -> Array | None:
+    """The cells as floats with NaN for missing values, or None if one is no number."""
     # numpy would convert digits in a string, or a date, without a word.
     if any(isinstance(cell, str | bytes | np.datetime64) for cell in cells.flat):
         return None
@@ -114,6 +116,7 @@ def _floats_or_none(cells: Array) -> Array | None:
 
 
 def _advice(culprit: object) -> str:
+    """The end of an error's message: what the first unusable cell is, and what to do."""
     if isinstance(culprit, str | bytes):
         return (
             f"not {culprit!r:.40}; compare categories with overlap, as in "

@@ -55,6 +55,7 @@ class AutomaticLearner(Combinator[Model]):
         return self._learner_for(data).train(data, start)
 
     def _learner_for(self, data: Data) -> Learner[Model]:
+        """The tuned learner with a kernel that suits this data, and its preprocessing."""
         whole_kernel = kernel_for_whole(data.points)
         if whole_kernel is not None:
             return self._learner_with(whole_kernel, has_amounts=False)

@@ -50,9 +50,11 @@ class WithRanks(Feature):
         return f"with_ranks({dict(zip(self.keys, map(list, self.quantiles), strict=True))})"
 
     def sources(self, points: Points) -> dict[Key, Key]:
+        """For each column that it adds, the column whose ranks it holds."""
         return dict(zip(map(rank_name, self.keys), Columns(self.keys).keys_in(points), strict=True))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        """How to add the ranks to new points. They depend on the quantiles alone."""
         layout = layout_of(reference)
         sources = self.sources(reference)
         if not layout.has_fixed_columns:

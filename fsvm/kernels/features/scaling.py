@@ -46,6 +46,7 @@ class Scaled(Feature):
         return len(self.factors) > 1
 
     def factor_places(self, reference: Points) -> Array:
+        """Each coordinate has its own factor, which lets tuning find all their slopes at once."""
         return np.arange(len(self.factors))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
@@ -97,6 +98,7 @@ class ScaledColumns(Feature):
         return True
 
     def factor_places(self, reference: Points) -> Array:
+        """For each coordinate of the image, which factor it has. A category's share one."""
         widths = [1] * len(self.amounts)
         if self.categories:
             _, categories = self._splitter(reference)(reference)
@@ -116,6 +118,7 @@ class ScaledColumns(Feature):
         return split
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        """How to make each point's vector, with an indicator for each level in `reference`."""
         split = self._splitter(reference)
         if not self.categories:
             return lambda points: dense(as_vectors(split(points)[0])) * self.factors
@@ -190,6 +193,7 @@ def scaled(
 
 
 def _scaled_by_key(arguments: tuple[object, ...], categories: object) -> ScaledColumns:
+    """`scaled`, for factors that are given by the names or positions of their columns."""
     amounts, *extra = arguments
     if extra or not isinstance(amounts, Mapping) or not isinstance(categories, Mapping):
         raise TypeError("scaled takes one dict of amounts' factors, and one of categories'")

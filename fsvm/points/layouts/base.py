@@ -234,6 +234,7 @@ class Layout(ABC):
 
 
 def check_factors(factors: Array, width: int) -> None:
+    """Refuse the factors of `scaled`, unless there is one, or one for each column."""
     if len(factors) not in (1, width):
         raise ValueError(f"scaled has {len(factors)} factors for {width} features")
 

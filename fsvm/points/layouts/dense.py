@@ -1,4 +1,8 @@
-"""The layout of a numeric array."""
+"""The layout of a numeric array.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -27,6 +31,7 @@ class DenseLayout(PositionalLayout):
         return math.prod(self.points.shape[1:])
 
     def conform(self, points: Points) -> Array:
+        """New points as a numeric array in which each has the training points' shape."""
         matrix = as_matrix(without_names(points))
         if is_sparse(matrix) and is_open_ended(matrix):
             matrix = widened(matrix, self._width)
@@ -34,6 +39,10 @@ class DenseLayout(PositionalLayout):
         return dense(matrix).reshape(-1, *self.points.shape[1:])
 
     def for_function(self, points: Points) -> Points:
+        """New points as a user's own function met them in training, as far as they allow.
+
+        Points that do not fit are passed on as they are, since the function may accept them.
+        """
         points = without_names(points)
         if is_sparse(points):
             return dense(widened(points, self._width) if is_open_ended(points) else points)
@@ -47,13 +56,16 @@ class DenseLayout(PositionalLayout):
         return array.reshape(-1, *self.points.shape[1:])
 
     def for_preprocessor(self, points: Points) -> Points:
+        """The same for a user's preprocessor, where numpy could broadcast a wrong width unseen."""
         array = np.asarray(self.for_function(points))
         if array.dtype != object:
             check_width(self._width, math.prod(array.shape[1:]))
         return array
 
     def for_block_function(self) -> Callable[[Points], Points]:
+        """A user's function of two blocks gets numeric points in their own shape."""
         return self.for_function
 
     def only(self, keys: Sequence[Key]) -> Points:
+        """The points with only these columns' values, which is all that a model needs to keep."""
         return with_others_missing(self.points, keys) if self.has_columns else self.points

@@ -1,4 +1,8 @@
-"""What the layouts share whose columns are known by name."""
+"""What the layouts share whose columns are known by name.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -18,13 +22,16 @@ class NamedLayout(Layout):
     """New points are matched to the training points by the names of their fields."""
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
+        """The keys as they are. Whether a point has them is checked when it is read."""
         return list(keys)
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        """How to keep the columns that `columns(...)` asks for. One key gives that field itself."""
         names = self.resolve(keys, asker)
         return lambda points: table_or_its_column(self.as_table(points, names))
 
     def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
+        """One point with just these fields, on which to see what an inner kernel reads."""
         point = select_fields(self.points[:1], keys, absent_is_zero=True)
         return point, {key: key for key in keys}
 
@@ -56,6 +63,7 @@ def with_changed_fields(points: Points, keys: Array, change: Change) -> Points:
 def _changed_record(
     point: Point, places: Mapping[Key, int], change: Change, row: int
 ) -> Mapping[Key, object]:
+    """A copy of one mapping, in which `change` is applied to the fields among `places`."""
     fields = dict(named_fields(point))
     keys = [key for key in fields if key in places]
     try:

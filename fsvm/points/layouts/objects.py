@@ -1,4 +1,8 @@
-"""The layout of an array of objects that have no named fields."""
+"""The layout of an array of objects that have no named fields.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
@@ -37,22 +41,27 @@ class ObjectLayout(PositionalLayout):
 
     @property
     def _length(self) -> float:
+        """The number of items in the first point, against which positions are checked."""
         if self.points.ndim == 1 and isinstance(self.points[0], Sized):
             return len(self.points[0])
         return super()._length
 
     def conform(self, points: Points) -> Points:
+        """New points as rows. What they hold is left for the kernel to check."""
         return without_names(points)
 
     def _to_matrix(self) -> ToVectors:
+        """How to lay new points out as a matrix as wide as the training points' own."""
         return DenseLayout(dense(as_matrix(self.points))).conform
 
     def vectors(self, norm: int = 2) -> tuple[DenseOrSparse, ToVectors]:
+        """The training points as a numeric matrix, and how to lay new points out likewise."""
         matrix = dense(as_vectors(self.points))
         _, to_vectors = DenseLayout(matrix).vectors()
         return matrix, lambda points: matrix if points is self.points else to_vectors(points)
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        """How to keep the columns that `columns(...)` asks for. One key gives that field itself."""
         # A key that the training points lack is refused now, and not on first use.
         self.resolve(keys, asker)
 
@@ -63,6 +72,7 @@ class ObjectLayout(PositionalLayout):
         return select
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        """New points with some numeric columns changed, as when filling or standardising."""
         if self.has_columns:
             grid = as_grid(without_names(points)).astype(object)
             check_width(self.points.shape[1], grid.shape[1])
@@ -73,6 +83,10 @@ class ObjectLayout(PositionalLayout):
         return self._changed_grid(as_grid(points), keys, change)
 
     def only(self, keys: Sequence[Key]) -> Points:
+        """The points with only these columns' values, which is all that a model needs to keep.
+
+        Points that are not rows of one length have no columns to leave out.
+        """
         if self.has_columns:
             return with_others_missing(self.points, keys)
         are_rows = all(map(is_row, self.points))
@@ -83,4 +97,5 @@ class ObjectLayout(PositionalLayout):
     def map_objects(
         self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
     ) -> Points:
+        """The points with each object, such as a graph, converted to a form that can be saved."""
         return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points

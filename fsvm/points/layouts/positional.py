@@ -1,4 +1,8 @@
-"""What the layouts share whose columns are known only by position."""
+"""What the layouts share whose columns are known only by position.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -42,10 +46,12 @@ class PositionalLayout(Layout):
         return self.points.shape[1] if self.has_columns else 1
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
+        """The keys of the columns that a user asked for. An error blames `asker`."""
         length = self._length
         return [position_of(key, length, asker) for key in keys]
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        """How to keep the columns that `columns(...)` asks for. One key gives that field itself."""
         positions = np.array(self.resolve(keys, asker))
 
         def select(points: Points) -> Points:
@@ -57,23 +63,28 @@ class PositionalLayout(Layout):
         return select
 
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        """Some columns of new points, as a table whose names are their positions."""
         return _numbered_columns(as_grid(self.conform(points))).select(keys)
 
     def all_fields(self, points: Points) -> Table:
+        """Every column of new points, unconverted, for a kernel that compares levels."""
         grid = as_grid(without_names(points))
         check_width(len(self.keys), grid.shape[1])
         return _numbered_columns(grid)
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        """New points with some numeric columns changed, as when filling or standardising."""
         return self._changed_grid(as_grid(self.conform(points)), keys, change)
 
     def _changed_grid(self, grid: Array, keys: Array, change: Change) -> Points:
+        """A copy of a grid with these columns changed, in the training points' shape."""
         changed = grid.astype(object if grid.dtype == object else float)
         values = as_numbers(changed[:, keys], "the points are")
         changed[:, keys] = change(values, np.arange(len(keys)))
         return as_points(changed.reshape(-1, *self.points.shape[1:]))
 
     def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        """The numbers in the wanted columns, from which medians and deviations are learnt."""
         grid = as_grid(self.points)
         width = grid.shape[1]
         chosen = [key for key in range(width) if is_wanted(key) and holds_numbers(grid[:, key])]
@@ -81,12 +92,17 @@ class PositionalLayout(Layout):
         return Entries(np.array(chosen, int), values, np.arange(len(chosen)))
 
     def with_column_reordered(self, key: Key, order: Array) -> Points:
+        """The training points with one column shuffled, to see how much a model needs it."""
         grid = as_grid(self.points).copy()
         column = np.array(key)
         grid[:, column] = grid[order, column]
         return grid.reshape(self.points.shape)
 
     def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
+        """One point as wide as this choice of columns, on which to see what an inner kernel reads.
+
+        Within it the columns are numbered afresh, so the mapping leads back to our positions.
+        """
         return np.zeros((1, len(keys))), dict(enumerate(keys))
 
 
@@ -97,6 +113,7 @@ def items_of_each(rows: Array, keys: Sequence[Key], asker: object) -> Points:
 
 
 def _matrix_columns(points: Points, positions: Array) -> Points:
+    """Some columns of numeric points. A single column becomes a flat array of numbers."""
     matrix: DenseOrSparse
     if is_sparse(points):
         matrix = widened(points, int(positions.max()) + 1)

@@ -1,4 +1,8 @@
-"""The layouts of mappings whose keys differ from point to point."""
+"""The layouts of mappings whose keys differ from point to point.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -48,6 +52,7 @@ class RecordLayout(NamedLayout):
         return select_fields(points, keys)
 
     def all_fields(self, points: Points) -> Table:
+        """Every field of new points, for a kernel that compares levels."""
         if not self._have_same_keys:
             raise ValueError("records must all have the same keys, to be compared field by field")
         return select_fields(points, self.keys)
@@ -57,9 +62,14 @@ class RecordLayout(NamedLayout):
         return all(len(named_fields(point)) == len(self.keys) for point in self.points)
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        """New points with some numeric columns changed, as when filling or standardising."""
         return with_changed_fields(self.conform(points), keys, change)
 
     def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        """The numbers in the wanted columns, from which medians and deviations are learnt.
+
+        Each point has its own keys, so the values are listed one by one, with their rows.
+        """
         places: dict[Key, int] = {}
         cells = [
             (np.nan if is_missing(value) else value, places.setdefault(key, len(places)), row)
@@ -72,6 +82,7 @@ class RecordLayout(NamedLayout):
         return wanted_entries(entries, is_wanted)
 
     def with_column_reordered(self, key: Key, order: Array) -> Points:
+        """The training points with one column shuffled, to see how much a model needs it."""
         def with_field_of(own: Mapping[Key, object], other: Mapping[Key, object]) -> object:
             rest = toolz.dissoc(own, key)
             return {**rest, key: other[key]} if key in other else rest
@@ -81,11 +92,13 @@ class RecordLayout(NamedLayout):
         return object_array(mixed).view(type(self.points))
 
     def only(self, keys: Sequence[Key]) -> Points:
+        """The points with only these columns' values, which is all that a model needs to keep."""
         return select_fields(self.points, keys)
 
     def map_objects(
         self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
     ) -> Points:
+        """The points with each object, such as a graph, converted to a form that can be saved."""
         return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points
 
 
@@ -105,6 +118,7 @@ class BagLayout(RecordLayout):
         return all(type(bag) is dict and bag.keys() == self.points[0].keys() for bag in self.points)
 
     def conform(self, points: Points) -> Bags:
+        """New points as bags, even if these few happen to have the same keys."""
         if isinstance(points, Bags):
             return points
         if not has_names(points):
@@ -112,10 +126,15 @@ class BagLayout(RecordLayout):
         return as_bags(map(named_fields, each_point(points)))
 
     def vectors(self, norm: int = 2) -> tuple[DenseOrSparse, ToVectors]:
+        """The training bags as a matrix with a column for each key, and the same for new bags."""
         matrix, to_vectors = bag_vectors(self.points, norm)
         return matrix, lambda xs: matrix if xs is self.points else to_vectors(self.conform(xs))
 
     def fixed_vectors(self, asker: object) -> ToVectors:
+        """How to get vectors for a feature that treats each coordinate in its own way.
+
+        That needs every training bag to have the same keys in the same order.
+        """
         key_orders = {tuple(bag) for bag in self.points}
         if not self._are_records or len(key_orders) > 1:
             raise ValueError(f"{asker} needs fixed columns, but the keys of these points vary")
@@ -125,6 +144,7 @@ class BagLayout(RecordLayout):
         return self.keys[coordinate]
 
     def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
+        """How to apply the factors of `scaled`. A single factor leaves bags as bags."""
         if len(factors) > 1:
             return super().multiplier(factors, asker)
         factor = factors.item()
@@ -135,6 +155,10 @@ class BagLayout(RecordLayout):
         return lambda points: as_bags(map(multiplied, self.conform(points)))
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
+        """How to keep the columns that `columns(...)` asks for. One key gives that field itself.
+
+        A key that a bag lacks counts as 0, but a record that lacks one is an error.
+        """
         def select(points: Points) -> Points:
             table = select_fields(self.conform(points), keys, absent_is_zero=not self._are_records)
             return table_or_its_column(table)
@@ -145,12 +169,15 @@ class BagLayout(RecordLayout):
         return select_fields(points, keys, absent_is_zero=True)
 
     def centres_for(self, means: Array, spreads: Array) -> Array:
+        """Bags are never centred, since the zeros of their absent keys could not move."""
         return np.zeros(len(means))
 
     def only(self, keys: Sequence[Key]) -> Points:
+        """The points with only these columns' values, which is all that a model needs to keep."""
         return as_bags({key: bag.get(key, 0) for key in keys} for bag in self.points)
 
     def map_objects(
         self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
     ) -> Points:
+        """Bags hold only numbers, so there is no object to convert."""
         return self.points

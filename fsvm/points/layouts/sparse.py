@@ -1,4 +1,8 @@
-"""The layout of a sparse matrix."""
+"""The layout of a sparse matrix.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -41,6 +45,7 @@ class SparseLayout(PositionalLayout):
         return math.inf if is_open_ended(self.points) else self.points.shape[1]
 
     def conform(self, points: Points) -> Sparse:
+        """New points as sparse rows. Their width must match, unless either side is open-ended."""
         matrix = as_matrix(without_names(points))
         rows = matrix if is_sparse(matrix) else to_sparse(matrix)
         if is_open_ended(self.points) or is_open_ended(rows):
@@ -49,15 +54,18 @@ class SparseLayout(PositionalLayout):
         return rows
 
     def for_function(self, points: Points) -> Sparse:
+        """New points as a user's own function met them in training: in the same sparse class."""
         rows = to_sparse(as_matrix(without_names(points)))
         if is_open_ended(self.points) or is_open_ended(points):
             rows = widened(rows, self.points.shape[1])
         return type(self.points)(rows)
 
     def for_block_function(self) -> Callable[[Points], Points]:
+        """A user's function of two blocks gets sparse rows as they are."""
         return self.for_function
 
     def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
+        """How to apply the factors of `scaled` to the stored values, so that zeros stay unstored."""
         width = self.points.shape[1]
         if not (is_open_ended(self.points) and len(factors) > width):
             check_factors(factors, width)
@@ -75,6 +83,7 @@ class SparseLayout(PositionalLayout):
         return multiply
 
     def all_fields(self, points: Points) -> Table:
+        """Comparing every column as a category would need them all dense, so it is refused."""
         raise ValueError("sparse points have no fields to compare; choose some with columns(...)")
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
@@ -87,6 +96,7 @@ class SparseLayout(PositionalLayout):
         return with_stored_values(rows, values)
 
     def rescale(self, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
+        """New points with (x − centre) / spread in some columns. Most centres are 0."""
         rows = self.conform(points)
         centred = np.flatnonzero(centres)
         if len(centred):
@@ -99,9 +109,11 @@ class SparseLayout(PositionalLayout):
         return self.map_columns(rows, keys, lambda values, places: values / spreads[places])
 
     def centres_for(self, means: Array, spreads: Array) -> Array:
+        """Subtracting a mean would fill a column's zeros, so only columns with hardly any get it."""
         return np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
 
     def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        """The numbers in the wanted columns, from which medians and deviations are learnt."""
         keys, places = np.unique(self.points.indices, return_inverse=True)
         entries = Entries(keys, self.points.data, places, entry_rows(self.points))
         return wanted_entries(entries, is_wanted)
@@ -111,16 +123,19 @@ class SparseLayout(PositionalLayout):
         return list(np.unique(self.points.indices).tolist())
 
     def with_column_reordered(self, key: Key, order: Array) -> Points:
+        """The training points with one column shuffled, to see how much a model needs it."""
         matrix = self.points
         old_rows = entry_rows(matrix)
         new_rows = np.where(matrix.indices == key, np.argsort(order)[old_rows], old_rows)
         return type(matrix)((matrix.data, (new_rows, matrix.indices)), shape=matrix.shape)
 
     def only(self, keys: Sequence[Key]) -> Points:
+        """The points with only these columns' values, which is all that a model needs to keep."""
         matrix = self.points
         is_wanted = np.isin(matrix.indices, np.array(keys))
         cells = (entry_rows(matrix)[is_wanted], matrix.indices[is_wanted])
         return type(matrix)((matrix.data[is_wanted], cells), shape=matrix.shape)
 
     def read_only(self) -> Points:
+        """The points with values that a user's function cannot write to."""
         return with_stored_values(self.points, frozen(self.points.data))

@@ -1,4 +1,8 @@
-"""The layout of a table."""
+"""The layout of a table.
+
+A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
+column's name, or its position if it has none. base.py says what each method is for.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -33,6 +37,10 @@ class TableLayout(NamedLayout):
         return self.points.categorical
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
+        """The keys of the columns that a user asked for. An error blames `asker`.
+
+        An integer is a name if some column has it, and otherwise a position.
+        """
         names = self.points.names
         if absent := [key for key in keys if key not in names and not isinstance(key, int)]:
             raise ValueError(f"the points lack columns {absent}; they have {self.keys}")
@@ -51,6 +59,7 @@ class TableLayout(NamedLayout):
         return Table({name: cells for name, cells in columns if name in self.points.columns})
 
     def conform(self, points: Points) -> Table:
+        """New points as a table with the training columns, in the training order."""
         if isinstance(points, Bags):
             self._refuse_other_counts(points)
         return self.as_table(points, self.keys)
@@ -63,10 +72,17 @@ class TableLayout(NamedLayout):
                 raise ValueError(f"the training points were records, so {key!r} cannot be counted")
 
     def for_function(self, points: Points) -> Points:
+        """New points as a user's own kernel or feature met them in training.
+
+        Such a function may read fields by attribute or rely on their order. So named tuples become
+        named tuples again, and other rows get the training columns in order. A column that is
+        absent is no error here, since the function may never read it.
+        """
         points = self._with_names(points)
         if not isinstance(points, Table):
             return points
         example = self.points[0] if len(self.points) else None
+        # `given` holds the caller's own row objects. Those of the training type will do.
         if points.given is not None and type(points.given[0]) is type(example):
             return points
         present = [name for name in self.keys if name in points.columns]
@@ -77,6 +93,7 @@ class TableLayout(NamedLayout):
         return table
 
     def for_preprocessor(self, points: Points) -> Points:
+        """The same for a user's preprocessor, which gets a whole frame with every column."""
         table = replace(self.conform(points), categorical=self.points.categorical)
         return self.for_function(table)
 
@@ -84,21 +101,26 @@ class TableLayout(NamedLayout):
         return self.keys[coordinate]
 
     def coordinates_of(self, keys: Array) -> Array:
+        """Where these columns come in the vectors that a kernel sees."""
         return np.array([self.keys.index(key) for key in keys], int)
 
     def keys_at(self, positions: Array) -> Array:
+        """The names at these positions. Files of format version 1 knew columns by position."""
         return object_array(self.points.names)[positions]
 
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        """Some columns of new points, found by name, or by position if they have no names."""
         return select_fields(self._with_names(points), keys)
 
     def all_fields(self, points: Points) -> Table:
         return self.conform(points)
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
+        """New points with some numeric columns changed, as when filling or standardising."""
         return with_changed_fields(self._with_names(points), keys, change)
 
     def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+        """The numbers in the wanted columns, from which medians and deviations are learnt."""
         columns = {
             name: as_floats(cells)
             for name, cells in self.points.columns.items()
@@ -108,24 +130,32 @@ class TableLayout(NamedLayout):
         return Entries(object_array(columns), values, np.arange(len(columns)))
 
     def with_column_reordered(self, key: Key, order: Array) -> Points:
+        """The training points with one column shuffled, to see how much a model needs it."""
         return self.points.with_columns({key: self.points.columns[key][order]})
 
     def only(self, keys: Sequence[Key]) -> Table:
+        """The points with only these columns' values, which is all that a model needs to keep.
+
+        The header remembers their positions, for new points that come without names.
+        """
         wanted = set(keys)
         table = self.points.select(name for name in self.keys if name in wanted)
         header = tuple(name if name in wanted else None for name in self.points.names)
         return replace(table, header=header)
 
     def without_given_rows(self) -> Points:
+        """The table without the caller's own row objects, which only a user's function needs."""
         return replace(self.points, given=None)
 
     def without_rows(self, is_wanted: Callable[[Key], bool]) -> Points:
+        """The names of the wanted columns, as an empty table for a model to keep."""
         empty: Table = self.only(list(filter(is_wanted, self.points.names)))[np.arange(0)]
         return empty
 
     def map_objects(
         self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
     ) -> Points:
+        """The points with each object, such as a graph, converted to a form that can be saved."""
         columns = {
             name: converted_cells(convert, cells) if is_wanted(name) else cells
             for name, cells in self.points.columns.items()
