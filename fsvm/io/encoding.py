@@ -78,7 +78,7 @@ class ModelEncoder:
         return {"kind": kind, "keys": keys, "items": self._nodes(mapping.values(), depth)}
 
     def _array(self, array: Array, depth: int) -> Node:
-        """An array of objects as their nodes; any other as the number of its raw bytes in the file."""
+        """An array of objects as their nodes, and any other as a reference to its raw bytes."""
         if array.dtype == object:
             for point in array.flat:
                 _check_plain(point)

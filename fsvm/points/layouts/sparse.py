@@ -65,7 +65,7 @@ class SparseLayout(PositionalLayout):
         return self.for_function
 
     def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
-        """How to apply the factors of `scaled` to the stored values, so that zeros stay unstored."""
+        """How to apply the factors of `scaled` to the stored values alone."""
         width = self.points.shape[1]
         if not (is_open_ended(self.points) and len(factors) > width):
             check_factors(factors, width)
@@ -109,7 +109,7 @@ class SparseLayout(PositionalLayout):
         return self.map_columns(rows, keys, lambda values, places: values / spreads[places])
 
     def centres_for(self, means: Array, spreads: Array) -> Array:
-        """Subtracting a mean would fill a column's zeros, so only columns with hardly any get it."""
+        """Centring would fill in the zeros, so only columns that have hardly any are centred."""
         return np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
 
     def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
