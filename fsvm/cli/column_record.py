@@ -58,6 +58,7 @@ def read_record(path: str) -> ColumnRecord | None:
 
 
 def _line_with_record(path: str) -> str:
+    """The text that holds the record if there is one: a zip file's comment, or the last line."""
     if is_saved_model(path):
         with zipfile.ZipFile(path) as archive:
             return archive.comment.decode()

@@ -3,6 +3,12 @@
 Every such choice that the command makes is made here, and begins from `candidate_columns`. For
 training, every candidate but the label is a feature. Later tables must fit a model or a range file:
 by name if both sides have names, and by position otherwise. inputs.py reads the chosen columns.
+
+Terms:
+    sheet: A table's cells, still as text.
+    roles: Which columns are the features, which is the label, and which features stay text.
+    record: What a model or range file remembers of the columns of the table it was made from.
+    range file: The features' least and greatest values, as `fsvm scale -s` saves them.
 """
 
 from dataclasses import dataclass
@@ -33,7 +39,10 @@ LAST_COLUMN = -1
 
 
 def candidate_columns(sheet: Sheet) -> list[int]:
-    """The columns that the command may take for features or for the label."""
+    """The positions, from 0, of the columns that may be taken for features or for the label.
+
+    Blank columns are left out, and so is an unnamed first column that only names the rows.
+    """
     return data_columns(sheet)
 
 
@@ -51,7 +60,11 @@ def notes_on_label(sheet: Sheet, options: TableOptions, label: int | None) -> tu
 def roles_for_training(
     sheet: Sheet, options: TableOptions, *, needs_label: bool, kernel: Kernel | None
 ) -> ColumnRoles:
-    """The label is the last column by default. `kernel` is the user's own, if they wrote one."""
+    """The role of each column in a training table. The label is the last column by default.
+
+    `kernel` is the one that the user wrote with --kernel, if any. The columns that it does not read
+    as numbers stay text.
+    """
     label = options.label_or(LAST_COLUMN if needs_label else None)
     roles = roles_with_label(sheet, candidate_columns(sheet), label)
     if kernel is None or not roles.features:
@@ -70,6 +83,7 @@ def _not_read_as_numbers(sheet: Sheet, features: list[int], kernel: Kernel) -> l
     else:
         keys = list(range(len(features)))
         example = np.zeros((1, len(features)))
+    # `ways.of(key)` tells in which ways the kernel reads that column, such as for its numbers.
     ways = reading(kernel, example)
     columns_and_keys = zip(features, keys, strict=True)
     return [column for column, key in columns_and_keys if Reads.NUMBERS not in ways.of(key)]
@@ -112,8 +126,8 @@ class ExpectedColumns:
     """What a model or a range file tells of the table that it needs.
 
     Attributes:
-        width: The number of features. With no record it is only the least, because a model in
-            LIBSVM's format does not know of last columns in which its vectors are all 0.
+        width: The number of features. With no record, the table may have more. A model in LIBSVM's
+            format stores no zeros, so it cannot show last columns that are 0 in all its vectors.
         named: The features' names, if they had any.
         classes: The labels of a classifier, by which the label's column can be recognised.
         record: What the command that made the file noted of its table, if one did.
@@ -128,7 +142,11 @@ class ExpectedColumns:
 def roles_by_position(
     sheet: Sheet, options: TableOptions, expected: ExpectedColumns
 ) -> ColumnRoles:
-    """The features in their order in the file. There is a label only if a column is to spare."""
+    """The role of each column, if the table or the model has no names to match them by.
+
+    The features are taken in their order in the file. Unless the user says otherwise, there is a
+    label only if the table has more columns than the model has features.
+    """
     candidates = candidate_columns(sheet)
     label = options.label
     if not options.label_is_given and len(candidates) > expected.width:
@@ -197,7 +215,11 @@ def _record_allows_label(record: ColumnRecord | None, name: str) -> bool:
 
 
 def _may_be_label(sheet: Sheet, column: int, classes: Array | None) -> bool:
-    """Whether the column is full, and mostly of the classes; with no classes, all of numbers."""
+    """Whether the column could hold the model's labels, so that it is safe to score against.
+
+    For a classifier, no cell may be empty, and at least half must be among its `classes`. For any
+    other model, every cell must be a number.
+    """
     cells = sheet.cells(column)
     if classes is None:
         return all(parse_number(cell, sheet.decimal) is not None for cell in cells)

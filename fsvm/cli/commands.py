@@ -88,12 +88,12 @@ class TrainingOptions:
     """The learner that `train` and `grid` are to use.
 
     Attributes:
-        svm_type: The task.
+        svm_type: Which of the five kinds of SVM to train.
         kernel_flags: The kernel, unless `kernel_expression` or `auto` replaces it.
         kernel_expression: A whole kernel as text, for expression.py to parse.
         auto: Whether to build the kernel from the columns, and tune it.
         cost: C, the bound on each α.
-        nu: ν, for the tasks that have it.
+        nu: ν, for the kinds of SVM that have it.
         epsilon: Half the width of the tube in ε-SVR.
         class_weights: The factors on C for some classes.
         probabilities: Whether to calibrate a classifier, or estimate a regression's noise.

@@ -2,6 +2,10 @@
 
 An expression is written as in Python, so a kernel's repr can be pasted in. But it may only use the
 built-in kernels and features, plain values, arithmetic, and the methods `on` and `named`.
+
+Terms:
+    feature: A function of a point, such as `columns([0, 1])`. `kernel.on(feature)` applies it to
+        both points before the kernel compares them.
 """
 
 import ast
@@ -48,6 +52,7 @@ def parse_kernel(text: str) -> Kernel:
 
 
 def _kernel_in(text: str) -> Kernel:
+    """The kernel that the text stands for. `parse_kernel` gives its errors a common wording."""
     if len(text) > MOST_CHARACTERS:
         raise ValueError(f"it is longer than {MOST_CHARACTERS} characters")
     # Python's parser warns of odd literals, which would add lines to an error that has just one.
@@ -115,6 +120,7 @@ def _combined(operation: Callable[..., object], left: object, right: object) -> 
 
 
 def _as_operand(value: object) -> Kernel | float:
+    """One side of an arithmetic operation, checked if it is a kernel, and otherwise a float."""
     if callable(value):
         kernel: Kernel = as_kernel(value)
         return kernel

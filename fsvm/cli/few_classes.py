@@ -18,11 +18,16 @@ from fsvm.training.learner import Combinator
 
 @dataclass(frozen=True, repr=False)
 class AnyClasses(Combinator[Model]):
-    """A classifier that also accepts data with only one class."""
+    """A classifier that also accepts data with only one class.
 
+    It wraps the real learner, `inner`, which does the training whenever there are two or more.
+    """
+
+    # `inner` gets the points unchanged, so the folds can still share one kernel matrix.
     keeps_points = True
 
     def train(self, data: Data, start: Model | None) -> Model:
+        """The model of `inner`; or, for data with one class, a model that always predicts it."""
         classes = np.unique(data.targets)
         if len(classes) > 1:
             return self.inner.train(data, start)

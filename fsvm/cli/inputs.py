@@ -3,6 +3,13 @@
 Features are numbered in two ways. *By index*, feature i is in column i, as in LIBSVM's files. They
 usually count from 1, which leaves column 0 empty, but may use index 0 too. *By position*, the first
 feature is in column 0, as fsvm's own models have it. The data can give its points in either way.
+
+Terms:
+    sheet: A table's cells, still as text.
+    roles: Which columns are the features, which is the label, and which features stay text.
+    record: What a model or range file remembers of the columns of the table it was made from.
+    range file: The features' least and greatest values, as `fsvm scale -s` saves them.
+    notes: The guesses that a command made, which are printed once it has succeeded.
 """
 
 from collections.abc import Iterator
@@ -55,9 +62,11 @@ class LibsvmData:
         return self.matrix.shape[1] - 1
 
     def by_index(self) -> DenseOrSparse:
+        """The points for a model in LIBSVM's format, which are just as the file has them."""
         return self.matrix
 
     def by_position(self) -> Points:
+        """The points for a model in fsvm's format: each feature moves one column to the left."""
         matrix = self.matrix
         if (matrix.indices == 0).any():
             raise FormatError(
@@ -88,11 +97,15 @@ class TableData:
         return self.points.shape[1]
 
     def by_index(self) -> DenseOrSparse:
-        """The points after a column of zeros. ValueError unless they are all finite numbers."""
+        """The points for LIBSVM's format: a column of zeros in front makes indices begin at 1.
+
+        Raises ValueError unless every cell is a finite number.
+        """
         matrix = dense(as_vectors(self.points))
         return np.column_stack([np.zeros(len(matrix)), matrix])
 
     def by_position(self) -> Points:
+        """The points for a model in fsvm's format, which are just as the table has them."""
         return self.points
 
 
@@ -132,6 +145,7 @@ class DataReader:
         return TableData(points, labels, notes_on_label(self.sheet, options, roles.label))
 
     def _read_libsvm(self) -> LibsvmData:
+        """The rows of a file in LIBSVM's format. `zero_based` keeps index i in column i."""
         matrix, labels = read_libsvm(self.file.path, zero_based=True)
         return LibsvmData(self.file.path, matrix, labels)
 
@@ -139,7 +153,10 @@ class DataReader:
 def _read_by_name(
     sheet: Sheet, options: TableOptions, expected: ExpectedColumns, named: NamedFeatures
 ) -> TableData:
-    """Only the model's columns are read, and the label's. So the others may hold anything."""
+    """The rows of a table with a header, whose columns are matched to the model's by name.
+
+    Only the model's columns are read, and the label's. So the others may hold anything.
+    """
     names = features_by_name(sheet, named)
     columns = list(names)
     texts = [column for column in columns if names[column] not in named.numeric]

@@ -1,4 +1,8 @@
-"""The library's learner for the options of `train` or `grid`."""
+"""The library's learner for the options of `train` or `grid`.
+
+Terms:
+    learner: A function from training data to a model.
+"""
 
 import sys
 from collections.abc import Hashable, Sequence
@@ -41,24 +45,29 @@ def shows_progress(*, quiet: bool) -> bool:
 def learner_for(
     options: TrainingOptions, training_set: TrainingSet, *, progress: bool
 ) -> Learner[Model]:
-    """The SVM, inside whatever the options and the data call for."""
+    """The learner that the options describe.
+
+    It is an SVM, wrapped in any calibration, standardising, filling of gaps or tuning that they ask
+    for.
+    """
     if options.probabilities and options.svm_type is SvmType.ONE_CLASS:
         raise ValueError(NO_ONE_CLASS_PROBABILITIES)
     class_labels = training_set.data.given_targets if options.svm_type.classifies else None
     class_weights = _class_weights(options.class_weights, class_labels)
 
-    def task(kernel: Kernel) -> Learner[Model]:
+    def svm_with(kernel: Kernel) -> Learner[Model]:
         svm = _svm(options, kernel, class_weights, progress=progress)
         if options.probabilities and options.svm_type.classifies:
+            # With `takes_lone_points`, a class of one row earns a warning in place of an error.
             return CalibratedLearner(svm, folds=PROBABILITY_FOLDS, seed=0, takes_lone_points=True)
         return svm
 
     learner: Learner[Model]
     if options.auto:
-        # It standardises and fills in missing values anyway.
-        learner = fsvm.automatic(task, progress=progress)
+        # `automatic` standardises and fills in missing values itself, so those flags add nothing.
+        learner = fsvm.automatic(svm_with, progress=progress)
     else:
-        learner = task(_kernel(options, training_set))
+        learner = svm_with(_kernel(options, training_set))
         if options.standardize:
             learner = fsvm.standardized(learner)
         if options.impute:
@@ -90,7 +99,11 @@ def _svm(
 
 
 def _kernel(options: TrainingOptions, training_set: TrainingSet) -> Kernel:
-    """The user's own kernel; or LIBSVM's on the numbers, plus `overlap` on any categories."""
+    """The kernel from --kernel, or else the one that -t names.
+
+    The second reads only numeric columns. For any columns of categories, `overlap` is added to it,
+    which compares two rows by the categories in which they agree.
+    """
     own_kernel = own_kernel_of(options)
     if own_kernel is not None:
         return own_kernel

@@ -1,4 +1,10 @@
-"""`fsvm predict`, which takes a model in either format, and reports as svm-predict does."""
+"""`fsvm predict`, which takes a model in either format, and reports as svm-predict does.
+
+Terms:
+    machine: One trained SVM, with a single decision function.
+    record: What a model file remembers of the columns of the table it was trained on.
+    notes: The guesses that a command made, which are printed once it has succeeded.
+"""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -99,7 +105,11 @@ def _read_model(path: str) -> ModelFile:
 
 
 def _core_of(model: Model) -> Machine | Multiclass:
-    """The first machine, or set of machines that share their support vectors, inside the model."""
+    """The SVM inside all the model's wrappers, whose support vectors show the columns it needs.
+
+    A multiclass model usually keeps one set of support vectors for all its machines. If its parts
+    are `Separate` models instead, the first stands for them all.
+    """
     inner = innermost(model)
     if isinstance(inner, Multiclass) and isinstance(inner.parts, Separate):
         return _core_of(inner.models[0])
@@ -124,6 +134,7 @@ def _expected_columns(source: ModelFile, record: ColumnRecord | None) -> Expecte
 
 
 def _named_features(vectors: Table) -> NamedFeatures:
+    """The names and kinds of the columns that a model reads, as its support vectors show them."""
     # With no support vectors, nothing shows that a column must hold numbers.
     numeric = frozenset(
         name for name, cells in vectors.columns.items() if len(cells) > 0 and holds_numbers(cells)
@@ -132,7 +143,11 @@ def _named_features(vectors: Table) -> NamedFeatures:
 
 
 def _uncalibrated(model: Model) -> Model:
-    """The model that votes, as svm-predict does without -b 1, even if it has probabilities."""
+    """The model without its calibration, but with every other wrapper, such as standardising.
+
+    Without -b 1, svm-predict goes by the machines' votes even if the model has probabilities. The
+    most probable class can differ from that.
+    """
     if not isinstance(model, Wrapper):
         return model
     inner = _uncalibrated(model.model)
@@ -158,6 +173,7 @@ def _rows_with_probabilities(
         order = np.arange(len(classes))
     else:
         assert isinstance(source.core, Machine | OneVsOne)
+        # svm-predict lists the classes in the model file's order, which need not be sorted.
         order = class_order(source.core)
     probabilities = fsvm.probability(source.model, points)[:, order]
     heading = ["labels", *classes[order].tolist()]
@@ -174,6 +190,7 @@ def _to_six_digits(probability: float) -> float:
 
 
 def _score_lines(truth: Array, predicted: Array, *, regresses: bool) -> list[str]:
+    """The lines in which svm-predict reports how well the predictions match the file's labels."""
     if regresses:
         scores = regression_scores(truth, predicted)
         return [f"{name} = {value:g} (regression)" for name, value in scores.items()]

@@ -50,7 +50,10 @@ def _delimiter(path: str, width: int) -> str:
 
 
 def holds_predictions(path: Path, classes: Array | None) -> bool:
-    """Whether a file looks like predictions, by this model with these classes or by another."""
+    """Whether a file looks like earlier predictions, and so is safe to overwrite.
+
+    They may come from the present model, whose labels are `classes`, or from another.
+    """
     lines = [line.strip('"').removeprefix("'") for line in read_text(path).splitlines()]
     has_probabilities = len(lines) > 1 and re.match("labels[ ,\t]", lines[0])
     if has_probabilities:

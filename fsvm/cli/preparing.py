@@ -2,6 +2,12 @@
 
 The data decides the default gamma, which columns are categories, and the model's format. A model is
 written in LIBSVM's format if that can hold it, so that LIBSVM's programs can use it too.
+
+Terms:
+    own kernel: One that the user wrote with --kernel, in place of LIBSVM's -t, -d, -g and -r.
+    by index: With feature i in column i, as in LIBSVM's files, which usually count from 1.
+    by position: With the first feature in column 0, as in fsvm's own models.
+    amounts: Numbers that measure something, as opposed to naming a class or a category.
 """
 
 from dataclasses import dataclass
@@ -38,7 +44,7 @@ class TrainingSet:
     """The data, with all that was learned in reading it.
 
     Attributes:
-        data: The points and labels, numbered as the model's format numbers them (see inputs.py).
+        data: The points and labels, by index for LIBSVM's format and otherwise by position.
         kinds: Which columns are numbers, and which are categories.
         gamma: The user's gamma, or else LIBSVM's default for this data.
         beyond_libsvm: What a LIBSVM model file could not hold, in words; None if it can hold all.
@@ -111,7 +117,11 @@ def usable_folds(folds: int, data: Data) -> int:
 
 
 def _refuse_amounts_as_classes(rows: FileData) -> None:
-    """Classifying is the default, so it is easy to forget -s 3 and tune a class for each target."""
+    """Raise ValueError if the labels look like the targets of a regression.
+
+    Classifying is the default, so it is easy to forget -s 3. Then --auto would tune a classifier in
+    which every distinct target is a class.
+    """
     if rows.labels is not None and kind_of_labels(rows.labels) is not LabelKind.CLASSES:
         raise ValueError("the labels look like amounts, not classes; for regression, add -s 3")
 
@@ -149,7 +159,11 @@ def _beyond_libsvm(
 
 
 def _check_precomputed(rows: FileData, beyond_libsvm: str | None) -> None:
-    """With -t 4, each row holds its kernel values, and index 0 says which column is its own."""
+    """Raise ValueError unless the data has the form that LIBSVM's -t 4 needs.
+
+    Each row holds its kernel values against the training points. Its value at index 0 is its serial
+    number, which tells in which column the other rows hold their value against it.
+    """
     if beyond_libsvm or not isinstance(rows, LibsvmData) or not _has_serial_numbers(rows.matrix):
         raise ValueError(
             "-t 4 needs a LIBSVM file whose lines begin: integer label, 0:serial number"

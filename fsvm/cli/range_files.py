@@ -7,7 +7,7 @@ The part about the targets is there only if they were scaled:
     <least target> <greatest target>
     x
     <lower limit> <upper limit>
-    <index> <least value> <greatest value>      (a line for each feature, by rising index)
+    <index> <least value> <greatest value>      (a line for each feature, by increasing index)
 """
 
 from collections.abc import Iterable
@@ -43,7 +43,7 @@ class Ranges:
 
     Attributes:
         limits: The interval that every feature is mapped to.
-        indices: The features' indices, in rising order.
+        indices: The features' indices, in increasing order.
         least: The least value of each of those features.
         greatest: The greatest value of each.
         targets: How the targets are scaled, if they are.
@@ -86,7 +86,10 @@ def is_range_file(path: Path) -> bool:
 
 
 def _parse(words: list[str]) -> Ranges:
-    """Any fault is a ValueError, be it a word that is no number or a wrong count of numbers."""
+    """The ranges in the words of a file, which are laid out as the module's docstring shows.
+
+    Any fault is a ValueError, be it a word that is no number or a wrong count of numbers.
+    """
     targets = None
     if words[:1] == ["y"]:
         lower, upper, smallest, largest = np.array(words[1:TARGET_WORDS], dtype=float)
@@ -102,7 +105,7 @@ def _parse(words: list[str]) -> Ranges:
 
 
 def _are_indices(numbers: Array) -> bool:
-    """Whether the numbers are whole, in range, and rising."""
+    """Whether the numbers are whole, in range, and increasing."""
     are_whole = (numbers % 1 == 0).all()
     are_in_range = ((numbers >= 0) & (numbers < INDEX_LIMIT)).all()
     return bool(are_whole and are_in_range and (np.diff(numbers) > 0).all())

@@ -1,6 +1,13 @@
 """`fsvm scale`, which maps each feature's range linearly to an interval, as svm-scale does.
 
 It prints the data in LIBSVM's format. A feature that never varies is left out.
+
+Terms:
+    index: A feature's number in LIBSVM's format: the 3 in "3:0.5". They usually count from 1.
+    range: The least and the greatest value that a feature was seen to have.
+    limits: The interval that a range is mapped to.
+    record: What a saved range file remembers of the columns of the table it was made from.
+    notes: The guesses that a command made, which are printed once it has succeeded.
 """
 
 import sys
@@ -53,6 +60,7 @@ def scale(command: ScaleCommand) -> tuple[str, ...]:
 
 
 def _check(command: ScaleCommand) -> None:
+    """Refuse faulty flags, or a range file that may not be written, before any data is read."""
     if command.save_path is not None and command.restore_path is not None:
         raise ValueError("-s and -r cannot be used together")
     _check_limits(command.feature_limits)
@@ -84,6 +92,7 @@ def _read(reader: DataReader, record: ColumnRecord | None) -> FileData:
 
 
 def _expected_columns(record: ColumnRecord) -> ExpectedColumns:
+    """The columns that a table needs for saved ranges to apply. They must all hold numbers."""
     names = record.feature_names
     if not names:
         return ExpectedColumns(width=record.width, named=None, classes=None, record=record)
@@ -98,15 +107,22 @@ def _numeric_labels(data: FileData) -> Array:
 
 
 def _sparse_by_index(data: FileData) -> Sparse:
-    """The points as a CSR matrix, with feature i in column i."""
+    """The points as a CSR matrix, in which the feature with LIBSVM's index i is in column i.
+
+    The rest of this file can then treat a table and a LIBSVM file alike, and print a column's
+    number as its index. A table's first feature has index 1, so its column 0 is empty. Raises
+    ValueError if a cell is missing or holds text, since neither can be scaled.
+    """
     sparse = require("scipy.sparse", "sparse")
     try:
         matrix: Sparse = sparse.csr_array(data.by_index())
     except BadPoint:
-        # This is a missing value, whose own message names its line.
+        # A cell is missing or infinite. BadPoint is a ValueError, so it must be let past the next
+        # clause. `open_data` then adds the number of the faulty line to its message.
         raise
     except ValueError:
-        # A column holds text. The library's advice is about kernels, and scale has none.
+        # A column holds text. The original message advises a kernel that reads text, which would
+        # not help here, because this command takes no kernel.
         raise ValueError(ONLY_NUMBERS) from None
     return matrix
 
@@ -116,13 +132,15 @@ def _measured_ranges(matrix: Sparse, limits: Interval) -> Ranges:
     indices = np.unique(matrix.indices)
     # This uses scipy's own min and max, which our protocol for sparse matrices does not list.
     columns: Any = only_columns(matrix, indices)
-    # `only_columns` adds a last column, about all the others, which is not wanted here.
+    # `only_columns` appends one more column, with each row's norm over the columns that it left
+    # out. That is no feature, so [:-1] drops it.
     least = dense(columns.min(axis=0)).ravel()[:-1]
     greatest = dense(columns.max(axis=0)).ravel()[:-1]
     return _varying_only(Ranges(limits, indices, least, greatest, targets=None))
 
 
 def _varying_only(ranges: Ranges) -> Ranges:
+    """The ranges without those of constant features, which svm-scale leaves out too."""
     varies = ranges.least < ranges.greatest
     return replace(
         ranges,
@@ -139,12 +157,13 @@ def _warn_of_features_without_range(matrix: Sparse, ranges: Ranges) -> None:
 
 
 def _print_scaled(matrix: Sparse, labels: Array, ranges: Ranges) -> None:
+    """Print a line in LIBSVM's format for each row, with only the features that have a range."""
     if ranges.targets is not None:
         seen = ranges.targets.seen
         labels = _rescaled(labels, seen.lower, seen.upper, ranges.targets.limits)
     rows_at_once = 1 + CELLS_AT_ONCE // (len(ranges.indices) + 1)
     for span in spans(len(labels), rows_at_once):
-        # As above, the last column of `only_columns` is not wanted.
+        # `only_columns` appends a column that is no feature (the norm of the rest), so it is cut.
         values = dense(only_columns(matrix[span], ranges.indices))[:, :-1]
         scaled = _rescaled(values, ranges.least, ranges.greatest, ranges.limits)
         for label, row in zip(labels[span], scaled, strict=True):

@@ -59,6 +59,11 @@ def _axes(command: GridCommand) -> dict[str, list[float]]:
 def _search(
     command: GridCommand, training_set: TrainingSet, axes: dict[str, list[float]], folds: int
 ) -> fsvm.Search:
+    """Cross-validate every combination of the values in `axes`.
+
+    A parameter that is not searched keeps its value from the command line, as a default of `make`.
+    """
+
     def make(C: float = command.training.cost, gamma: float = training_set.gamma) -> Learner[Model]:
         options = replace(command.training, cost=C)
         # The search has a progress bar of its own.
@@ -70,7 +75,7 @@ def _search(
 
 
 def _check_outputs(command: GridCommand) -> None:
-    """Fail now, since a missing matplotlib, folder or file type should not cost the search."""
+    """Check that the outputs can be written, so that a long search does not fail at its end."""
     inputs = [command.data.path]
     if command.plot_path is not None:
         # matplotlib is optional, so it is imported only when a picture is wanted.

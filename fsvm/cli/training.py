@@ -1,4 +1,11 @@
-"""`fsvm train`, which writes a model, or with -v cross-validates, as svm-train does."""
+"""`fsvm train`, which writes a model, or with -v cross-validates, as svm-train does.
+
+Terms:
+    machine: One trained SVM, with a single decision function.
+    pivot: One step of the solver.
+    record: What a model file remembers of the columns of the table it was trained on.
+    notes: The guesses that a command made, which are printed once it has succeeded.
+"""
 
 import sys
 from dataclasses import replace
@@ -99,7 +106,10 @@ def _is_model(path: Path) -> bool:
 
 
 def _estimates_noise(options: TrainingOptions) -> bool:
-    """Whether this is a regression with -b 1, whose model is a bare machine to hold the noise."""
+    """Whether to estimate the spread of a regression's errors, as LIBSVM does with -b 1.
+
+    The estimate is a field of a machine, so it is made only if nothing is wrapped around that.
+    """
     is_wrapped = options.standardize or options.impute or options.auto
     return options.probabilities and options.svm_type.regresses and not is_wrapped
 
@@ -117,6 +127,7 @@ def _noise_scale(learner: Learner[Model], data: Data) -> float:
 
 
 def _write_in_our_format(model: Model, path: Path, training_set: TrainingSet) -> None:
+    """Write a model that LIBSVM's format cannot hold, and tell the user why it cannot."""
     record = training_set.record
     if record is not None:
         # The model knows its columns' names, and a zip file's comment has room for little.
@@ -145,12 +156,14 @@ def _with_libsvm_class_order(model: Model, labels: Array) -> Model:
     if classes is None or len(classes) == 1 or classes.tolist() == [-1, 1]:
         return model
     _, first_rows = np.unique(labels, return_index=True)
+    # These are positions among the sorted classes, in the order of their first appearance.
     order = np.argsort(first_rows)
     if isinstance(model, OneVsOne):
         return replace(model, order=order)
     assert isinstance(model, Machine)
-    if order[0] == 1:
-        # The larger label is listed first, so 0 means the smaller, as it does for us already.
+    larger_label_is_first = order[0] == 1
+    if larger_label_is_first:
+        # LIBSVM then gives a decision of 0 to the smaller label, as fsvm does already.
         return model
     # With a threshold just below 0, a decision of 0 means the larger label.
     return replace(model, threshold=nextafter(0, -1))

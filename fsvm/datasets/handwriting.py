@@ -142,7 +142,7 @@ def _may_be_skipped(line: str, is_before_images: bool) -> bool:
 def _is_heading(fields: list[str]) -> bool:
     """Whether a line is mostly words, or just numbers the columns."""
     numbers = [field for field in fields if re.fullmatch(r"[-+]?[\d.]+", field)]
-    # The columns may be numbered from 0 or from 1.
+    # The columns may be numbered from 0 or from 1, so the second to fourth are 1 2 3 or 2 3 4.
     numbers_the_columns = numbers[1:4] in (["1", "2", "3"], ["2", "3", "4"])
     has_words = len(numbers) < len(fields)
     return numbers_the_columns or (has_words and len(numbers) < FEWEST_NUMBERS_IN_AN_IMAGE)

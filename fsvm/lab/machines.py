@@ -118,7 +118,8 @@ def svm(X: ArrayLike, y: ArrayLike, C: float, options: LabOptions) -> dict[str, 
     )
     model = learn(data.points, data.targets)
     alpha = np.abs(model.coefficients)
-    # A steep kernel makes every α tiny, so the threshold shrinks with the largest of them.
+    # Very large kernel values make every α tiny, and a fixed threshold would then drop them all.
+    # So it shrinks with the largest α.
     is_kept = alpha > NEGLIGIBLE * min(alpha.max(initial=0), 1)
     support = model.support[is_kept]
     return {
@@ -200,8 +201,10 @@ def compute_bias(K: ArrayLike, ys: ArrayLike, alphas: ArrayLike, C: float) -> fl
     # −bias is at most the error of any β that can rise, and at least that of any that can fall.
     upper_limits = np.where(beta_can_rise, errors, inf)
     lower_limits = np.where(beta_can_fall, errors, -inf)
+    # `level` is the mean error of the free points, or with none, the middle of the allowed range.
+    minus_bias = level(upper_limits, lower_limits)
     # Unlike a bare minus sign, subtracting from 0.0 never gives −0.0.
-    return 0.0 - level(upper_limits, lower_limits)
+    return 0.0 - minus_bias
 
 
 def crossval(num_data: int, num_folds: int) -> tuple[list[Array], list[Array]]:

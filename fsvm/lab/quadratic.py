@@ -4,7 +4,8 @@
     fsvm:     minimise  ½ βᵀKβ − tᵀβ   where  Σβ = b   and  lower ≤ β ≤ upper
 
 The substitution βᵢ = aᵢ·xᵢ turns the first into the second, with Kᵢⱼ = Hᵢⱼ / (aᵢ·aⱼ) and
-tᵢ = −fᵢ / aᵢ. solver/problem.py describes the second.
+tᵢ = −fᵢ / aᵢ. The solver calls t the *targets*, and each of its updates a *pivot*. The *KKT gap* is
+the largest violation of the conditions for an optimum.
 """
 
 from math import inf
@@ -37,7 +38,7 @@ class SubstitutedProgramme(NamedTuple):
 
 
 def progress_printer(every: int) -> Watcher | None:
-    """A trace that prints a line every so many updates, or None for 0."""
+    """A callback for the solver that prints a line after each `every` updates; None for 0."""
 
     def trace(problem: Problem, state: State) -> None:
         if state.pivots % every == 0:
@@ -135,7 +136,8 @@ def _substituted(H: Array, f: Array, a: Array, lb: Array, ub: Array) -> Substitu
 
 def _can_sum_to(total: float, programme: SubstitutedProgramme) -> bool:
     """Whether some β within the bounds has this sum."""
-    # The β nearest to zero gives the size of the terms, since a bound itself may be infinite.
+    # Rounding error grows with the size of the numbers that are summed. A bound may be infinite, so
+    # that size is taken from the β that is nearest to zero within the bounds.
     nearest_to_zero = np.zeros(len(programme.lower)).clip(programme.lower, programme.upper)
     allowance = ROUNDING_ALLOWANCE * (abs(total) + np.abs(nearest_to_zero).sum())
     return bool(programme.lower.sum() - allowance <= total <= programme.upper.sum() + allowance)

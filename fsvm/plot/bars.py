@@ -75,7 +75,8 @@ def explanation(
 
     Args:
         why: What `explain` returned.
-        by: Whether to split the decision by its "terms" or by training "rows".
+        by: "terms" gives a bar for each summand of the kernel, or each column if that is linear.
+            "rows" gives a bar for each support vector, named by its training row.
         most: The number of parts to show. The rest are summed in one bar.
         ax: The axes to draw on; by default, pyplot's current ones.
 
@@ -105,5 +106,8 @@ def explanation(
 
 
 def _signed_bar(name: object, amount: float) -> Bar:
-    """A bar in the colour that `boundary` gives to the side which this amount favours."""
+    """A bar for one part of a decision, coloured by the class that its sign favours.
+
+    The two colours are those that `boundary` gives to the classes, so the pictures agree.
+    """
     return Bar(name, amount, colour(1) if amount > 0 else colour(0))

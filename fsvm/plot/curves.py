@@ -35,7 +35,10 @@ class ClassOutputs(NamedTuple):
 def _classes_to_draw(
     truth: LabelsLike, outputs: ArrayLike, classes: LabelsLike | None
 ) -> list[ClassOutputs]:
-    """Every class; or, of two, only the larger, since the other's curve would mirror it."""
+    """The classes that get a curve, each with its outputs.
+
+    Of two classes, only the one with the larger label does, since the other's would mirror it.
+    """
     labels, members, values = outputs_by_class(truth, outputs, classes)
     every_class = [
         ClassOutputs(label, is_member=members[:, column], outputs=values[:, column])

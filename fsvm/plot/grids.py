@@ -28,7 +28,7 @@ MOST_NUMBERED_CELLS = 20
 MOST_ROOMY_COLUMNS = 8
 
 # Columns' names with more characters than this in all would overlap, unless they are slanted.
-MOST_LEVEL_CHARACTERS = 45
+MOST_UNSLANTED_CHARACTERS = 45
 
 # Red, green and blue add to the brightness that the eye sees in about these shares.
 LUMA_SHARES = (0.3, 0.6, 0.1)
@@ -47,7 +47,7 @@ def mosaic(images: Array) -> Array:
 
 
 def _background(images: Array) -> float:
-    """The value for blank space. The images' lowest leaves the range of colours as it is."""
+    """The value for blank space. It is the lowest pixel's, so the colour scale does not change."""
     lowest: float = images.min() if images.size > 0 else 0
     return lowest
 
@@ -157,7 +157,8 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
     def cell_of(settings: Mapping[str, object]) -> tuple[int, int]:
         return row_values.index(settings.get(down, "")), column_values.index(settings[across])
 
-    # Results that differ only in other parameters share a cell. `fmax` ignores the first NaN.
+    # Results that differ only in other parameters share a cell, which keeps their best score.
+    # `fmax` ignores the NaN that each cell starts with.
     scores = np.full((len(row_values), len(column_values)), np.nan)
     for result in search.table:
         cell = cell_of(result)
@@ -233,7 +234,7 @@ def _draw_cells(
     image = ax.imshow(values, cmap=cmap, aspect="auto")
     row_names = [literal(label) for label in row_labels]
     column_names = [literal(label) for label in column_labels]
-    if sum(map(len, column_names)) > MOST_LEVEL_CHARACTERS:
+    if sum(map(len, column_names)) > MOST_UNSLANTED_CHARACTERS:
         ax.set_xticks(range(len(column_names)), column_names, rotation=45, ha="right")
     else:
         ax.set_xticks(range(len(column_names)), column_names)

@@ -1,4 +1,10 @@
-"""Pictures of a model with its data: decision regions in the plane, and regression on a line."""
+"""Pictures of a model with its data: decision regions in the plane, and regression on a line.
+
+Terms:
+    machine: One trained SVM. A model's *deciding machine* is the one whose decisions are the
+        model's own. A calibrated model has none, and nor has one that combines several machines.
+    mark: The symbol that is drawn for a point. A *ring* around it shows a support vector.
+"""
 
 from collections.abc import Sequence
 
@@ -156,7 +162,7 @@ def _scatter_by_label(
 
 
 def tube(model: Model, xs: PointsLike, targets: LabelsLike, *, ax: Axes | None = None) -> Axes:
-    """A regression on one feature: the points, the prediction, and the tube of free errors.
+    """A regression on one feature: the points, the prediction, and the ε-tube around it.
 
     Args:
         model: A trained model.

@@ -2,6 +2,10 @@
 
 A model may be wrapped in layers, such as `standardized`, which change the points on their way in.
 The machine inside keeps the changed points, but a picture is drawn in the caller's units.
+
+Terms:
+    machine: One trained SVM, with a single decision function.
+    parts: The two-class models that a multiclass model is made of.
 """
 
 from collections.abc import Sequence
@@ -46,7 +50,8 @@ def support_coordinates(model: Model, width: int) -> Array:
     vectors = getattr(model, "support_vectors", None)
     if vectors is None:
         return _support_of_parts(model, width)
-    # Support vectors lack any column that the kernel does not read.
+    # A model drops the columns that its kernel does not read. Its support vectors then lack a
+    # coordinate, and cannot be drawn.
     if is_cut_from(vectors, width):
         return no_vectors
     return coordinates(vectors, width)
@@ -69,6 +74,7 @@ def _support_of_parts(model: Model, width: int) -> Array:
     vectors = np.unique(np.vstack([np.empty((0, width)), *vectors_by_part]), axis=0)
     if len(vectors) == 0:
         return vectors
+    # The parts saw the points after the outer layers changed them. Undo that, innermost first.
     for wrapper in reversed(wrappers_of(model)):
         vectors = coordinates(wrapper.inverse_transform(vectors), width)
     return vectors

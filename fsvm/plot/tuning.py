@@ -64,7 +64,8 @@ def _draw_paths(ax: Axes, paths: Mapping[str, list[float]]) -> tuple[list[Line2D
 
     def distance_moved(name: str) -> float:
         # On a log scale, halving is as large a move as doubling.
-        return float(abs(np.log(paths[name][-1])))
+        final_multiple = paths[name][-1]
+        return float(abs(np.log(final_multiple)))
 
     furthest_first = sorted(paths, key=distance_moved, reverse=True)
     named = furthest_first[:MOST_NAMED]

@@ -3,6 +3,13 @@
 scikit-learn follows LIBSVM, whose decision for a pair of classes is positive for the earlier one;
 see io/libsvm_layout.py. With just two classes it flips those signs, so that a positive decision
 means the later class. In fsvm it always means the later class.
+
+Terms:
+    machine: One trained SVM, with a single decision function. With more than two classes, a model
+        has one for each pair.
+    β: A support vector's signed coefficient, which in a classifier is y·α.
+    pivot: One step of the solver.
+    earlier, later: The order of the classes when their labels are sorted.
 """
 
 from typing import NamedTuple, cast
@@ -23,7 +30,7 @@ class DualSolution(NamedTuple):
     """A model's coefficients and biases, in scikit-learn's order and with its signs.
 
     Attributes:
-        positions: The places of the model's support vectors, listed class by class.
+        positions: Indices into the model's support vectors, which sort them class by class.
         class_counts: The number of support vectors in each class.
         coefficients: A column for each support vector, and a row for each class but its own.
         intercepts: The bias of each machine.
@@ -41,6 +48,7 @@ def dual_solution(model: EstimatorModel) -> DualSolution:
     class_count = 2 if model.classes is None else len(model.classes)
     positions, counts, coefficients, biases = libsvm_arrays(model, np.arange(class_count))
     has_two_classes = isinstance(model, Machine) and model.classes is not None
+    # These arrays have LIBSVM's signs, which scikit-learn flips only for two classes.
     sign = -1 if has_two_classes else 1
     return DualSolution(
         positions=positions,
@@ -65,7 +73,7 @@ def dense_weight_vectors(model: EstimatorModel) -> Array:
 
 
 def sparse_weight_vectors(model: EstimatorModel, sparse_type: type[Sparse]) -> Sparse:
-    """The same for sparse support vectors, as a sparse matrix of this type."""
+    """`coef_` for sparse support vectors: each machine's w, as a row of a `sparse_type` matrix."""
     sign = _sign_of_machines(model)
     machines = cast(tuple[Machine, ...], model.models)
     rows = [_sparse_weight_vector(machine, sign, sparse_type) for machine in machines]
@@ -87,5 +95,8 @@ def _sparse_weight_vector(machine: Machine, sign: int, sparse_type: type[Sparse]
 
 
 def _sign_of_machines(model: EstimatorModel) -> int:
-    """The factor from the decisions of fsvm's machines to scikit-learn's."""
+    """The factor from the decisions of fsvm's machines to scikit-learn's.
+
+    The two agree for a single machine. With more classes, they favour opposite ends of each pair.
+    """
     return 1 if isinstance(model, Machine) else -1

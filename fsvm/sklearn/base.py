@@ -9,10 +9,17 @@ The parameter `kernel` decides what the solver takes for points:
 |-----------------------|--------------------------------------------------------------|
 | a name, such as "rbf" | X, which must be a matrix of numbers                         |
 | an fsvm kernel        | X, in any form that the kernel can read                      |
-| "precomputed"         | the rows of X, which hold kernel values; see functions.py    |
+| "precomputed"         | the rows of X, which hold kernel values                      |
 | a plain function      | the rows of `kernel(X, training X)`, or X if that is too big |
 
 Released pickles hold the private attributes of estimators, so those must keep their names.
+
+Terms:
+    task: A learner that is a plain SVM, such as `svc`, with nothing wrapped around it.
+    machine: One trained SVM, with a single decision function.
+    serial number: A training point's row number, from 1. `numbered` puts it in front of the point's
+        row of kernel values. The kernel `CARRIED` finds k(x, z) by looking in x's row, at the
+        column that z's serial number gives.
 """
 
 from abc import abstractmethod
@@ -84,7 +91,7 @@ def kernel_parameters(kernel: object) -> dict[str, float]:
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
-    """`model_` is the fitted fsvm model."""
+    """The fitting and predicting that all five share. `model_` is the fitted fsvm model."""
 
     # scikit-learn's constructors set these parameters.
     kernel: Any
@@ -183,6 +190,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The fsvm learner that this estimator's parameters describe."""
 
     def _train(self, task: Task, data: Data) -> EstimatorModel:
+        """The model for this data. Classifiers extend this step to fit probabilities too."""
         return task.train(data, None)
 
     # These methods turn X into points.
@@ -250,6 +258,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     # These methods turn scikit-learn's parameters into fsvm's.
 
     def _shared_options(self, points: Points) -> SharedTaskOptions:
+        """The kernel and the solver's settings, under fsvm's names, for `_task` to pass on."""
         return SharedTaskOptions(
             kernel=self._fsvm_kernel(points),
             tolerance=self.tol,
@@ -308,7 +317,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.n_iter_ = pivot_counts(model)
 
     def _keep_model(self, model: EstimatorModel, points: Points) -> None:
-        """Set `model_`, which takes the caller's kind of points, and `_by_rows` if it is needed."""
+        """Set `model_`, which takes the caller's kind of points, and `_by_rows` if it is needed.
+
+        A plain kernel function was trained through its rows of values. So `_by_rows` is the model
+        that reads such rows, and `model_` is a copy with the caller's own points and function.
+        """
         self.model_ = model
         self._by_rows = None
         if self._reads_kernel_rows:

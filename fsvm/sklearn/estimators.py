@@ -1,6 +1,13 @@
 """The five estimators. base.py does the fitting, and each class here adds what its task needs.
 
 Each one inherits from its namesake in scikit-learn, but only for the parameters and the tags.
+
+Terms:
+    task: A learner that is a plain SVM, such as `svc`, with nothing wrapped around it.
+    machine: One trained SVM, with a single decision function. With more than two classes, a model
+        has one for each pair, and they vote.
+    sigmoids: Platt's curves, one for each machine, which turn decisions into probabilities.
+    earlier, later: The order of the classes when their labels are sorted.
 """
 
 from dataclasses import replace
@@ -61,6 +68,7 @@ def _with_libsvm_ties(model: EstimatorModel) -> EstimatorModel:
     if isinstance(model, Machine):
         # The later class needs a decision above the threshold, which zero now is.
         return replace(model, threshold=JUST_BELOW_ZERO)
+    # Giving the machines an order of classes makes them settle tied votes by LIBSVM's rule.
     return replace(model, order=np.arange(len(model.classes)))
 
 
@@ -92,7 +100,10 @@ class _Classifier(Estimator):
         return data
 
     def _class_weight_option(self) -> ClassWeight:
-        """Class weights stay apart from the rows' weights, so that probabilities ignore them."""
+        """The factor on C for each class, for the task's `class_weight`; None if none was asked.
+
+        These are not multiplied into the rows' weights, because the sigmoids must ignore them.
+        """
         return self._class_weights if self.class_weight else None
 
     def _train(self, task: Task, data: Data) -> EstimatorModel:
@@ -112,6 +123,7 @@ class _Classifier(Estimator):
         return model
 
     def _publish(self, model: EstimatorModel, points: Points) -> None:
+        """Set the fitted attributes, from a model that settles ties as scikit-learn's does."""
         super()._publish(_with_libsvm_ties(model), points)
         # The sigmoids must wrap the model as it is kept, which holds no whole kernel matrix.
         if self._calibrated is not None:
@@ -124,9 +136,11 @@ class _Classifier(Estimator):
         if isinstance(model, Machine):
             return np.asarray(model.decision(points))
         if self.decision_function_shape == "ovo":
-            # A pair's decision is positive for its earlier class there, and its later class here.
+            # A positive decision favours a pair's later class in fsvm, but its earlier class in
+            # scikit-learn.
             return -in_chunks(model.part_decisions, points)
-        # Here, unlike in `predict`, scikit-learn gives a zero's vote to the earlier class.
+        # Here, unlike in `predict`, scikit-learn counts a decision of exactly zero as a vote for
+        # the earlier class. A model with no `order` does the same.
         return np.asarray(replace(model, order=None).decision(points))
 
     def predict(self, X: PointsLike) -> Array:

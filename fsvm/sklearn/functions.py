@@ -51,7 +51,11 @@ def numbered(matrix: Array) -> Array:
 
 
 def with_support_vectors(model: EstimatorModel, vectors: Points, kernel: Kernel) -> EstimatorModel:
-    """The same model, with its support vectors in another form, and a kernel that reads them."""
+    """The same model, with its support vectors in another form, and a kernel that reads them.
+
+    After training on rows of kernel values, an estimator uses this to swap those long rows for just
+    their serial numbers, or for the caller's own points.
+    """
     if isinstance(model, Machine):
         return replace(model, support_vectors=vectors, kernel=kernel)
     # The machines of an estimator share one kernel, so they keep their support vectors together.

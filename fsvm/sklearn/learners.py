@@ -3,6 +3,11 @@
 The estimator's one real parameter is the learner. So that searches can reach inside it, the options
 of its task (the SVM within all the combinators) and of its kernel are shown as parameters too. A
 learner is frozen, so setting one of those replaces the learner by a changed copy.
+
+Terms:
+    learner: A function from training data to a model.
+    combinator: A learner that wraps another, as `standardized(svc(...))` does.
+    layers: A learner and those inside it, outermost first.
 """
 
 from typing import Any, Self
@@ -36,7 +41,7 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         self.learner = learner
 
     def __sklearn_clone__(self) -> Self:
-        """Share the learner. It is frozen, and it may hold a pool, which cannot be copied."""
+        """An unfitted copy that shares the frozen learner, since a pool in it cannot be copied."""
         return type(self)(self.learner)
 
     def __sklearn_tags__(self) -> Tags:
@@ -82,6 +87,7 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _set_options(self, **options: object) -> None:
+        """Replace the learner by a copy in which the SVM inside has these options, such as C."""
         self.learner = as_learner(self.learner).with_options(**options)
 
     def fit(
@@ -109,7 +115,8 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
 def _may_give_probabilities(wrapped: _Wrapped) -> bool:
     """Whether the learner is calibrated, or is a user's function, which might give any model."""
     layers = as_learner(wrapped.learner).layers()
-    is_users_own = not isinstance(layers[-1], Task)
+    innermost = layers[-1]
+    is_users_own = not isinstance(innermost, Task)
     return is_users_own or any(isinstance(layer, CalibratedLearner) for layer in layers)
 
 
@@ -133,7 +140,7 @@ class Classifier(ClassifierMixin, _Wrapped):  # type: ignore[misc]
 
 
 class Regressor(RegressorMixin, _Wrapped):  # type: ignore[misc]
-    """The estimator around a learner of amounts."""
+    """The estimator around a regression learner."""
 
 
 class Detector(OutlierMixin, _Wrapped):  # type: ignore[misc]
