@@ -68,7 +68,7 @@ def _with_libsvm_ties(model: EstimatorModel) -> EstimatorModel:
     if isinstance(model, Machine):
         # The later class needs a decision above the threshold, which zero now is.
         return replace(model, threshold=JUST_BELOW_ZERO)
-    # Giving the machines an order of classes makes them settle tied votes by LIBSVM's rule.
+    # A model that has an `order` counts a zero as a vote for the class that is listed later in it.
     return replace(model, order=np.arange(len(model.classes)))
 
 
