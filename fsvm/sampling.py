@@ -54,7 +54,7 @@ def subsample(labels: LabelsLike | int, size: int, *, seed: int = 0) -> Array:
     """The sorted row numbers of a sample in which each class keeps its share, to within a point.
 
     Args:
-        labels: A label for each row.
+        labels: Each row's label, or just the number of rows, not to stratify.
         size: The number of rows to take.
         seed: Fixes the random choices.
 
@@ -100,8 +100,9 @@ def _shuffled_within_strata(strata: Array, seed: int) -> Array:
 def _folds_of_whole_groups(strata: Array, groups: Array, k: int, seed: int) -> Array:
     """Each row's fold, when the rows of a group must stay together.
 
-    The method is greedy. Each group in turn joins the fold that so far has least of the group's own
-    strata, or, in a tie, the fewest rows.
+    The method is greedy, and aims to spread each stratum evenly. Each group in turn joins the fold
+    that so far holds the smallest share of the strata to which the group's rows belong. In a tie,
+    it joins the fold with the fewest rows.
     """
     if len(groups) != len(strata):
         raise ValueError(f"lengths differ: {len(strata)} labels, but {len(groups)} groups")

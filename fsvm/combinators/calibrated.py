@@ -62,9 +62,11 @@ class Calibrated(Wrapper):
         return in_chunks(self._calibrated_decisions, xs, width=2 * len(self.slopes))
 
     def predict(self, xs: PointsLike) -> Array:
+        """The likeliest class, which may differ from the one that the inner model predicts."""
         return labels_from(self.classes, self.decision(xs))
 
     def probability(self, xs: PointsLike) -> Array:
+        """The probabilities, with a row for each point and a column for each class."""
         decisions = self.decision(xs)
         has_a_column_for_each_class = decisions.ndim > 1
         if has_a_column_for_each_class:
@@ -73,9 +75,15 @@ class Calibrated(Wrapper):
         return np.exp(log_sigmoid(log_odds_of_each_class))
 
     def _calibrated_decisions(self, points: Points) -> Array:
+        """`decision` for one chunk of points.
+
+        Parts for pairs of classes are combined by *coupling*, which finds the class probabilities
+        that agree best with the pairwise ones.
+        """
         log_odds = part_decisions(self.model, points) * self.slopes + self.offsets
         class_count = self._class_count
         if class_count == 2:
+            # The last part is the one that is positive for the larger label.
             return np.asarray(log_odds[:, -1])
         log_chances = log_sigmoid(log_odds)
         if _has_a_part_for_each_pair(self.model, class_count):
@@ -93,9 +101,11 @@ class Calibrated(Wrapper):
         return True
 
     def output_map(self, part: int) -> OutputMap:
+        """The map from a part's decision to its log-odds, for explanations and pictures."""
         return OutputMap(float(self.slopes[part]), float(self.offsets[part]))
 
     def check_fields(self) -> None:
+        """Refuse a loaded model unless it has one sigmoid for each part."""
         count = self._class_count
         part_count = comb(count, 2) if _has_a_part_for_each_pair(self.model, count) else count
         expect(len(self.slopes) == len(self.offsets) == part_count)
@@ -121,6 +131,7 @@ class CalibratedLearner(Combinator[Calibrated]):
     keeps_points = True
 
     def train(self, data: Data, start: Model | None) -> Calibrated:
+        """Train the model on all the data, and then fit its sigmoids to held-out decisions."""
         data = _without_weightless_classes(data, class_weights_of(self.inner))
         classes, all_codes = data.classes()
         rows = data.counted_rows
@@ -141,6 +152,7 @@ class CalibratedLearner(Combinator[Calibrated]):
         return _with_sigmoids(model, decisions, codes, data.weights[rows], len(classes))
 
     def _check_class_sizes(self, classes: Array, class_sizes: Array) -> None:
+        """Raise or warn if a class has only one point, since that point cannot be held out."""
         if class_sizes.min() >= 2:
             return
         found = f"{classes.tolist()[class_sizes.argmin()]!r} has one"
@@ -206,7 +218,8 @@ def _with_sigmoids(
 
     `codes` has the position of each row's label among the sorted classes.
     """
-    # Platt's targets take weights for counts, so tiny weights would flatten every probability.
+    # Platt's targets treat the rows' weights as counts of points, and few points pull every
+    # probability towards ½. So weights whose mean is below 1 are scaled up to a mean of 1.
     counts = row_weights / min(row_weights.mean(), 1)
     if _has_a_part_for_each_pair(model, class_count):
         subproblems = OneVsOneLearner.subproblems(class_count)
@@ -237,7 +250,9 @@ def calibrated(learner: LearnerLike, *, folds: int = 5, seed: int = 0) -> Learne
         A learner whose models have probabilities.
 
     Raises:
-        ValueError: In training, for a regression, or a class of one point.
+        ValueError: In training, if there is only one class, or a class has only one point. This is
+            checked first, so it is what a regression raises if any of its targets is unique.
+        TypeError: In training, if the targets pass for classes but the model is not a classifier.
 
     Examples:
         >>> from fsvm import dot, probability, svc

@@ -7,6 +7,9 @@ matrix/nystrom.py). Then φ(x)·φ(y) approximates k(x, y), and training is a li
 Its solution is a vector w = Σᵢ βᵢ·φ(xᵢ), over the training rows and their coefficients β. Since
 w·φ(x) = k(x, landmarks)·(M·w), that is an ordinary machine with the original kernel: its support
 vectors are the landmarks, and its coefficients are M·w.
+
+A model of many classes has several two-class machines, called its *parts*. A *task* is an SVM's own
+learner, such as `svc(kernel)`, and is *bare* if no combinator is around it.
 """
 
 from dataclasses import dataclass, replace
@@ -81,6 +84,7 @@ class LowRankLearner(Combinator[LowRankModel]):
     def read_data(
         self, xs: PointsLike, targets: LabelsLike | None, weights: ArrayLike | None
     ) -> Data:
+        """The caller's arguments, checked without loading a memory-mapped matrix into memory."""
         if isinstance(xs, np.memmap) and xs.ndim > 1 and xs.dtype.kind in "biuf":
             # Row numbers stand in while the other arguments are checked. So a matrix of numbers
             # stays on disk, and is converted to float64 some rows at a time.
@@ -93,6 +97,7 @@ class LowRankLearner(Combinator[LowRankModel]):
         return np.sort(shuffled[: self.rank])
 
     def train(self, data: Data, start: Model | None) -> LowRankModel:
+        """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""
         # A start is checked but not used, since it holds no coefficients of the training rows.
         checked_start(start, LowRankModel)
         task = self.task
@@ -131,6 +136,7 @@ def _on_landmarks(model: Model, basis: NystromBasis) -> Model:
 
 
 def _machine_on_landmarks(machine: Machine, basis: NystromBasis) -> Machine:
+    """The same machine, with the landmarks as its support vectors and M·w as its coefficients."""
     row_count = basis.features.shape[0]
     beta = np.bincount(machine.support, weights=machine.coefficients, minlength=row_count)
     w = basis.features.summed(beta)
@@ -144,7 +150,11 @@ def _machine_on_landmarks(machine: Machine, basis: NystromBasis) -> Machine:
 
 
 def _parts_on_landmarks(parts: Fused, basis: NystromBasis) -> Fused:
-    """The same for the two-class parts of a model. Every landmark serves them all, as one group."""
+    """The same parts, with the landmarks as their support vectors and M·w as their coefficients.
+
+    `Fused` stores support vectors in groups, and `serves` lists the parts that use each group.
+    Every part uses every landmark, so here there is a single group.
+    """
     every_part = np.arange(len(parts.biases))
     return replace(
         parts,
@@ -160,6 +170,7 @@ def _parts_on_landmarks(parts: Fused, basis: NystromBasis) -> Fused:
 def _weight_vectors(parts: Fused, features: Features) -> Array:
     """Each part's w, as a row. The features may not fit in memory, so few are held at a time."""
     vectors = np.zeros((len(parts.biases), features.shape[1]))
+    # The support vectors come in groups, and `serves` names the part of each column in a group.
     groups = np.split(np.arange(len(parts.support)), np.cumsum(parts.sizes)[:-1])
     for served_parts, group in zip(parts.serves, groups, strict=True):
         for span in spans(len(group), ROWS_AT_ONCE):
@@ -170,10 +181,11 @@ def _weight_vectors(parts: Fused, features: Features) -> Array:
 
 
 def _around_task(learner: Learner[Model], rank: int, seed: int) -> Learner[Model]:
-    """The learner, with a `LowRankLearner` inside all the combinators that it can go inside.
+    """The learner, with a `LowRankLearner` inserted as close to its task as possible.
 
-    Landmarks must be points as the kernel sees them, so it goes inside whatever changes those. It
-    stays outside a multiclass learner of a bare task, so that all the parts share the landmarks.
+    Landmarks must be points as the kernel sees them. So it goes inside any combinator that changes
+    the points, such as `standardized`. But it stays outside a multiclass learner of a bare task, so
+    that all the parts share the same landmarks.
     """
     if isinstance(learner, LowRankLearner):
         raise ValueError(f"{learner!r:.80} is of low rank already")

@@ -3,6 +3,10 @@
 Both replace each label by its *code*, which is its position among the sorted labels. They split
 the data into binary subproblems, and train a two-class machine, called a *part*, on each of them
 (see subproblems.py). The abstract methods of `MulticlassLearner` are the ways in which they differ.
+
+A *task* is an SVM's own learner, such as `svc(kernel)`, and is *bare* if no combinator is around
+it. The parts of a bare task have one kernel, so they are *fused*: stored together, with each
+support vector kept once. Any other parts stay `Separate`.
 """
 
 from abc import abstractmethod
@@ -49,7 +53,10 @@ class MulticlassLearner(Combinator[Multiclass]):
 
     @abstractmethod
     def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
-        """Each row's group, and the parts that each group serves, as `Fused` explains them."""
+        """Each row's group, and for each group, the parts in which its rows can be support vectors.
+
+        `fuse` uses these to store a row's coefficients for those parts only.
+        """
 
     @abstractmethod
     def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
@@ -66,6 +73,7 @@ class MulticlassLearner(Combinator[Multiclass]):
         return None
 
     def train(self, data: Data, start: Model | None) -> Multiclass:
+        """Encode the labels, apply the class weights, and train a part on each subproblem."""
         # A class whose weight is zero is as good as absent, so it gets no code.
         class_weights = class_weights_of(self.inner)
         weighted = with_class_weights(data, class_weights)
@@ -85,6 +93,7 @@ class MulticlassLearner(Combinator[Multiclass]):
         return self._model(classes, self._train_parts(learner, coded, len(classes), earlier))
 
     def _checked_start(self, start: Model | None, classes: Array) -> Multiclass | None:
+        """The model to resume from. Parts are matched by position, so its classes must be these."""
         earlier = checked_start(start, self.model_type)
         if earlier is not None and earlier.classes.tolist() != classes.tolist():
             raise ValueError("start= is a model of other classes")
@@ -108,6 +117,7 @@ class MulticlassLearner(Combinator[Multiclass]):
         return fuse(machines, learner.kernel, data.points, groups, serves)
 
     def with_options(self, **options: object) -> Self:
+        """The learner with these options changed in `inner`, and with its own `executor` too."""
         executor = cast(Executor | None, options.get("executor", self.executor))
         return replace(super().with_options(**options), executor=executor)
 

@@ -31,6 +31,7 @@ class OneVsAll(Multiclass):
     scheme = "one_vs_all"
 
     def decision(self, xs: PointsLike) -> Array:
+        """Each class's decision against the rest, with a row for each point."""
         return in_chunks(self.parts, xs)
 
     def predict(self, xs: PointsLike) -> Array:
@@ -42,10 +43,12 @@ class OneVsAll(Multiclass):
         return codes
 
     def is_seen_by(self, part: int, codes: Array) -> Array:
+        """For training rows of the classes `codes`, whether this part is trained on each."""
         # Every part sees every row, except those of weight zero, whose code is −1.
         return codes >= 0
 
     def check_fields(self) -> None:
+        """Refuse a loaded model unless it has a part for each class."""
         expect(len(self.parts.reports) == len(self.classes))
 
 
@@ -60,14 +63,19 @@ class OneVsAllLearner(MulticlassLearner):
         return [BinarySubproblem(negative=None, positive=code) for code in range(class_count)]
 
     def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
-        """There is only one group, since any row can serve every part."""
+        """Each row's group, and the parts that use each group, by which support vectors are stored.
+
+        There is only one group, since any row can be a support vector of every part.
+        """
         every_part = np.arange(class_count)
         return np.zeros_like(codes), every_part[None, :]
 
     def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
-        """A dict must be, since no subproblem has the labels that it names.
+        """Whether to apply the class weights to the whole data, before it is split up.
 
-        "balanced" is left to each subproblem, where it balances one class against the rest.
+        A dict must be applied first, since it names the original labels, and a subproblem has only
+        −1 and 1. "balanced" is left to each subproblem, where it balances one class against the
+        rest.
         """
         return isinstance(class_weights, dict)
 
@@ -75,7 +83,10 @@ class OneVsAllLearner(MulticlassLearner):
         return OneVsAll(classes, parts)
 
     def _for_two_classes(self) -> Learner[Model]:
-        """The two parts would mirror each other, so the single part of one against one will do."""
+        """The learner to use instead when the data has only two classes.
+
+        The two parts would mirror each other, so the single part of one against one will do.
+        """
         return OneVsOneLearner(self.inner, self.executor, break_ties=False)
 
     def __repr__(self) -> str:

@@ -35,7 +35,9 @@ JUST_BELOW_ZERO = nextafter(0, -1)
 
 
 class VotingRules(NamedTuple):
-    """How the parts' decisions become votes. A last axis of length 1 stands for the points.
+    """How the parts' decisions become votes.
+
+    `signs` and `thresholds` end in an axis of length 1, so that they broadcast over the points.
 
     Attributes:
         parts: For each class, the parts that can vote for it.
@@ -102,6 +104,7 @@ class OneVsOne(Multiclass):
 
     @cached_property
     def _rules(self) -> VotingRules:
+        """The tables for counting votes, which are built once and serve every prediction."""
         count = len(self.classes)
         # Class c meets the c lower codes first, and is the positive class against those.
         is_positive = np.arange(count - 1) < np.arange(count)[:, None]
@@ -125,12 +128,15 @@ class OneVsOne(Multiclass):
 
     @property
     def _listed_codes(self) -> Array:
+        """The codes in their order of precedence in a tie: sorted, or as LIBSVM listed them."""
         return np.arange(len(self.classes)) if self.order is None else self.order
 
     def is_seen_by(self, part: int, codes: Array) -> Array:
+        """For training rows of the classes `codes`, whether each is in this part's pair."""
         return np.isin(codes, class_pairs(len(self.classes))[part])
 
     def check_fields(self) -> None:
+        """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""
         expect(len(self.parts.reports) == comb(len(self.classes), 2))
         expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
 
@@ -149,22 +155,30 @@ class OneVsOneLearner(MulticlassLearner):
         ]
 
     def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
-        """Each class is a group, since a row can serve only the pairs that its class is in."""
+        """Each row's group, and the parts that use each group, by which support vectors are stored.
+
+        Each class is a group, since a row can be a support vector only in its own class's pairs.
+        """
         return codes, parts_of_each_class(class_count)
 
     def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
-        """Always: as in scikit-learn's SVC, "balanced" compares all the classes, and not two."""
+        """Whether to apply the class weights to the whole data, before it is split into pairs.
+
+        They always are. As in scikit-learn's SVC, "balanced" compares all the classes, and not two.
+        """
         return class_weights is not None
 
     def _train_parts(
         self, learner: Learner[Model], data: Data, class_count: int, start: Multiclass | None
     ) -> Fused | Separate:
+        """A part for each pair. Many small pairs are solved together, to save Python's overhead."""
         if isinstance(learner, Task) and is_worth_stacking(learner, data.targets):
             earlier_parts = None if start is None else start.parts
             return train_in_stacks(learner, data, earlier_parts, self.executor)
         return super()._train_parts(learner, data, class_count, start)
 
     def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
+        """The model that lets these parts vote. It breaks ties if this learner or `inner` asks."""
         # `svc` and `nu_svc` have this option too. It is read by name, since their classes are in a
         # layer above this one.
         inner_breaks_ties = getattr(self.inner, "break_ties", False)

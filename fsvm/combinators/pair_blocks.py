@@ -1,7 +1,8 @@
 """The index arithmetic with which many pairs of small classes read one kernel matrix.
 
-small_pairs.py says why the pairs are solved together, in *stacks*. At every pivot, a stack needs a
-row of each pair's own kernel matrix. This file makes that quick, in three steps.
+A tiny problem spends nearly all its time in Python's overhead. So small_pairs.py solves many pairs
+together in a *stack*, whose arrays have a row for each pair. At every *pivot*, or step of SMO, a
+stack needs a row of each pair's own kernel matrix. This file makes that quick, in three steps.
 
 1. The kernel matrix over all the classes may not fit in memory. So the classes are divided among
    *blocks*, such that each pair is in some block, and one block's matrix is computed at a time.
@@ -46,7 +47,8 @@ class ClassBlock(NamedTuple):
     """Some classes whose kernel matrix is computed at once, and the pairs to solve with it.
 
     Attributes:
-        classes: The classes' codes, from the smallest class to the largest.
+        classes: The classes' positions among the sorted labels, from the smallest to the largest
+            class in size.
         pairs: A row for each pair, with the positions in `classes` of its smaller class and of its
             larger one. The rows are sorted by the larger, so that neighbours need little padding.
     """
@@ -90,7 +92,11 @@ def _tiers(sizes: Array, cache_mb: float) -> Array:
 
 
 def _tiers_first_met(first: int, second: int) -> list[int]:
-    """Those of a block's tiers that no earlier block has, in the order (0, 1), (0, 2), (0, 3)..."""
+    """Those of this block's two tiers that no earlier block has.
+
+    The blocks come in the order (0, 1), (0, 2), (0, 3)... So the first block brings both its tiers,
+    and each later block (0, t) brings t. By the time of (1, 2), every tier has been met.
+    """
     if first > 0:
         return []
     return [first, second] if second == 1 else [second]
@@ -142,7 +148,8 @@ class PairSlots(NamedTuple):
     Attributes:
         rows: The training row in each slot.
         is_real: Whether a slot holds a point of the pair, and is not padding.
-        kernel_row: From some of the pairs and one slot of each, to that row of each one's matrix.
+        kernel_row: A function that takes some pairs' positions in the stack, and a slot for each.
+            For each pair, it gives the kernel values between that slot and all the pair's slots.
     """
 
     rows: Array
@@ -150,13 +157,13 @@ class PairSlots(NamedTuple):
     kernel_row: Callable[[Array, Array], Array]
 
     def spread(self, values: Array) -> Array:
-        """From a value for each of a pair's two classes, to that value in each of its slots."""
+        """Repeat each pair's two values, one for each class, across the slots of that class."""
         slots_per_class = self.rows.shape[1] // 2
         return np.repeat(values, slots_per_class, axis=1)
 
 
 def pair_slots(block: BlockMatrix, pairs: Array) -> PairSlots:
-    """The slots for some of `ClassBlock.pairs`."""
+    """Lay out one stack. Each row of `pairs` holds the positions of two classes in the block."""
     slots_per_class = int(block.padded_sizes[pairs].max())
     slots_per_pair = 2 * slots_per_class
     offsets = np.arange(slots_per_class)

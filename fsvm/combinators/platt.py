@@ -14,7 +14,8 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 
-# A positive slope can never invert the order of the scores. This one is for scores of unit size.
+# The slope is kept positive, so that a higher score never gets a lower probability. This is the
+# least slope allowed, once the scores are scaled to at most 1 in size.
 LEAST_SLOPE = 1e-3
 
 # Newton's method needs only a few steps here, so this limit is merely a safeguard.

@@ -12,9 +12,19 @@ Training has two stages:
 2. The ordinary solver takes the pairs with a large class, and resumes any that a stack left
    unfinished.
 
-The data's targets are *codes*: each row's position among the sorted labels, or −1 for a row whose
-weight is zero. A *part* is the two-class machine of one pair, and is positive for the higher code.
-Its coefficients are β = y·α, where y is a point's sign and 0 ≤ α ≤ C·(the row's weight).
+Terms:
+
+- A *code* is a row's position among the sorted labels, or −1 for a row whose weight is zero. The
+  data's targets are codes.
+- A *part* is the two-class machine of one pair, and is positive for the higher code. Its
+  coefficients are β = y·α, where y is a point's sign and 0 ≤ α ≤ C·(the row's weight).
+- A *block* is a set of classes whose kernel matrix is computed at once, with the pairs to be solved
+  from it. The matrix of all the classes together might not fit in memory.
+- A *slot* is a column of a stack, which holds one variable of each pair. Every pair in a stack has
+  equally many slots, so those that a pair does not need are *padding*, whose β stays at zero.
+- A *pivot* is one step of SMO.
+- `bound` is the kernel *bound* to the training points, which has their kernel matrix. It is not a
+  bound on α.
 """
 
 from collections.abc import Iterable
@@ -88,6 +98,7 @@ def _penalty(task: Task) -> float:
 
 
 def _class_sizes(codes: Array) -> Array:
+    """The number of rows in each class, leaving out the rows of weight zero."""
     return np.bincount(codes[codes >= 0])
 
 
@@ -173,16 +184,25 @@ class StackedTraining:
             self._solve_block(block)
 
     def _solve_block(self, block: ClassBlock) -> None:
-        """Compute a block's matrix, and divide its pairs into stacks for the threads to solve."""
+        """Solve the pairs of one block, and write their solutions to the table.
+
+        The block's kernel matrix is computed once, and all its pairs read from it. The pairs are
+        then divided into stacks, which keeps each stack's arrays small and lets several threads
+        work at once.
+        """
         rows_by_class = [self.table.rows_by_class[code] for code in block.classes]
         matrix = block_matrix(self.bound.matrix, rows_by_class)
-        # Both classes of a pair get about as many slots as the larger has points.
-        slot_count = 2 * int(matrix.class_sizes[block.pairs[:, 1]].sum())
+        # A pair's smaller class is padded to about the size of its larger class. So the pair takes
+        # about two slots for each point of the larger class.
+        _, larger_classes = block.pairs.T
+        slot_count = 2 * int(matrix.class_sizes[larger_classes].sum())
         pairs_per_stack = ceil(len(block.pairs) / _stack_count(slot_count))
         stacks = [block.pairs[span] for span in spans(len(block.pairs), pairs_per_stack)]
-        # To judge how many threads are worth starting, a pair is taken to need a pivot for each
-        # point of one class.
-        nanoseconds = slot_count * costs.STACKED_PIVOT * float(matrix.class_sizes.mean())
+        # `threads.run` needs a rough total time, to decide how many threads are worth starting.
+        # A pivot costs `STACKED_PIVOT` nanoseconds for each slot. We guess that a pair needs as
+        # many pivots as an average class has points.
+        pivots_per_pair = float(matrix.class_sizes.mean())
+        nanoseconds = slot_count * costs.STACKED_PIVOT * pivots_per_pair
         threads.run(partial(self._solve_stack, matrix, block.classes), stacks, nanoseconds)
 
     def _solve_stack(self, matrix: BlockMatrix, classes: Array, pairs: Array) -> None:
@@ -193,11 +213,12 @@ class StackedTraining:
         own = classes[pairs]
         other = own[:, ::-1]
         class_columns = _column_against(own, other)
+        # Either class of a pair leads to the same part, so the first is used to look it up.
         parts = table.serves[own[:, 0], class_columns[:, 0]]
         # These have a row for each pair, and a column for each slot.
         columns = slots.spread(class_columns)
         signs = slots.spread(np.where(own > other, 1.0, -1.0))
-        # β lies between 0 and this bound, so a bound of 0 keeps the padding out of the solution.
+        # β lies between 0 and y·(the largest α). Making that 0 for the padding holds its β at zero.
         signed_bounds = np.where(slots.is_real, signs * self.largest_alphas[slots.rows], 0)
 
         stack = Stack(
@@ -225,9 +246,10 @@ class StackedTraining:
 
 
 def _stack_count(slot_count: int) -> int:
-    """How many stacks to make of so many slots, so that none has much over `STACK_CELLS`.
+    """How many stacks to divide these slots among, so that each has at most about `STACK_CELLS`.
 
-    Unless there is too little work to share, the number is even, so that two threads end together.
+    A small amount of work stays in one stack. Otherwise the number is even, so that two threads get
+    equal work and finish together.
     """
     if slot_count <= costs.STACK_CELLS // 2:
         return 1
@@ -317,7 +339,9 @@ def _fused(table: PairTable, task: Task, bound: Bound, data: Data) -> Fused:
 def _uncentred_biases(table: PairTable, bound: Bound, support: Array) -> Array:
     """The biases for the original kernel, if the matrix is of a linear kernel's centred features.
 
-    This is `Bound.bias_change` for all the parts at once: each bias loses Σᵢ βᵢ·shiftᵢ.
+    Moving the origin to a centre c saves digits, and changes nothing in a solution but its bias.
+    To undo that, each bias loses Σᵢ βᵢ·shiftᵢ, where shiftᵢ = (φ(xᵢ) − c)·c. This is
+    `Bound.bias_change` for all the parts at once.
     """
     if bound.shift is None:
         return table.biases

@@ -166,6 +166,7 @@ def _train_on_shared_matrix(
         timed = _with_share_of_time(on_matrix, limits, parts_left=len(batch) - done)
         machine = cast(Machine, timed.train(signed, _restricted(subproblem.start, rows)))
         support = rows[machine.support]
+        # A linear kernel's features may have been centred, which moves the bias. This undoes that.
         bias = machine.bias + bound.bias_change(support, machine.coefficients)
         # `dot` is a placeholder. The machine's own kernel would carry the whole matrix with it
         # from a worker's process.
@@ -178,13 +179,18 @@ def _with_signs(data: Data, positive: int) -> Data:
 
 
 def _with_share_of_time(learner: Learner[Model], limits: Limits, parts_left: int) -> Learner[Model]:
+    """The learner, limited to an equal share of the time that remains for `parts_left` parts."""
     if limits.deadline == inf:
         return learner
     return learner.with_options(time_limit=limits.divided_by(parts_left).seconds_left)
 
 
 def _restricted(start: Model | None, rows: Array) -> Machine | None:
-    """A start whose `support` counts rows of the whole data, as one that counts only `rows`."""
+    """An earlier machine, renumbered so that a subproblem on `rows` can resume from it.
+
+    Its `support` holds row numbers in the whole data. The result's holds positions in `rows`, and
+    any support vector outside those rows is dropped.
+    """
     machine = checked_start(start, Machine)
     if machine is None:
         return None

@@ -8,6 +8,16 @@
 A *state* holds the coefficients β = y·α, and every point's error. A *pivot* changes the β of one
 pair of points, and a *rule* chooses that pair. solver/steps.py has the maths. `steps` repeats the
 two steps, and gives the whole run as a value: a lazy stream of states.
+
+Other terms:
+
+- A point's *error* is (Kβ)ᵢ − yᵢ: its decision without the bias, less its label. A state holds the
+  errors twice. `rising` has +∞ where β is at its upper bound, and `falling` has −∞ where β is at
+  its lower bound.
+- A point is *free* if its β is strictly between its bounds.
+- The *depth* is the user's limit on the work. It counts passes over the points, or for the simple
+  rule, failures to pivot in a row.
+- A *bookmark* is a note that a rule leaves in a state, to remember where it had got to.
 """
 
 from collections.abc import Iterator
@@ -210,6 +220,7 @@ def _ask_users_rule(select: Rule, problem: Problem, state: State) -> Maybe[Candi
 
 
 def _is_maybe_a_candidate(answer: object) -> bool:
+    """Whether a rule's answer is `Nothing` or `Some(Candidate(...))`."""
     if answer is Nothing:
         return True
     return isinstance(answer, Maybe) and isinstance(answer.unwrap(), Candidate)
@@ -275,7 +286,8 @@ def machine_at(
         outcome = replace(report(problem, state, status_if_short), cause=cause_if_short)
     kernel, points, classes = problem.origin
     support = np.flatnonzero(state.beta)
-    # The free points share one error, the level, and the bias is what cancels it.
+    # At the optimum all the free points have the same error, which the solver calls the level.
+    # They lie on the margin, where error + bias = 0, so the bias is minus the level.
     (level,) = levels(problem, state)
     machine = Machine(
         task="svc",

@@ -1,4 +1,7 @@
-"""What the post's solvers are given: `Parameters`, and points whose labels are +1 or −1."""
+"""What the post's solvers are given: `Parameters`, and points whose labels are +1 or −1.
+
+"The post" is Mathias Brandewinder's "Support Vector Machine in F#: getting there".
+"""
 
 from dataclasses import dataclass
 
@@ -17,8 +20,8 @@ class Parameters:
     Args:
         C: The price of slack. It may be infinite, for a hard margin.
         tolerance: The KKT gap at which to stop.
-        depth: For `platt_smo`, the most passes; for `smo`, the most pivots ÷ points;
-            for `simple_smo`, the most failures in a row.
+        depth: For `platt_smo`, the most passes; for `smo`, the most steps of SMO, as a multiple of
+            the number of points; for `simple_smo`, the most points in a row that give no step.
 
     Raises:
         ValueError: If one of them is not positive.

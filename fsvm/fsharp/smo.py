@@ -2,6 +2,9 @@
 
 `simple_smo` and `platt_smo` take the steps of by_hand.py, and differ only in their rule for
 choosing the next pair of points, which is in solver/rules.py. `smo` is the solver behind `svc`.
+
+A *pivot* is one step of SMO, which changes the α of a pair of points. A point is *free* if 0 < α <
+C. "The post" is Mathias Brandewinder's "Support Vector Machine in F#: getting there".
 """
 
 from math import inf
@@ -34,8 +37,9 @@ def simple_smo(
     """The naive solver: each point in turn, with a random partner.
 
     It stops at the optimum, or after `depth` points in a row gave no pivot. While their α are
-    zero, two points with one label cannot pivot. Where one class is rare, as the sevens are, most
-    pairs are like that, so the post's depth of 20 ends the run within a few pivots.
+    zero, two points with one label cannot pivot. Where one class is rare, as in telling sevens
+    from the other digits, most pairs are like that. The post's depth of 20 then ends the run within
+    a few pivots.
 
     Args:
         dataset: The points.

@@ -5,7 +5,16 @@ works on the coefficients βᵢ = yᵢ·αᵢ, which take the labels out of the 
 
     decision(x) = Σᵢ βᵢ·kernel(xᵢ, x) + b
 
-learners/__init__.py states the one dual problem, and says what its *groups* and *levels* are.
+Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
+
+    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
+
+- The problem's *targets* are t.
+- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
+  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
+- A variable is *free* if it is strictly between its bounds.
+- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
+  only one group, it is minus the bias.
 """
 
 from concurrent.futures import Executor
@@ -130,7 +139,8 @@ class SVC(ClassificationTask):
     def stays_optimal(self, model: Model, other: Learner[Model], data: Data) -> bool:
         """Whether `model` is also the solution for `other`, whose C must be no smaller.
 
-        If no α is at its bound, then no point has slack, and raising C changes nothing.
+        If no α is at its bound, then no point has slack, and raising C changes nothing. A search
+        over C uses this to skip fits.
         """
         # Class weights would change the bounds, which are compared below without them.
         if self.class_weight:
@@ -152,7 +162,10 @@ def _largest_alpha(model: Model) -> float:
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NuSVC(ClassificationTask):
-    """ν-SVC (Schölkopf and others, 2000). In place of C it has ν, which nu.py explains."""
+    """ν-SVC (Schölkopf and others, 2000), which has ν in place of C.
+
+    At most a share ν of the points have slack, and at least that share are support vectors.
+    """
 
     nu: float = 0.5
     name = "nu_svc"
@@ -162,9 +175,11 @@ class NuSVC(ClassificationTask):
         check_nu(self.nu)
 
     def _check_feasible(self, class_totals: Array) -> None:
-        """Each class's α must sum to ν/2 of both classes' weight, and cannot pass its own weight.
+        """Raise `NoSolution` if ν is too large for classes of these total row weights.
 
-        Of all the pairs of classes, the lightest against the heaviest allows the smallest ν.
+        In a pair of classes, the α of each must sum to ν/2 of the pair's total weight. No α can
+        exceed its row's weight, so that sum cannot exceed the class's own total. Of all the pairs,
+        the lightest class against the heaviest allows the smallest ν.
         """
         lightest = class_totals.min()
         heaviest = class_totals.max()

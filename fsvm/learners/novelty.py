@@ -5,7 +5,16 @@ Point i has a row weight sᵢ and a Lagrange multiplier αᵢ, and the decision 
 
     decision(x) = Σᵢ αᵢ·kernel(xᵢ, x) − ρ
 
-learners/__init__.py states the one dual problem, and says what its *groups* and *levels* are.
+Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
+
+    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
+
+- The problem's *targets* are t.
+- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
+  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
+- A variable is *free* if it is strictly between its bounds.
+- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
+  only one group, it is minus the bias.
 """
 
 from dataclasses import dataclass, replace
@@ -25,13 +34,18 @@ from fsvm.training.data import Data
 from fsvm.training.learner import Learner
 from fsvm.training.task import DualFit, Solver, Task
 
-# The tolerance's unit may be this many times ρ. So small an excess is not worth another run.
+# The tolerance should be in units of ρ. If the unit that was guessed turns out to be at most this
+# many times ρ, then it is near enough, and the solver is not run again.
 UNIT_ALLOWANCE = 2
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class OneClass(Task):
-    """The one-class SVM (Schölkopf and others, 2001). nu.py explains ν."""
+    """The one-class SVM (Schölkopf and others, 2001).
+
+    At most a share ν of the training points are outliers, and at least that share are support
+    vectors.
+    """
 
     nu: float = 0.5
     name = "one_class"
@@ -77,7 +91,8 @@ class OneClass(Task):
             if unit <= UNIT_ALLOWANCE * size_of_rho or not solution.report.converged:
                 break
             unit = size_of_rho
-        # Points on the boundary are only within the tolerance of zero, and they are inliers.
+        # Points on the boundary count as inliers, but their decisions may be below zero by as much
+        # as the tolerance. So the threshold is set just below that.
         threshold = nextafter(-self.tolerance * unit, -inf)
         report = replace(solution.report, pivots=pivots)
         return DualFit(coefficients=beta, bias=-rho, report=report, threshold=threshold)

@@ -21,6 +21,7 @@ def with_absolute_sum(guess: Array, total: float) -> Array:
     """The guess, scaled so that Σ|β| is `total`. A guess of zeros stays as it is.
 
     An earlier model's coefficients show which points matter, but may be on quite another scale.
+    A task with ν fixes Σ|β|, so it rescales them before it resumes from them.
     """
     current = np.abs(guess).sum()
     if current == 0:

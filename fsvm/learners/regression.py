@@ -8,7 +8,16 @@ target is on or above the top of the tube, and αᵢ* only if it is on or below 
 So the solver gets 2n variables, β = (α, −α*), and a matrix in which every point appears twice.
 Then βᵀKβ on that matrix is (α − α*)ᵀK(α − α*) on the original one.
 
-learners/__init__.py states the one dual problem, and says what its *groups* and *levels* are.
+Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
+
+    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
+
+- The problem's *targets* are t.
+- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
+  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
+- A variable is *free* if it is strictly between its bounds.
+- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
+  only one group, it is minus the bias.
 """
 
 from dataclasses import dataclass
@@ -57,7 +66,11 @@ def _centred_targets(data: Data) -> tuple[Array, float]:
 
 
 def _unit_of_tolerance(centred_targets: Array) -> float:
-    """What a tolerance of 1 stands for, with targets of this spread. See tolerance.py."""
+    """The factor on the tolerance, for targets of this spread.
+
+    It is usually 1. It shrinks for tiny targets, which a fixed tolerance would not resolve, and
+    grows for huge ones, whose rounding errors would exceed a fixed tolerance.
+    """
     deviation = float(np.abs(centred_targets).mean())
     if deviation == 0:
         return 1.0
@@ -141,7 +154,10 @@ class SVR(RegressionTask):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NuSVR(RegressionTask):
-    """ν-SVR (Schölkopf and others, 2000). In place of ε it has ν, which nu.py explains."""
+    """ν-SVR (Schölkopf and others, 2000), which finds the width of the tube by itself.
+
+    At most a share ν of the points lie outside it, and at least that share are support vectors.
+    """
 
     C: float = 1.0
     nu: float = 0.5

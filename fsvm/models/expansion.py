@@ -6,6 +6,13 @@ kernel value is computed once, and serves every part that needs it.
 
 With a linear kernel φ(x)·φ(y), the sum is w·φ(x) for the *normal* w = Σⱼ βⱼ·φ(vectorⱼ), and no
 kernel value is needed.
+
+Terms:
+
+- *Prepared* points are in the form from which the kernel computes whole blocks of values.
+- A *group* is a run of support vectors that the same parts use. The group *serves* those parts.
+- A *band* is a run of support vectors whose kernel values are computed together.
+- A *tile* is the block of kernel values between one band and some of the points to predict.
 """
 
 from collections.abc import Callable
@@ -41,7 +48,10 @@ SUM_ROUNDING = EPSILON**0.5
 
 
 def in_chunks(function: Callable[[Points], Array], xs: PointsLike, width: int = 1) -> Array:
-    """`function` of the points, a few thousand at a time, or fewer if each needs `width` values."""
+    """Apply `function` to the points a chunk at a time, to bound memory, and join the results.
+
+    `width` is how many values the function holds for each point. A large one makes chunks smaller.
+    """
     size = max(min(POINTS_AT_ONCE, VALUES_AT_ONCE // width), 1)
     # A large array may be on disk, or not in float64, so it is converted a chunk at a time.
     if (type(xs) is np.ndarray or isinstance(xs, np.memmap)) and xs.ndim > 1 and len(xs) > size:
@@ -53,6 +63,7 @@ def in_chunks(function: Callable[[Points], Array], xs: PointsLike, width: int = 
 
 
 def _chunk_by_chunk(function: Callable[[Points], Array], points: Points, size: int) -> Array:
+    """`function` of each `size` points, joined. An error names a row by its place in the whole."""
     results = []
     for span in spans(points.shape[0], size):
         with numbered_as(range(span.start, span.stop)):
@@ -76,7 +87,13 @@ class SupportBand(NamedTuple):
 
 
 class PreparedSupport(NamedTuple):
-    """The support vectors, how to prepare points to meet them, and each value's nanoseconds."""
+    """What every prediction needs of the support vectors, worked out once.
+
+    Attributes:
+        bands: The prepared support vectors, with their coefficients.
+        encode: Prepares new points in the same way, so that the kernel can compare the two.
+        cost: Rough nanoseconds for each kernel value, by which tiles and threads are planned.
+    """
 
     bands: list[SupportBand]
     encode: Callable[[Points], Prepared]
@@ -139,26 +156,26 @@ class Expansion:
     def _sums_by_group(self, points: Points) -> Array:
         """The sum over each group's vectors, indexed by group, column of coefficients and point."""
         support = self._prepared_support
-        side = support.encode(points)
+        prepared = support.encode(points)
         count = points.shape[0]
         sums = np.zeros((*self.serves.shape, count))
         if count == 1:
             # Planning tiles and threads would take longer than the prediction of a single row.
-            self._add_sums(side, out=sums)
+            self._add_sums(prepared, out=sums)
             return sums
 
         def fill(columns: slice) -> None:
-            self._add_sums(side[columns], out=sums[:, :, columns])
+            self._add_sums(prepared[columns], out=sums[:, :, columns])
 
         vector_count = len(self.coefficients)
         column_spans = tiles.column_tiles(vector_count, count, support.cost)
         tiles.over_tiles(fill, column_spans, vector_count * count, support.cost)
         return sums
 
-    def _add_sums(self, side: Prepared, out: Array) -> None:
+    def _add_sums(self, points: Prepared, out: Array) -> None:
         """Add each group's sums for these prepared points to `out`, a tile at a time."""
         for band in self._prepared_support.bands:
-            values = block(self.kernel, band.vectors, side)
+            values = block(self.kernel, band.vectors, points)
             for group, rows, coefficients in band.groups:
                 out[group] += coefficients @ values[rows]
 
@@ -173,21 +190,28 @@ class Expansion:
 
     @cached_property
     def _places_in_serves(self) -> list[Array]:
-        """Item i says where each part occurs for the i-th time in the flattened `serves`."""
+        """Where `_add_up_groups` finds each part's sums, as positions in the flattened `serves`.
+
+        Item i has a position for each part: that of the i-th group to serve it. In one against one
+        there are two items, since two classes serve each part.
+        """
         order = np.argsort(self.serves, axis=None, kind="stable")
         places_by_part = order.reshape(self._part_count, -1)
         return list(places_by_part.T.copy())
 
     @cached_property
     def _prepared_support(self) -> PreparedSupport:
-        side, encode = prepare(self.kernel, self.vectors)
+        """The support vectors, prepared and cut into bands once for all later predictions."""
+        vectors, encode = prepare(self.kernel, self.vectors)
         group_of_vector = np.repeat(np.arange(len(self.sizes)), self.sizes)
         bands = [
-            SupportBand(side[span], _groups_in_band(group_of_vector[span], self.coefficients[span]))
-            for span in spans(len(side), costs.TILE_ROWS)
+            SupportBand(
+                vectors[span], _groups_in_band(group_of_vector[span], self.coefficients[span])
+            )
+            for span in spans(len(vectors), costs.TILE_ROWS)
         ]
         # Each value is computed in float64, and then multiplied by a row of coefficients.
-        cost = costs.FLOAT64 * side.cost + costs.PRODUCT_TERM * self.serves.shape[1]
+        cost = costs.FLOAT64 * vectors.cost + costs.PRODUCT_TERM * self.serves.shape[1]
         return PreparedSupport(bands, encode, cost)
 
     # The next methods serve linear kernels.
@@ -204,7 +228,11 @@ class Expansion:
         return LinearParts(np.ascontiguousarray(self._normals(features).T), encode)
 
     def _normals(self, features: InMemory) -> Array:
-        """Each part's w as a row, from the vectors' features. `normal` explains the centring."""
+        """Each part's w as a row, from the vectors' features.
+
+        Far from the origin, rounding in coefficients that should sum to zero would swamp w. So, as
+        in `normal`, the sum is taken around a centre, and (Σβ)·centre is added afterwards.
+        """
         centre = features.rough_centre()
         matrix = features.matrix if centre is None else features.matrix - centre
         normals = np.zeros((self._part_count, features.shape[1]))

@@ -57,7 +57,8 @@ def margin(model: Model) -> float:
         The width.
 
     Raises:
-        ValueError: If the model is not a single machine.
+        ValueError: If the model is not a two-class machine. So it refuses a regression, a one-class
+            model, and a model of more classes.
 
     Examples:
         >>> from fsvm import dot, svc
@@ -101,9 +102,10 @@ def slacks(model: Model, xs: PointsLike, labels: LabelsLike) -> Array:
     """
     classes = _two_class_machine(model).classes
     labels = np.asarray(labels)
-    # These are the machine's own decisions, before any calibration.
+    # These are the machine's own decisions, before any calibration, in a single column.
     scores = in_chunks(require_fitted(model).part_decisions, xs)[:, 0]
     if labels.shape != scores.shape or not np.isin(labels, classes).all():
         raise ValueError(f"each of the {len(scores)} points needs a label from {classes.tolist()}")
-    signed_scores = np.where(labels == classes[1], scores, -scores)
+    positive_class = classes[1]
+    signed_scores = np.where(labels == positive_class, scores, -scores)
     return np.asarray(np.maximum(0, 1 - signed_scores))

@@ -55,22 +55,25 @@ class Machine(Fitted):
         return in_chunks(self._decision_without_bias, xs) + self.bias
 
     def predict(self, xs: PointsLike) -> Array:
+        """A label for each point; a value in regression; 1 or −1 for an inlier or an outlier."""
         if self.task == "one_class":
             return np.where(self.decision(xs) > self.threshold, 1, -1)
         return labels_from(self.classes, self.decision(xs) - self.threshold)
 
     @property
     def models(self) -> tuple["Machine", ...]:
-        """The two-class parts, as a model of many classes has them."""
+        """This machine alone, so that callers can loop over it as over a multiclass model's."""
         return (self,)
 
     def weight_vector(self) -> Array:
+        """w = Σⱼ βⱼ·xⱼ, for which the decision is w·x + bias. It needs the kernel `dot`."""
         if self.kernel == dot and layout_of(self.support_vectors).has_fixed_columns:
             return normal(self.support_vectors, self.coefficients)
         # Any other machine has no such vector, and the base class raises the error that says so.
         return super().weight_vector()
 
     def check_fields(self) -> None:
+        """Refuse a loaded machine whose arrays differ in length, or whose classes are wrong."""
         count = self.support_vectors.shape[0]
         expect(len(self.support) == len(self.coefficients) == count)
         classifies = self.task.endswith("svc")
@@ -84,10 +87,12 @@ class Machine(Fitted):
         if not len(self.coefficients) and self.kernel == dot:
             # No product will be taken that would refuse points of the wrong width, so this does.
             layout_of(self.support_vectors).conform(points)
+        # An expansion gives a column for each machine, and here there is only one.
         return self._expansion(points)[:, 0]
 
     @cached_property
     def _expansion(self) -> Expansion:
+        """What computes Σⱼ βⱼ·k(xⱼ, x). It is kept, so the vectors are prepared only once."""
         return Expansion.single(self.kernel, self.support_vectors, self.coefficients)
 
     def __repr__(self) -> str:

@@ -1,4 +1,8 @@
-"""What a model is, and the three curried functions that use one."""
+"""What a model is, and the three curried functions that use one.
+
+A *wrapper* is a model around another, such as one that standardizes the points or calibrates the
+decisions. A model's *layers* are its wrappers and the model inside them.
+"""
 
 from dataclasses import Field, fields
 from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
@@ -45,6 +49,7 @@ class Frozen:
     __dataclass_fields__: ClassVar[dict[str, Field[object]]]
 
     def __post_init__(self) -> None:
+        """Make the arrays read-only, and update points that an older release stored differently."""
         attributes = vars(self)
         for name, value in attributes.items():
             if name in ("support_vectors", "layout"):
@@ -55,9 +60,11 @@ class Frozen:
         """Raise ValueError if fields that came from a file do not fit together."""
 
     def __getstate__(self) -> dict[str, object]:
+        """Only the fields are pickled, since the cached properties can be computed again."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
+        """Restore a pickle. That skips `__init__`, so the arrays are made read-only here."""
         vars(self).update(state)
         self.__post_init__()
 

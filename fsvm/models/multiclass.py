@@ -37,7 +37,11 @@ class Multiclass(Fitted):
         raise NotImplementedError
 
     def rows_of_part(self, part: int) -> Array | None:
-        """The training rows that a part's `support` counts, or None if it counts them all."""
+        """The training rows that a part's `support` indexes, or None if it indexes the whole data.
+
+        A `Separate` part was trained on a subset of the rows, and numbers them from 0. Explanations
+        use this to name its support vectors by the caller's own row numbers.
+        """
         if isinstance(self.parts, Fused):
             return None
         if self.parts.codes is None:
@@ -45,6 +49,7 @@ class Multiclass(Fitted):
         return np.flatnonzero(self.is_seen_by(part, self.parts.codes))
 
     def part_decisions(self, points: Points) -> Array:
+        """The decisions before any voting, with a row for each point and a column for each part."""
         return self.parts(points)
 
     @property
@@ -71,6 +76,7 @@ class Multiclass(Fitted):
 
     @property
     def _fused_parts(self) -> Fused:
+        """The parts, if they are stored together. Only then is there one kernel and one support."""
         if not isinstance(self.parts, Fused):
             raise AttributeError("these parts share no kernel or support vectors; see .models")
         return self.parts

@@ -42,7 +42,7 @@ def class_pairs(count: int) -> list[tuple[int, int]]:
 def parts_of_each_class(count: int) -> Array:
     """For each class, the numbers of its one-against-one parts: one for each other class, in order.
 
-    >>> served_by_class(3).tolist()
+    >>> parts_of_each_class(3).tolist()
     [[0, 1], [0, 2], [1, 2]]
     """
     upper_triangle = np.zeros((count, count), int)
@@ -113,6 +113,7 @@ class Fused(Frozen):
 
     @cached_property
     def _expansion(self) -> Expansion:
+        """What computes every part's Σ β·k. It is kept, so the vectors are prepared only once."""
         return Expansion(
             self.kernel, self.support_vectors, self.coefficients, self.sizes, self.serves
         )
@@ -143,6 +144,7 @@ class Fused(Frozen):
             yield positions[terms], self.coefficients[positions[terms], columns[terms]]
 
     def _machine(self, part: int, positions: Array, coefficients: Array) -> Machine:
+        """One part as a `Machine`, whose support vectors are at these positions in `support`."""
         return Machine(
             task=self.task,
             kernel=self.kernel,
@@ -155,6 +157,7 @@ class Fused(Frozen):
         )
 
     def check_fields(self) -> None:
+        """Refuse loaded parts whose arrays do not fit together as the class describes."""
         vector_count = self.support_vectors.shape[0]
         part_count = len(self.reports)
         expect(len(self.support) == len(self.coefficients) == sum(self.sizes) == vector_count)

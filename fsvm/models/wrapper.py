@@ -44,7 +44,10 @@ class Wrapper(Fitted):
         return points
 
     def output_map(self, part: int) -> OutputMap:
-        """How it changes the decisions of one of the inner model's parts."""
+        """The slope and offset that it applies to the decisions of one of the machines inside.
+
+        `part` numbers those machines, of which a model of many classes has several.
+        """
         return OutputMap()
 
     def decision(self, xs: PointsLike) -> Array:
@@ -57,6 +60,7 @@ class Wrapper(Fitted):
         return self._inner_outputs(probability, xs)
 
     def _inner_outputs(self, output: Callable[[Model, Points], Array], xs: PointsLike) -> Array:
+        """`output` of the inner model on the transformed points, in chunks to bound memory."""
         return in_chunks(lambda points: output(self.model, self.transform(points)), xs)
 
     def part_decisions(self, points: Points) -> Array:
@@ -100,6 +104,7 @@ class Wrapper(Fitted):
 
     @property
     def support_vectors(self) -> Points:
+        """The inner model's support vectors, taken back to the caller's units."""
         return self.inverse_transform(self.model.support_vectors)
 
 

@@ -2,6 +2,8 @@
 
 A row's weight multiplies its price of slack, C. A class's weight is a factor on the weights of all
 its rows, so nothing after `with_class_weights` needs to know of it.
+
+A row's *code* is the position of its label among the sorted classes, or −1 if its weight is zero.
 """
 
 from collections.abc import Mapping

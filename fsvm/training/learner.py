@@ -2,6 +2,10 @@
 
 A user only calls a learner. Combinators, searches and tuning need a little more, and the methods of
 `Learner` are all that they may ask.
+
+A *task* is an SVM's own learner, such as `svc(kernel)`. A *combinator* is a learner built around
+another, such as `calibrated(svc(kernel))`. A learner's *layers* are its combinators and the learner
+inside them.
 """
 
 from abc import ABC, abstractmethod
@@ -78,11 +82,14 @@ class Learner(ABC, Generic[M]):
 
     @property
     def model_kind(self) -> Hashable:
-        """A value that is equal for layers whose models are built alike, so can be resumed from."""
+        """A value that is equal for layers whose models are built alike.
+
+        A search compares these, to tell whether one learner can resume from another's model.
+        """
         return type(self)
 
     def reading(self, points: Points) -> Reading:
-        """Which columns of these points it reads, and as what."""
+        """Which columns of these points it reads, and as what. Preprocessors are fitted by this."""
         return EVERYTHING
 
     def with_options(self, **options: object) -> Self:
@@ -90,7 +97,7 @@ class Learner(ABC, Generic[M]):
         return self
 
     def limits(self) -> Limits:
-        """The limits of a fit that begins now."""
+        """The deadline, the most solver steps and the progress display, for a fit starting now."""
         return NO_LIMITS
 
     def with_limits(self, limits: Limits) -> Self:
@@ -98,7 +105,10 @@ class Learner(ABC, Generic[M]):
         return self.with_options(time_limit=limits.seconds_left, progress=limits.progress)
 
     def stays_optimal(self, model: Model, other: "Learner[Model]", data: Data) -> bool:
-        """Whether `model`, which this learner gave, is known to be what `other` would give too."""
+        """Whether `model`, which this learner gave, is known to be what `other` would give too.
+
+        A search can then reuse the model and skip a fit. False is always a safe answer.
+        """
         return False
 
 
@@ -148,6 +158,7 @@ class UserLearner(Learner[Model]):
     function: LearnerLike
 
     def train(self, data: Data, start: Model | None) -> Model:
+        """Call the function on the points in the form that the user gave, and check its result."""
         stop_if_abandoned()
         # The function need not take these options, so each is passed only if the caller gave it.
         options = {"weights": data.given_weights, "start": start}

@@ -1,6 +1,9 @@
 """Progress bars, shown only when asked for.
 
 tqdm is imported only then, because importing it takes longer than a small fit.
+
+A *pivot* is one step of SMO. The *KKT gap* measures how far the optimality conditions are from
+holding, and training stops when it falls to the tolerance.
 """
 
 from collections.abc import Iterable, Iterator
@@ -55,7 +58,10 @@ def kkt_gap_bar(shown: bool) -> Iterator[Watcher | None]:
 
 
 def _kkt_gap_as_reported(problem: Problem, state: State) -> float:
-    """The KKT gap in the tolerance's units. For ν-SVC that is the margin, once there is one."""
+    """The KKT gap, in units that let it be compared with the tolerance.
+
+    ν-SVC's tolerance is a share of its margin ρ, so its gap is divided by ρ, once there is one.
+    """
     scale = decision_unit(problem, state)
     gap = kkt_gap(problem, state)
     return gap / scale if scale else gap

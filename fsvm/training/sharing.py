@@ -4,6 +4,8 @@ Cross-validation, calibration and a model of many classes all train on overlappi
 rows, and would compute the same kernel values again and again. So the kernel is bound to all the
 points once. Each fit is then given row numbers in place of points, and a kernel on row numbers that
 looks its values up in that matrix. To the learner, these are just another kernel and other points.
+
+A *task* is the SVM's own learner, such as `svc(kernel)`, inside any combinators.
 """
 
 from dataclasses import replace
@@ -31,7 +33,11 @@ def can_share(learner: Learner[Model]) -> bool:
 
 
 def bind_shared(task: Task, data: Data, fits: int) -> Bound:
-    """The matrix to share, computed whole if that many fits to all the data will repay it."""
+    """The kernel's matrix over all the points, for about `fits` fits to share.
+
+    It is computed whole in advance if there are many fits or few points, since the fits would then
+    read enough of it to repay that.
+    """
     most_points_to_store = len(data) if fits >= MANY_FITS else FEW_POINTS
     return task.bind(data, store=most_points_to_store)
 

@@ -8,6 +8,9 @@ A *task* is one kind of SVM with its kernel and its options. Every task is train
 3. Keep the points whose coefficients are not zero, which are the support vectors, as a `Machine`:
 
        decision(x) = Σᵢ coefficients[i]·kernel(points[i], x) + bias
+
+A *pivot* is one step of SMO. The *KKT gap* measures how far the optimality conditions are from
+holding.
 """
 
 from abc import abstractmethod
@@ -118,13 +121,16 @@ class Task(Learner[Machine]):
         return self
 
     def with_options(self, **options: Any) -> Self:
+        """The task with these options changed. It ignores any that are meant for a combinator."""
         own = {name: value for name, value in options.items() if name in vars(self)}
         return replace(self, **own)
 
     def reading(self, points: Points) -> Reading:
+        """Which columns of these points the kernel reads, and as what."""
         return reading(self.kernel, points)
 
     def limits(self) -> Limits:
+        """The limits of a fit that begins now, so the time limit is counted from this call."""
         limits = Limits(max_pivots=self.max_pivots, progress=self.progress, trace=self.trace)
         return limits.ending_in(self.time_limit)
 
@@ -136,6 +142,7 @@ class Task(Learner[Machine]):
             )
 
     def train(self, data: Data, start: Model | None) -> Machine:
+        """Bind the kernel, solve the dual from `start` if given, and keep the support vectors."""
         stop_if_abandoned()
         limits = self.limits()
         rows = data.counted_rows
