@@ -34,6 +34,7 @@ class Sparse(Protocol):
     def __matmul__(self, other: "DenseOrSparse") -> Any: ...
     def __sub__(self, other: "DenseOrSparse") -> "Sparse": ...
     def astype(self, dtype: object) -> "Sparse": ...
+    def sum(self, axis: int) -> Array: ...
     def toarray(self) -> Array: ...
     def tocsc(self) -> "Sparse": ...
 
@@ -73,6 +74,11 @@ def with_stored_values(matrix: DenseOrSparse, values: Array) -> DenseOrSparse:
 def entry_rows(matrix: Sparse) -> Array:
     """The row of each value that a CSR matrix stores."""
     return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def row_sums(matrix: DenseOrSparse) -> Array:
+    """The sum of each row, as a flat array. scipy's older classes would give a column."""
+    return np.asarray(matrix.sum(axis=1)).ravel()
 
 
 def squared_norms(matrix: DenseOrSparse) -> Array:

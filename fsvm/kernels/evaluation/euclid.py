@@ -1,25 +1,50 @@
-"""Dot products and squared distances, each as one matrix product."""
+"""Dot products and squared distances, each as one matrix product. measure.py defines a measure.
+
+A block of squared distances comes from the expansion ‖x − y‖² = ‖x‖² + ‖y‖² − 2·x·y. That is many
+times quicker than subtracting every pair, but it cancels digits when a distance is small beside the
+norms. So dense points are centred first, and the distances that still suffer are recomputed.
+"""
 
 from collections.abc import Callable, Hashable, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON_32, Array, rough_median, spans
-from fsvm._base.matrices import dense, is_sparse, only_columns, squared_norms
+from fsvm._base.arrays import EPSILON_32, MEDIAN_SAMPLE, Array, rough_median, spans
+from fsvm._base.matrices import (
+    DenseOrSparse,
+    Sparse,
+    dense,
+    is_sparse,
+    only_columns,
+    squared_norms,
+)
 from fsvm.kernels.evaluation.measure import QUANTITIES, Measure, Pair, Values
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
+from fsvm.points.layouts.base import ToVectors
 from fsvm.points.pairs import two_vectors
 
-CANCELLED = 1e-3  # a squared distance this small beside a squared norm has lost three digits
+# A squared distance this small beside a squared norm has lost three digits, and is recomputed.
+CANCELLED = 1e-3
+# Distances are recomputed about this many coordinates at a time, which fit the processor's cache.
+COORDINATES_AT_ONCE = 2**16
+# A batch has at least this many pairs, so that very wide rows are not taken one at a time.
+FEWEST_PAIRS_AT_ONCE = 256
 
 
 @dataclass(frozen=True, eq=False)
 class Vectors:
-    """Prepared vectors. If `padded`, each row is [x − centre, its squared norm, 1]."""
+    """Points that are prepared for dot products or distances.
+
+    Attributes:
+        matrix: A row for each point, dense or sparse.
+        norms: The squared norm of each point.
+        padded: Whether each row is [x, ‖x‖², 1], with x measured from a centre. Such a matrix is
+            dense, and serves only for distances.
+    """
 
     matrix: Any
     norms: Array
@@ -29,57 +54,93 @@ class Vectors:
     def shape(self) -> tuple[int, ...]:
         return tuple(self.matrix.shape)
 
-    def __getitem__(self, rows: Any) -> "Vectors":
+    def __getitem__(self, rows: Array | slice) -> "Vectors":
         return Vectors(self.matrix[rows], self.norms[rows], self.padded)
 
     def astype(self, dtype: str) -> "Vectors":
         return Vectors(self.matrix.astype(dtype), self.norms.astype(dtype), self.padded)
 
 
+def _unpadded(matrix: DenseOrSparse) -> Vectors:
+    return Vectors(matrix, squared_norms(matrix), padded=False)
+
+
 def _padded(matrix: Array, centre: Array) -> Vectors:
+    """The rows [x, ‖x‖², 1], where x is a row of the matrix less the centre."""
     rows = np.empty((len(matrix), len(centre) + 2))
-    norms = squared_norms(np.subtract(matrix, centre, out=rows[:, :-2]))
-    rows[:, -2], rows[:, -1] = norms, 1
+    centred = np.subtract(matrix, centre, out=rows[:, :-2])
+    norms = squared_norms(centred)
+    rows[:, -2] = norms
+    rows[:, -1] = 1
     return Vectors(rows, norms, padded=True)
 
 
+def _mirrored(rows: Vectors) -> Array:
+    """The rows [−2x, 1, ‖x‖²]. The dot product of one with a padded row is a squared distance."""
+    mirror: Array = -2 * rows.matrix
+    mirror[:, -2] = 1
+    mirror[:, -1] = rows.norms
+    return mirror
+
+
+def _dense_encoder(
+    reference: Array, to_vectors: ToVectors, needs_dot: bool
+) -> Callable[[Points], Vectors]:
+    """How to prepare dense rows. `reference` is the reference points' matrix, or a sample of it."""
+    if needs_dot:
+        return lambda points: _unpadded(to_vectors(points))
+    # Distances do not depend on the centre, as dot products do, and small norms keep them accurate.
+    centre = rough_median(reference)
+    return lambda points: _padded(cast(Array, to_vectors(points)), centre)
+
+
+def _sparse_encoder(
+    reference: Sparse, to_vectors: ToVectors, needs_dot: bool
+) -> Callable[[Points], Vectors]:
+    """How to prepare sparse rows: in the columns that the reference uses, and dense if quicker."""
+    count = reference.shape[0]
+    used = np.unique(reference.indices)
+
+    def in_used_columns(points: Points) -> Sparse:
+        return only_columns(cast(Sparse, to_vectors(points)), used)
+
+    if reference.nnz < costs.DENSE_ENOUGH * count * len(used):
+        return lambda points: _unpadded(in_used_columns(points))
+    stride = count // MEDIAN_SAMPLE + 1
+    sample = dense(only_columns(reference[::stride], used))
+    return _dense_encoder(sample, lambda points: dense(in_used_columns(points)), needs_dot)
+
+
 class _Euclidean(Measure):
+    """What the dot product and the squared distance have in common: their prepared `Vectors`."""
+
     @property
     def space(self) -> Hashable:
         return _Euclidean
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Vectors]:
-        matrix, arrange = layout_of(reference).vectors()
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Vectors]:
+        matrix, to_vectors = layout_of(reference).vectors()
+        needs_dot = DOT in measures
         if is_sparse(matrix):
-            used, sparse_rows = np.unique(matrix.indices), arrange
-            finish = (
-                dense if matrix.nnz >= costs.DENSE_ENOUGH * matrix.shape[0] * len(used) else _same
-            )
-
-            def arrange(points: Points) -> Any:
-                return finish(only_columns(sparse_rows(points), used))
-
-            matrix = finish(only_columns(matrix[:: matrix.shape[0] // 64 + 1], used))
-        if DOT in sharers or is_sparse(matrix):
-            return lambda points: Vectors(rows := arrange(points), squared_norms(rows), False)
-        centre = rough_median(matrix)  # distances ignore it, and small norms keep them accurate
-        return lambda points: _padded(arrange(points), centre)
+            return _sparse_encoder(matrix, to_vectors, needs_dot)
+        return _dense_encoder(matrix, to_vectors, needs_dot)
 
     def __reduce__(self) -> str:
+        """The two measures are compared by identity, so each is pickled as its name here."""
         return "DOT" if self is DOT else "DISTANCE"
 
     def cost(self, rows: Vectors) -> float:
-        dense_cost = costs.PRODUCT_TERM * float(rows.matrix.shape[1])
-        return costs.SPARSE_PRODUCT if is_sparse(rows.matrix) else dense_cost
-
-
-def _same(matrix: Any) -> Any:
-    return matrix
+        if is_sparse(rows.matrix):
+            return costs.SPARSE_PRODUCT
+        return costs.PRODUCT_TERM * float(rows.matrix.shape[1])
 
 
 class _Dot(_Euclidean):
+    """x·y"""
+
     def between(self, x: Point, y: Point) -> float:
-        return float(np.dot(*two_vectors(x, y)))
+        u, v = two_vectors(x, y)
+        return float(np.dot(u, v))
 
     def block(self, left: Vectors, right: Vectors, pair: Pair) -> Array:
         return dense(left.matrix @ right.matrix.T)
@@ -89,47 +150,51 @@ class _Dot(_Euclidean):
 
 
 class _Distance(_Euclidean):
+    """‖x − y‖²"""
+
     def between(self, x: Point, y: Point) -> float:
-        difference = np.subtract(*two_vectors(x, y))
+        u, v = two_vectors(x, y)
+        difference = u - v
         return float(difference @ difference)
 
     def block(self, left: Vectors, right: Vectors, pair: Pair) -> Array:
         """‖x‖² + ‖y‖² − 2x·y. With padded rows the product adds the norms by itself."""
         if not left.padded:
-            distances = -2 * pair[DOT]
+            # The pair keeps its dot products, which another part of the kernel may need too.
+            distances: Array = -2 * pair[DOT]
             distances += left.norms[:, None]
             distances += right.norms
         elif len(left.norms) <= len(right.norms):
+            # Mirroring makes a copy, so it is done to the side that has fewer points.
             distances = _mirrored(left) @ right.matrix.T
         else:
             distances = left.matrix @ _mirrored(right).T
-        return distances if distances.dtype == np.float32 else _repaired(distances, left, right)
+        # float32 is chosen for speed, and its error is judged as a whole through `diagonal`.
+        if distances.dtype != np.float32:
+            _recompute_cancelled(distances, left, right)
+        return distances
 
     def clamped(self, values: Values) -> Values:
         return np.abs(values)
 
     def diagonal(self, rows: Vectors) -> Array:
         """Zero. In float32, what rounding may make of zero, so that the harm can be judged."""
-        return rows.norms * (2 * EPSILON_32 if rows.norms.dtype == np.float32 else 0)
+        relative_error = 2 * EPSILON_32 if rows.norms.dtype == np.float32 else 0
+        return rows.norms * relative_error
 
 
-def _mirrored(rows: Vectors) -> Array:
-    """[−2x, 1, ‖x‖²], whose dot product with a padded row is their squared distance."""
-    mirror: Array = -2 * rows.matrix
-    mirror[:, -2], mirror[:, -1] = 1, rows.norms
-    return mirror
-
-
-def _repaired(distances: Array, left: Vectors, right: Vectors) -> Array:
-    """Recompute by direct differences the distances that the expansion cancelled away."""
-    suspects = np.flatnonzero(distances < CANCELLED * left.norms[:, None])
-    for span in spans(len(suspects), 256 + 2**16 // left.matrix.shape[1]):
-        i, j = np.divmod(suspects[span], distances.shape[1])
-        differences = left.matrix[i] - right.matrix[j]
-        distances[i, j] = squared_norms(differences[:, :-2] if left.padded else differences)
-    return distances
+def _recompute_cancelled(distances: Array, left: Vectors, right: Vectors) -> None:
+    """Overwrite the distances that the expansion cancelled away, with direct differences."""
+    cancelled = np.flatnonzero(distances < CANCELLED * left.norms[:, None])
+    batch_size = FEWEST_PAIRS_AT_ONCE + COORDINATES_AT_ONCE // left.matrix.shape[1]
+    for span in spans(len(cancelled), batch_size):
+        rows, columns = np.divmod(cancelled[span], distances.shape[1])
+        differences = left.matrix[rows] - right.matrix[columns]
+        without_padding = differences[:, :-2] if left.padded else differences
+        distances[rows, columns] = squared_norms(without_padding)
 
 
 DOT: Measure = _Dot()
 DISTANCE: Measure = _Distance()
+# A formula asks for these as `pair.dot` and `pair.squared_distance`.
 QUANTITIES.update(dot=DOT, squared_distance=DISTANCE)

@@ -1,29 +1,31 @@
 """Measures that ask only whether two values are equal: categories, or the letters of strings.
 
-Each field's levels are numbered once. A block then compares small integers, field by field, so its
-cost does not depend on how many levels there are.
+A level is one of the values that a field can take. Each field's levels are numbered once, and a
+level's number is called its code. A block then compares small integers, field by field, so its
+cost does not depend on how many levels there are. measure.py says what a measure is.
 """
 
 from collections.abc import Callable, Hashable, Set
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
-from typing import Any
+from datetime import date, datetime
+from math import isnan
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array
-from fsvm.kernels.evaluation.measure import Measure, Pair, Reads
+from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints
 from fsvm.points.cells import BOOLEANS
 from fsvm.points.forms import Point, Points, as_points
 from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_missing
 
-UNSEEN = -1  # the code of a level that the reference points lack
+# This is the code of a level that the reference points lack.
+UNSEEN = -1
 
 
-def level_of(value: Any) -> Hashable:
+def level_of(value: object) -> Hashable:
     """One spelling for each level, since a frame and a CSV file give it in different types.
 
     >>> [level_of(value) for value in ("7", 7.0, "07", "True", "", float("nan"))]
@@ -31,25 +33,41 @@ def level_of(value: Any) -> Hashable:
     """
     if is_missing(value):
         return None
+    if isinstance(value, str):
+        return _level_of_text(value)
     if isinstance(value, date | np.datetime64):
-        is_naive = getattr(value, "tzinfo", None) is None
-        return str(np.array(value, "datetime64[us]")) if is_naive else value
-    if not isinstance(value, str):
-        return value  # type: ignore[no-any-return]
-    for kind in int, float:
-        with suppress(ValueError):
-            if repr(number := kind(value)) == value and number == number:
-                return number
-    return BOOLEANS.get(value, value or None)
+        # numpy's dates have no time zone, so a time that has one must stay as it is.
+        has_time_zone = isinstance(value, datetime) and value.tzinfo is not None
+        return value if has_time_zone else str(np.array(value, "datetime64[us]"))
+    return value
+
+
+def _level_of_text(text: str) -> Hashable:
+    """The number or the boolean that prints as this very text, or else the text."""
+    with suppress(ValueError):
+        if repr(int(text)) == text:
+            return int(text)
+    with suppress(ValueError):
+        number = float(text)
+        # NaN would not even equal itself.
+        if repr(number) == text and not isnan(number):
+            return number
+    return None if text == "" else BOOLEANS.get(text, text)
 
 
 def distinct_levels(column: Array, name: Hashable) -> tuple[list[Hashable], Array]:
-    """The level of each distinct cell, and each cell's position among those."""
+    """The level of each distinct cell, and each cell's position among those.
+
+    So `level_of`, which is slow, is called once for each distinct cell and not for each row.
+    """
     if column.dtype != object:
         values, positions = np.unique(column, return_inverse=True)
-        cells = list(values) if column.dtype.kind in "mM" else values.tolist()
+        # `tolist` would turn times in nanoseconds into plain integers.
+        holds_times = column.dtype.kind in "mM"
+        cells = list(values) if holds_times else values.tolist()
         return list(map(level_of, cells)), positions
-    places: dict[Any, int] = {}
+    # Objects may have no order, which `np.unique` needs, so they are numbered as they come.
+    places: dict[object, int] = {}
     try:
         positions = np.array([places.setdefault(cell, len(places)) for cell in column], int)
     except TypeError as error:
@@ -57,48 +75,70 @@ def distinct_levels(column: Array, name: Hashable) -> tuple[list[Hashable], Arra
     return list(map(level_of, places)), positions
 
 
+def _codes_by_level(column: Array, name: Hashable) -> dict[Hashable, int]:
+    """A code from 0 for each level. Distinct cells, such as "7" and 7, may be one level."""
+    levels, _ = distinct_levels(column, name)
+    return {level: code for code, level in enumerate(dict.fromkeys(levels))}
+
+
 def level_coder(reference: Points) -> Callable[[Points], Array]:
-    """How to number each field's levels, from 0 for those that the reference has."""
+    """How to turn points into a matrix of codes, with a column for each field.
+
+    The levels that the reference points have are numbered from 0, and any other is `UNSEEN`.
+    """
     layout = layout_of(reference)
-    known = {}
-    for name, column in layout.all_fields(reference).columns.items():
-        levels = dict.fromkeys(distinct_levels(column, name)[0])
-        known[name] = {level: code for code, level in enumerate(levels)}
+    fields = layout.all_fields(reference).columns
+    known = {name: _codes_by_level(column, name) for name, column in fields.items()}
     if not known:
         raise ValueError("the points have no fields to compare")
-    dtype = np.min_scalar_type(-max(map(len, known.values())) - 1)
+    # Small integers are the quickest to compare. Asking for a negative one gives a signed type.
+    most_levels = max(map(len, known.values()))
+    dtype = np.min_scalar_type(-most_levels - 1)
 
-    def code(points: Points) -> Array:
+    def codes_of(points: Points) -> Array:
         codes = np.empty((points.shape[0], len(known)), dtype)
-        for at, (name, column) in enumerate(layout.all_fields(points).columns.items()):
+        for field, (name, column) in enumerate(layout.all_fields(points).columns.items()):
             levels, positions = distinct_levels(column, name)
-            codes[:, at] = np.array([known[name].get(each, UNSEEN) for each in levels])[positions]
+            distinct_codes = np.array([known[name].get(level, UNSEEN) for level in levels])
+            codes[:, field] = distinct_codes[positions]
         return codes
 
-    return code
+    return codes_of
 
 
 def _letter_coder(reference: Points) -> Callable[[Points], Array]:
-    def code(points: Points) -> Array:
-        texts = [*reference[:1], *points]
-        if odd := [x for x in texts if not isinstance(x, str | bytes)]:
-            raise TypeError(f"this kernel compares strings, but a point is {odd[0]!r:.40}")
-        if len(lengths := set(map(len, texts))) > 1:
-            raise ValueError(
-                f"hamming needs strings of one length, not {min(lengths)} to {max(lengths)}; "
-                "spectrum takes any, and overlap compares them whole"
-            )
-        joined = "".join(x if isinstance(x, str) else x.decode("latin-1") for x in texts[1:])
-        letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
-        narrow = letters.astype(np.min_scalar_type(letters.max(initial=0)))
-        return narrow.reshape(len(points), lengths.pop())
+    """How to turn strings into a matrix of their letters' Unicode numbers."""
 
-    return code
+    def codes_of(points: Points) -> Array:
+        texts = list(points[:])
+        length = _common_length([*reference[:1], *texts])
+        # Latin-1 gives each byte the letter of its own number.
+        joined = "".join(x if isinstance(x, str) else x.decode("latin-1") for x in texts)
+        # UTF-32 is an array of the letters' numbers, so no loop in Python is needed.
+        letters = np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), np.uint32)
+        smallest_type = np.min_scalar_type(letters.max(initial=0))
+        return letters.astype(smallest_type).reshape(len(texts), length)
+
+    return codes_of
+
+
+def _common_length(texts: list[Point]) -> int:
+    """The length of the points, which must all be strings of that one length."""
+    for text in texts:
+        if not isinstance(text, str | bytes):
+            raise TypeError(f"this kernel compares strings, but a point is {text!r:.40}")
+    lengths = set(map(len, texts))
+    if len(lengths) > 1:
+        raise ValueError(
+            f"hamming needs strings of one length, not {min(lengths)} to {max(lengths)}; "
+            "spectrum takes any, and overlap compares them whole"
+        )
+    return lengths.pop()
 
 
 @dataclass(frozen=True, eq=False)
 class Codes:
-    """A row of integers for each point, and the precision in which blocks are wanted."""
+    """A row of codes for each point, and the precision in which blocks are wanted."""
 
     codes: Array
     dtype: str = "float64"
@@ -107,29 +147,37 @@ class Codes:
     def shape(self) -> tuple[int, ...]:
         return self.codes.shape
 
-    def __getitem__(self, rows: Any) -> "Codes":
+    def __getitem__(self, rows: Array | slice) -> "Codes":
         return Codes(self.codes[rows], self.dtype)
 
     def astype(self, dtype: str) -> "Codes":
+        """The same integers, for blocks in another precision."""
         return Codes(self.codes, dtype)
 
 
 def _agreements(left: Codes, right: Codes) -> Array:
-    shape, width = (left.shape[0], right.shape[0]), left.shape[1]
-    counts, equal = np.zeros(shape, np.min_scalar_type(width)), np.empty(shape, bool)
-    for xs, ys in zip(left.codes.T, np.ascontiguousarray(right.codes.T), strict=True):
-        np.equal(xs[:, None], ys, out=equal)
-        counts += equal.view(np.uint8)
+    """For each left point and each right point, the number of fields in which they are equal."""
+    shape = (left.shape[0], right.shape[0])
+    field_count = left.shape[1]
+    counts = np.zeros(shape, np.min_scalar_type(field_count))
+    is_equal = np.empty(shape, bool)
+    right_fields = np.ascontiguousarray(right.codes.T)
+    for left_field, right_field in zip(left.codes.T, right_fields, strict=True):
+        np.equal(left_field[:, None], right_field, out=is_equal)
+        # Seen as bytes, the booleans are 0 and 1 already, and numpy need not convert them.
+        counts += is_equal.view(np.uint8)
     return counts
 
 
 class _ByField(Measure):
+    """A measure that compares the codes of two points, field by field."""
+
     reads = Reads.LEVELS
 
     def between(self, x: Point, y: Point) -> float:
         points = as_points([x, y])
         rows = self.encoder(points, {self})(points)
-        return float(self.block(rows[:1], rows[1:], None)[0, 0])  # type: ignore[arg-type]
+        return float(self.block(rows[:1], rows[1:], TwoPoints(x, y))[0, 0])
 
     def cost(self, rows: Codes) -> float:
         return costs.FIELD * rows.shape[1]
@@ -139,9 +187,9 @@ class _ByField(Measure):
 class Agreement(_ByField):
     """The share of fields that are equal. A string is one field."""
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Codes]:
-        code = level_coder(reference)
-        return lambda points: Codes(code(points))
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Codes]:
+        codes_of = level_coder(reference)
+        return lambda points: Codes(codes_of(points))
 
     def block(self, left: Codes, right: Codes, pair: Pair) -> Array:
         return np.divide(_agreements(left, right), left.shape[1], dtype=left.dtype)
@@ -154,9 +202,10 @@ class Agreement(_ByField):
 class Mismatches(_ByField):
     """The number of fields that differ. A string's fields are its letters."""
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Codes]:
-        code = (_letter_coder if layout_of(reference).holds_strings else level_coder)(reference)
-        return lambda points: Codes(code(points))
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Codes]:
+        are_strings = layout_of(reference).holds_strings
+        codes_of = _letter_coder(reference) if are_strings else level_coder(reference)
+        return lambda points: Codes(codes_of(points))
 
     def block(self, left: Codes, right: Codes, pair: Pair) -> Array:
         return np.subtract(left.shape[1], _agreements(left, right), dtype=left.dtype)

@@ -1,4 +1,8 @@
-"""The feature that counts runs of words, or of any other tokens."""
+"""The feature that counts n-grams: runs of n consecutive words, or of any other tokens.
+
+The counts are a bag, which is a sparse vector with a coordinate for each run. So `dot` or `cosine`
+on this feature is the classic bag-of-words kernel.
+"""
 
 import re
 import unicodedata
@@ -6,50 +10,66 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, groupby
-from typing import Any
+from itertools import chain
 
 import numpy as np
 
 from fsvm._base import checks, schema
-from fsvm._base.arrays import object_array
 from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Feature, Reads, map_points
-from fsvm.points.forms import Bags, Point, Points, each_point
+from fsvm.points.forms import Point, Points, as_bags, each_point
 from fsvm.points.missing import is_missing
 
 _ASCII_WORD = re.compile(r"\w+", re.ASCII)
 # Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces, so each letter is a token.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
+# Combining marks, such as accents and vowel signs, are looked for among these code points.
+_POSSIBLE_MARKS = range(0x300, 0x20000)
+
+
+def _combining_mark() -> str:
+    """A pattern for one combining mark. It lists ranges, which match faster than single letters."""
+    marks = {code for code in _POSSIBLE_MARKS if unicodedata.category(chr(code)).startswith("M")}
+    firsts = sorted(code for code in marks if code - 1 not in marks)
+    lasts = sorted(code for code in marks if code + 1 not in marks)
+    ranges = (f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
+    return f"[{''.join(ranges)}]"
 
 
 @cache
-def _word() -> re.Pattern[str]:
-    """To `re`, a combining mark is no part of a word. That would cut Hindi at each vowel."""
-    marks = (at for at in range(0x300, 0x20000) if unicodedata.category(chr(at))[0] == "M")
-    runs = ([at for _, at in run] for _, run in groupby(enumerate(marks), lambda p: p[1] - p[0]))
-    mark = "[" + "".join(f"{chr(run[0])}-{chr(run[-1])}" for run in runs) + "]"
-    letter = f"[^\\W{_UNSPACED}]"
-    return re.compile(f"{letter}+(?:{mark}+{letter}*)*|\\w{mark}*")
+def _word_pattern() -> re.Pattern[str]:
+    """A pattern for a word in any script. It is slow to build, so that waits until it is needed.
+
+    To `re`, a combining mark is no part of a word. That would cut Hindi at each vowel.
+    """
+    mark = _combining_mark()
+    spaced_letter = f"[^\\W{_UNSPACED}]"
+    spaced_word = f"{spaced_letter}+(?:{mark}+{spaced_letter}*)*"
+    single_letter = f"\\w{mark}*"
+    return re.compile(f"{spaced_word}|{single_letter}")
 
 
 def words(text: str) -> list[str]:
     """The lower-case words of a text."""
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
-    return _word().findall(unicodedata.normalize("NFC", text.lower()))
+    # An accented letter has two spellings in Unicode, which NFC makes into one.
+    return _word_pattern().findall(unicodedata.normalize("NFC", text.lower()))
 
 
 @schema.saved_as("ngrams", low=int, high=int)
 @dataclass(frozen=True, repr=False)
 class Ngrams(Feature):
+    """The counts of each run of `low` to `high` tokens."""
+
     low: int
     high: int
 
     reads = Reads.OBJECTS
 
     def __post_init__(self) -> None:
-        checks.whole("high", self.high, checks.whole("low", self.low))
+        low = checks.whole("low", self.low)
+        checks.whole("high", self.high, least=low)
 
     def __repr__(self) -> str:
         return f"ngrams({self.low}, {self.high})"
@@ -57,48 +77,69 @@ class Ngrams(Feature):
     def __call__(self, x: Point) -> Counter[Hashable]:
         """Runs of words are joined by spaces. Runs of other tokens are tuples."""
         tokens = _tokens(x)
-        are_words = isinstance(x, str) or all(type(t) is str and " " not in t for t in tokens)
-        runs: list[Iterable[Hashable]] = []
-        for length in range(self.low, min(self.high, len(tokens)) + 1):
-            together = zip(*(tokens[at:] for at in range(length)), strict=False)
-            if are_words:
-                runs.append(map(" ".join, together) if length > 1 else tokens)
-            else:
-                runs.append(together)
-        return Counter(chain.from_iterable(runs))
+        are_words = isinstance(x, str) or all(map(_is_word, tokens))
+        runs_of = _runs_of_words if are_words else _runs
+        lengths = range(self.low, min(self.high, len(tokens)) + 1)
+        return Counter(chain.from_iterable(runs_of(tokens, length) for length in lengths))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         return self._counted
 
     def _counted(self, points: Points) -> Points:
-        if all(map(_is_row_of_one_text, each_point(points))) and any(
-            " " in x[0] for x in each_point(points)
-        ):
+        if _are_texts_in_one_column(points):
             warn("ngrams takes each row's one text as a single token; add .on(columns(0))")
-        return object_array(map_points(self, points)).view(Bags)
+        return as_bags(map_points(self, points))
 
 
-def _is_row_of_one_text(x: Point) -> bool:
+def _is_word(token: object) -> bool:
+    """Whether it is text without a space, so that joining such tokens cannot confuse two runs."""
+    return type(token) is str and " " not in token
+
+
+def _runs(tokens: Sequence[Point], length: int) -> Iterable[tuple[Point, ...]]:
+    """Each run of `length` consecutive tokens, as a tuple."""
+    shifted = [tokens[start:] for start in range(length)]
+    return zip(*shifted, strict=False)
+
+
+def _runs_of_words(tokens: Sequence[Point], length: int) -> Iterable[Hashable]:
+    """Each run of `length` consecutive words, joined by spaces."""
+    return tokens if length == 1 else map(" ".join, _runs(tokens, length))
+
+
+def _are_texts_in_one_column(points: Points) -> bool:
+    """Whether the points look like [["a text"], ["another"]], which is most likely a mistake."""
+    if not all(map(_is_row_of_one_string, each_point(points))):
+        return False
+    return any(" " in row[0] for row in each_point(points))
+
+
+def _is_row_of_one_string(x: Point) -> bool:
     return isinstance(x, list | tuple | np.ndarray) and len(x) == 1 and isinstance(x[0], str)
 
 
-def _tokens(x: Point) -> Sequence[Any]:
+def _tokens(x: Point) -> Sequence[Point]:
+    """A text's words, or a sequence's items, or nothing for a missing value."""
     if isinstance(x, str):
         return words(x)
     if isinstance(x, Mapping):
         raise TypeError("ngrams needs a text or a sequence, not a record; add .on(columns(name))")
-    if isinstance(x, Set) or not (isinstance(x, Iterable) or is_missing(x)):
-        raise TypeError(f"ngrams needs a text or a sequence, not a {type(x).__name__}")
-    if not isinstance(x, Iterable):
+    # A set has no order, and so no runs.
+    if isinstance(x, Iterable) and not isinstance(x, Set):
+        # The arrays of numpy, pandas and torch give plain Python values through `tolist`.
+        tokens: list[Point] = x.tolist() if hasattr(x, "tolist") else list(x)
+        return tokens
+    if is_missing(x):
         return []
-    return x.tolist() if hasattr(x, "tolist") else list(x)
+    raise TypeError(f"ngrams needs a text or a sequence, not a {type(x).__name__}")
 
 
 def ngrams(low: int, high: int) -> Callable[[Point], Point]:
     """The feature that counts each run of `low` to `high` tokens.
 
     A string's tokens are its lower-case words; in scripts that have no spaces, such as Chinese and
-    Thai, its letters. Any other sequence's tokens are its items. A gap is an empty text.
+    Thai, its letters. Any other sequence's tokens are its items. A missing value is an empty
+    text.
 
     Args:
         low: The length of the shortest runs, at least 1.
