@@ -1,146 +1,246 @@
 """The global alignment kernel between time series (Cuturi, 2011).
 
-F(i, j) sums over all alignments of the first i steps of x with the first j of y:
+An alignment walks through two series x and y, and at each move goes one step on in x, in y, or in
+both. Its score is the product of a local similarity κ over the pairs of steps that it meets.
+F(i, j) sums the scores of all alignments that end at step i of x and step j of y:
 
     F(i, j) = κ(xᵢ, yⱼ) · (F(i − 1, j) + F(i, j − 1) + F(i − 1, j − 1))
 
-F overflows, so the table holds G(i, j) = F(i, j) / √(Fₓₓ(i, i)·Fᵧᵧ(j, j)). That is the normalised
-kernel between two beginnings, and so lies between 0 and 1. The cells of an anti-diagonal do not
-depend on each other, so each is computed at once, for many pairs of series.
+Steps count from 0. F(−1, −1) is 1, and the rest of row −1 and column −1 is 0.
+
+F overflows, so the table holds G(i, j) = F(i, j) / √(Fₓₓ(i, i)·Fᵧᵧ(j, j)), where Fₓₓ aligns x with
+itself. That is the normalised kernel between two beginnings, and so lies between 0 and 1. With the
+ratios aᵢ = √(Fₓₓ(i − 1, i − 1) / Fₓₓ(i, i)) of x, and likewise bⱼ of y, the recurrence becomes
+
+    G(i, j) = κ(xᵢ, yⱼ) · (aᵢ·G(i − 1, j) + bⱼ·G(i, j − 1) + aᵢ·bⱼ·G(i − 1, j − 1))
+
+An anti-diagonal is the cells with one value of i + j. They do not depend on each other, so each
+anti-diagonal is computed at once, for many pairs of series. Along it j falls as i rises, so y is
+held backwards, and the steps of both series are then plain slices.
 """
 
+import math
 from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, object_array, spans
-from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, Rows, Values, map_points
-from fsvm.kernels.family import Positive, kernel_family
+from fsvm.kernels.evaluation.measure import (
+    Measure,
+    Pair,
+    Reader,
+    Reads,
+    Rows,
+    TwoPoints,
+    Values,
+    map_points,
+)
+from fsvm.kernels.family import Positive, built_in, kernel_family
 from fsvm.points.forms import Point, Points
 from fsvm.points.series import as_series, series_reader
 
-CELLS = 2**15  # on the anti-diagonals of one batch of pairs, which then fits the processor's cache
+# One batch has about this many cells on an anti-diagonal, so that it fits the processor's cache.
+CELLS = 2**15
+# This stands for the logarithm of 0. Subtracting −∞ from itself would give NaN.
+LOG_OF_ZERO = -1e300
+# 1 / 2σ² is kept finite, since infinity times a distance of 0 would give NaN.
+LARGEST_RATE = 1e308
 
 
-def _stacked(series: Sequence[Array]) -> tuple[Array, Array]:
-    """The series side by side, as [channel, step, series], padded with zeros; and their lengths."""
+class _SeriesBatch(NamedTuple):
+    """Several series side by side.
+
+    Attributes:
+        values: An array of [channel, step, series]. The shorter series are padded with zeros.
+        lengths: The number of steps in each series.
+    """
+
+    values: Array
+    lengths: Array
+
+    def chosen(self, series: Array) -> "_SeriesBatch":
+        """The series at these places, which may repeat."""
+        return _SeriesBatch(self.values.take(series, axis=2), self.lengths[series])
+
+
+def _as_batch(series: Sequence[Array]) -> _SeriesBatch:
+    """Series that each have a row for each step and a column for each channel, side by side."""
     lengths = np.array([len(each) for each in series])
-    stack = np.zeros((series[0].shape[1], lengths.max(), len(series)))
-    for at, each in enumerate(series):
-        stack[:, : len(each), at] = each.T
-    return stack, lengths
+    channel_count = series[0].shape[1]
+    values = np.zeros((channel_count, lengths.max(), len(series)))
+    for place, each in enumerate(series):
+        values[:, : len(each), place] = each.T
+    return _SeriesBatch(values, lengths)
 
 
-def _anti_diagonals(n: int, m: int) -> Iterator[tuple[int, slice, slice]]:
-    """For each, i + j; its steps in x; and its steps in y, counted from y's end."""
-    for total in range(n + m - 1):
-        low, high = max(0, total - m + 1), min(n, total + 1)
-        yield total, slice(low, high), slice(m - 1 - total + low, m - 1 - total + high)
+def _anti_diagonals(x_length: int, y_length: int) -> Iterator[tuple[int, slice, slice]]:
+    """For each anti-diagonal: its i + j; its steps in x; and its steps in y held backwards."""
+    for total in range(x_length + y_length - 1):
+        first = max(0, total - y_length + 1)
+        stop = min(x_length, total + 1)
+        # Step j = total − i of y is at place y_length − 1 − j from its end.
+        shift = y_length - 1 - total
+        yield total, slice(first, stop), slice(shift + first, shift + stop)
 
 
 def _inverse_similarity(x: Array, y: Array, sigma: float) -> Array:
-    """1/κ = 2·exp(‖x − y‖² / 2σ²) − 1."""
+    """1/κ = 2·exp(‖x − y‖² / 2σ²) − 1, for steps whose first axis is their channel.
+
+    This is the innermost work, so it is done in place.
+    """
     values: Array = np.square(x[0] - y[0])
-    for a, b in zip(x[1:], y[1:], strict=True):
-        values += np.square(a - b)
-    values *= min(0.5 / sigma / sigma, 1e308)
+    for x_channel, y_channel in zip(x[1:], y[1:], strict=True):
+        values += np.square(x_channel - y_channel)
+    values *= min(0.5 / sigma / sigma, LARGEST_RATE)
     np.exp(values, out=values)
     values *= 2
     values -= 1
     return values
 
 
-def _growth(series: Sequence[Array], sigma: float) -> Array:
-    """√(Fₓₓ(i − 1, i − 1) / Fₓₓ(i, i)), as [step, series]. F is symmetric, and is held in logs."""
-    x, _ = _stacked(series)
-    length, backwards = x.shape[1], x[:, ::-1].copy()
-    older, old = np.full((2, length + 2, len(series)), -1e300)
-    older[0], logs = 0, np.zeros((length + 1, len(series)))
-    for total, whole, columns in _anti_diagonals(length, length):
-        low, high = whole.start, total // 2 + 1  # the cells with i ≤ j
-        local = _inverse_similarity(x[:, low:high], backwards[:, columns][:, : high - low], sigma)
-        if total % 2 == 0:
-            old[high] = old[high - 1]  # the cell across the diagonal
-        terms = older[low:high], old[low:high], old[low + 1 : high + 1]
-        top = np.maximum(np.maximum(terms[0], terms[1]), terms[2])
-        sums = np.exp(terms[0] - top) + np.exp(terms[1] - top) + np.exp(terms[2] - top)
-        older[low + 1 : high + 1] = np.maximum(top + np.log(sums / local), -1e300)
-        older[low], older, old = -1e300, old, older
-        if total % 2 == 0:
-            logs[high] = old[high]
-    return np.exp(-np.diff(logs, axis=0) / 2)
+def _log_self_alignments(x: Array, sigma: float) -> Array:
+    """log Fₓₓ(i, i) for a batch's values, as [i + 1, series]. Row 0 is for i = −1.
+
+    Fₓₓ is symmetric, so only the cells with i ≤ j are computed.
+    """
+    _, length, series_count = x.shape
+    backwards = x[:, ::-1].copy()
+    # These hold the last two anti-diagonals. Row i + 1 is the cell that has step i of x.
+    previous = np.full((length + 2, series_count), LOG_OF_ZERO)
+    before_previous = np.full((length + 2, series_count), LOG_OF_ZERO)
+    before_previous[0] = 0
+    logs = np.zeros((length + 1, series_count))
+    for total, x_steps, y_steps in _anti_diagonals(length, length):
+        first = x_steps.start
+        stop = total // 2 + 1
+        y_values = backwards[:, y_steps][:, : stop - first]
+        inverse_similarity = _inverse_similarity(x[:, first:stop], y_values, sigma)
+        meets_main_diagonal = total % 2 == 0
+        if meets_main_diagonal:
+            # F(i, i − 1) was not computed, but it equals F(i − 1, i).
+            previous[stop] = previous[stop - 1]
+        corner = before_previous[first:stop]
+        above = previous[first:stop]
+        beside = previous[first + 1 : stop + 1]
+        # This is log-sum-exp: the largest of the three is taken out, so that nothing overflows.
+        largest = np.maximum(np.maximum(corner, above), beside)
+        sums = np.exp(corner - largest) + np.exp(above - largest) + np.exp(beside - largest)
+        new_cells = np.maximum(largest + np.log(sums / inverse_similarity), LOG_OF_ZERO)
+        # The oldest anti-diagonal is no longer needed, so its memory takes the new one.
+        current = before_previous
+        current[first + 1 : stop + 1] = new_cells
+        current[first] = LOG_OF_ZERO
+        if meets_main_diagonal:
+            logs[stop] = current[stop]
+        before_previous = previous
+        previous = current
+    return logs
 
 
-def _aligned(x: Array, x_lengths: Array, y: Array, y_lengths: Array, sigma: float) -> Array:
-    """G's last cell, for series that are paired by place. The last channel is their growth."""
-    n, m, values = x_lengths.max(), y_lengths.max(), np.empty(len(x_lengths))
-    x, y, last = x[:, :n], y[:, m - 1 :: -1].copy(), x_lengths + y_lengths - 2
-    # Row i + 1 of `cells` is G(i, j), and of `across` is G(i, j − 1) with y's growth at j.
-    cells, across = np.zeros((2, n + 1, len(values)))
-    across[0], ends = 1, set(last.tolist())
-    for total, rows, columns in _anti_diagonals(n, m):
-        new = slice(rows.start + 1, rows.stop + 1)
-        sums = cells[rows] + across[rows] if total else y[-1, columns].copy()
-        sums *= x[-1, rows]
-        across[0] = 0
-        sums += np.multiply(cells[new], y[-1, columns], out=across[new])
-        np.divide(sums, _inverse_similarity(x[:-1, rows], y[:-1, columns], sigma), out=cells[new])
-        if total in ends:
-            done = np.flatnonzero(last == total)
-            values[done] = cells[x_lengths[done], done]
-    return values.clip(max=1)
+def _with_ratios(series: list[Array], sigma: float) -> Array:
+    """An array of the series, each with its ratios aᵢ as one more channel."""
+    extended = np.empty(len(series), object)
+    # Series of like lengths are batched together, so that little of a batch is padding.
+    order = np.argsort([len(each) for each in series], kind="stable")
+    longest = max(map(len, series), default=1)
+    batch_size = max(CELLS // longest, 1)
+    for span in spans(len(order), batch_size):
+        places = order[span]
+        batch = _as_batch([series[place] for place in places])
+        logs = _log_self_alignments(batch.values, sigma)
+        ratios = np.exp(-np.diff(logs, axis=0) / 2)
+        for place, own_ratios in zip(places, ratios.T, strict=True):
+            steps = series[place]
+            extended[place] = np.column_stack([steps, own_ratios[: len(steps)]])
+    return extended
+
+
+def _aligned(xs: _SeriesBatch, ys: _SeriesBatch, sigma: float) -> Array:
+    """G's last cell, for each series of `xs` against the one at the same place of `ys`.
+
+    The last channel of each series holds its ratios.
+    """
+    x_length = xs.lengths.max()
+    y_length = ys.lengths.max()
+    x = xs.values[:, :x_length]
+    y = ys.values[:, y_length - 1 :: -1].copy()
+    # Each pair's result is read off when the anti-diagonal with its last cell has been computed.
+    last_totals = xs.lengths + ys.lengths - 2
+    totals_with_results = set(last_totals.tolist())
+    results = np.empty(len(last_totals))
+    # Row i + 1 of `cells` is the latest G(i, j), and that of `scaled_left` is bⱼ·G(i, j − 1).
+    cells = np.zeros((x_length + 1, len(results)))
+    scaled_left = np.zeros((x_length + 1, len(results)))
+    for total, x_steps, y_steps in _anti_diagonals(x_length, y_length):
+        own_rows = slice(x_steps.start + 1, x_steps.stop + 1)
+        b = y[-1, y_steps]
+        # Step i's own row is i + 1, so `x_steps` picks row i − 1 of the table. The sum is
+        # G(i − 1, j) + bⱼ·G(i − 1, j − 1), which for the first cell is just b₀.
+        sums = b.copy() if total == 0 else cells[x_steps] + scaled_left[x_steps]
+        sums *= x[-1, x_steps]
+        np.multiply(cells[own_rows], b, out=scaled_left[own_rows])
+        sums += scaled_left[own_rows]
+        inverse_similarity = _inverse_similarity(x[:-1, x_steps], y[:-1, y_steps], sigma)
+        np.divide(sums, inverse_similarity, out=cells[own_rows])
+        if total in totals_with_results:
+            finished = np.flatnonzero(last_totals == total)
+            results[finished] = cells[xs.lengths[finished], finished]
+    # Rounding may have taken a value just above 1.
+    return results.clip(max=1)
 
 
 @dataclass(frozen=True)
 class Alignment(Measure):
+    """The normalised kernel G. A prepared row is a series, with its ratios as one more channel."""
+
     sigma: float
     reads = Reads.OBJECTS
 
     def between(self, x: Point, y: Point) -> float:
-        rows = self.encoder(object_array([x]), set())(object_array([x, y]))
-        return float(self.block(rows[:1], rows[1:], None)[0, 0])
+        encode = self.encoder(object_array([x]), set())
+        rows = encode(object_array([x, y]))
+        return float(self.block(rows[:1], rows[1:], TwoPoints(x, y))[0, 0])
 
-    def stored(self, point: Point, readers: Sequence[Any]) -> Point:
+    def stored(self, point: Point, readers: Sequence[Reader]) -> Point:
         return as_series(point)
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Rows]:
-        read = series_reader(reference)
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Rows]:
+        read_series = series_reader(reference)
+        return lambda points: _with_ratios(map_points(read_series, points), self.sigma)
 
-        def encode(points: Points) -> Rows:
-            series = map_points(read, points)
-            order = np.argsort([len(each) for each in series], kind="stable")
-            for span in spans(len(order), max(CELLS // max(map(len, series), default=1), 1)):
-                growth = _growth([series[at] for at in order[span]], self.sigma)
-                for at, own in zip(order[span], growth.T, strict=True):
-                    series[at] = np.column_stack([series[at], own[: len(series[at])]])
-            return object_array(series)
-
-        return encode
-
-    def block(self, left: Rows, right: Rows, pair: Any) -> Array:
-        values = np.empty(len(left) * len(right))
-        (x, n), (y, m) = _stacked(left), _stacked(right)
-        rows, columns = np.divmod(np.arange(len(values)), len(right))
-        order = np.lexsort((m[columns], n[rows]))  # so that little of a batch is padding
-        batches = -(-len(order) * min(n.max(), m.max()) // CELLS)
-        for at in np.array_split(order, min(batches, len(order))):
-            i, j = rows[at], columns[at]
-            values[at] = _aligned(x.take(i, 2), n[i], y.take(j, 2), m[j], self.sigma)
+    def block(self, left: Rows, right: Rows, pair: Pair) -> Array:
+        xs = _as_batch(left)
+        ys = _as_batch(right)
+        pair_count = len(left) * len(right)
+        rows, columns = np.divmod(np.arange(pair_count), len(right))
+        # Pairs of like lengths are batched together, so that little of a batch is padding.
+        order = np.lexsort((ys.lengths[columns], xs.lengths[rows]))
+        longest_anti_diagonal = min(xs.lengths.max(), ys.lengths.max())
+        batch_count = min(math.ceil(pair_count * longest_anti_diagonal / CELLS), pair_count)
+        values = np.empty(pair_count)
+        for batch in np.array_split(order, batch_count):
+            values[batch] = _aligned(xs.chosen(rows[batch]), ys.chosen(columns[batch]), self.sigma)
         return values.reshape(len(left), len(right))
 
     def diagonal(self, rows: Rows) -> Array:
         return np.ones(len(rows))
 
     def cost(self, rows: Rows) -> float:
-        return min(float(rows[0].size * len(rows[0])), costs.DEAREST) if len(rows) else 0
+        """About a nanosecond for each channel in each cell of the first series' table."""
+        if not len(rows):
+            return 0
+        steps, channels = rows[0].shape
+        return min(float(steps * steps * channels), costs.DEAREST)
 
     def narrowed(self, rows: Rows) -> Rows:
+        """The table is always computed in float64."""
         return rows
 
 
+@built_in
 @kernel_family
 def global_alignment(pair: Pair, sigma: Positive) -> Values:
     """A sum over every way of aligning two time series, normalised so that k(x, x) = 1.

@@ -1,17 +1,18 @@
-"""Kernels between records of categories."""
+"""Kernels between records of categories. A level is one of the values that a category can take."""
 
 from fsvm.kernels.evaluation.levels import Agreement, Mismatches
 from fsvm.kernels.evaluation.measure import Pair, Values
-from fsvm.kernels.family import Positive, fixed_kernel, kernel_family
+from fsvm.kernels.family import Positive, built_in, fixed_kernel, kernel_family
 from fsvm.kernels.vector import decay
 
 
+@built_in
 @fixed_kernel
 def overlap(pair: Pair) -> Values:
     """The share of fields on which two records agree.
 
-    A field may hold text, numbers or booleans. A gap is a level of its own, and a level that
-    training never saw matches nothing.
+    A field may hold text, numbers or booleans. A missing value is a level of its own, and a level
+    that training never saw matches nothing.
 
     Examples:
         >>> overlap({"sex": "f", "port": "S"}, {"port": "C", "sex": "f"})
@@ -20,6 +21,7 @@ def overlap(pair: Pair) -> Values:
     return pair[Agreement()]
 
 
+@built_in
 @kernel_family
 def hamming(pair: Pair, width: Positive) -> Values:
     """exp(−mismatches / width), over the fields of records or the letters of strings of one length.

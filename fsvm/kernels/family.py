@@ -1,44 +1,134 @@
-"""Families of kernels: a formula and its parameters, curried as `radial_bias(σ)(x)(y)`."""
+"""Families of kernels: a formula and its parameters, curried as `radial_bias(σ)(x)(y)`.
+
+A formula is a function `formula(pair, parameters...)`, and evaluation/measure.py says what its pair
+is. `kernel_family` turns it into a family, which takes the parameters and gives a `Member`: the
+formula together with those arguments. An annotation on a parameter says how to check its argument.
+"""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache, wraps
 from numbers import Integral, Real
-from typing import Annotated, Any, Concatenate, ParamSpec, Protocol, TypeAlias, cast, overload
+from typing import (
+    Annotated,
+    Any,
+    Concatenate,
+    NamedTuple,
+    ParamSpec,
+    Protocol,
+    SupportsIndex,
+    TypeAlias,
+    TypeVar,
+    cast,
+    get_args,
+    get_origin,
+    overload,
+)
 
 import numpy as np
 import toolz
 
 from fsvm._base import checks
 from fsvm._base.errors import blamed
-from fsvm.kernels.evaluation.functions import make_findable
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
-from fsvm.kernels.kernel import Kernel
-from fsvm.kernels.parameters import Parameter
+from fsvm.kernels.kernel import FamilySignature, Kernel
+from fsvm.kernels.parameters import Parameter, is_parameter
+from fsvm.kernels.pickling import for_pickle
 from fsvm.points.forms import Point
 
 P = ParamSpec("P")
+T = TypeVar("T")
 
-BUILT_IN: dict[str, Any] = {}  # fsvm's own families, by the names that files and commands use
-DISCRETE = "discrete"  # in an annotation, it keeps `tune` off a parameter
+FormulaFunction: TypeAlias = Callable[..., Values]
+F = TypeVar("F", bound=FormulaFunction)
+
+# A function in an annotation checks the argument. It gets the parameter's name and the value.
 Positive: TypeAlias = Annotated[float, checks.positive]
 Whole: TypeAlias = Annotated[int, checks.whole]
+# This mark in an annotation keeps `tune` from moving the parameter.
+DISCRETE = "discrete"
+
+# A parameter that is annotated as `int` may be as low as numpy's integers go.
+LOWEST_INTEGER = -(2**63)
+# The signatures of this many formulas are remembered, which is more than a program will use.
+REMEMBERED_FORMULAS = 256
+# These are numpy's kinds of dtype for booleans, integers and floats.
+REAL_KINDS = "biuf"
 
 
-@lru_cache(256)
-def _declared(formula: Callable[..., Values]) -> dict[str, inspect.Parameter]:
-    return dict(list(inspect.signature(formula).parameters.items())[1:])
+class HasFormula(Protocol):
+    """A family, or a kernel that has no parameters."""
+
+    @property
+    def formula(self) -> FormulaFunction: ...
 
 
-def _checked(parameter: inspect.Parameter, value: Any) -> Any:
-    """An argument as a plain value, as its annotation asks."""
-    name, kind = parameter.name, parameter.annotation
-    if check := next(filter(callable, getattr(kind, "__metadata__", ())), None):
-        return check(name, value)
-    if kind in (int, "int"):
-        return checks.whole(name, value, least=-(2**63))
-    if kind in (float, "float"):
+# These are fsvm's own families, by the names that saved files and the command line use.
+BUILT_IN: dict[str, HasFormula] = {}
+# These formulas were marked as `saturating`.
+_SATURATING: set[FormulaFunction] = set()
+
+
+def built_in(family: T) -> T:
+    """A decorator that lists a family, or a kernel without parameters, as one of fsvm's own.
+
+    A saved model can then name it without the user's help, and its results go unchecked.
+    """
+    BUILT_IN[_formula_of(family).__name__] = cast(HasFormula, family)
+    return family
+
+
+def saturating(formula: F) -> F:
+    """A decorator for a formula that is flat at large values, as tanh is.
+
+    Its k(x, x) lies on the flat part, and so hides the harm that float32 does to other values.
+    """
+    _SATURATING.add(formula)
+    return formula
+
+
+def _formula_of(family: object) -> FormulaFunction:
+    """The formula that `kernel_family` stored on what it returned."""
+    return cast(HasFormula, family).formula
+
+
+class _Declaration(NamedTuple):
+    """What a formula's signature says about one parameter.
+
+    For `Annotated[float, check, DISCRETE]`, the `kind` is `float` and the `marks` are the rest.
+    """
+
+    parameter: inspect.Parameter
+    kind: object
+    marks: tuple[object, ...]
+
+
+@lru_cache(REMEMBERED_FORMULAS)
+def _declarations(formula: FormulaFunction) -> dict[str, _Declaration]:
+    """The formula's parameters after its pair, by name."""
+    _pair, *parameters = inspect.signature(formula).parameters.values()
+    return {parameter.name: _declaration(parameter) for parameter in parameters}
+
+
+def _declaration(parameter: inspect.Parameter) -> _Declaration:
+    if get_origin(parameter.annotation) is not Annotated:
+        return _Declaration(parameter, kind=parameter.annotation, marks=())
+    kind, *marks = get_args(parameter.annotation)
+    return _Declaration(parameter, kind=kind, marks=tuple(marks))
+
+
+def _checked_argument(declaration: _Declaration, value: object) -> object:
+    """An argument as a plain value that can be saved, and as its annotation asks."""
+    name = declaration.parameter.name
+    for mark in declaration.marks:
+        if callable(mark):
+            return mark(name, value)
+    # Annotations are strings in a module that has `from __future__ import annotations`.
+    annotation = declaration.parameter.annotation
+    if annotation in (int, "int"):
+        return checks.whole(name, value, least=LOWEST_INTEGER)
+    if annotation in (float, "float"):
         return checks.number(name, value)
     if isinstance(value, str | bool | None):
         return value
@@ -49,88 +139,109 @@ def _checked(parameter: inspect.Parameter, value: Any) -> Any:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Member(Kernel):
-    """One kernel of a family."""
+    """One kernel of a family: a formula, and an argument for each of its parameters."""
 
-    formula: Callable[..., Values]
-    arguments: dict[str, Any]
+    formula: FormulaFunction
+    arguments: Mapping[str, object]
 
     @property
     def is_built_in(self) -> bool:
-        return getattr(BUILT_IN.get(self.formula.__name__), "formula", None) is self.formula
+        """Whether the formula is fsvm's own, and not a user's that has the same name."""
+        family = BUILT_IN.get(self.formula.__name__)
+        return family is not None and family.formula is self.formula
 
     def evaluate(self, pair: Pair) -> Values:
         if self.is_built_in:
             return self.formula(pair, **self.arguments)
-        asked = _Asked(pair)
+        checking_pair = _CheckingPair(pair)
         with blamed(f"kernel {self}"):
-            return asked.checked(self.formula(asked, **self.arguments))
+            return checking_pair.checked(self.formula(checking_pair, **self.arguments))
 
     def all_parameters(self) -> Iterator[Parameter]:
         for name, value in self.arguments.items():
-            if type(value) in (int, float):
-                kind = _declared(self.formula)[name].annotation
-                is_tunable = DISCRETE not in getattr(kind, "__metadata__", ())
-                is_ambiguous = type(value) is int and kind is inspect.Parameter.empty
-                yield Parameter(name, value, type(value) is float and is_tunable, is_ambiguous)
+            if is_parameter(value):
+                declaration = _declarations(self.formula)[name]
+                yield Parameter(
+                    name,
+                    value,
+                    is_continuous=type(value) is float and DISCRETE not in declaration.marks,
+                    is_ambiguous=type(value) is int and declaration.kind is inspect.Parameter.empty,
+                )
 
     def with_values(self, numbers: Iterator[float]) -> "Member":
-        return member(
-            self.formula, self.arguments | {p.name: next(numbers) for p in self.all_parameters()}
-        )
+        changes = {parameter.name: next(numbers) for parameter in self.all_parameters()}
+        return member(self.formula, {**self.arguments, **changes})
 
     @property
     def diagonal_bounds_rounding(self) -> bool:
-        return not getattr(self.formula, "saturates", False)
+        return self.formula not in _SATURATING
 
     def __getattr__(self, name: str) -> Any:
+        """Each argument is an attribute, as in `gaussian(2.0).sigma`."""
+        # While a pickle is being opened, `self.arguments` is missing and would call this again.
         if name not in vars(self).get("arguments", ()):
             raise AttributeError(f"this kernel has no attribute {name!r}")
         return self.arguments[name]
 
     def __eq__(self, other: object) -> bool:
-        same_family = isinstance(other, Member) and self.formula is other.formula
-        return same_family and self.arguments == cast(Member, other).arguments
+        return (
+            isinstance(other, Member)
+            and self.formula is other.formula
+            and self.arguments == other.arguments
+        )
 
     def __hash__(self) -> int:
         return hash((self.formula, *self.arguments.values()))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        make_findable(self.formula, "formula")
-        return member, (self.formula, self.arguments)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
+        formula = for_pickle(self.formula, "formula", int(protocol))
+        return member, (formula, self.arguments)
 
     def __repr__(self) -> str:
         """The call that makes it: positional arguments, and those keywords that were changed."""
-        shown = [
-            repr(value) if p.kind is not p.KEYWORD_ONLY else f"{name}={value!r}"
-            for (name, value), p in zip(
-                self.arguments.items(), _declared(self.formula).values(), strict=True
-            )
-            if p.kind is not p.KEYWORD_ONLY or value != p.default
-        ]
-        return self.formula.__name__ + (f"({', '.join(shown)})" if self.arguments else "")
+        if not self.arguments:
+            return self.formula.__name__
+        shown = []
+        for name, value in self.arguments.items():
+            parameter = _declarations(self.formula)[name].parameter
+            if parameter.kind is not parameter.KEYWORD_ONLY:
+                shown.append(repr(value))
+            elif value != parameter.default:
+                shown.append(f"{name}={value!r}")
+        return f"{self.formula.__name__}({', '.join(shown)})"
 
 
-def member(formula: Callable[..., Values], arguments: dict[str, Any]) -> Member:
-    """The kernel with these arguments, checked."""
-    known = _declared(formula)
-    if arguments.keys() != known.keys():
-        raise TypeError(f"{formula.__name__} takes {list(known)}, not {list(arguments)}")
-    return Member(formula, {name: _checked(known[name], arguments[name]) for name in known})
+def member(formula: FormulaFunction, arguments: Mapping[str, object]) -> Member:
+    """The kernel with these arguments, checked and put in the order of the formula's parameters."""
+    declared = _declarations(formula)
+    if arguments.keys() != declared.keys():
+        raise TypeError(f"{formula.__name__} takes {list(declared)}, not {list(arguments)}")
+    checked = {name: _checked_argument(declared[name], arguments[name]) for name in declared}
+    return Member(formula, checked)
 
 
-def is_member_of(kernel: Kernel, *families: Any) -> bool:
+def is_member_of(kernel: Kernel, *families: object) -> bool:
     """Whether the kernel is a member of one of these families."""
-    return any(getattr(kernel, "formula", None) is family.formula for family in families)
+    if not isinstance(kernel, Member):
+        return False
+    return any(kernel.formula is _formula_of(family) for family in families)
 
 
-class _Asked(Pair):
-    """The pair that a user's formula gets. It remembers a quantity, to check the result against."""
+class _CheckingPair(Pair):
+    """The pair that a user's formula gets, so that its mistakes become clear errors.
+
+    It remembers the last quantity that the formula asked for, such as `pair.dot`. The formula's
+    result must have the same shape, and is given the same precision.
+    """
 
     def __init__(self, pair: Pair) -> None:
-        self.pair, self.quantity = pair, None
+        self._pair = pair
+        self._last_quantity: Values | None = None
 
     def __getitem__(self, measure: Measure) -> Values:
-        self.quantity = quantity = self.pair[measure]
+        quantity = self._pair[measure]
+        self._last_quantity = quantity
+        # Rounding can make a squared distance negative, and the formula may take its root.
         return measure.clamped(quantity)
 
     def on(self, feature: Feature) -> Pair:
@@ -139,18 +250,21 @@ class _Asked(Pair):
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
         raise TypeError("a formula has no k(x, x); write normalized(kernel)")
 
-    def checked(self, values: Any) -> Values:
-        if self.quantity is None:
+    def checked(self, result: object) -> Values:
+        """The formula's result as an array, if it has one number for each pair of points."""
+        quantity = self._last_quantity
+        if quantity is None:
             raise ValueError(
                 "its formula must use pair.dot, pair.squared_distance or pair.manhattan"
             )
-        found, wanted = np.asarray(values), self.quantity.shape
-        if found.shape != wanted or found.dtype.kind not in "biuf":
-            gave = f"shape {found.shape}" if found.dtype.kind in "biuf" else type(values).__name__
+        values = np.asarray(result)
+        are_numbers = values.dtype.kind in REAL_KINDS
+        if values.shape != quantity.shape or not are_numbers:
+            gave = f"shape {values.shape}" if are_numbers else type(result).__name__
             raise ValueError(
                 f"its formula gave {gave}, but must give one number for each pair of points"
             )
-        return found.astype(self.quantity.dtype, copy=False)
+        return values.astype(quantity.dtype, copy=False)
 
 
 class Family(Protocol[P]):
@@ -165,25 +279,31 @@ class Family(Protocol[P]):
 
 
 def curried_family(make: Callable[P, Kernel], signature: inspect.Signature) -> Family[P]:
-    """Curry `make` so that the points may follow its positional parameters."""
-    names = [name for name, p in signature.parameters.items() if p.kind is not p.KEYWORD_ONLY]
-    required = [name for name in names if signature.parameters[name].default is signature.empty]
+    """Curry `make`, a function that gives a kernel, so that points may follow its parameters.
+
+    Then `family(σ)(x)(y)`, `family(σ, x)(y)` and `family(σ, x, y)` are all the same number.
+    """
+    parameters = list(signature.parameters.values())
+    positional = [each for each in parameters if each.kind is not each.KEYWORD_ONLY]
+    required = [each.name for each in positional if each.default is each.empty]
+    make_by_keywords: Callable[..., Kernel] = make
 
     @wraps(make)
-    def call(*arguments: Any, **options: Any) -> Any:
-        if arguments and not options.keys() >= set(required[len(arguments) :]):
-            return toolz.curry(call, *arguments, **options)
-        bound = signature.bind(*arguments[: len(names)], **options)
+    def family(*arguments: Point, **options: object) -> object:
+        missing = [name for name in required[len(arguments) :] if name not in options]
+        if arguments and missing:
+            return toolz.curry(family, *arguments, **options)
+        bound = signature.bind(*arguments[: len(positional)], **options)
         bound.apply_defaults()
-        return cast(Any, make)(**bound.arguments)(*arguments[len(names) :])
+        kernel = make_by_keywords(**bound.arguments)
+        points = arguments[len(positional) :]
+        return kernel(*points)
 
-    advice = f"write {make.__name__}({', '.join(names)})"
-    vars(call).update(__signature__=signature.replace(return_annotation=Kernel), _is_family=True)
-    vars(call)["_not_a_kernel"] = f"{make.__name__} is still missing its parameter: {advice}"
-    return cast(Family[P], call)
+    vars(family)["__signature__"] = FamilySignature(parameters, return_annotation=Kernel)
+    return cast(Family[P], family)
 
 
-def kernel_family(formula: Callable[Concatenate[Pair, P], Any]) -> Family[P]:
+def kernel_family(formula: Callable[Concatenate[Pair, P], object]) -> Family[P]:
     """Turn `formula(pair, parameters...)` into a family of kernels, as good as a built-in one.
 
     Args:
@@ -204,26 +324,31 @@ def kernel_family(formula: Callable[Concatenate[Pair, P], Any]) -> Family[P]:
         >>> cauchy(5.0)([0, 0])([3, 4]), cauchy(5.0).replace(sigma=2.0)
         (0.5, cauchy(2.0))
     """
-    everything = list(inspect.signature(formula).parameters.values())
-    plain = inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY
-    if not everything or any(p.kind not in plain for p in everything[1:]):
-        raise TypeError("a kernel's formula takes a pair, and then parameters that have names")
-    family: Any
-    if len(everything) == 1:
-        family = member(formula, {})
-    else:
-        shown = [
-            p.replace(annotation=getattr(p.annotation, "__origin__", p.annotation))
-            for p in everything[1:]
-        ]
-        make = wraps(formula)(lambda **arguments: member(formula, arguments))
-        family = curried_family(make, inspect.Signature(shown))
+    _check_formula(formula)
+    family = _family_with_parameters(formula) if _declarations(formula) else member(formula, {})
     vars(family).update(formula=formula, __doc__=formula.__doc__)
-    if str(formula.__module__).startswith("fsvm.kernels.") and formula.__module__ != __name__:
-        BUILT_IN.setdefault(formula.__name__, family)
     return cast(Family[P], family)
 
 
-def fixed_kernel(formula: Callable[[Pair], Any]) -> Kernel:
+def _check_formula(formula: FormulaFunction) -> None:
+    """Arguments are stored and saved by name, so `*args`, `**kwargs` and `/` cannot be used."""
+    parameters = list(inspect.signature(formula).parameters.values())
+    named_kinds = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
+    if not parameters or any(each.kind not in named_kinds for each in parameters[1:]):
+        raise TypeError("a kernel's formula takes a pair, and then parameters that have names")
+
+
+def _family_with_parameters(formula: FormulaFunction) -> Family[...]:
+    @wraps(formula)
+    def make(**arguments: object) -> Kernel:
+        return member(formula, arguments)
+
+    # A reader of the family's help should see `sigma: float`, without the check that goes with it.
+    declared = _declarations(formula).values()
+    shown = [each.parameter.replace(annotation=each.kind) for each in declared]
+    return curried_family(make, inspect.Signature(shown))
+
+
+def fixed_kernel(formula: Callable[[Pair], object]) -> Kernel:
     """`kernel_family`, typed for a formula with no parameters."""
     return kernel_family(formula)()

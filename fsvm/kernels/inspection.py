@@ -1,18 +1,21 @@
 """Looking at a kernel on a sample of real points."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from fsvm._base import checks
+from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.prepared import block, prepare
 from fsvm.kernels.family import Member
-from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.points.forms import Points, as_points, each_point
+from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel
+from fsvm.points.forms import Points, PointsLike, as_points, each_point
 
-ROUNDING = 1e-8  # relative faults below this are put down to floating point
-POINTWISE_ROWS = 24  # the pointwise form is slow, so it is compared on this many points
+# A fault that is smaller than this, relative to the largest value, is put down to floating point.
+ROUNDING = 1e-8
+# Calling a kernel pair by pair is slow, so that form is compared on only this many points.
+POINTWISE_ROWS = 24
 
 
 @dataclass(frozen=True)
@@ -29,15 +32,27 @@ class KernelCheck:
         return "\n".join(self.problems) or "no problems found on these points"
 
 
-def _sample(xs: Any, size: int, seed: int) -> Points:
+def _sample(xs: PointsLike, size: int, seed: int) -> Points:
+    """Up to `size` of the points, drawn at random and kept in their order."""
     points = as_points(xs)
-    if points.shape[0] < 2:
-        raise ValueError(f"at least two points are needed, not {points.shape[0]}")
-    order = np.random.default_rng(seed).permutation(points.shape[0])
-    return points[np.sort(order[: checks.whole("sample", size, 2)])]
+    count = points.shape[0]
+    if count < 2:
+        raise ValueError(f"at least two points are needed, not {count}")
+    shuffled = np.random.default_rng(seed).permutation(count)
+    chosen = shuffled[: checks.whole("sample", size, least=2)]
+    sample: Points = points[np.sort(chosen)]
+    return sample
 
 
-def check_kernel(kernel: KernelLike, xs: Any, *, sample: int = 200, seed: int = 0) -> KernelCheck:
+def _kernel_matrix(kernel: Kernel, points: Points) -> Array:
+    """The kernel between every two of the points. Its values may be NaN or infinite."""
+    prepared, _ = prepare(kernel, points)
+    return block(kernel, prepared, prepared)
+
+
+def check_kernel(
+    kernel: KernelLike, xs: PointsLike, *, sample: int = 200, seed: int = 0
+) -> KernelCheck:
     """Test the laws of a kernel on up to `sample` of the points.
 
     It reports non-finite values, asymmetry, negative eigenvalues, and a block form that disagrees
@@ -59,28 +74,39 @@ def check_kernel(kernel: KernelLike, xs: Any, *, sample: int = 200, seed: int = 
         >>> print(check_kernel(lambda x, y: abs(x - y), [0, 1]))
         not positive semi-definite: it has a negative eigenvalue, -1 (the largest is 1)
     """
-    function, points = as_kernel(kernel), _sample(xs, sample, seed)
-    side, _ = prepare(function, points)
-    matrix = block(function, side, side)
+    function = as_kernel(kernel)
+    points = _sample(xs, sample, seed)
+    matrix = _kernel_matrix(function, points)
     if count := np.count_nonzero(~np.isfinite(matrix)):
-        return KernelCheck((f"{count} of {matrix.size} values are non-finite",), np.nan)
+        problem = f"{count} of {matrix.size} values are non-finite"
+        return KernelCheck(problems=(problem,), smallest_eigenvalue=np.nan)
     few = list(each_point(points[:POINTWISE_ROWS]))
     pointwise = np.array([[function(x, y) for y in few] for x in few])
+    # These are the eigenvalues of the symmetric part, rising. Halving first avoids an overflow.
     eigenvalues = np.linalg.eigvalsh(matrix / 2 + matrix.T / 2)
+    problems = tuple(_problems(matrix, eigenvalues, pointwise))
+    return KernelCheck(problems=problems, smallest_eigenvalue=float(eigenvalues[0]))
+
+
+def _problems(matrix: Array, eigenvalues: Array, pointwise: Array) -> Iterator[str]:
+    """A sentence for each law that the matrix breaks. `pointwise` should be its top left corner."""
+    allowance = ROUNDING * np.abs(matrix).max()
+
     asymmetry = np.abs(matrix - matrix.T).max()
-    disagreement = np.abs(matrix[: len(few), : len(few)] - pointwise).max()
-    slack, problems = ROUNDING * np.abs(matrix).max(), []
-    if asymmetry > slack:
-        problems.append(f"asymmetric: k(x, y) and k(y, x) differ by up to {asymmetry:.3g}")
+    if asymmetry > allowance:
+        yield f"asymmetric: k(x, y) and k(y, x) differ by up to {asymmetry:.3g}"
+
     if eigenvalues[0] < -ROUNDING * np.abs(eigenvalues).max():
         found = f"{eigenvalues[0]:.3g} (the largest is {eigenvalues[-1]:.3g})"
-        problems.append(f"not positive semi-definite: it has a negative eigenvalue, {found}")
-    if not disagreement <= slack:
-        problems.append(f"the block form disagrees with the pointwise one by {disagreement:.3g}")
-    return KernelCheck(tuple(problems), float(eigenvalues[0]))
+        yield f"not positive semi-definite: it has a negative eigenvalue, {found}"
+
+    corner = matrix[: len(pointwise), : len(pointwise)]
+    disagreement = np.abs(corner - pointwise).max()
+    if disagreement > allowance or np.isnan(disagreement):
+        yield f"the block form disagrees with the pointwise one by {disagreement:.3g}"
 
 
-def median_sigma(xs: Any, *, sample: int = 1000, seed: int = 0) -> float:
+def median_sigma(xs: PointsLike, *, sample: int = 1000, seed: int = 0) -> float:
     """The median distance between different points: a first guess at a Gaussian's width.
 
     Args:
@@ -98,9 +124,11 @@ def median_sigma(xs: Any, *, sample: int = 1000, seed: int = 0) -> float:
         >>> median_sigma([[0], [1], [3]])
         2.0
     """
-    distance = Member(lambda pair: pair.squared_distance, {})
-    side, _ = prepare(distance, _sample(xs, sample, seed))
-    squares = np.triu(block(distance, side, side), 1)
+    # This is no true kernel, but as a formula it gets the distances for points of every form.
+    squared_distance = Member(formula=lambda pair: pair.squared_distance, arguments={})
+    matrix = _kernel_matrix(squared_distance, _sample(xs, sample, seed))
+    # Each pair counts once, above the diagonal.
+    squares = np.triu(matrix, 1)
     if not squares.any():
         raise ValueError("all the points are equal, so no width suits them")
     return float(np.median(np.sqrt(squares[squares > 0])))

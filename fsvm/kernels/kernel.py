@@ -1,4 +1,12 @@
-"""The kernel value: a frozen expression that is called like a curried function."""
+"""The kernel value: a frozen expression that is called like a curried function.
+
+Sums, products and whole powers of kernels are kernels, and so is a kernel times or plus a number
+that is not negative. Each of those forms is a small dataclass here, which holds its operands. So
+`2 * dot + 1` is the tree `Offset(Scale(2, dot), 1)`, which can be compared, printed and saved.
+
+The leaves of the tree are the members of families (family.py) and users' own functions. Each node
+has one method that computes, `evaluate(pair)`. evaluation/measure.py says what a pair is.
+"""
 
 import inspect
 from abc import ABC, abstractmethod
@@ -18,6 +26,7 @@ from fsvm.kernels.evaluation.functions import (
     BlockFunction,
     FeatureFunction,
     PointwiseFunction,
+    applied_function,
     name_of,
     takes,
 )
@@ -29,8 +38,14 @@ KernelLike: TypeAlias = Callable[..., Any]
 
 V = TypeVar("V", bound=Array | float)
 
+# This stands for an argument that was not given, since None may be a point.
 _MISSING: Any = object()
-_SUM, _PRODUCT, _POWER, _ATOM = range(4)  # how tightly each form binds, for repr's brackets
+
+# These say how tightly each form binds, as in Python, so that a repr has no needless brackets.
+_SUM = 0
+_PRODUCT = 1
+_POWER = 2
+_ATOM = 3
 
 
 class Kernel(Expression, ABC):
@@ -40,11 +55,20 @@ class Kernel(Expression, ABC):
     values, so they compare, hash and pickle, and print as the expression that built them.
     """
 
+    #: How tightly its outermost operator binds, which decides the brackets around its repr.
+    #:
+    #: :meta private:
     precedence: ClassVar[int] = _ATOM
-    __array_ufunc__ = None  # so that a numpy number on the left of * leaves the work to us
+
+    # This makes a numpy number on the left of * leave the work to `__rmul__`.
+    __array_ufunc__ = None
 
     @abstractmethod
-    def evaluate(self, pair: Pair) -> Values: ...
+    def evaluate(self, pair: Pair) -> Values:
+        """The kernel between the pair's sides: one number, a block of them, or a diagonal.
+
+        :meta private:
+        """
 
     @overload
     def __call__(self, /) -> "Kernel": ...
@@ -52,11 +76,12 @@ class Kernel(Expression, ABC):
     def __call__(self, x: Point, /) -> Callable[[Point], float]: ...
     @overload
     def __call__(self, x: Point, y: Point, /) -> float: ...
-    def __call__(self, x: Point = _MISSING, y: Point = _MISSING, /) -> Any:
+    def __call__(self, x: Point = _MISSING, y: Point = _MISSING, /) -> object:
         if y is _MISSING:
             return self if x is _MISSING else partial(self, x)
         with np.errstate(all="ignore"):
-            return float(require_finite(self, self.evaluate(TwoPoints(x, y))))
+            value = self.evaluate(TwoPoints(x, y))
+            return float(require_finite(self, value))
 
     def on(self, feature: Callable[[Point], Point], *, name: str | None = None) -> "Kernel":
         """This kernel between `feature(x)` and `feature(y)`. Saved models use `name`."""
@@ -67,7 +92,8 @@ class Kernel(Expression, ABC):
     @property
     def parameters(self) -> Mapping[str, float]:
         """The numbers in the expression. A name that occurs twice is numbered: sigma_1, sigma_2."""
-        return MappingProxyType({p.name: p.value for p in numbered(self.all_parameters())})
+        parameters = numbered(self.all_parameters())
+        return MappingProxyType({each.name: each.value for each in parameters})
 
     def named(self, name: str) -> "Kernel":
         """This kernel, with `name_` before each of its parameters' names."""
@@ -78,22 +104,25 @@ class Kernel(Expression, ABC):
         known = self.parameters
         if unknown := sorted(changes.keys() - known):
             raise ValueError(f"{self} has no parameter {unknown[0]}, only {list(known)}")
-        return self.with_values(iter({**known, **changes}.values()))
+        # A changed name keeps its place in the dict, so the values stay in order.
+        values = {**known, **changes}.values()
+        return self.with_values(iter(values))
 
     def __add__(self, other: KernelLike | float) -> "Kernel":
         if not callable(other):
             return Offset(self, other)
-        return Sum((*_parts(Sum, self), *_parts(Sum, as_kernel(other))))
+        return Sum((*_operands(Sum, self), *_operands(Sum, as_kernel(other))))
 
     def __radd__(self, other: KernelLike | float) -> "Kernel":
-        if isinstance(other, int) and other == 0:  # where the built-in sum starts
+        # Python's `sum` starts from 0, which should not show up as an offset.
+        if isinstance(other, int) and other == 0:
             return self
         return as_kernel(other) + self if callable(other) else self + other
 
     def __mul__(self, other: KernelLike | float) -> "Kernel":
         if not callable(other):
             return Scale(other, self)
-        return Product((*_parts(Product, self), *_parts(Product, as_kernel(other))))
+        return Product((*_operands(Product, self), *_operands(Product, as_kernel(other))))
 
     def __rmul__(self, other: KernelLike | float) -> "Kernel":
         return as_kernel(other) * self if callable(other) else self * other
@@ -113,13 +142,14 @@ class Kernel(Expression, ABC):
 
     @property
     def diagonal_bounds_rounding(self) -> bool:
-        """Whether the harm that float32 does to k(x, x) bounds what it does to any k(x, y)."""
-        return all(getattr(part, "diagonal_bounds_rounding", True) for part in self.children())
+        """Whether the harm that float32 does to k(x, x) bounds what it does to any k(x, y).
 
-    def _check(self, **checkers: Callable[[str, Any], float]) -> None:
-        """Validate fields, and store them as plain numbers."""
-        for name, checker in checkers.items():
-            object.__setattr__(self, name, checker(name, getattr(self, name)))
+        If so, the diagonal alone can show that float32 is precise enough for training.
+
+        :meta private:
+        """
+        kernels = (child for child in self.children() if isinstance(child, Kernel))
+        return all(kernel.diagonal_bounds_rounding for kernel in kernels)
 
 
 def _bracketed(kernel: Kernel, precedence: int) -> str:
@@ -128,7 +158,7 @@ def _bracketed(kernel: Kernel, precedence: int) -> str:
 
 
 def require_finite(kernel: Kernel, values: V) -> V:
-    """`values`, or an error that names the kernel."""
+    """The values if all are finite, or else an error that names the kernel."""
     if not np.isfinite(values).all():
         fault = "overflows" if np.isinf(values).any() else "gives NaN, or overflows,"
         raise KernelError(
@@ -137,17 +167,19 @@ def require_finite(kernel: Kernel, values: V) -> V:
     return values
 
 
-def _parts(kind: type["Sum"] | type["Product"], kernel: Kernel) -> tuple[Kernel, ...]:
+def _operands(kind: type["Sum"] | type["Product"], kernel: Kernel) -> tuple[Kernel, ...]:
+    """The kernel's parts if it is of this kind, so that `a + b + c` is one flat sum."""
     return kernel.parts if isinstance(kernel, kind) else (kernel,)
 
 
-def _weight(name: str, value: Any) -> float:
+def _not_negative(name: str, value: float) -> float:
+    """A scale or an offset as a float, or the reason that a negative one is refused."""
     if checks.number(name, value) < 0:
         raise ValueError(f"a negative {name} ({value}) gives negative eigenvalues, so not a kernel")
     return float(value)
 
 
-def whole_power(name: str, value: Any) -> int:
+def whole_power(name: str, value: float) -> int:
     """`value` as an integer, or the reason that other powers are refused."""
     if checks.number(name, value) < 0 or value != int(value):
         raise ValueError(f"{name} is {value}, but only whole powers of a kernel are always kernels")
@@ -155,15 +187,19 @@ def whole_power(name: str, value: Any) -> int:
 
 
 def raised(base: Values, power: int) -> Values:
-    """By repeated squaring, which is ten times quicker than numpy's general power."""
-    if power < 2:
-        return base if power else np.ones_like(base)
+    """base ** power by repeated squaring, which is ten times quicker than numpy's general power."""
+    if power == 0:
+        return np.ones_like(base)
+    if power == 1:
+        return base
     root = raised(base, power // 2)
-    return root * root * base if power % 2 else root * root
+    return root * root if power % 2 == 0 else root * root * base
 
 
 @dataclass(frozen=True, repr=False)
 class Sum(Kernel):
+    """`k + l + ...`"""
+
     parts: tuple[Kernel, ...]
     precedence = _SUM
 
@@ -172,11 +208,14 @@ class Sum(Kernel):
 
     def __repr__(self) -> str:
         first, *rest = self.parts
-        return " + ".join([repr(first), *(_bracketed(part, _PRODUCT) for part in rest)])
+        later = [_bracketed(part, _PRODUCT) for part in rest]
+        return " + ".join([repr(first), *later])
 
 
 @dataclass(frozen=True, repr=False)
 class Product(Kernel):
+    """`k * l * ...`, value by value."""
+
     parts: tuple[Kernel, ...]
     precedence = _PRODUCT
 
@@ -185,19 +224,20 @@ class Product(Kernel):
 
     def __repr__(self) -> str:
         first, *rest = self.parts
-        return " * ".join(
-            [_bracketed(first, _PRODUCT), *(_bracketed(part, _POWER) for part in rest)]
-        )
+        later = [_bracketed(part, _POWER) for part in rest]
+        return " * ".join([_bracketed(first, _PRODUCT), *later])
 
 
 @dataclass(frozen=True, repr=False)
 class Scale(Kernel):
+    """`scale * kernel`"""
+
     scale: float
     kernel: Kernel
     precedence = _PRODUCT
 
     def __post_init__(self) -> None:
-        self._check(scale=_weight)
+        object.__setattr__(self, "scale", _not_negative("scale", self.scale))
 
     def evaluate(self, pair: Pair) -> Values:
         return self.scale * self.kernel.evaluate(pair)
@@ -208,12 +248,14 @@ class Scale(Kernel):
 
 @dataclass(frozen=True, repr=False)
 class Offset(Kernel):
+    """`kernel + offset`"""
+
     kernel: Kernel
     offset: float
     precedence = _SUM
 
     def __post_init__(self) -> None:
-        self._check(offset=_weight)
+        object.__setattr__(self, "offset", _not_negative("offset", self.offset))
 
     def evaluate(self, pair: Pair) -> Values:
         return self.kernel.evaluate(pair) + self.offset
@@ -224,12 +266,14 @@ class Offset(Kernel):
 
 @dataclass(frozen=True, repr=False)
 class Power(Kernel):
+    """`kernel ** power`, value by value."""
+
     kernel: Kernel
     power: int
     precedence = _POWER
 
     def __post_init__(self) -> None:
-        self._check(power=whole_power)
+        object.__setattr__(self, "power", whole_power("power", self.power))
 
     def evaluate(self, pair: Pair) -> Values:
         return raised(self.kernel.evaluate(pair), self.power)
@@ -240,6 +284,8 @@ class Power(Kernel):
 
 @dataclass(frozen=True, repr=False)
 class On(Kernel):
+    """`kernel.on(feature)`, which is k(feature(x), feature(y))."""
+
     kernel: Kernel
     feature: Feature
 
@@ -252,6 +298,8 @@ class On(Kernel):
 
 @dataclass(frozen=True, repr=False)
 class Prefixed(Kernel):
+    """`kernel.named(name)`, which has the same values, and other names for its parameters."""
+
     kernel: Kernel
     name: str
 
@@ -272,21 +320,33 @@ class Prefixed(Kernel):
 
 @dataclass(frozen=True, repr=False)
 class Custom(Kernel):
+    """A user's own function as a kernel, from `as_kernel` or `vectorized`."""
+
     measure: PointwiseFunction | BlockFunction
+
+    # Nothing is known of how a user's function rounds.
     diagonal_bounds_rounding = False
 
     def evaluate(self, pair: Pair) -> Values:
         return pair[self.measure]
 
     def __repr__(self) -> str:
-        return f"{'as_kernel' if isinstance(self.measure, PointwiseFunction) else 'vectorized'}({self.measure})"
+        maker = "as_kernel" if isinstance(self.measure, PointwiseFunction) else "vectorized"
+        return f"{maker}({self.measure})"
+
+
+class FamilySignature(inspect.Signature):
+    """The signature of a family of kernels, such as `gaussian`.
+
+    A family must be a plain function, for pickle and for `help`. So it is known by this type.
+    """
 
 
 @overload
 def as_kernel(function: KernelLike, *, name: str | None = None) -> Kernel: ...
 @overload
 def as_kernel(*, name: str) -> Callable[[KernelLike], Kernel]: ...
-def as_kernel(function: Any = _MISSING, *, name: str | None = None) -> Any:
+def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> object:
     """A kernel from a function of two points, as a call or a decorator.
 
     Args:
@@ -312,23 +372,48 @@ def as_kernel(function: Any = _MISSING, *, name: str | None = None) -> Any:
         hint = "; a kernel's options are keywords" if isinstance(function, float) else ""
         found = f"{function!r:.40}{hint}"
         raise TypeError(f"a kernel is a function of two points, like dot, not {found}")
-    origin, label = getattr(function, "func", function), name_of(function, name)
-    is_applied = hasattr(origin, "_is_family") and hasattr(function, "args")
-    if is_applied and isinstance(kernel := function(), Kernel):
-        return kernel  # partial(radial_bias, 10.0) is radial_bias(10.0)
-    if reason := getattr(origin, "_not_a_kernel", None):
-        raise TypeError(reason)
+    origin = applied_function(function)
+    if _is_family(origin):
+        return _member_given_by(function, family=origin)
+    _refuse_if_marked(origin)
+    label = name_of(function, name)
     if not takes(function, 2) and not takes(function, 1):
         signature = f"{label}{inspect.signature(function)}"
         raise TypeError(f"{signature} is missing a parameter: a kernel takes just two points")
     return Custom(PointwiseFunction(function, label))
 
 
+def _is_family(function: KernelLike) -> bool:
+    if not inspect.isfunction(function):
+        return False
+    return isinstance(inspect.signature(function), FamilySignature)
+
+
+def _member_given_by(function: KernelLike, family: KernelLike) -> Kernel:
+    """`gaussian(10.0)` for `partial(gaussian, 10.0)`. A family without its arguments is refused."""
+    if function is not family:
+        kernel = function()
+        if isinstance(kernel, Kernel):
+            return kernel
+    parameters = inspect.signature(family).parameters.values()
+    positional = [each.name for each in parameters if each.kind is not each.KEYWORD_ONLY]
+    advice = f"write {family.__name__}({', '.join(positional)})"
+    raise TypeError(f"{family.__name__} is still missing its parameter: {advice}")
+
+
+def _refuse_if_marked(function: KernelLike) -> None:
+    """The F# post's `rbf` is easily taken for a kernel, so it carries a message to refuse it."""
+    if inspect.isfunction(function):
+        reason = vars(function).get("_not_a_kernel")
+        if reason is not None:
+            raise TypeError(reason)
+
+
 @overload
 def vectorized(function: KernelLike, *, name: str | None = None) -> Kernel: ...
 @overload
 def vectorized(*, name: str) -> Callable[[KernelLike], Kernel]: ...
-def vectorized(function: Any = _MISSING, *, name: str | None = None) -> Any:
+def vectorized(function: KernelLike = _MISSING, *, name: str | None = None) -> object:
     """A kernel from `f(xs, ys)`, which gives the matrix between two blocks of points.
 
     `f` may be called from several threads, and with float32 blocks.

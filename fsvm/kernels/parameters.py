@@ -1,59 +1,112 @@
-"""The numbers in a kernel's expression, and their names."""
+"""The numbers in a kernel's expression, and their names.
+
+An expression such as `2.0 * gaussian(1.0) + 3.0` is a tree. Its parameters are the numbers in the
+tree, from left to right. `all_parameters` lists them in that order, and `with_values` takes new
+ones in the same order. `Kernel.replace` and `tune` are built on those two.
+"""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, TypeGuard
 
 
 class Parameter(NamedTuple):
+    """One number in an expression.
+
+    Attributes:
+        name: Its name, which another parameter may have too until they are `numbered`.
+        value: The number.
+        is_continuous: Whether `tune` may move it.
+        is_ambiguous: Whether it was given as an integer, where no annotation says that it must be
+            one. The user may then have meant a float.
+    """
+
     name: str
     value: float
     is_continuous: bool
-    is_ambiguous: bool = False  # an integer, where no annotation says that it must be one
+    is_ambiguous: bool = False
 
 
 class Expression:
     """A kernel or a feature. In a dataclass, the fields that are numbers are its parameters."""
 
-    def named_fields(self) -> dict[str, Any]:
-        return {f.name: getattr(self, f.name) for f in fields(self)} if is_dataclass(self) else {}
+    def named_fields(self) -> dict[str, object]:
+        """The fields of the dataclass by name, or nothing if it is no dataclass.
+
+        :meta private:
+        """
+        if not is_dataclass(self):
+            return {}
+        values = vars(self)
+        return {field.name: values[field.name] for field in fields(self)}
+
+    def children(self) -> Iterator["Expression"]:
+        """The kernels and features that lie directly within it, from left to right.
+
+        :meta private:
+        """
+        for value in self.named_fields().values():
+            yield from _expressions_in(value)
 
     def all_parameters(self) -> Iterator[Parameter]:
-        """Its numbers and those of its parts, from left to right."""
+        """Its numbers and those of its parts, from left to right.
+
+        :meta private:
+        """
         for name, value in self.named_fields().items():
-            if type(value) in (int, float):
-                yield Parameter(name, value, type(value) is float)
-            for part in _parts(value):
+            if is_parameter(value):
+                yield Parameter(name, value, is_continuous=type(value) is float)
+            for part in _expressions_in(value):
                 yield from part.all_parameters()
 
     def with_values(self, numbers: Iterator[float]) -> Self:
-        """The same expression with the next of these numbers for each parameter."""
-        changes: dict[str, Any] = {}
+        """The same expression with the next of these numbers for each parameter.
+
+        It takes only as many as it needs, and leaves the rest for the parts to its right.
+
+        :meta private:
+        """
+        changes: dict[str, object] = {}
         for name, value in self.named_fields().items():
-            if type(value) in (int, float):
+            if is_parameter(value):
                 changes[name] = next(numbers)
-            elif parts := tuple(part.with_values(numbers) for part in _parts(value)):
-                changes[name] = parts if isinstance(value, tuple) else parts[0]
+            elif isinstance(value, Expression):
+                changes[name] = value.with_values(numbers)
+            elif parts := _expressions_in(value):
+                changes[name] = tuple(part.with_values(numbers) for part in parts)
+        # Only a dataclass has fields to change, though mypy cannot see that.
         return replace(self, **changes) if changes else self  # type: ignore[type-var]
 
-    def children(self) -> Iterator[Any]:
-        return (part for value in self.named_fields().values() for part in _parts(value))
+
+def is_parameter(value: object) -> TypeGuard[float]:
+    """Whether a field or an argument is a plain number, as a boolean is not."""
+    return type(value) in (int, float)
 
 
-def _parts(value: Any) -> list[Expression]:
-    items = value if isinstance(value, tuple) else [value]
-    return list(items) if items and isinstance(items[0], Expression) else []
+def _expressions_in(value: object) -> tuple[Expression, ...]:
+    """The expressions in one field, which may hold one, or a tuple of them, or something else."""
+    if isinstance(value, Expression):
+        return (value,)
+    if isinstance(value, tuple) and value and isinstance(value[0], Expression):
+        return value
+    return ()
 
 
 def numbered(parameters: Iterable[Parameter]) -> list[Parameter]:
     """The parameters with distinct names: sigma and sigma become sigma_1 and sigma_2."""
-    found = list(parameters)
-    totals, seen, result = Counter(p.name for p in found), Counter[str](), []
-    for parameter in found:
-        name = parameter.name
-        while totals[parameter.name] > 1 and name in totals:
-            seen[parameter.name] += 1
-            name = f"{parameter.name}_{seen[parameter.name]}"
-        result.append(parameter._replace(name=name))
-    return result
+    given = list(parameters)
+    uses = Counter(parameter.name for parameter in given)
+    last_number = Counter[str]()
+
+    def distinct(name: str) -> str:
+        if uses[name] == 1:
+            return name
+        # A number is skipped if some parameter is called by that very name already.
+        candidate = name
+        while candidate in uses:
+            last_number[name] += 1
+            candidate = f"{name}_{last_number[name]}"
+        return candidate
+
+    return [parameter._replace(name=distinct(parameter.name)) for parameter in given]

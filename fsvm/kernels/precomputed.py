@@ -1,4 +1,4 @@
-"""A kernel that looks its values up in a matrix."""
+"""A kernel that looks its values up in a matrix. Its points are row numbers of that matrix."""
 
 import hashlib
 from abc import abstractmethod
@@ -6,18 +6,21 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from functools import cached_property
 from inspect import signature
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, frozen
-from fsvm._base.matrices import dense
+from fsvm._base.matrices import DenseOrSparse, dense
 from fsvm.kernels.evaluation.measure import Measure, Pair, TwoPoints, Values
 from fsvm.kernels.family import curried_family
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.points.forms import Point, Points, as_points
 from fsvm.points.vectors import as_vectors
+
+# A matrix is hashed for every tile, so only about this many of its values count.
+VALUES_HASHED = 7
 
 
 class RowLookup(Measure):
@@ -25,23 +28,24 @@ class RowLookup(Measure):
 
     @property
     @abstractmethod
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """The number of rows that can be looked up."""
 
     def _row_numbers(self, points: Points) -> Array:
+        """The points as integers, if each is one whole number within the matrix."""
         numbers = dense(as_vectors(points))
         rows: Array = numbers.astype(np.intp).ravel()
-        valid = numbers.shape[1] == 1 and (numbers.ravel() == rows) & (rows >= 0) & (
-            rows < self.size
-        )
-        if not np.all(valid):
+        is_valid = (numbers.ravel() == rows) & (rows >= 0) & (rows < self.size)
+        if numbers.shape[1] != 1 or not is_valid.all():
             raise ValueError(f"precomputed takes row numbers as points, from 0 to {self.size - 1}")
         return rows
 
     def between(self, x: Point, y: Point) -> float:
-        left, right = (self._row_numbers(as_points([point])) for point in (x, y))
+        left = self._row_numbers(as_points([x]))
+        right = self._row_numbers(as_points([y]))
         return float(self.block(left, right, TwoPoints(x, y)).item())
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Array]:
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Array]:
         return self._row_numbers
 
     def cost(self, rows: Array) -> float:
@@ -53,6 +57,8 @@ class RowLookup(Measure):
 
 @dataclass(frozen=True, eq=False)
 class Lookup(RowLookup):
+    """The entries of a square matrix. Two lookups are equal if their matrices are."""
+
     values: Array
 
     @property
@@ -60,19 +66,26 @@ class Lookup(RowLookup):
         return len(self.values)
 
     def __eq__(self, other: object) -> bool:
-        is_alike = isinstance(other, Lookup) and hash(self) == hash(other)
-        return self is other or (is_alike and self._digest == cast(Lookup, other)._digest)
+        if self is other:
+            return True
+        # The hashes are cheap, and nearly always spare us from reading two whole matrices.
+        if not isinstance(other, Lookup) or hash(self) != hash(other):
+            return False
+        return self.digest == other.digest
 
     def __hash__(self) -> int:
-        """Of a few values, which nearly always tell two matrices apart."""
-        return hash((self.size, *self.values.flat[:: self.values.size // 7 + 1].tolist()))
+        stride = self.values.size // VALUES_HASHED + 1
+        return hash((self.size, *self.values.flat[::stride].tolist()))
 
     @cached_property
-    def _digest(self) -> bytes:
+    def digest(self) -> bytes:
+        """A hash of the whole matrix, so that it is read once however often it is compared."""
+        # Adding 0.0 turns −0.0 into 0.0, which is equal to it but has other bytes.
         return hashlib.sha256(np.ascontiguousarray(self.values + 0.0).data).digest()
 
     def block(self, left: Array, right: Array, pair: Pair) -> Array:
-        return np.asarray(self.values.take(left[:, None] * self.size + right))
+        flat_positions = left[:, None] * self.size + right
+        return np.asarray(self.values.take(flat_positions))
 
     def diagonal(self, rows: Array) -> Array:
         return self.values[rows, rows]
@@ -80,6 +93,8 @@ class Lookup(RowLookup):
 
 @dataclass(frozen=True, repr=False)
 class Precomputed(Kernel):
+    """The kernel whose values are those of a lookup."""
+
     measure: RowLookup
 
     def evaluate(self, pair: Pair) -> Values:
@@ -113,12 +128,18 @@ def precomputed(matrix: Any) -> Kernel:
     return Precomputed(Lookup(frozen(values)))
 
 
+# Like any family, it may be given the points too, as in `precomputed(matrix, 0, 1)`.
 precomputed = curried_family(precomputed, signature(precomputed))
 
 
-def _carried(left: Points, right: Points) -> Points:
-    return right[:, dense(left[:, [0]]).ravel().astype(np.intp)].T
+def _carried(left: DenseOrSparse, right: DenseOrSparse) -> DenseOrSparse:
+    """The kernel between training points and any others, which carry their own kernel values.
+
+    This is LIBSVM's form. A point holds its serial number, counted from 1, and then its values
+    against all the training points. So its value against training point s is in its column s.
+    """
+    serial_numbers = dense(left[:, [0]]).ravel().astype(np.intp)
+    return right[:, serial_numbers].T
 
 
-# LIBSVM's form: a point is its serial number from 1, then its values against all training points.
 CARRIED = vectorized(_carried, name="precomputed rows")

@@ -10,6 +10,8 @@ from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel
 
 @dataclass(frozen=True, repr=False)
 class Exponential(Kernel):
+    """exp(k). It is a kernel because its power series has no negative coefficient."""
+
     kernel: Kernel
 
     def evaluate(self, pair: Pair) -> Values:
@@ -41,20 +43,25 @@ def exponential(kernel: KernelLike) -> Kernel:
 
 @dataclass(frozen=True, repr=False)
 class Normalized(Kernel):
+    """The cosine of the angle between two points, in the kernel's feature space."""
+
     kernel: Kernel
 
     def evaluate(self, pair: Pair) -> Values:
-        left, right = map(inverse_length, pair.selves(self.kernel))
-        return self.kernel.evaluate(pair) * left * right
+        left_square, right_square = pair.selves(self.kernel)
+        left_factor = inverse_length(left_square)
+        right_factor = inverse_length(right_square)
+        return self.kernel.evaluate(pair) * left_factor * right_factor
 
     def __repr__(self) -> str:
         return f"normalized({self.kernel})"
 
 
 def inverse_length(square: Values) -> Values:
+    """1 / √square for a squared length k(x, x), and 0 where that is 0."""
     if np.any(square < 0):
         raise ValueError("normalized needs k(x, x) ≥ 0, but this kernel gives a negative value")
-    return (square != 0) / np.sqrt(square + (square == 0))
+    return 1 / np.sqrt(np.where(square == 0, np.inf, square))
 
 
 def normalized(kernel: KernelLike) -> Kernel:

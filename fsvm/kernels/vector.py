@@ -1,4 +1,8 @@
-"""Kernels between vectors of numbers."""
+"""Kernels between vectors of numbers.
+
+Each is written once, as a formula in the quantities of a `Pair`, such as `pair.dot` for x·y. The
+decorators (family.py) hide that first argument, so a user calls `gaussian(sigma)(x, y)`.
+"""
 
 import math
 from functools import partial
@@ -10,10 +14,27 @@ from fsvm._base.checks import positive
 from fsvm._base.errors import require
 from fsvm.kernels.evaluation.coordinatewise import CHI_SQUARED, INTERSECTION
 from fsvm.kernels.evaluation.measure import Pair, Values
-from fsvm.kernels.family import DISCRETE, Positive, fixed_kernel, kernel_family
+from fsvm.kernels.family import (
+    DISCRETE,
+    Positive,
+    built_in,
+    fixed_kernel,
+    kernel_family,
+    saturating,
+)
 from fsvm.kernels.features.circle import Circle
 from fsvm.kernels.kernel import raised, whole_power
 from fsvm.kernels.transforms import Normalized
+
+# In float32, exponents are kept within this of 0. Denormal results would be several times slower.
+LARGEST_EXPONENT_32 = 60
+# Formulas divide by the square of a width, which floating point can hold between these.
+SMALLEST_WIDTH = 1e-150
+LARGEST_WIDTH = 1e150
+# The Bessel function is infinite at 0, so a scaled distance counts as at least this.
+SMALLEST_BESSEL_ARGUMENT = 1e-30
+# scipy gives NaN far beyond this scaled distance, where the Matérn kernel is 0 anyway.
+LARGEST_BESSEL_ARGUMENT = 1e8
 
 
 def decay(rate: float, amount: Values) -> Values:
@@ -21,13 +42,15 @@ def decay(rate: float, amount: Values) -> Values:
     exponent = amount * -rate
     if not isinstance(exponent, np.ndarray):
         return np.exp(exponent)
+    # The array is new, so it can be overwritten to save memory and time.
     if exponent.dtype == np.float32:
-        exponent.clip(-60, 60, out=exponent)  # denormal results would be several times slower
+        exponent.clip(-LARGEST_EXPONENT_32, LARGEST_EXPONENT_32, out=exponent)
     return np.exp(exponent, out=exponent)
 
 
 def _width(name: str, value: float) -> float:
-    if not 1e-150 < positive(name, value) < 1e150:
+    """The check of a width: it is positive, and its square is neither 0 nor infinite."""
+    if not SMALLEST_WIDTH < positive(name, value) < LARGEST_WIDTH:
         raise ValueError(f"{name} is {value}, whose square is beyond floating point")
     return float(value)
 
@@ -37,6 +60,7 @@ Degree: TypeAlias = Annotated[int, whole_power]
 Smoothness: TypeAlias = Annotated[float, partial(positive, infinite=True), DISCRETE]
 
 
+@built_in
 @fixed_kernel
 def dot(pair: Pair) -> Values:
     """x·y, the linear kernel.
@@ -48,6 +72,7 @@ def dot(pair: Pair) -> Values:
     return pair.dot
 
 
+@built_in
 @kernel_family
 def polynomial(pair: Pair, degree: Degree, *, gamma: Positive = 1.0, coef0: float = 1.0) -> Values:
     """(gamma·x·y + coef0) ** degree.
@@ -70,6 +95,7 @@ def polynomial(pair: Pair, degree: Degree, *, gamma: Positive = 1.0, coef0: floa
     return raised(gamma * pair.dot + coef0, degree)
 
 
+@built_in
 @kernel_family
 def radial_bias(pair: Pair, sigma: Width) -> Values:
     """exp(−‖x − y‖² / sigma²), the Gaussian as the F# original states it.
@@ -90,6 +116,7 @@ def radial_bias(pair: Pair, sigma: Width) -> Values:
     return decay(1 / sigma**2, pair.squared_distance)
 
 
+@built_in
 @kernel_family
 def gaussian(pair: Pair, sigma: Width) -> Values:
     """exp(−‖x − y‖² / (2·sigma²)), the Gaussian as textbooks state it.
@@ -110,7 +137,9 @@ def gaussian(pair: Pair, sigma: Width) -> Values:
     return decay(0.5 / sigma**2, pair.squared_distance)
 
 
+@built_in
 @kernel_family
+@saturating
 def sigmoid(pair: Pair, gamma: Positive, *, coef0: float = 1.0) -> Values:
     """tanh(gamma·x·y + coef0). It is traditional, but in general not a true kernel.
 
@@ -131,9 +160,7 @@ def sigmoid(pair: Pair, gamma: Positive, *, coef0: float = 1.0) -> Values:
     return np.tanh(gamma * pair.dot + coef0)
 
 
-vars(sigmoid)["formula"].saturates = True  # so its diagonal hides what float32 does elsewhere
-
-
+@built_in
 @kernel_family
 def laplacian(pair: Pair, gamma: Positive) -> Values:
     """exp(−gamma·Σ|xᵢ − yᵢ|).
@@ -154,6 +181,7 @@ def laplacian(pair: Pair, gamma: Positive) -> Values:
     return decay(gamma, pair.manhattan)
 
 
+@built_in
 @kernel_family
 def chi_squared(pair: Pair, gamma: Positive = 1.0) -> Values:
     """exp(−gamma·Σ (xᵢ − yᵢ)² / (xᵢ + yᵢ)), for histograms.
@@ -174,6 +202,7 @@ def chi_squared(pair: Pair, gamma: Positive = 1.0) -> Values:
     return decay(gamma, pair[CHI_SQUARED])
 
 
+@built_in
 @kernel_family
 def matern(pair: Pair, length_scale: Width = 1.0, *, nu: Smoothness = 1.5) -> Values:
     """The Matérn kernel: exp(−d / length_scale) at nu=0.5, and smoother as nu grows.
@@ -196,17 +225,32 @@ def matern(pair: Pair, length_scale: Width = 1.0, *, nu: Smoothness = 1.5) -> Va
     """
     if nu == math.inf:
         return decay(0.5 / length_scale**2, pair.squared_distance)
+    # r is √(2ν)·d / length_scale. Rounding may have left a squared distance just below 0.
     r = np.sqrt(np.abs(pair.squared_distance) * (2 * nu / length_scale**2))
     if nu == 0.5:
         return decay(1, r)
-    if nu in (1.5, 2.5):
-        return (1 + r if nu == 1.5 else 1 + r + r * r / 3) * decay(1, r)
-    r = np.maximum(r, 1e-30, dtype=float)
-    scaled_bessel = require("scipy.special", "sparse").kve(nu, np.minimum(r, 1e8))
-    log = math.log(2) + nu * np.log(r / 2) - math.lgamma(nu) - r
-    return np.exp(np.minimum(log + np.log(scaled_bessel), 0))
+    if nu == 1.5:
+        return (1 + r) * decay(1, r)
+    if nu == 2.5:
+        return (1 + r + r * r / 3) * decay(1, r)
+    return _general_matern(r, nu)
 
 
+def _general_matern(r: Values, nu: float) -> Values:
+    """2·(r/2)^ν·K_ν(r) / Γ(ν), where K_ν is the modified Bessel function of the second kind.
+
+    Its factors overflow, so they are multiplied as logarithms.
+    """
+    r = np.maximum(r, SMALLEST_BESSEL_ARGUMENT, dtype=float)
+    # scipy's `kve` gives K_ν(r)·exp(r), so r is subtracted again in the other factors.
+    special = require("scipy.special", "sparse")
+    scaled_bessel = special.kve(nu, np.minimum(r, LARGEST_BESSEL_ARGUMENT))
+    log_of_others = math.log(2) + nu * np.log(r / 2) - math.lgamma(nu) - r
+    # The kernel is at most 1, even where the Bessel function has overflowed.
+    return np.exp(np.minimum(log_of_others + np.log(scaled_bessel), 0))
+
+
+@built_in
 @kernel_family
 def rational_quadratic(pair: Pair, length_scale: Width = 1.0, *, alpha: Positive = 1.0) -> Values:
     """(1 + ‖x − y‖² / (2·alpha·length_scale²)) ** −alpha, a mixture of Gaussians of all widths.
@@ -228,6 +272,7 @@ def rational_quadratic(pair: Pair, length_scale: Width = 1.0, *, alpha: Positive
     return decay(alpha, np.log1p(pair.squared_distance / (2 * alpha * length_scale**2)))
 
 
+@built_in
 @kernel_family
 def periodic(pair: Pair, length_scale: Width = 1.0, *, periodicity: Positive = 1.0) -> Values:
     """exp(−2·Σ sin²(π·(xᵢ − yᵢ) / periodicity) / length_scale²).
@@ -246,9 +291,11 @@ def periodic(pair: Pair, length_scale: Width = 1.0, *, periodicity: Positive = 1
         >>> round(periodic(1.0, periodicity=24)([1], [25]), 6)
         1.0
     """
+    # Points on a unit circle at an angle θ are 2·sin(θ/2) apart, so this is a Gaussian on circles.
     return decay(0.5 / length_scale**2, pair.on(Circle(periodicity)).squared_distance)
 
 
+@built_in
 @fixed_kernel
 def cosine(pair: Pair) -> Values:
     """x·y / (‖x‖·‖y‖), and 0 for a zero vector.
@@ -260,6 +307,7 @@ def cosine(pair: Pair) -> Values:
     return Normalized(dot).evaluate(pair)
 
 
+@built_in
 @fixed_kernel
 def histogram_intersection(pair: Pair) -> Values:
     """Σ min(xᵢ, yᵢ), for histograms.
@@ -271,6 +319,7 @@ def histogram_intersection(pair: Pair) -> Values:
     return pair[INTERSECTION]
 
 
+@built_in
 @fixed_kernel
 def tanimoto(pair: Pair) -> Values:
     """x·y / (‖x‖² + ‖y‖² − x·y), and 1 between two zero vectors. On bits, the Jaccard index.
@@ -279,6 +328,7 @@ def tanimoto(pair: Pair) -> Values:
         >>> tanimoto([1, 1, 0], [1, 0, 0])
         0.5
     """
-    left, right = pair.selves(dot)
-    union = left + right - pair.dot
-    return (pair.dot + (union == 0)) / (union + (union == 0))
+    left_square, right_square = pair.selves(dot)
+    union = left_square + right_square - pair.dot
+    are_both_zero = union == 0
+    return np.where(are_both_zero, 1, pair.dot) / np.where(are_both_zero, 1, union)

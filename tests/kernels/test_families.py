@@ -127,4 +127,25 @@ def test_comparing_kernels_walks_their_arrays_once(monkeypatch):
     assert Counted.walks <= 2
     one, two = f.precomputed(xs @ xs.T), f.precomputed(xs @ xs.T + 1)
     f.svc(one + two)(range(1500), labels)
-    assert "_digest" not in vars(one.measure) and one == f.precomputed(xs @ xs.T) != two
+    assert "digest" not in vars(one.measure) and one == f.precomputed(xs @ xs.T) != two
+
+
+@f.as_kernel
+def product(x, y):
+    return x @ y
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+@pytest.mark.parametrize(
+    "kernel", [f.dot, f.cosine + f.gaussian(1.0), squared, cauchy(2.0), product], ids=repr
+)
+def test_every_pickle_protocol_takes_a_kernel_that_took_its_functions_name(kernel, protocol):
+    assert pickle.loads(pickle.dumps(kernel, protocol)) == kernel
+
+
+def test_a_users_family_is_not_built_in_though_it_has_such_a_name():
+    @f.kernel_family
+    def gaussian(pair, sigma):
+        return pair.dot * sigma
+
+    assert f.gaussian(1.0).is_built_in and not gaussian(1.0).is_built_in

@@ -1,33 +1,35 @@
-"""Users' own functions, as measures and features."""
+"""Users' own functions, as measures and features. measure.py says what those two are.
+
+Nothing is known of such a function. So it gets points in the form that it met in training, its
+results are checked, and whatever it raises is blamed on it by name.
+"""
 
 import hashlib
 import inspect
 import io
+import math
 import pickle
-import sys
-from collections.abc import Callable, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property, reduce
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, object_array, spans
 from fsvm._base.errors import KernelError, blamed
-from fsvm._base.matrices import dense, is_sparse
-from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads
+from fsvm._base.matrices import dense
+from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads, Rows
+from fsvm.kernels.pickling import DOTTED_NAMES_PROTOCOL, for_pickle, make_findable
 from fsvm.points.forms import Point, Points, as_images, as_points, each_point
 from fsvm.points.layouts import layout_of
 
-
-def make_findable(function: Any, *inside: str) -> None:
-    """A decorated function has lost its name to the kernel, so point pickle inside that."""
-    if inspect.isfunction(function):
-        home: Any = sys.modules.get(function.__module__)
-        path = [*function.__qualname__.split("."), *inside]
-        if reduce(lambda owner, name: getattr(owner, name, None), path, home) is function:
-            function.__qualname__ = ".".join(path)
+# After `@as_kernel def f`, the function itself is this attribute of the kernel `f`.
+PLACE_IN_KERNEL = "measure.function"
+# A block function's diagonal is cut from blocks of this many points. Smaller blocks would take
+# more calls, and larger ones would compute more values that are thrown away.
+DIAGONAL_BLOCK_ROWS = 32
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,21 +38,26 @@ class NamedFunction:
 
     function: Callable[..., Any]
     name: str
-    reads: ClassVar[Any] = Reads.ANYTHING
 
     def __eq__(self, other: object) -> bool:
-        if not isinstance(other, NamedFunction) or (type(self), self.name) != (
-            type(other),
-            other.name,
-        ):
+        if not isinstance(other, NamedFunction):
             return False
-        return self.function is other.function or self._digest == (other._digest or "none")
+        if type(self) is not type(other) or self.name != other.name:
+            return False
+        if self.function is other.function:
+            return True
+        return self.digest is not None and self.digest == other.digest
 
     @cached_property
-    def _digest(self) -> bytes | None:
-        """Of its pickle: a partial equals only itself, though its copy is the same function."""
-        pickler = pickle.Pickler(buffer := io.BytesIO())
-        pickler.fast = True  # so that it does not matter which parts are shared
+    def digest(self) -> bytes | None:
+        """A hash of the pickled function, so that copies of a `functools.partial` compare equal.
+
+        It is None if the function cannot be pickled.
+        """
+        buffer = io.BytesIO()
+        pickler = pickle.Pickler(buffer)
+        # This turns off pickle's memo, so that it does not matter which parts are one object.
+        pickler.fast = True
         try:
             pickler.dump(self)
         except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
@@ -63,35 +70,57 @@ class NamedFunction:
     def __repr__(self) -> str:
         return self.name
 
-    def __getstate__(self) -> dict[str, Any]:
-        make_findable(self.function, "measure", "function")
+    def __getstate__(self) -> dict[str, object]:
+        """The fields alone, without what the cached properties have stored."""
+        make_findable(self.function, PLACE_IN_KERNEL)
         return {"function": self.function, "name": self.name}
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        if int(protocol) >= DOTTED_NAMES_PROTOCOL:
+            return super().__reduce_ex__(protocol)
+        return type(self), (for_pickle(self.function, PLACE_IN_KERNEL, int(protocol)), self.name)
 
-def name_of(function: Any, name: str | None) -> str:
+
+def applied_function(function: Callable[..., object]) -> Callable[..., object]:
+    """The function within a partial application, or any other function as it is.
+
+    `functools.partial`, `toolz.curry` and their like in other libraries all call it `func`.
+    """
+    return getattr(function, "func", function)
+
+
+def name_of(function: Callable[..., object], name: str | None) -> str:
     """The given name, else the function's own, looking through partial applications."""
     if not callable(function):
         raise TypeError(f"expected a function, not {type(function).__name__}")
     if name is not None:
         return name
-    if hasattr(function, "func"):
-        return name_of(function.func, None)
-    return str(getattr(function, "__name__", type(function).__name__))
+    inner = applied_function(function)
+    if inner is not function:
+        return name_of(inner, None)
+    try:
+        return str(function.__name__)
+    except AttributeError:
+        # An object with a `__call__` method is known by its class.
+        return type(function).__name__
 
 
-def takes(function: Callable[..., Any], count: int) -> bool:
+def takes(function: Callable[..., object], count: int) -> bool:
     """Whether `function` can be called with this many arguments."""
     try:
         inspect.signature(function).bind(*range(count))
     except TypeError:
         return False
-    except ValueError:  # a built-in that keeps its signature to itself
+    except ValueError:
+        # Some built-in functions have no signature, and are trusted to take two points.
         return count == 2
     return True
 
 
 class PointwiseFunction(NamedFunction, Measure):
     """A function of two points: `f(x, y)`, or `f(x)(y)`."""
+
+    reads = Reads.ANYTHING
 
     def between(self, x: Point, y: Point) -> float:
         return float(self._values([x], [y]).item())
@@ -100,31 +129,35 @@ class PointwiseFunction(NamedFunction, Measure):
     def _takes_both(self) -> bool:
         return takes(self.function, 2)
 
-    def _values(self, xs: Any, ys: Any) -> Array:
+    def _values(self, xs: Sequence[Point], ys: Sequence[Point]) -> Array:
+        """The matrix with a row for each of `xs`, and a column for each of `ys`."""
         function = self.function
         with blamed(f"kernel {self}"):
             if self._takes_both:
-                values = [function(x, y) for x in xs for y in ys]
+                results = [function(x, y) for x in xs for y in ys]
             else:
-                values = [near(y) for near in map(self._applied, xs) for y in ys]
-        return self._numbers(values).reshape(len(xs), len(ys))
+                # A curried function may do work for x alone, so it gets each x only once.
+                results = [against_x(y) for against_x in map(self._given_first, xs) for y in ys]
+        return self._as_numbers(results).reshape(len(xs), len(ys))
 
-    def _applied(self, x: Point) -> Callable[[Point], Any]:
-        near: Callable[[Point], Any] = self.function(x)
-        if not callable(near):
+    def _given_first(self, x: Point) -> Callable[[Point], object]:
+        """`f(x)`, which must be a function of the second point."""
+        against_x: object = self.function(x)
+        if not callable(against_x):
             raise KernelError(f"{self.name} takes one argument, but a kernel compares two points")
-        return near
+        return against_x
 
-    def _numbers(self, values: list[Any]) -> Array:
-        if values and callable(values[0]):
+    def _as_numbers(self, results: Sequence[object]) -> Array:
+        """The function's results as a flat array, if each is one number."""
+        if results and callable(results[0]):
             raise KernelError(f"the kernel {self.name} is still missing a parameter")
         try:
-            return np.array(values, dtype=float).reshape(len(values))
+            return np.array(results, dtype=float).reshape(len(results))
         except (TypeError, ValueError) as error:
-            found = type(values[0]).__name__
+            found = type(results[0]).__name__
             raise KernelError(f"the kernel {self.name} gave a {found}, not a number") from error
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Array]:
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Array]:
         layout = layout_of(reference[:1])
         return lambda points: object_array(each_point(layout.for_function(points)))
 
@@ -138,23 +171,28 @@ class PointwiseFunction(NamedFunction, Measure):
         return costs.PYTHON_CALL
 
     def narrowed(self, rows: Array) -> Array:
+        """The rows are the user's own objects, which have no float32 form."""
         return rows
 
 
 class BlockFunction(NamedFunction, Measure):
     """A function of two sets of points, which gives their matrix."""
 
+    reads = Reads.ANYTHING
+
     def between(self, x: Point, y: Point) -> float:
         both = as_points([x, y])
         rows = self.encoder(both, set())(both)
         return float(self._values(rows[:1], rows[1:]).item())
 
-    def _values(self, left: Points, right: Points) -> Array:
-        shape = left.shape[0], right.shape[0]
+    def _values(self, left: Rows, right: Rows) -> Array:
+        """The function's matrix, checked. It is float32 only if the points were too."""
+        shape = (left.shape[0], right.shape[0])
         with blamed(f"kernel {self}"):
-            sides = (layout_of(side).read_only() for side in (left, right))
-            values = np.asarray(dense(self.function(*sides)))
-            values = values if values.dtype == np.float32 == left.dtype else values.astype(float)
+            result = self.function(layout_of(left).read_only(), layout_of(right).read_only())
+            values = np.asarray(dense(result))
+            if values.dtype != np.float32 or left.dtype != np.float32:
+                values = values.astype(float)
         if values.shape != shape:
             raise KernelError(
                 f"the kernel {self.name} gave shape {values.shape}, not {shape}; "
@@ -162,27 +200,30 @@ class BlockFunction(NamedFunction, Measure):
             )
         return values
 
-    def encoder(self, reference: Points, sharers: Set[Measure]) -> Callable[[Points], Points]:
+    def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Points]:
         return layout_of(reference).for_block_function()
 
     def block(self, left: Points, right: Points, pair: Pair) -> Array:
         return self._values(left, right)
 
     def diagonal(self, rows: Points) -> Array:
-        pieces = (rows[span] for span in spans(rows.shape[0], 32))
+        pieces = (rows[span] for span in spans(rows.shape[0], DIAGONAL_BLOCK_ROWS))
         return np.concatenate([self._values(piece, piece).diagonal() for piece in pieces])
 
     def cost(self, rows: Points) -> float:
-        dense_numbers = rows.dtype.kind == "f" and not is_sparse(rows)
-        products = costs.PRODUCT_TERM * float(np.prod(rows.shape[1:]))
-        return costs.BLOCK_FUNCTION + products if dense_numbers else costs.OBJECT_FUNCTION
+        """On dense numbers, the function is guessed to be a matrix product and a little more."""
+        if isinstance(rows, np.ndarray) and rows.dtype.kind == "f":
+            return costs.BLOCK_FUNCTION + costs.PRODUCT_TERM * float(math.prod(rows.shape[1:]))
+        return costs.OBJECT_FUNCTION
 
-    def narrowed(self, rows: Points) -> Points:
+    def narrowed(self, rows: Rows) -> Rows:
         return rows.astype("float32") if rows.dtype == float else rows
 
 
 class FeatureFunction(NamedFunction, Feature):
     """A function of one point."""
+
+    reads = Reads.ANYTHING
 
     def __call__(self, x: Point) -> Point:
         with blamed(f"feature {self}"):
@@ -196,6 +237,7 @@ class FeatureFunction(NamedFunction, Feature):
         return self(x), self(y)
 
     def _images(self, points: Points) -> Points:
+        """The function's result for each point, as a new set of points."""
         with blamed(f"feature {self}"):
             images = [self.function(x) for x in each_point(points)]
         try:
