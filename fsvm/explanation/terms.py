@@ -1,29 +1,56 @@
-"""One machine's output for one point, split by the summands of its kernel."""
+"""One machine's decision for one point, split by the summands of its kernel.
+
+Without its bias, the decision is Σᵢ βᵢ·k(xᵢ, x), over the support vectors xᵢ and their
+coefficients βᵢ. That is linear in k, so each summand of k gives a term of its own.
+
+A linear summand can be split further. It is φ(xᵢ)·φ(x), so its term is w·φ(x), where
+w = Σᵢ βᵢ·φ(xᵢ). Each coordinate j then adds wⱼ·φⱼ(x), which goes to the column that it comes from.
+"""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
-import numpy as np
 import toolz
 
-from fsvm._base.arrays import Array
-from fsvm._base.matrices import dense, is_sparse, squared_norms
-from fsvm.kernels.features.scaling import Scaled, ScaledColumns
-from fsvm.kernels.features.selection import Columns
+from fsvm._base.matrices import dense
+from fsvm.kernels.evaluation.linear import is_linear, linear_map
+from fsvm.kernels.family import is_member_of
 from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum
+from fsvm.kernels.strings import spectrum
 from fsvm.kernels.transforms import Normalized
-from fsvm.kernels.vector import cosine, dot
+from fsvm.kernels.vector import dot
 from fsvm.models.expansion import Expansion
 from fsvm.models.machine import Machine
-from fsvm.points.forms import Bags, Points
-from fsvm.points.layouts import layout_of
-from fsvm.points.table import Table
+from fsvm.points.forms import Points
+from fsvm.points.naming import own_name
+from fsvm.points.table import Key
+
+
+class _Term(NamedTuple):
+    """One amount of a decision. If it is a column's, `column_of` is the summand that was split."""
+
+    name: Key
+    amount: float
+    column_of: Kernel | None = None
+
+
+def terms_of(machine: Machine, point: Points) -> dict[Key, float]:
+    """Named amounts that add up to the decision without its bias."""
+    if not len(machine.coefficients):
+        return {}
+    terms = []
+    for summand in summands(machine.kernel):
+        terms.extend(_terms_of_summand(summand, machine, point))
+    return _totals_by_name(terms)
 
 
 def summands(kernel: Kernel) -> list[Kernel | float]:
-    """Kernels and constants that add up to this one. A named part stays whole."""
+    """Kernels and constants that add up to this one. A named part stays whole.
+
+    A factor or a feature around a sum is applied to each of its summands.
+    """
     match kernel:
         case Sum(parts):
             return list(toolz.mapcat(summands, parts))
@@ -32,86 +59,67 @@ def summands(kernel: Kernel) -> list[Kernel | float]:
         case Scale(scale, inner):
             return [scale * each for each in summands(inner)]
         case On(inner):
-            found = summands(inner)
-            return [replace(kernel, kernel=p) if isinstance(p, Kernel) else p for p in found]
+            return [
+                replace(kernel, kernel=each) if isinstance(each, Kernel) else each
+                for each in summands(inner)
+            ]
     return [kernel]
 
 
-def _name(summand: Kernel) -> str:
-    inner = summand
-    while isinstance(inner, Scale | On):
-        inner = inner.kernel
-    return inner.name if isinstance(inner, Prefixed) else repr(summand)
+def _terms_of_summand(summand: Kernel | float, machine: Machine, point: Points) -> list[_Term]:
+    if not isinstance(summand, Kernel):
+        return [_Term("constant", summand * float(machine.coefficients.sum()))]
+    if is_linear(summand) and not _stays_whole(summand):
+        return list(_terms_by_column(summand, machine, point))
+    expansion = Expansion.single(summand, machine.support_vectors, machine.coefficients)
+    return [_Term(_name_of_summand(summand), float(expansion(point).item()))]
 
 
-def _is_linear(kernel: Kernel) -> bool:
-    if isinstance(kernel, Scale | On):
-        return _is_linear(kernel.kernel)
-    return kernel in (dot, cosine, Normalized(dot))
+def _core(summand: Kernel) -> Kernel:
+    """The kernel that is left when the factors and features around it are taken off."""
+    return _core(summand.kernel) if isinstance(summand, Scale | On) else summand
 
 
-def _by_column(
-    kernel: Kernel, vectors: Points, coefficients: Array, point: Points, name: Any = toolz.identity
-) -> Iterator[tuple[Any, float]]:
-    """wⱼ·xⱼ for each column j of a linear kernel. `name(j)` is what the caller calls column j."""
-    if isinstance(vectors, Table):
-        name = list(vectors.columns).__getitem__
-    if isinstance(kernel, Scale):
-        return _by_column(kernel.kernel, vectors, kernel.scale * coefficients, point, name)
-    if isinstance(kernel, On):
-        feature, image = kernel.feature, kernel.feature.encoder(vectors)
-        if isinstance(feature, Columns) and isinstance(vectors, Table):
-            name = feature.keys_in(vectors).__getitem__
-        elif isinstance(feature, Columns):
-            name = toolz.compose(name, feature.keys_in(vectors).__getitem__)
-        elif isinstance(feature, ScaledColumns):
-            keys, places = feature.keys_in(vectors), feature.factor_places(vectors)
-            name = toolz.compose(keys.__getitem__, places.__getitem__)
-        elif not isinstance(feature, Scaled):
-            name = toolz.partial("{}[{}]".format, feature)
-        images = image(vectors)
-        if isinstance(feature, Columns) and len(feature.keys) == 1:
-            name = _within(name(0), images)
-        return _by_column(kernel.kernel, images, coefficients, image(point), name)
-    matrix, arrange = layout_of(vectors).vectors()
-    row = arrange(point)
-    if kernel != dot:
-        lengths = np.sqrt(squared_norms(matrix) * squared_norms(row))
-        coefficients = coefficients / np.where(lengths > 0, lengths, np.inf)
-    if isinstance(vectors, Bags):
-        keys = list(toolz.unique(toolz.concat(vectors)))
-        name, at = keys.__getitem__, np.flatnonzero(dense(row)[0, :-1])
-    elif is_sparse(row):
-        at = row.indices[row.indices < matrix.shape[1]]
-    else:
-        at = np.arange(row.shape[1])
-    values = (matrix[:, at].T @ coefficients) * dense(row[:, at])[0]
-    return zip(map(name, at.tolist()), values.tolist(), strict=True)
+def _stays_whole(summand: Kernel) -> bool:
+    """Whether the summand is shown as one term, even if it is linear.
+
+    A user who names a part wants to see that name. The coordinates of `spectrum` are substrings
+    and not columns. A `normalized` expression is not opened, unless it is just the cosine.
+    """
+    core = _core(summand)
+    if isinstance(core, Normalized):
+        return core.kernel != dot
+    return isinstance(core, Prefixed) or is_member_of(core, spectrum)
 
 
-def _within(column: Any, images: Points) -> Any:
-    """The names of the entries of one column: its own, unless each cell is a vector."""
-    if len(images.shape) == 1 and images.dtype != object:
-        return lambda _: column
-    return toolz.partial("{}[{}]".format, column)
+def _name_of_summand(summand: Kernel) -> str:
+    """The name that the user gave it, or else its expression."""
+    core = _core(summand)
+    return core.name if isinstance(core, Prefixed) else repr(summand)
 
 
-def terms_of(machine: Machine, point: Points) -> dict[Any, float]:
-    """Amounts that add up to the decision without its bias."""
-    vectors, coefficients = machine.support_vectors, machine.coefficients
-    found: list[tuple[Any, Any, float]] = []
-    for summand in summands(machine.kernel) if len(coefficients) else []:
-        if not isinstance(summand, Kernel):
-            found.append(("constant", None, summand * float(coefficients.sum())))
-        elif _is_linear(summand):
-            columns = _by_column(summand, vectors, coefficients, point)
-            found += [(name, summand, value) for name, value in columns]
-        else:
-            sums = Expansion.single(summand, vectors, coefficients)(point)
-            found.append((_name(summand), None, float(sums.item())))
-    uses = Counter(name for name, _ in {(name, source) for name, source, _ in found})
-    terms: dict[Any, float] = {}
-    for name, source, value in found:  # the same word in two texts is two terms
-        key = name if uses[name] == 1 or source is None else f"{name} in {source}"
-        terms[key] = terms.get(key, 0.0) + value
-    return terms
+def _terms_by_column(summand: Kernel, machine: Machine, point: Points) -> Iterator[_Term]:
+    """wⱼ·φⱼ(x), for each column in which the point has a value."""
+    phi = linear_map(summand, machine.support_vectors)
+    w = phi.images.matrix.T @ machine.coefficients
+    image = dense(phi.encode(point).matrix)[0]
+    amounts = (w * image).tolist()
+    for name, coordinate in phi.sources(point, own_name):
+        amount = 0.0 if coordinate is None else amounts[coordinate]
+        yield _Term(name, amount, column_of=summand)
+
+
+def _totals_by_name(terms: list[_Term]) -> dict[Key, float]:
+    """The sum of the amounts that have each name.
+
+    A column's name may occur in several summands, as one word does in two texts. Those stay apart,
+    as "name in summand".
+    """
+    distinct = {(term.name, term.column_of) for term in terms}
+    uses = Counter(name for name, _ in distinct)
+    totals: dict[Key, float] = {}
+    for term in terms:
+        is_ambiguous = term.column_of is not None and uses[term.name] > 1
+        key = f"{term.name} in {term.column_of}" if is_ambiguous else term.name
+        totals[key] = totals.get(key, 0.0) + term.amount
+    return totals

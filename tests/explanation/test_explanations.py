@@ -1,3 +1,4 @@
+import tracemalloc
 from collections import Counter
 
 import numpy as np
@@ -86,3 +87,44 @@ def test_importance_is_scikit_learns_in_every_form():
     assert list(results[0]) == list(results[3]) == [*"abc"] and list(results[1]) == [0, 1, 2]
     for result in results:
         assert list(result.values()) == pytest.approx(expected.importances_mean, abs=0.03)
+
+
+@pytest.mark.parametrize("kernel", [dot, 2 * fsvm.cosine + 1])
+def test_very_wide_sparse_rows_need_memory_only_for_their_values(kernel):
+    def rows(values, width, used):
+        at, places = np.nonzero(values)
+        cells = (at, np.array(used)[places])
+        return scipy.sparse.csr_array((values[at, places], cells), shape=(len(values), width))
+
+    def terms(width, used):
+        # Only the point that is explained has a value in the last column.
+        xs = rows(np.array([[1.0, 2, 0], [3, 0, 0], [0, 1, 0]]), width, used)
+        x = rows(np.array([[2.0, 1, 5]]), width, used)
+        model = svc(kernel)(xs, [0, 1, 0])
+        tracemalloc.start()
+        try:
+            why = explain(model, x)
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        assert peak < 10**7
+        assert_adds_up(why, fsvm.decision(model, x)[0])
+        return [why.terms[column] for column in used]
+
+    wide = terms(10**9, [7, 10**8, 10**9 - 1])
+    assert wide == pytest.approx(terms(3, [0, 1, 2])) and wide[2] == 0
+
+
+@pytest.mark.parametrize(
+    ("kernel", "names"),
+    [
+        (fsvm.normalized(dot).on(columns(2, 0)), {2, 0}),
+        (dot.on(fsvm.scaled(2.0)).on(columns(1)), {1}),
+        (dot.on(np.abs).on(columns(0, 1)), {"absolute[0]", "absolute[1]"}),
+        (dot.named("all"), {"all"}),
+        (fsvm.normalized(dot + 1), {"normalized(dot + 1.0)"}),
+    ],
+)
+def test_which_linear_summands_are_split_and_what_their_terms_are_called(kernel, names):
+    xs = FRAME[[*"abc"]].to_numpy() - 50
+    assert explain(svc(kernel)(xs, TWO), xs[0]).terms.keys() == names

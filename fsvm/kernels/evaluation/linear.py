@@ -1,44 +1,100 @@
-"""Kernels that are a dot product of features, k(x, y) = φ(x)·φ(y), and those features."""
+"""Linear kernels: those that are a dot product of explicit features, k(x, y) = φ(x)·φ(y).
 
-import sys
-from collections.abc import Callable
+With such a kernel a model is one vector w = Σ βᵢ·φ(xᵢ), and its decision is w·φ(x) + b. Training
+and prediction use that to be quick, and `explain` uses it to split a decision by column.
+
+The feature map φ is built from the kernel's expression, by these rules:
+
+| kernel           | its map                     |
+|------------------|-----------------------------|
+| `dot`            | x                           |
+| `k + l`          | φₖ(x) and φₗ(x) side by side |
+| `c * k`          | √c·φₖ(x)                     |
+| `k + c`          | φₖ(x), and then √c           |
+| `normalized(k)`  | φₖ(x) / ‖φₖ(x)‖               |
+| `k.on(feature)`  | φₖ(feature(x))               |
+
+φ(x) is called the image of x. The reference points are those that others will be compared with:
+the training points, or a model's support vectors.
+"""
+
+from collections.abc import Callable, Sequence
 from functools import partial
 from math import sqrt
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias, cast
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.matrices import is_sparse, only_columns, squared_norms
+from fsvm._base.matrices import (
+    DenseOrSparse,
+    Sparse,
+    is_sparse,
+    only_columns,
+    scale_rows,
+    side_by_side,
+    squared_norms,
+)
+from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.evaluation.prepared import naming_feature
-from fsvm.kernels.family import is_member_of
+from fsvm.kernels.family import Member, is_member_of
+from fsvm.kernels.features.scaling import Scaled, ScaledColumns
+from fsvm.kernels.features.selection import Columns
 from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum, require_finite
 from fsvm.kernels.strings import Substrings, spectrum
 from fsvm.kernels.transforms import Normalized, inverse_length
 from fsvm.kernels.vector import cosine, dot
 from fsvm.points.forms import Points
 from fsvm.points.layouts import layout_of
+from fsvm.points.layouts.base import ToVectors
+from fsvm.points.naming import Namer, key_namer, named_coordinates, position_namer
+from fsvm.points.table import Key
 
 
 class Images(NamedTuple):
-    """φ(x) for some points, in the columns that the reference points have."""
+    """φ(x) for some points.
 
-    matrix: Any  # dense or CSR
-    outside: Array | float = 0.0  # each one's squared length in any other columns
+    Attributes:
+        matrix: A row for each point, in the coordinates that the reference points have.
+        outside: Each point's squared length in any other coordinates. Those add nothing to a dot
+            product with a reference point, but they count when the point is normalized.
+    """
+
+    matrix: DenseOrSparse
+    outside: Array | float = 0.0
 
 
-Encoder = Callable[[Points], Images]
+class SourceColumn(NamedTuple):
+    """One of the caller's columns, and a coordinate of φ that comes from it.
+
+    The coordinate is None if φ leaves the column out, because no reference point uses it.
+    """
+
+    name: Key
+    coordinate: int | None
 
 
-def _spelled_out(kernel: Kernel) -> Kernel:
-    if is_member_of(kernel, spectrum):
-        return On(dot, Substrings(kernel.k))  # type: ignore[attr-defined]
-    return Normalized(dot) if kernel == cosine else kernel
+Encoder: TypeAlias = Callable[[Points], Images]
+
+
+class LinearMap(NamedTuple):
+    """The feature map φ of a linear kernel, for some reference points.
+
+    Attributes:
+        images: φ of the reference points.
+        encode: φ of any other points, in the same coordinates.
+        sources: Given one point, and how its columns are named, the columns in which it has a
+            value. It asks for a point because sparse rows may have too many columns to list.
+    """
+
+    images: Images
+    encode: Encoder
+    sources: Callable[[Points, Namer], list[SourceColumn]]
 
 
 def is_linear(kernel: Kernel) -> bool:
-    """Whether `feature_map` can take the kernel."""
-    match _spelled_out(kernel):
+    """Whether the kernel is built from `dot` by the rules above, so that it has a `linear_map`."""
+    match _in_terms_of_dot(kernel):
         case Sum(parts):
             return all(map(is_linear, parts))
         case Scale(_, inner) | Offset(inner) | On(inner) | Prefixed(inner) | Normalized(inner):
@@ -46,73 +102,185 @@ def is_linear(kernel: Kernel) -> bool:
     return kernel == dot
 
 
-def feature_map(kernel: Kernel, reference: Points) -> tuple[Images, Encoder]:
-    """The images of the reference points, and a function that maps others to meet them."""
-    match _spelled_out(kernel):
+def linear_map(kernel: Kernel, reference: Points) -> LinearMap:
+    """The feature map of a kernel that `is_linear`."""
+    match _in_terms_of_dot(kernel):
         case Sum(parts):
-            found, encoders = zip(*(feature_map(part, reference) for part in parts), strict=True)
-            return _joined(*found), lambda xs: _joined(*(encode(xs) for encode in encoders))
+            return _map_of_sum([linear_map(part, reference) for part in parts])
         case Scale(scale, inner):
-            return _then(partial(_times, sqrt(scale)), *feature_map(inner, reference))
+            return _followed_by(linear_map(inner, reference), partial(_times, sqrt(scale)))
         case Offset(inner, offset):
-            return _then(partial(_with_constant, sqrt(offset)), *feature_map(inner, reference))
+            return _followed_by(linear_map(inner, reference), partial(_with_constant, sqrt(offset)))
         case Normalized(inner):
-            return _then(partial(_of_unit_length, inner), *feature_map(inner, reference))
+            return _followed_by(linear_map(inner, reference), partial(_of_unit_length, inner))
         case Prefixed(inner):
-            return feature_map(inner, reference)
+            return linear_map(inner, reference)
         case On(inner, feature):
-            image = feature.encoder(reference)
-            images = image(reference)
-            own, encode = naming_feature(feature, partial(feature_map, inner), images)
-            return own, lambda xs: naming_feature(feature, encode, image(xs))
-    return _vectors(reference)
+            return _map_through_feature(inner, feature, reference)
+    return _map_of_dot(reference)
 
 
-def _then(
-    step: Callable[[Images], Images], images: Images, encode: Encoder
-) -> tuple[Images, Encoder]:
-    return step(images), lambda xs: step(encode(xs))
+def feature_map(kernel: Kernel, reference: Points) -> tuple[Images, Encoder]:
+    """The `images` and `encode` of the linear map, which training and prediction need."""
+    phi = linear_map(kernel, reference)
+    return phi.images, phi.encode
 
 
-def _vectors(reference: Points) -> tuple[Images, Encoder]:
-    matrix, arrange = layout_of(reference).vectors()
-    if not is_sparse(matrix):
-        return Images(matrix), lambda xs: Images(arrange(xs))
-    # With billions of columns, a weight for each would not fit in memory.
-    width, is_wide = matrix.shape[1], matrix.shape[1] > matrix.nnz
-    used = np.unique(matrix.indices) if is_wide else np.arange(width)
+def _in_terms_of_dot(kernel: Kernel) -> Kernel:
+    """`spectrum` and `cosine` as the expressions that they stand for, and others as they are."""
+    if isinstance(kernel, Member) and is_member_of(kernel, spectrum):
+        return On(dot, Substrings(kernel.k))
+    return Normalized(dot) if kernel == cosine else kernel
 
-    def narrowed(rows: Any) -> Images:
+
+# These functions make the map of `dot`.
+
+
+def _map_of_dot(reference: Points) -> LinearMap:
+    """φ(x) = x."""
+    matrix, to_vectors = layout_of(reference).vectors()
+    if is_sparse(matrix):
+        return _map_of_sparse_dot(reference, matrix, to_vectors)
+
+    def sources(point: Points, namer: Namer) -> list[SourceColumn]:
+        named = named_coordinates(reference, to_vectors(point), namer)
+        return [SourceColumn(name, coordinate) for name, coordinate in named]
+
+    return LinearMap(Images(matrix), lambda points: Images(to_vectors(points)), sources)
+
+
+def _map_of_sparse_dot(reference: Points, matrix: Sparse, to_vectors: ToVectors) -> LinearMap:
+    """φ(x) = x, but without the empty columns if there are more columns than stored values.
+
+    With billions of columns, a dense vector w would not fit in memory.
+    """
+    width = matrix.shape[1]
+    is_wide = width > matrix.nnz
+    kept_columns = np.unique(matrix.indices) if is_wide else np.arange(width)
+
+    def in_kept_columns(rows: Sparse) -> Images:
         if rows.shape[1] == width and not is_wide:
             return Images(rows)
-        kept = only_columns(rows, used)
-        return Images(kept[:, :-1], squared_norms(kept[:, -1:]))
+        # The last column of this matrix holds the length of all that was left out.
+        narrow = only_columns(rows, kept_columns)
+        return Images(narrow[:, :-1], outside=squared_norms(narrow[:, -1:]))
 
-    return narrowed(matrix), lambda xs: narrowed(arrange(xs))
+    def encode(points: Points) -> Images:
+        return in_kept_columns(cast(Sparse, to_vectors(points)))
+
+    def coordinate_of(column: int) -> int | None:
+        place = int(np.searchsorted(kept_columns, column))
+        is_kept = place < len(kept_columns) and kept_columns[place] == column
+        return place if is_kept else None
+
+    def sources(point: Points, namer: Namer) -> list[SourceColumn]:
+        named = named_coordinates(reference, to_vectors(point), namer)
+        return [SourceColumn(name, coordinate_of(column)) for name, column in named]
+
+    return LinearMap(in_kept_columns(matrix), encode, sources)
 
 
-def _joined(*parts: Images) -> Images:
-    matrices, outside = [part.matrix for part in parts], sum(part.outside for part in parts)
-    if not any(map(is_sparse, matrices)):
-        return Images(np.hstack(matrices), outside)
-    sparse = sys.modules["scipy.sparse"]
-    return Images(sparse.hstack(list(map(sparse.csr_array, matrices)), format="csr"), outside)
+# These functions make a map from other maps.
+
+
+def _map_of_sum(parts: Sequence[LinearMap]) -> LinearMap:
+    """The parts' images side by side."""
+    # The functions below must not refer to `parts`, or they would keep those images in memory.
+    encoders = [part.encode for part in parts]
+    source_finders = [part.sources for part in parts]
+    widths = [part.images.matrix.shape[1] for part in parts]
+
+    def encode(points: Points) -> Images:
+        return _joined([encode_part(points) for encode_part in encoders])
+
+    def sources(point: Points, namer: Namer) -> list[SourceColumn]:
+        found = []
+        start = 0
+        for find_sources, width in zip(source_finders, widths, strict=True):
+            for name, coordinate in find_sources(point, namer):
+                found.append(SourceColumn(name, None if coordinate is None else start + coordinate))
+            start += width
+        return found
+
+    return LinearMap(_joined([part.images for part in parts]), encode, sources)
+
+
+def _followed_by(phi: LinearMap, step: Callable[[Images], Images]) -> LinearMap:
+    """The map `step(φ(x))`, for a step that leaves each coordinate in its place."""
+    encode = phi.encode
+    return LinearMap(step(phi.images), lambda points: step(encode(points)), phi.sources)
+
+
+def _map_through_feature(kernel: Kernel, feature: Feature, reference: Points) -> LinearMap:
+    """The map of `kernel.on(feature)`."""
+    apply_feature = feature.encoder(reference)
+    inner_reference = apply_feature(reference)
+    images, inner_encode, inner_sources = naming_feature(
+        feature, partial(linear_map, kernel), inner_reference
+    )
+
+    def encode(points: Points) -> Images:
+        return naming_feature(feature, inner_encode, apply_feature(points))
+
+    def sources(point: Points, namer: Namer) -> list[SourceColumn]:
+        inner_namer = _namer_after(feature, reference, inner_reference, namer)
+        return inner_sources(apply_feature(point), inner_namer)
+
+    return LinearMap(images, encode, sources)
+
+
+def _namer_after(feature: Feature, before: Points, after: Points, namer: Namer) -> Namer:
+    """How to name the columns of `after`, which the feature made from the points `before`."""
+    if isinstance(feature, Scaled):
+        return position_namer(before, namer)
+    if isinstance(feature, ScaledColumns):
+        # A category has many indicators, which all take its name.
+        keys = feature.keys_in(before)
+        places = feature.factor_places(before).tolist()
+        return _namer_from([keys[place] for place in places])
+    if not isinstance(feature, Columns):
+        return _namer_within(feature)
+    names = list(map(key_namer(before, namer), feature.keys_in(before)))
+    # One chosen field becomes the whole point, so it may be a vector with columns of its own.
+    layout = layout_of(after)
+    if len(names) == 1 and (layout.has_columns or layout.is_opaque):
+        return _namer_within(names[0])
+    return _namer_from(names)
+
+
+def _namer_from(names: Sequence[Key]) -> Namer:
+    """The namer that gives each position the name at that place."""
+    name_at: dict[Key, Key] = dict(enumerate(names))
+    return name_at.__getitem__
+
+
+def _namer_within(whole: object) -> Namer:
+    """The namer for the entries of a vector: `whole[0]`, `whole[1]` and so on."""
+    return lambda key: f"{whole}[{key}]"
+
+
+# These functions change images.
+
+
+def _joined(parts: Sequence[Images]) -> Images:
+    matrix = side_by_side([part.matrix for part in parts])
+    return Images(matrix, outside=sum(part.outside for part in parts))
 
 
 def _with_constant(value: float, images: Images) -> Images:
-    return _joined(images, Images(np.full((images.matrix.shape[0], 1), value)))
+    """The images with one more coordinate, which has this value in every row."""
+    constant = np.full((images.matrix.shape[0], 1), value)
+    return _joined([images, Images(constant)])
 
 
 def _times(factors: Array | float, images: Images) -> Images:
-    matrix, outside = images
-    factors = np.broadcast_to(factors, matrix.shape[0])
-    if not is_sparse(matrix):
-        return Images(matrix * factors[:, None], outside * factors**2)
-    cells = matrix.data * np.repeat(factors, np.diff(matrix.indptr)), matrix.indices, matrix.indptr
-    return Images(type(matrix)(cells, shape=matrix.shape), outside * factors**2)
+    """The images times one factor, or each times its own."""
+    row_factors = np.broadcast_to(factors, images.matrix.shape[0])
+    return Images(scale_rows(images.matrix, row_factors), outside=images.outside * row_factors**2)
 
 
 def _of_unit_length(kernel: Kernel, images: Images) -> Images:
+    """The images divided by their lengths. If those overflow, the error names the kernel."""
     with np.errstate(over="ignore"):
-        squares = require_finite(kernel, squared_norms(images.matrix) + images.outside)
-    return _times(inverse_length(squares), images)
+        squared_lengths = require_finite(kernel, squared_norms(images.matrix) + images.outside)
+    return _times(inverse_length(squared_lengths), images)

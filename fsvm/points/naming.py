@@ -1,0 +1,58 @@
+"""What to call a column, when the points that hold it were made from the caller's by features.
+
+After `columns(4, 7)`, the column at position 0 is the one that the caller calls 4. So each set of
+points inherits a `Namer` from the step that made it. Only names of their own take its place.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
+from fsvm.points.forms import Bags, Points
+from fsvm.points.layouts import layout_of
+from fsvm.points.table import Key, Table
+
+# A function from a column's key or position, to what the caller calls that column.
+Namer: TypeAlias = Callable[[Key], Key]
+
+
+def own_name(key: Key) -> Key:
+    """The namer of the caller's own points."""
+    return key
+
+
+def key_namer(points: Points, inherited: Namer) -> Namer:
+    """How to name a column of these points, given its key."""
+    return own_name if isinstance(points, Table) else inherited
+
+
+def position_namer(points: Points, inherited: Namer) -> Namer:
+    """How to name a column of these points, given its position."""
+    if not isinstance(points, Table):
+        return inherited
+    name_at: dict[Key, Key] = dict(enumerate(points.columns))
+    return name_at.__getitem__
+
+
+def named_coordinates(
+    training: Points, vector: DenseOrSparse, inherited: Namer
+) -> list[tuple[Key, int]]:
+    """The name and the coordinate of each column in which one new point has a value.
+
+    `vector` is that point, as the training points' `Layout.vectors` lays it out. A dense point has
+    a value in every column. A sparse row or a bag has one only where it stores something.
+    """
+    if isinstance(training, Bags):
+        # The last coordinate stands for all the keys that training never saw, and has no name.
+        counted = np.flatnonzero(dense(vector)[0, :-1]).tolist()
+        layout = layout_of(training)
+        return [(layout.coordinate_key(coordinate), coordinate) for coordinate in counted]
+    if is_sparse(vector):
+        # An open-ended row may go on past the training points' last column.
+        coordinates = vector.indices[vector.indices < training.shape[1]]
+    else:
+        coordinates = np.arange(vector.shape[1])
+    name = position_namer(training, inherited)
+    return [(name(coordinate), coordinate) for coordinate in coordinates.tolist()]
