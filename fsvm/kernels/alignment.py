@@ -183,8 +183,9 @@ def _aligned(xs: _SeriesBatch, ys: _SeriesBatch, sigma: float) -> Array:
         sums *= x[-1, x_steps]
         np.multiply(cells[own_rows], b, out=scaled_left[own_rows])
         sums += scaled_left[own_rows]
-        inverse_similarity = _inverse_similarity(x[:-1, x_steps], y[:-1, y_steps], sigma)
-        np.divide(sums, inverse_similarity, out=cells[own_rows])
+        x_values = x[:-1, x_steps]
+        y_values = y[:-1, y_steps]
+        np.divide(sums, _inverse_similarity(x_values, y_values, sigma), out=cells[own_rows])
         if total in totals_with_results:
             finished = np.flatnonzero(last_totals == total)
             results[finished] = cells[xs.lengths[finished], finished]

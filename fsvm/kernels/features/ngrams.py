@@ -78,9 +78,15 @@ class Ngrams(Feature):
         """Runs of words are joined by spaces. Runs of other tokens are tuples."""
         tokens = _tokens(x)
         are_words = isinstance(x, str) or all(map(_is_word, tokens))
-        runs_of = _runs_of_words if are_words else _runs
-        lengths = range(self.low, min(self.high, len(tokens)) + 1)
-        return Counter(chain.from_iterable(runs_of(tokens, length) for length in lengths))
+        runs: list[Iterable[Hashable]] = []
+        for length in range(self.low, min(self.high, len(tokens)) + 1):
+            if not are_words:
+                runs.append(_runs(tokens, length))
+            elif length == 1:
+                runs.append(tokens)
+            else:
+                runs.append(map(" ".join, _runs(tokens, length)))
+        return Counter(chain.from_iterable(runs))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         return self._counted
@@ -100,11 +106,6 @@ def _runs(tokens: Sequence[Point], length: int) -> Iterable[tuple[Point, ...]]:
     """Each run of `length` consecutive tokens, as a tuple."""
     shifted = [tokens[start:] for start in range(length)]
     return zip(*shifted, strict=False)
-
-
-def _runs_of_words(tokens: Sequence[Point], length: int) -> Iterable[Hashable]:
-    """Each run of `length` consecutive words, joined by spaces."""
-    return tokens if length == 1 else map(" ".join, _runs(tokens, length))
 
 
 def _are_texts_in_one_column(points: Points) -> bool:
