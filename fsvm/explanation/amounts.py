@@ -14,7 +14,7 @@ def shortened(name: object) -> str:
 
 
 class Amounts(dict[Any, float]):
-    """A dict whose `str` is a table."""
+    """A dict from names to numbers, such as the parts of a decision, whose `str` is a table."""
 
     def lines(self, most: int, prefix: str = "") -> list[str]:
         """A line for each of the first `most` amounts, and then one for the sum of the rest."""

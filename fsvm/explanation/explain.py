@@ -2,6 +2,13 @@
 
 A machine's decision is bias + Σⱼ βⱼ·k(xⱼ, x), with a coefficient βⱼ for each support vector xⱼ.
 That sum can be split by j, which gives `rows`, or by the summands of k, which gives `terms`.
+
+Terms:
+- A *machine* is a single SVM. A model of many classes is made of two-class *parts*, numbered from
+  0: one for each pair of classes, or one for each class against the rest. Any other model has only
+  part 0.
+- A *wrapper* is a model around another, such as a standardized one. It may transform the points,
+  and map the inner decision to slope·decision + offset.
 """
 
 from dataclasses import dataclass, replace
@@ -69,7 +76,10 @@ class Explanation:
 
 
 def _mapped(why: Explanation, output_map: OutputMap) -> Explanation:
-    """The explanation of slope·decision + offset. The offset joins the bias."""
+    """The explanation of slope·decision + offset. The offset joins the bias.
+
+    This carries an explanation out through a wrapper, or reverses which class it favours.
+    """
     slope, offset = output_map
     return replace(
         why,
@@ -81,10 +91,12 @@ def _mapped(why: Explanation, output_map: OutputMap) -> Explanation:
 
 
 def _explain_machine(machine: Machine, point: Points) -> Explanation:
+    """The explanation for a single SVM, in which support vector j contributes βⱼ·k(xⱼ, x)."""
     total = float(machine.decision(point)[0])
     contributions = np.zeros(0)
     if len(machine.support):
         vectors, prepare_others = prepare(machine.kernel, machine.support_vectors)
+        # The block has a row for each support vector, and one column for the one point.
         kernel_values = block(machine.kernel, vectors, prepare_others(point))[:, 0]
         contributions = machine.coefficients * kernel_values
     return Explanation(
@@ -114,7 +126,10 @@ def _explain_part(model: Model, point: Points, part: int) -> Explanation:
 
 
 def _ranked_classes(model: Model, point: Points, classes: list[object]) -> list[object]:
-    """The classes in the order in which to choose them: the predicted one, then the runners-up."""
+    """The classes in the order in which they serve as defaults for `label` and `against`.
+
+    With more than two, the predicted class comes first, and then the others by their decisions.
+    """
     if len(classes) == 2:
         # A two-class decision is positive for the larger label, whichever is predicted.
         return classes[::-1]
@@ -126,7 +141,11 @@ def _ranked_classes(model: Model, point: Points, classes: list[object]) -> list[
 def _classes_to_compare(
     model: Model, point: Points, classes: list[object], label: object, against: object
 ) -> tuple[int, int | None]:
-    """The positions of the class to explain and of its rival, which is None for all the rest."""
+    """The positions in `classes` of the class to explain and of its rival.
+
+    The rival is None if the model sets each class against all the rest. A `label` or an `against`
+    that the caller left as None is filled in from `_ranked_classes`.
+    """
     for given in (label, against):
         if given is not None and given not in classes:
             raise ValueError(f"{given!r} is not among the model's classes, {classes}")

@@ -67,6 +67,7 @@ def importance(
     unshuffled_score = score_on(data.points)
 
     def loss_without(key: Key) -> float:
+        """The mean fall in the score when the column of this name or position is shuffled."""
         scores = [score_on(layout.with_column_reordered(key, order)) for order in orders]
         return float(np.mean(unshuffled_score - np.array(scores)))
 

@@ -47,7 +47,11 @@ def find_titles(rows: list[Row], width: int, header: bool | None) -> Titles:
 
 
 def _place_of_header(rows: list[Row], width: int) -> int | None:
-    """The first row that is fuller than all above it and names columns of numbers, if any."""
+    """The index of the header, if there is one that names columns of numbers.
+
+    A title fills fewer cells than a header does. So only a row that has more filled cells than
+    every row above it is considered.
+    """
     for place, row in enumerate(rows[:MOST_TITLES]):
         spans_the_table = len(row.cells) >= width and len(row.filled) > 1
         is_fullest_yet = all(len(above.filled) < len(row.filled) for above in rows[:place])
@@ -119,14 +123,19 @@ def _names_numeric_columns(row: Row, below: list[Row]) -> bool:
     is_numeric = _numeric_columns(below, width) if below else [True] * width
     above_numbers = list(compress(row.cells, is_numeric))
     if not row.cells[0] and is_numeric[0] and not any(map(spells_number, row.cells)):
-        # A header leaves the cell above row numbers empty, so another column must give the sign.
+        # The first column may be row numbers, above which a header has an empty cell. That proves
+        # nothing, so there must be another column of numbers, or a named categorical one.
         return len(above_numbers) > 1 or _names_a_category(row, below, is_numeric)
     has_numbers = any(map(spells_number, above_numbers))
     return not has_numbers and not all(map(means_missing, above_numbers))
 
 
 def _names_a_category(row: Row, below: list[Row], is_numeric: list[bool]) -> bool:
-    """Whether a word in the row is unlike the few that its column then repeats."""
+    """Whether the row has a word that looks like the name of a categorical column.
+
+    Such a column repeats a few values, its *levels*. A word above it that is none of those is
+    probably its name, and so is a sign of a header.
+    """
     for column, word in enumerate(row.cells):
         if word and not is_numeric[column]:
             levels = {each.cells[column] if column < len(each.cells) else None for each in below}

@@ -48,6 +48,7 @@ def read_libsvm(path: PathLike, *, zero_based: bool = False) -> tuple[Any, Array
     """
     lines = numbered_lines(read_text(path))
     rows = parse_rows(path, lines, leading_count=1, zero_based=zero_based)
+    # In a data file, the only number before a line's entries is its label.
     labels = rows.leading_numbers[:, 0]
     if len(labels) == 0:
         raise FormatError(f"{path} holds no data")
@@ -95,7 +96,10 @@ def _check_labels(labels: Array, point_count: int) -> None:
 
 
 def format_rows(leading_numbers: Array, points: Points, *, zero_based: bool) -> Iterator[str]:
-    """A line for each point: its row of `leading_numbers`, then its non-zero entries."""
+    """A line for each point: its row of `leading_numbers`, then its non-zero entries.
+
+    The leading numbers are the label in a data file, and the coefficients in a model file.
+    """
     matrix = as_vectors(points)
     offset = first_index(zero_based)
     for row, numbers in enumerate(leading_numbers.tolist()):

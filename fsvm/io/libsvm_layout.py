@@ -42,6 +42,7 @@ def class_order(model: Machine | OneVsOne) -> Array:
     """The order of classes under which LIBSVM settles ties as the model does."""
     if isinstance(model, Machine):
         # LIBSVM gives a decision of exactly zero to the class that is listed second.
+        # Ours gives the larger label to any decision above its threshold.
         zero_means_larger_label = model.threshold < 0
         return np.array([0, 1] if zero_means_larger_label else [1, 0])
     if model.order is None:
@@ -70,7 +71,9 @@ def our_parts(order: Array) -> tuple[Array, Array]:
 
 
 def coefficient_columns(ranks: Array, first_rank: int, second_rank: int) -> Array:
-    """Where one pair's coefficients are, for support vectors with these ranks, all in the pair.
+    """The column that holds each support vector's coefficient for one pair's machine.
+
+    `ranks` gives the support vectors' classes, each of which is `first_rank` or `second_rank`.
 
     The column is the rank of the other class in the pair. A support vector has no column for its
     own class, so the columns of the later classes are one place to the left.
@@ -83,6 +86,7 @@ def libsvm_arrays(model: Machine | OneVsOne, order: Array) -> LibsvmArrays:
     if isinstance(model, OneVsOne):
         fused = model.parts
         assert isinstance(fused, Fused)
+        # A `Fused` keeps each support vector once, class after class, and `sizes` counts them.
         codes = np.repeat(np.arange(len(order)), fused.sizes)
         return _by_rank(order, codes, terms=list(fused.terms()), biases=fused.biases)
 

@@ -60,7 +60,8 @@ def read_libsvm_model(path: PathLike, *, zero_based: bool = False) -> Any:
 def write_libsvm_model(model: object, path: PathLike, *, zero_based: bool = False) -> None:
     """Write, atomically, a file with which svm-predict predicts as the model does.
 
-    A one-class model's allowance for its tolerance goes into the bias, since LIBSVM has none.
+    A one-class model compares its decisions with a threshold, which allows for the solver's
+    tolerance. LIBSVM compares them with 0, so the threshold is subtracted from the bias.
 
     Args:
         model: A trained model.

@@ -1,10 +1,17 @@
 """From the text of a LIBSVM model file to a model.
 
-`libsvm_model.py` shows the format. `libsvm_layout.py` explains how LIBSVM's classes (known by
-*rank*, their place in the file) and pairs correspond to ours (known by *code*) and to our *parts*.
+`libsvm_model.py` shows the format, and `libsvm_layout.py` the arrangement of its numbers.
 
 A fault in the header is a plain ValueError here, to which `model_from_text` adds the file's name.
 A FormatError names the file already.
+
+Terms:
+- A class's *rank* is its position in the file's `label` line, and its *code* is its position among
+  the sorted labels. Both count from 0, and `order` holds the code of each rank.
+- There is a two-class SVM for each pair of classes. LIBSVM's *pairs* are listed by rank, and fsvm's
+  *parts* by code. A pair's *sign* is −1 if the two take opposite classes as positive.
+- A row's *leading numbers* are those before its `index:value` entries: here, its coefficients.
+- `CARRIED` is the precomputed kernel, for which each point carries its own kernel values.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -248,7 +255,8 @@ def _binary_classifier(file: _ModelFile, machine: Machine, classes: Array, order
     """The only pair's machine, with its support vectors, its labels and LIBSVM's rule for a tie."""
     # LIBSVM gives a decision of exactly zero to the second label in the file. We give the larger
     # label to decisions above the threshold, so if that label is second, zero must be above it.
-    larger_label_is_second = order[1] > order[0]
+    first_code, second_code = order
+    larger_label_is_second = second_code > first_code
     threshold = nextafter(0, -1) if larger_label_is_second else 0.0
     return replace(machine, support_vectors=file.rows.points, classes=classes, threshold=threshold)
 
@@ -259,6 +267,7 @@ def _voting_classifier(
     """The pairs' machines as the parts of one model, which settles ties in the file's order."""
     parts, _ = our_parts(order)
     pair_of_part = np.argsort(parts)
+    # Fusing stores each support vector once, grouped by the code of its class.
     fused = fuse(
         machines=[machines[pair] for pair in pair_of_part],
         kernel=file.kernel,

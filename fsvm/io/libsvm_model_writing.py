@@ -1,7 +1,14 @@
 """From a model to the text of a LIBSVM model file.
 
-`libsvm_model.py` shows the format. `libsvm_layout.py` explains the `order` of LIBSVM's classes, and
-how its pairs of classes correspond to our *parts*.
+`libsvm_model.py` shows the format, and `libsvm_layout.py` the arrangement of its numbers.
+
+Terms:
+- `order` lists the classes as the file will, each by its position among the sorted labels.
+- There is a two-class SVM (a *machine*) for each pair of classes. LIBSVM's *pairs* follow `order`,
+  and fsvm's *parts* follow the sorted labels. A pair's *sign* is −1 if the two take opposite
+  classes as positive.
+- `rho` is LIBSVM's name for the negated bias.
+- `CARRIED` is the precomputed kernel, for which each point carries its own kernel values.
 """
 
 from collections.abc import Iterable, Iterator
@@ -59,7 +66,11 @@ def model_text(model: object, zero_based: bool) -> str:
 
 
 def _writable_model_and_task(model: object) -> tuple[Machine | OneVsOne, str]:
-    """The model and its task, if it is one machine, or pairs that share a kernel and just vote."""
+    """The model and the name of its task, such as "svc", if LIBSVM has such a model.
+
+    It has single machines, and one-against-one models whose parts share a kernel (`Fused`). It
+    predicts by votes alone, so it cannot break their ties by the decisions.
+    """
     if isinstance(model, Machine):
         return model, model.task
     if isinstance(model, OneVsOne) and isinstance(model.parts, Fused) and not model.break_ties:

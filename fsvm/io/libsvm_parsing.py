@@ -41,7 +41,7 @@ _QUERY_ID = re.compile(r"^qid:[0-9]+\s+")
 
 
 class ParsedRows(NamedTuple):
-    """The entries as a CSR array, and the leading numbers as a matrix. Each has a row a line."""
+    """The entries as a CSR array, and the leading numbers as a matrix, with a row per line."""
 
     points: Sparse
     leading_numbers: Array
@@ -120,6 +120,7 @@ def parse_rows(
     index_type = np.int32 if fits_32_bits else np.int64
     indices = entries.columns.astype(index_type)
     indptr = entries.row_starts.astype(index_type)
+    # This is a CSR array whose columns beyond the last count as zeros, as a file's do.
     points = OpenRows((entries.values, indices, indptr), shape=(len(leading_numbers), width))
     return ParsedRows(points, leading_numbers)
 

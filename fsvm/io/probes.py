@@ -2,6 +2,9 @@
 
 A file holds a user's function by name only. So `save` also stores a few values that depend on it,
 which we call probes, and `load` computes them again.
+
+A `Machine` is a single SVM. A model of many classes has two-class *parts*, which are either
+`Separate` models, or `Fused` so that they share one kernel and one set of support vectors.
 """
 
 from collections.abc import Iterator, Sequence
@@ -68,7 +71,11 @@ def kernel_probes(model: Model) -> list[Array]:
 
 
 def decision_probes(model: Model) -> list[Array]:
-    """For each preprocessor of the user's, the decisions for the training points that it keeps."""
+    """For each preprocessor of the user's, the decisions on a few training points.
+
+    The preprocessor keeps those points as its `examples`. The decisions pass through the user's
+    functions, so they change if `load` is handed other ones.
+    """
     probes = []
     for layer in _user_preprocessed(model):
         assert isinstance(layer.fitted, UserState)
@@ -87,6 +94,7 @@ def compare_probes(
 
 
 def _compare(culprits: Sequence[object], found: list[Array], stored: Sequence[ArrayLike]) -> None:
+    """Raise KernelError if a probe has changed, naming the kernel or preprocessor behind it."""
     for culprit, now, then in zip(culprits, found, stored, strict=True):
         largest = np.abs(np.asarray(then)).max(initial=0)
         if not np.allclose(now, then, rtol=RELATIVE_TOLERANCE, atol=ABSOLUTE_TOLERANCE * largest):
@@ -99,7 +107,8 @@ def try_out(model: Model) -> None:
     """Print the model and predict for a support vector, so that a damaged one fails now."""
     repr(model)
     if any(_user_preprocessed(model)):
-        # Its support vectors may have no way back, and its probes have tried it out already.
+        # A user's preprocessor may have no inverse, to turn a support vector back into a point
+        # that the model takes. But computing its probes has tried the model out already.
         return
     parts = _separate_parts(model)
     for part in parts:

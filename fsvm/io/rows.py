@@ -110,7 +110,10 @@ class _Merit(NamedTuple):
 
 
 def find_delimiter(text: str, quotes: bool | None) -> str:
-    """The delimiter that splits most rows alike, and then the one that gives most numbers."""
+    """The delimiter that gives the largest share of the rows the same number of cells.
+
+    Of two that do equally well, it is the one that makes more of the cells numbers.
+    """
     merits = {
         delimiter: merit
         for delimiter in DELIMITERS
@@ -132,7 +135,11 @@ def find_delimiter(text: str, quotes: bool | None) -> str:
 
 
 def _merit_of(delimiter: str, text: str, quotes: bool | None) -> _Merit | None:
-    """The delimiter's merit, or None unless half the rows get one width, of 2 cells or more."""
+    """How well the delimiter splits the text, or None if it is not a plausible one.
+
+    It is plausible if at least half of the rows get the same number of cells, and that is 2 or
+    more.
+    """
     rows = list(islice(_split(text, delimiter, quotes, strict=False), ROWS_TO_JUDGE))
     width = usual_width(rows)
     regular = [row for row in rows if len(row.cells) == width]

@@ -1,4 +1,9 @@
-"""`save` and `load`: one versioned zip file, with no pickle in it."""
+"""`save` and `load`: one versioned zip file, with no pickle in it.
+
+The zip holds a *manifest*, which describes the model in JSON, and a numbered file for each array. A
+user's function is stored only by name. So the manifest also has *probes*: a few kernel values and
+decisions, which `load` computes again to check that it was handed the same functions.
+"""
 
 import json
 import os
@@ -43,7 +48,7 @@ def save(model: Model, path: PathLike) -> None:
 
 
 def write_model(model: Model, path: PathLike, comment: str) -> None:
-    """`save`, with a comment on the zip file."""
+    """`save`, with a comment on the zip file, in which the command line records the columns."""
     if not isinstance(model, Fitted):
         found = type(as_model(model)).__name__
         raise TypeError(f"save takes one of fsvm's models, not a {found}; use pickle")
@@ -120,6 +125,7 @@ def load(path: PathLike, *, functions: Mapping[str, Callable[..., Any]] | None =
 def _read_model(
     archive: zipfile.ZipFile, path: PathLike, functions: Mapping[str, Callable[..., Any]]
 ) -> Model:
+    """The model in the archive, checked so that damage or a wrong function shows at once."""
     read = _member_reader(archive, budget=os.path.getsize(path))
     manifest = json.loads(read(MANIFEST))
     expect(manifest["format"] == "fsvm" and manifest["version"] >= 1)

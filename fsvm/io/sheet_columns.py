@@ -2,6 +2,9 @@
 
 A *column* here is an index into a row's cells. A user's *position* may differ from it, since it
 may count from the end, and never counts R's row names.
+
+A *sheet* is a delimited file as a rectangle of text, and a *feature* is a column of the points. R's
+`write.table` puts a name for each row in a first column that has no header cell.
 """
 
 from collections.abc import Container
@@ -75,6 +78,7 @@ def warn_of_columns_left_out(sheet: Sheet) -> None:
 
 
 def _counts_up(cells: list[str]) -> bool:
+    """Whether the cells just number the rows, from 0 or from 1."""
     return any(cells == counting_from(first, len(cells)) for first in (0, 1))
 
 
@@ -98,6 +102,10 @@ def _column_named(sheet: Sheet, wanted: str) -> int:
 
 
 def _column_at(sheet: Sheet, position: int) -> int:
+    """The column at a user's position, counted from 0, or from the end if it is negative.
+
+    A position that is blank, or that blank columns make ambiguous, is refused.
+    """
     first = 1 if sheet.has_row_names else 0
     columns = range(first, len(sheet.names))
     if not -len(columns) <= position < len(columns):

@@ -2,6 +2,8 @@
 
 Reading a table has three stages. rows.py splits the text into cells. This file makes a `Sheet` of
 them, asking headers.py where the data begins. Then tables.py turns its columns into arrays.
+
+*Titles* are rows above the table that are no part of it, such as "Pets of 2020".
 """
 
 from collections import Counter
@@ -117,7 +119,10 @@ def _width_in_use(row: Row) -> int:
 
 
 def _refuse_repeated_names(names: list[str], rows: list[Row]) -> None:
-    """Columns with no name and no contents are never read, so there may be several of those."""
+    """Raise ValueError if two columns have the same name, since models match them by name.
+
+    Columns with no name and no contents are never read, so there may be several of those.
+    """
     names_in_use = [
         name for column, name in enumerate(names) if name or any(row.cells[column] for row in rows)
     ]

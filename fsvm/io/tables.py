@@ -2,6 +2,9 @@
 
 sheets.py reads the file as text, and sheet_columns.py finds the columns. This file turns each
 column into numbers or leaves it as text, and names the line of any cell that does not fit.
+
+A *sheet* is the file as a rectangle of text, and a *feature* is a column of the points. A *gap* is
+a missing value, which becomes NaN among numbers and None among texts.
 """
 
 import math
@@ -125,14 +128,17 @@ def _feature(sheet: Sheet, column: int, *, stays_text: bool, allow_missing: bool
     word_count = sum(counts[cell] for cell in present if parsed[cell] is None)
     if not stays_text and word_count <= present_count / 2:
         return _numbers(sheet, column, parsed, allow_missing=allow_missing)
-    # In text only an empty cell is missing, because a word such as "NA" may be a real level.
+    # In text only an empty cell is missing, because a word such as "NA" may be a real category.
     if "" in counts and not allow_missing:
         _refuse_cell(sheet, column, "", expected="value", advice=_ADVICE_ON_MISSING_VALUES)
     return object_array(cell or None for cell in cells)
 
 
 def labels_in(sheet: Sheet, column: int) -> Array:
-    """Integers or floats if every cell is a number, and otherwise text. None may be missing."""
+    """The labels: integers or floats if every cell is a number, and otherwise text.
+
+    Codes such as "007" stay text, since a number would lose digits. A missing label is an error.
+    """
     cells = sheet.cells(column)
     parsed = _parse_each(toolz.unique(cells), sheet.decimal)
     for cell in parsed:
@@ -156,7 +162,7 @@ def labels_in(sheet: Sheet, column: int) -> Array:
 
 
 def _parse_each(distinct_cells: Iterable[str], decimal: str) -> _Parsed:
-    """Parsing is slow and cells often repeat, so each distinct cell is parsed only once."""
+    """Each distinct cell with its number. Parsing is slow, so a repeated cell is parsed once."""
     return {cell: parse_number(cell, decimal) for cell in distinct_cells}
 
 

@@ -3,6 +3,9 @@
 A search tries many *candidates*, which are learners. Those that differ only in options such as C
 form a *path*. A path shares one kernel matrix, and is trained in order of rising C, so that each
 fit can start from the model before it.
+
+A learner's *task* is the plain SVM, such as `svc`, inside any combinators. A user's own learner has
+none.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -53,7 +56,10 @@ def held_out(
     progress: bool,
     wanted: ScoreInput = ScoreInput.PREDICTIONS,
 ) -> Iterator[FoldResult]:
-    """Every learner's outputs on every fold."""
+    """Every learner's outputs on every fold's held-out rows, for the caller to score.
+
+    They come path by path, and so not always in the order of `learners`.
+    """
     jobs = [
         PathOnFold(number, path, fold)
         for number, path in enumerate(_paths(learners))
@@ -64,13 +70,15 @@ def held_out(
 
 
 def _paths(learners: Sequence[Learner[Model]]) -> list[LearnerPath]:
-    def price_of_slack(candidate: int) -> float:
+    """The learners grouped into paths, each in order of rising C."""
+
+    def c_of(candidate: int) -> float:
         # A ν-SVC or a user's learner has no C, and such candidates keep their order.
         return getattr(learners[candidate].task, "C", 0)
 
     groups = toolz.groupby(lambda number: _path_key(number, learners[number]), range(len(learners)))
     return [
-        {number: learners[number] for number in sorted(candidates, key=price_of_slack)}
+        {number: learners[number] for number in sorted(candidates, key=c_of)}
         for candidates in groups.values()
     ]
 
@@ -79,6 +87,7 @@ def _path_key(candidate: int, learner: Learner[Model]) -> Hashable:
     """A value that is equal for learners that can start from each other's models."""
     task = learner.task
     if task is None:
+        # Nothing is known of a user's learner, so it is a path by itself.
         return candidate
     # A class of weight zero is left out of the model, which then suits no learner that keeps it.
     weights = task.class_weights if isinstance(task.class_weights, Mapping) else {}
@@ -100,7 +109,11 @@ def _run_jobs(
 
 
 def _with_shared_matrix(path: LearnerPath, data: Data, folds: int) -> tuple[LearnerPath, Data]:
-    """The learners, quiet and if possible reading from one matrix; and the data for them."""
+    """The path's learners with no progress bars of their own, and the data to train them on.
+
+    If no learner changes the points, they all get a kernel that looks its values up in one shared
+    matrix. The data's points are then replaced by their row numbers in that matrix.
+    """
     options: Mapping[str, object] = {}
     task = toolz.first(path.values()).task
     if task is not None and all(map(can_share, path.values())):
@@ -115,7 +128,11 @@ def _with_shared_matrix(path: LearnerPath, data: Data, folds: int) -> tuple[Lear
 def _run_path(
     path: LearnerPath, fold: int, train: Data, test: Data, wanted: ScoreInput
 ) -> Iterator[FoldResult]:
-    """Train each learner in turn from the last model, unless that is known to be optimal still."""
+    """Each candidate's result on one fold. Each fit starts from the model before it.
+
+    A fit is skipped if that model is known to be optimal for the next candidate too. That happens
+    when no α has reached C, so that a larger C changes nothing.
+    """
     model: Model | None = None
     last: tuple[Learner[Model], FoldResult] | None = None
     for candidate, learner in path.items():

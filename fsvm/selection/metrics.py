@@ -193,7 +193,7 @@ def f1(truth: ValuesLike, predicted: ValuesLike, *, classes: ValuesLike | None =
     if len(labels) > 2:
         return float(scores.mean())
     if len(labels) == 2:
-        positive_label = labels[1]
+        _, positive_label = labels
     elif labels[0] in CONVENTIONAL_LABELS:
         positive_label = 1
     else:

@@ -38,7 +38,10 @@ class OutputsByClass(NamedTuple):
 
 
 class PositiveCounts(NamedTuple):
-    """The rows above each threshold, from the highest. Both counts begin at 0, and end at all."""
+    """How many members and non-members of a class are above each threshold.
+
+    The thresholds go from highest to lowest, so each count begins at 0 and ends at its total.
+    """
 
     true_positives: Array
     false_positives: Array
@@ -49,8 +52,9 @@ def outputs_by_class(
 ) -> OutputsByClass:
     """A binary problem for each column of the outputs.
 
-    `classes` gives the columns' labels, which by default are the sorted labels in `truth`. One
-    output a row belongs to the larger of two labels, so then that is the only positive class.
+    `classes` gives the columns' labels, which by default are the sorted labels in `truth`. A
+    two-class model may give just one output for each row. That output speaks for the second
+    (larger) label, so then there is one problem, with that label as its positive class.
     """
     true_labels = as_labels(truth)
     columns = _output_columns(outputs, row_count=len(true_labels))
@@ -66,7 +70,7 @@ def outputs_by_class(
 
 
 def _output_columns(outputs: ArrayLike, row_count: int) -> Array:
-    """The outputs as a matrix with this many rows. One output a row makes a single column."""
+    """The outputs as a matrix with this many rows. A flat array becomes a single column."""
     values = np.asarray(outputs, dtype=float)
     if values.ndim not in (1, 2) or len(values) != row_count or row_count == 0:
         raise ValueError(f"cannot score outputs of shape {values.shape} on {row_count} labels")

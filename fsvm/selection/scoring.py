@@ -59,7 +59,10 @@ def _parameter_names(score: Score) -> list[str]:
 
 
 def _origin(score: Score) -> tuple[str, str]:
-    """The module and the name of the function behind a score, looking through a partial."""
+    """The module and the name of the function behind a score, looking through a partial.
+
+    A score's conventions, such as which outputs it takes, are recognised by these.
+    """
     function = score.func if isinstance(score, partial | toolz.curry) else score
     return str(getattr(function, "__module__", "")), str(getattr(function, "__name__", ""))
 

@@ -134,7 +134,7 @@ def _table_of(candidates: list[dict[str, object]], done: list[FoldScore], folds:
 
 
 def _first_best(table: ScoreTable) -> int | None:
-    """The number of the first candidate with the best score, or None if none has a score."""
+    """The index of the first candidate with the best score, or None if none has a score."""
     means = np.array([row["score"] for row in table])
     if np.isnan(means).all():
         return None
@@ -142,7 +142,10 @@ def _first_best(table: ScoreTable) -> int | None:
 
 
 def _checked_best(table: ScoreTable, done: list[FoldScore]) -> int:
-    """The best candidate, with a warning if others failed. If all did, the first one's error."""
+    """The index of the best candidate, with a warning if some had no solution.
+
+    If none has a score, the first error that occurred is raised.
+    """
     errors = {each.candidate: each.error for each in done if each.error}
     reason = next(iter(errors.values()), ValueError("every score is NaN"))
     best = _first_best(table)
@@ -212,6 +215,7 @@ def grid_search(
     done: list[FoldScore] = []
 
     def search_so_far(model: Model | None) -> Search | None:
+        """What Ctrl-C hands back: the search over the finished candidates, if there are any."""
         table = _table_of(candidates, done, len(splits))
         best = _first_best(table)
         return (

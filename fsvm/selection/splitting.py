@@ -28,7 +28,11 @@ Folds: TypeAlias = int | Splitter | GivenSplits
 
 
 def splits_of(folds: Folds, data: Data, learner: Learner[Model], seed: int) -> list[Split]:
-    """Stratified folds unless the learner is a regressor, or the caller's own folds, checked."""
+    """The training and test rows of each fold, from any form of `folds=`.
+
+    A number gives that many folds, which are stratified unless the learner is a regressor. A
+    splitter or a list of pairs is the caller's own choice, and is only checked.
+    """
     # A string has a `split` method too, of quite another kind.
     if isinstance(folds, Splitter) and not isinstance(folds, str):
         # A splitter only counts the points, so their numbers stand in for them.

@@ -22,7 +22,7 @@ from fsvm.training.learner import Learner, LearnerLike, as_learner
 
 
 class FoldScore(NamedTuple):
-    """One candidate's score on one fold. It is NaN if there is an `error`."""
+    """The score on one fold of the learner whose index is `candidate`. An `error` makes it NaN."""
 
     candidate: int
     fold: int
@@ -105,7 +105,7 @@ def cross_validate(
 
 
 def held_out_predictions(learner: Learner[Model], data: Data, folds: int, progress: bool) -> Array:
-    """Each point's prediction, by a model that did not see it."""
+    """Each point's prediction by a model that did not see it, for the command line to score."""
     splits = splits_of(folds, data, learner, seed=0)
     results = list(held_out([learner], data, splits, executor=None, progress=progress))
     predictions = []

@@ -51,5 +51,6 @@ class Adam:
         return np.asarray(-alpha * m_hat / (np.sqrt(v_hat) + EPSILON))
 
     def slowed(self) -> "Adam":
-        """The state whose next steps are about half as long."""
+        """The state whose next steps are about half as long, for use after a step that failed."""
+        # A step is divided by √v, so four times v halves it.
         return replace(self, v=4 * self.v)

@@ -3,6 +3,13 @@
 The loss has a kink wherever a coefficient meets its bound, which stops methods with a line search
 early. Adam (adam.py) has none. Around it are the choice of a start (start.py), a prior on the
 columns' factors (prior.py), and the bounds on the parameters, which are kept here.
+
+Terms:
+- A *round* is one step of the descent, and a *trial* is some values with the loss there.
+- *Moves* are the changes in the parameters' logarithms since the start, so the values are
+  start·exp(moves). `proposed` holds the moves as they would be after the next step.
+- A parameter's *place* is its index in the vector of all the parameters' values.
+- A parameter is *free* if tuning may change it.
 """
 
 from collections.abc import Generator, Iterator
@@ -32,7 +39,10 @@ class Round(NamedTuple):
 
 
 def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round]:
-    """Each start that is tried, and then each round, for as long as they end in time."""
+    """Yield each start that is tried, and then each round, until they or the time run out.
+
+    The loss may rise in a round, so the caller should keep the best and not the last.
+    """
     trial = yield from _try_starts(objective, limits)
     space = objective.space
     if trial is None or not space.is_free.any():
@@ -41,7 +51,7 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
     row_count = len(objective.sample)
     prior = factor_prior(space)
     start = trial.values
-    # These are the changes in the parameters' logarithms since the start. They are never rounded.
+    # Only the values are rounded, and not the moves, so that small steps can add up.
     moves = np.zeros(len(start))
     adam = Adam.at_rest(len(start))
     for number in range(1, rounds + 1):
@@ -86,7 +96,10 @@ def _try_starts(
 
 
 def _step_size(number: int, rounds: int) -> float:
-    """It is constant for half of the rounds, and then falls linearly, so that the values settle."""
+    """Adam's α in round `number`, counted from 1.
+
+    It is constant for half of the rounds, and then falls linearly, so that the values settle.
+    """
     share_left = 1 - number / (rounds + 1)
     return LARGEST_STEP * min(1, 2 * share_left)
 
@@ -98,7 +111,11 @@ def _values_at(space: ParameterSpace, start: Array, moves: Array) -> Array:
 def _with_c_capped(
     space: ParameterSpace, start: Array, moves: Array, proposed: Array, cap: float
 ) -> Array:
-    """The proposed moves, but C does not rise past the cap. If it is above already, it may stay."""
+    """The proposed moves, changed so that C does not rise past the cap.
+
+    A larger C would only make the fits slower. A C that is above the cap already is not pulled
+    down, but it may not rise further.
+    """
     place = space.own_places["C"]
     if not space.is_free[place]:
         return proposed
@@ -109,7 +126,11 @@ def _with_c_capped(
 
 
 def _within_bounds(space: ParameterSpace, start: Array, moves: Array, proposed: Array) -> Array:
-    """The proposed moves, but a parameter stays if its formula would refuse its new value."""
+    """The proposed moves, without the steps that would give a value that the kernel refuses.
+
+    If the new values are refused together, each is tried alone among the old ones. A parameter
+    whose new value is refused then keeps its old one, and the others go ahead.
+    """
     new = _values_at(space, start, proposed)
     if space.accepts(new):
         return proposed

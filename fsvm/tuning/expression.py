@@ -2,6 +2,9 @@
 
 Tuning holds a kernel's parameters in a vector, from left to right as `all_parameters` gives them.
 A parameter's *place* is its index in that vector. The places of a subkernel are consecutive.
+
+Tuning uses this to vary or to examine one part of a kernel at a time. A *feature* is a map that the
+points go through first, as in `kernel.on(feature)`.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,10 +29,11 @@ class Subkernel(NamedTuple):
     Attributes:
         kernel: The subkernel itself.
         places: The places of its parameters among those of the whole.
-        features: Those through which it sees the points, outermost first.
-        in_context: It gives the whole with another kernel in this one's stead, but without the
-            summands that would cancel from the difference of two such results. For b within
-            2 * (a + b) + c, it takes k to 2 * k.
+        features: The features that the points go through before they reach it, outermost first.
+        in_context: A function that puts another kernel in this one's stead, and gives the whole.
+            Its results are only for subtracting from each other in finite differences, so it
+            leaves out the summands that would cancel. For b in 2 * (a + b) + c, it takes k to
+            2 * k.
     """
 
     kernel: Kernel
@@ -66,8 +70,12 @@ def with_values(kernel: Kernel, values: Array) -> Kernel:
 
 
 def accepts(kernel: Kernel, values: Array) -> bool:
-    """Whether its formulas take these values. One may refuse those at which it is no kernel."""
+    """Whether the kernel can be built and evaluated with these values of its parameters.
+
+    A formula may refuse the values at which it would not be a valid kernel.
+    """
     try:
+        # This runs the formula on dummy values, so it needs no points.
         needs_of(with_values(kernel, values))
     except ValueError:
         return False
@@ -82,7 +90,11 @@ def subkernels_of(kernel: Kernel) -> list[Subkernel]:
 
 
 def _descendants(parent: Subkernel, is_context_affine: bool) -> Iterator[Subkernel]:
-    """The parent and all within it. The flag says whether the whole is affine in the parent."""
+    """The parent and all the kernels within it.
+
+    `is_context_affine` says whether the whole is u·parent + v, for some u and v that do not depend
+    on the parent. Only then do the other summands of a sum cancel from a difference.
+    """
     yield parent
     kernel = parent.kernel
     is_affine = is_context_affine and isinstance(kernel, AFFINE)
@@ -98,10 +110,15 @@ def _descendants(parent: Subkernel, is_context_affine: bool) -> Iterator[Subkern
 
 
 def _children(kernel: Kernel) -> Iterator[tuple[Kernel, int, Callable[[Kernel], Kernel]]]:
-    """Each kernel just inside this one, the count of parameters before it, and its replacer."""
+    """Each kernel directly inside this one, with two things that locate it.
+
+    The first is the number of this kernel's parameters that come before the child's. The second is
+    a function that gives this kernel with another in the child's stead.
+    """
     offset = 0
     for name, value in kernel.named_fields().items():
         if type(value) in (int, float):
+            # A field that is a number is one of this kernel's own parameters.
             offset += 1
         items = value if isinstance(value, tuple) else (value,)
         for index, item in enumerate(items):

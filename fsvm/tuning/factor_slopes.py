@@ -14,6 +14,13 @@ The rest of the chain rule is known exactly. The slope in the logarithm of colum
 
 The first two take one matrix product for all the columns. A normalized kernel's value also depends
 on each point's dot product with itself, which adds a term.
+
+Terms:
+- A *factor* is the number by which `scaled` multiplies a column.
+- A *slope* is a partial derivative.
+- A *measure* is what a kernel's formula reads of two points, such as their distance.
+- To *nudge* a measure is to increase it by the small step of a finite difference.
+- A *tile* is a block of the matrix, small enough for the processor's cache.
 """
 
 from dataclasses import dataclass
@@ -44,7 +51,10 @@ MANHATTAN_ROWS = 44
 
 
 def has_joint_slopes(subkernel: Subkernel) -> bool:
-    """Whether it is a kernel on scaled columns that reads only the three measures above."""
+    """Whether `factor_slopes` can find the slopes of all this subkernel's factors at once.
+
+    It must be a kernel on scaled columns that reads only the three measures above.
+    """
     if not subkernel.has_factors:
         return False
     assert isinstance(subkernel.kernel, On)
@@ -55,7 +65,13 @@ def has_joint_slopes(subkernel: Subkernel) -> bool:
 class _Nudge(NamedTuple):
     """A small increase in one measure, and the two kernels between which its effect is seen.
 
-    `after` is `before` with a mark on the subkernel, so that no other part sees the increase.
+    Attributes:
+        measure: The measure that is increased.
+        matrix: Its true values between all the scaled points.
+        least_step: The increase where the measure is 0.
+        before: The kernel that reads the true values.
+        after: The same kernel, with the feature `MARK` on the subkernel. The store gives the
+            increased values only to a marked part, so that no other part sees them.
     """
 
     measure: Measure
@@ -75,21 +91,23 @@ class _Nudge(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class _NudgedBlocks(MeasuredRows):
-    """Rows whose measure against other rows is nudged, though not as k(x, x) reads it."""
+    """Points whose measure is nudged in k(x, y), but not in the k(x, x) that normalizes it."""
 
     nudge: _Nudge
 
     def block(self, measure: Measure, other: MeasuredRows) -> Array:
+        """The measure between these points and the others, nudged so as to find G."""
         return self.nudge.applied(measure, super().block(measure, other))
 
 
 @dataclass(frozen=True, eq=False)
 class _NudgedDiagonal(MeasuredRows):
-    """Rows whose measure is nudged only as k(x, x) reads it."""
+    """Points whose measure is nudged only in the k(x, x) that normalizes a kernel."""
 
     nudge: _Nudge
 
     def diagonal(self, measure: Measure) -> Array:
+        """The measure of each point with itself, nudged so as to find the slope in ‖zᵢ‖²."""
         return self.nudge.applied(measure, super().diagonal(measure))
 
 
@@ -105,7 +123,8 @@ def factor_slopes(at: Linearization, subkernel: Subkernel) -> Array:
     scaled_store = store.on(feature)
     factor_of_column = store.unscaled(feature).factor_of_column
     vectors = cast(DenseOrSparse, scaled_store.points)
-    # Open-ended sparse rows may have more columns than there are factors, or fewer.
+    # Sparse rows from a LIBSVM file are only as wide as the last index in it, so they may have more
+    # columns than there are factors, or fewer.
     Z = dense(vectors)[:, : len(factor_of_column)]
     column_count = Z.shape[1]
 
@@ -121,7 +140,7 @@ def factor_slopes(at: Linearization, subkernel: Subkernel) -> Array:
 
 
 def _least_step(measure: Measure, matrix: Array) -> float:
-    """The step where the measure is 0."""
+    """The increase to give the measure where it is 0, as a small share of its typical size."""
     some_rows = matrix[:: len(matrix) // TYPICAL_ROWS + 1]
     typical = float(np.abs(some_rows).mean()) or 1.0
     return STEP * typical * (DOT_FLOOR if measure is DOT else DISTANCE_FLOOR)
@@ -158,16 +177,20 @@ def _measure_slopes(at: Linearization, nudge: _Nudge) -> Array:
         G[tile.rows, tile.columns] = slopes
         G[tile.columns, tile.rows] = slopes.T
 
-    side = at.store.prepared(
+    points = at.store.prepared(
         needs_of(nudge.before, nudge.after),
         alter_marked=lambda rows: _NudgedBlocks(rows.matrices, rows.numbers, nudge),
     )
-    map_upper_tiles(fill, side)
+    map_upper_tiles(fill, points)
     return G
 
 
 def _left_norm_slopes(at: Linearization, nudge: _Nudge) -> Array:
-    """The loss's slope in each ‖zᵢ‖², through the kernel values that have point i on the left."""
+    """The loss's slope in each ‖zᵢ‖², counting only the kernel values k(zᵢ, ·) in row i.
+
+    A normalized kernel divides by √k(zᵢ, zᵢ), which depends on ‖zᵢ‖². Column i adds as much again,
+    so the caller doubles this.
+    """
     needs = needs_of(nudge.before, nudge.after)
     nudged = at.store.prepared(
         needs, alter_marked=lambda rows: _NudgedDiagonal(rows.matrices, rows.numbers, nudge)
@@ -188,11 +211,11 @@ def _left_norm_slopes(at: Linearization, nudge: _Nudge) -> Array:
 
 
 def _reads_diagonals(needs: Needs) -> bool:
-    """Whether any k(x, x) is read, at any depth of features."""
+    """Whether any part of the kernel reads k(x, x), as a normalized kernel does."""
     return bool(needs.diagonals) or any(map(_reads_diagonals, needs.features.values()))
 
 
 def _manhattan_sum(G: Array, column: Array) -> float:
-    """Σ G[i, j]·|column[i] − column[j]|."""
+    """Σ G[i, j]·|column[i] − column[j]|: the slope in one factor, for Manhattan distances."""
     bands = spans(len(column), MANHATTAN_ROWS)
     return float(sum(np.vdot(G[rows], np.abs(column[rows, None] - column)) for rows in bands))

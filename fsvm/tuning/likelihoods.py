@@ -2,6 +2,9 @@
 
 Each likelihood has parameters of its own, which are fitted to the same outputs. The loss is at its
 minimum in those, so their change adds nothing to its slope (the envelope theorem).
+
+This is the loss that tuning minimises. An *output* is a regression's prediction or a classifier's
+decision value, and a *slope* is a derivative.
 """
 
 from typing import NamedTuple
@@ -37,6 +40,7 @@ def platt_losses(outputs: Array, signs: Array, row_weights: Array) -> RowLosses:
     """The cross-entropies of two classes, under the Platt sigmoid that fits best."""
     is_positive = signs > 0
     steepness, offset = fit_sigmoid(outputs, is_positive, row_weights)
+    # Platt's targets t fall a little short of 0 and 1, so that no fit can be certain.
     targets = soft_targets(is_positive, row_weights)
     logits = steepness * outputs + offset
     log_probabilities = log_sigmoid(logits)

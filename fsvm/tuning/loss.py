@@ -26,6 +26,10 @@ Let u be the vector over all rows that is g on T, −λ on F and 0 elsewhere. Th
 
 These are summed over the folds. See Keerthi, Sindhwani and Chapelle (2006), "An efficient method
 for gradient-based adaptation of hyperparameters in SVM models".
+
+Here a *slope* is a partial derivative, and the *task* is the plain `svc` or `svr`. A *subproblem*
+is one of a classifier's two-class SVMs, or the whole of a regression. A `FoldProblem` is one fold
+of one subproblem.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -139,6 +143,10 @@ def held_out_loss(
 def _solve_each(
     task: SVC | SVR, values: Array, limits: Limits, problems: Sequence[FoldProblem]
 ) -> Iterator[_FoldSolution]:
+    """One worker's share: train on each fold, and give its β and its held-out outputs.
+
+    `values` is the kernel matrix over the whole sample.
+    """
     K = Stored(values)
     solver = partial(solve, limits=limits)
     for problem in problems:
@@ -177,7 +185,11 @@ def _scored(
 
 
 class _FoldGradient(NamedTuple):
-    """One fold's terms of the gradient. `u` and `beta` have an entry for each row of the sample."""
+    """One fold's terms of the gradient.
+
+    `u` and `beta` have an entry for each row of the sample. `in_log_C` is ∂loss/∂log C, and
+    `in_epsilon` is ∂loss/∂ε.
+    """
 
     u: Array
     beta: Array
@@ -200,7 +212,8 @@ def _fold_gradient(task: SVC | SVR, K: Stored, problem: FoldProblem, g: Array) -
         lambdas, mu = _solve_bordered(K.block(free, free), right_side, total=g.sum())
         u[free] -= lambdas
     else:
-        # No equation fixes the bias. It falls by the mean rise in these rows' outputs.
+        # With no free support vector, no equation fixes the bias. It is set by the rows that bound
+        # it: if their K·β grows, the bias shrinks by the mean of that growth.
         bounding = _rows_bounding_bias(task, K, problem)
         u[bounding] -= g.sum() / len(bounding)
         mu = 0.0
@@ -216,7 +229,13 @@ def _fold_gradient(task: SVC | SVR, K: Stored, problem: FoldProblem, g: Array) -
 def _rows_bounding_bias(task: SVC | SVR, K: Stored, problem: FoldProblem) -> Array:
     """The two training rows whose KKT conditions bound the bias, from below and from above.
 
-    With no free support vector, the bias is the midpoint of those bounds.
+    With no free support vector, the bias is the midpoint of those bounds, so the gradient reaches
+    it through these two rows.
+
+    The dual is taken as a function to minimise. A row's *rising* slope is the dual's derivative in
+    its β as that increases, and its *falling* slope is the derivative as it decreases. At the
+    optimum, −b is at most the rising slope of every β that has room to increase, and at least the
+    falling slope of every β that has room to decrease.
     """
     beta = problem.beta
     targets = problem.training_data.targets
@@ -238,7 +257,11 @@ def _rows_bounding_bias(task: SVC | SVR, K: Stored, problem: FoldProblem) -> Arr
 
 
 def _solve_bordered(matrix: Array, right_side: Array, total: float) -> tuple[Array, float]:
-    """The vector λ and the number μ for which matrix·λ + μ = right_side, and Σλ = total."""
+    """The vector λ and the number μ for which matrix·λ + μ = right_side, and Σλ = total.
+
+    This is the adjoint system. It is solved as one matrix, with a last row and column of ones (the
+    *border*) for the sum and for μ.
+    """
     count = len(matrix)
     # The border of ones is scaled to the matrix's size, which keeps the system well conditioned.
     size = diagonal_size(matrix)

@@ -2,6 +2,14 @@
 
 This is the only file that knows both halves of the chain rule: the loss of a kernel matrix
 (loss.py), and the slopes of a kernel's parameters under any such loss (slopes.py).
+
+Terms:
+- The *task* is the plain `svc` or `svr`, without any combinators such as `standardized`.
+- The *sample* is the subset of the rows on which tuning is done.
+- A *slope* is a partial derivative.
+- A parameter's *place* is its index in the vector of all the parameters' values.
+- A parameter is *free* if tuning may change it.
+- A *measure* is what a kernel's formula reads of two points, such as their distance.
 """
 
 from concurrent.futures import Executor
@@ -61,6 +69,7 @@ class Objective:
 
     @property
     def target_spread(self) -> float:
+        """The targets' standard deviation, or 1 for classes. It sets the scale of C and epsilon."""
         return target_spread(self.sample, regresses=self.space.task.regresses)
 
     def __call__(
@@ -93,7 +102,10 @@ class Objective:
 
 
 def _warm_started(last: HeldOutLoss, C: float) -> list[FoldProblem]:
-    """The last solutions scaled to a new C, since coefficients at their bounds mostly stay so."""
+    """The folds with the last solutions scaled to a new C, for the solver to start from.
+
+    A coefficient at its bound mostly stays at it, and the bound is proportional to C.
+    """
     # An infinite C never changes, and could not be divided by itself.
     if C == last.task.C:
         return last.problems
@@ -138,6 +150,7 @@ def objective_of(
     splits = sample_splits(folds, data, rows, learner, seed)
     _check_points(task, sample)
     problems = fold_problems(learner, sample, splits, seed)
+    # The folds train with the caller's weights. The loss uses these, whose mean is 1.
     sample = replace(sample, given_weights=sample.weights / sample.weights.mean())
     return Objective(space, rows, sample, problems, MeasureStore(sample.points), executor)
 

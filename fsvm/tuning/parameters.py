@@ -1,6 +1,11 @@
 """A task's parameters as one vector of values: the kernel's, then C, then a regression's epsilon.
 
 A parameter's *place* is its index in that vector. Only this file knows the order.
+
+Terms:
+- The *task* is the plain `svc` or `svr`, without any combinators such as `standardized`.
+- Its *own* options are C and epsilon, as opposed to the kernel's parameters.
+- A parameter is *free* if tuning may change it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -41,6 +46,7 @@ class ParameterSpace:
 
     @property
     def given_values(self) -> Array:
+        """The vector of the values that the caller gave, which is the first start to be tried."""
         return np.array([parameter.value for parameter in self.parameters], float)
 
     def kernel_at(self, values: Array) -> Kernel:
@@ -90,6 +96,7 @@ def _which_are_free(parameters: list[Parameter], fixed: set[str]) -> Array:
         raise ValueError(f"fixed= names {unknown[0]!r}, but the parameters are {names!s:.300}")
 
     not_fixed = [parameter for parameter in parameters if parameter.name not in fixed]
+    # An ambiguous parameter was given as an integer, though the caller may have meant a float.
     integers = [parameter.name for parameter in not_fixed if parameter.is_ambiguous]
     if integers:
         warn(f"{integers} are integers, so are not tuned; give floats, or name them in fixed=")

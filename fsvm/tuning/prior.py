@@ -1,9 +1,10 @@
 """A Cauchy prior that holds the factors of scaled columns together, unless the data insists.
 
 With a factor for each column, tuning could fit the folds' noise. So a factor is penalised for
-moving otherwise than the median of its group does. With d the difference of those two moves in
-logarithms, over `WIDTH`, the penalty is `STRENGTH`·log(1 + d²). It flattens as d grows, so a
-column that does matter can go far.
+moving away from its *group*, which is the factors of the same `scaled(...)`. A factor's *move* is
+the change in its logarithm since the start. Its *deviation* d is its move minus the group's median
+move, over `WIDTH`, and its penalty is `STRENGTH`·log(1 + d²). That flattens as d grows, so a column
+that does matter can go far.
 """
 
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from fsvm.tuning.parameters import ParameterSpace
 
 # The strength is in units of the loss summed over the rows, so more rows outweigh the prior.
 STRENGTH = 2.0
-# The prior resists most when a factor has moved e times as far as its group's median.
+# The prior resists most when a factor has grown or shrunk e-fold relative to its group.
 WIDTH = 1.0
 
 
@@ -25,7 +26,7 @@ class FactorPrior:
     """The prior. `moves` are the changes in the parameters' logarithms since the start.
 
     Attributes:
-        groups: For each `scaled` feature, the places of its free factors.
+        groups: For each `scaled` feature, the indices in `moves` of the factors that are tuned.
     """
 
     groups: list[Array]

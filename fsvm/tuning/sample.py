@@ -13,7 +13,11 @@ CLASS_FLOOR = 1 / 4
 
 
 def sampled_rows(data: Data, size: int, *, has_classes: bool, seed: int) -> Array:
-    """The sorted numbers of at most `size` random rows, none of which has a weight of zero."""
+    """The sorted numbers of at most `size` random rows, none of which has a weight of zero.
+
+    With classes, each class's first few rows in a random order are taken before any others, so that
+    a rare class is not missed.
+    """
     rows = np.random.default_rng(seed).permutation(data.counted_rows)
     if has_classes and len(rows) > size:
         classes, codes = data.classes()

@@ -3,6 +3,15 @@
 A kernel that is far too wide or too narrow gives every pair of different points the same value. The
 loss is flat there. So each such width is first scanned over powers of ten, and moved to where the
 kernel has *contrast*: where its values tell pairs apart. That needs no SVM, and few rows.
+
+Terms:
+- A *width* is a parameter that sets the scale on which a kernel compares points, such as σ.
+  Formulas do not say which those are, so every parameter is tried as one.
+- A *leaf* is a single formula, such as `radial_bias(σ)`, within sums and products of kernels.
+- A *feature* is a map that the points go through first. It is *around* every leaf of `inner` in
+  `inner.on(feature)`. If it scales the points, its parameters act as a width too.
+- A parameter's *place* is its index in the vector of all the parameters' values.
+- A parameter is *free* if tuning may change it.
 """
 
 from functools import reduce
@@ -35,7 +44,7 @@ FAR = 30
 
 
 def rescaled(objective: Objective, *, further: bool) -> Array:
-    """The given values, with those that are plainly of the wrong size brought near the right one.
+    """The caller's values, with those of plainly the wrong size brought near the right one.
 
     A width moves just enough to give contrast, or with `further` some way beyond that.
     """
@@ -58,7 +67,9 @@ def rescaled(objective: Objective, *, further: bool) -> Array:
 def _width_groups(leaf: Subkernel, earlier: list[Subkernel], is_free: Array) -> list[list[int]]:
     """The groups of free parameters that may set one formula's width, as lists of their places.
 
-    Each of the formula's own parameters is a group, and so are all those of a feature around it.
+    A group is scaled as one. Each of the leaf's own parameters is a group by itself. All those of
+    one feature around it make one group, since scaling every column alike changes the width.
+    `earlier` holds the subkernels that are listed before the leaf, which include all around it.
     """
     own = [[place] for place in leaf.places]
     of_features = [list(outer.feature_places) for outer in earlier if _is_around(outer, leaf)]
@@ -70,6 +81,8 @@ def _is_around(outer: Subkernel, leaf: Subkernel) -> bool:
     """Whether `outer` is `inner.on(feature)`, with the leaf somewhere in `inner`."""
     if outer.feature not in leaf.features:
         return False
+    # An equal feature may be around another leaf. The places of `inner` come just before those of
+    # its feature, so they tell whether it is this one.
     return outer.places.start <= leaf.places.start <= outer.feature_places.start
 
 
@@ -103,7 +116,11 @@ def _times_ten_to(power: float, values: Array, places: list[int]) -> Array:
 
 
 def _contrast(space: ParameterSpace, store: MeasureStore, index: int, values: Array) -> float:
-    """How much subkernel `index` varies between pairs of different points, beside its k(x, x)."""
+    """How well subkernel `index` tells pairs of points apart, at these values.
+
+    It is the mean distance of its k(x, y) from their median, over the mean size of k(x, x). It is 0
+    if every pair of different points gets the same value.
+    """
     try:
         leaf = subkernels_of(space.kernel_at(values))[index]
         on_its_features = reduce(On, reversed(leaf.features), leaf.kernel)

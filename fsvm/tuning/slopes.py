@@ -8,6 +8,15 @@ kernel's own formula, so a kernel that a user wrote needs no derivative:
 
 That costs a pass over the matrix for each parameter. The factors of scaled columns may number
 hundreds, so factor_slopes.py finds theirs all at once.
+
+Terms:
+- A *slope* is a partial derivative.
+- A parameter's *place* is its index in the vector of all the parameters' values.
+- A parameter is *free* if tuning may change it.
+- A *measure* is what a kernel's formula reads of two points, such as their distance. The *store*
+  keeps each measure's matrix.
+- A *feature* is a map that the points go through first, as in `kernel.on(feature)`.
+- A *tile* is a block of the matrix, small enough for the processor's cache.
 """
 
 from collections.abc import Sequence
@@ -26,7 +35,10 @@ from fsvm.tuning.tiling import Tile, map_upper_tiles
 
 
 class _Difference(NamedTuple):
-    """Two kernels that differ as the whole does when one parameter is multiplied by 1 + step."""
+    """A finite difference: the kernel before and after a parameter is multiplied by 1 + step.
+
+    Both kernels leave out the summands that would cancel from after − before.
+    """
 
     place: int
     step: float
@@ -59,7 +71,11 @@ def kernel_slopes(at: Linearization, is_free: Array) -> Array:
 
 
 def _difference(subkernels: list[Subkernel], place: int) -> _Difference:
-    """The finite difference in one parameter. It is backward if that is at its upper bound."""
+    """The finite difference in the parameter at this place.
+
+    The step is negative if the kernel would refuse a larger value.
+    """
+    # A subkernel is listed before those within it, so this finds the innermost with the parameter.
     owner = next(each for each in reversed(subkernels) if place in each.places)
     values = np.array([parameter.value for parameter in owner.kernel.all_parameters()], float)
     is_moved = np.array(owner.places) == place
@@ -86,7 +102,7 @@ def _batches(differences: list[_Difference]) -> list[list[_Difference]]:
 
 
 def _batch_slopes(at: Linearization, batch: Sequence[_Difference]) -> Array:
-    """⟨W, after − before⟩ / step, for each difference."""
+    """The slope for each difference, ⟨W, after − before⟩ / step, in one pass over the matrix."""
     # Parameters of the same summand have the same kernel before, which is evaluated only once.
     befores = list(toolz.unique(difference.before for difference in batch))
     before_of = [befores.index(difference.before) for difference in batch]
@@ -104,6 +120,6 @@ def _batch_slopes(at: Linearization, batch: Sequence[_Difference]) -> Array:
         copies = 1 if tile.is_on_diagonal else 2
         return np.array([copies * change for change in changes])
 
-    side = at.store.prepared(needs_of(*befores, *afters))
-    changes = sum(map_upper_tiles(changes_in, side, formulas=len(batch)))
+    points = at.store.prepared(needs_of(*befores, *afters))
+    changes = sum(map_upper_tiles(changes_in, points, formulas=len(batch)))
     return np.asarray(changes / np.array([difference.step for difference in batch]))

@@ -1,4 +1,9 @@
-"""Choosing where the descent starts: at the caller's values, or where scan.py moves them."""
+"""Choosing where the descent starts: at the caller's values, or where scan.py moves them.
+
+The loss is flat around a kernel that is far too wide or too narrow, so the descent could not leave
+it. `rescaled` multiplies such widths by powers of ten, and resets a C or an epsilon that is far
+from its usual size. The *given* values are the caller's.
+"""
 
 from collections.abc import Iterator
 
@@ -10,7 +15,11 @@ from fsvm.tuning.scan import rescaled
 
 
 def other_starts(objective: Objective) -> Iterator[Array]:
-    """Up to two starts to try besides the caller's. There are none if that is of a usual size."""
+    """Up to two starts to try besides the caller's, or none if no value needs rescaling.
+
+    The nearer start moves a width just enough for the kernel to tell points apart. The further one
+    moves it beyond that, which a target that varies quickly may need.
+    """
     space = objective.space
     given = space.rounded(space.given_values)
     nearer = space.rounded(rescaled(objective, further=False))

@@ -3,6 +3,13 @@
 Most of a kernel's cost is in its measures, such as distances and dot products, and most parameters
 do not change those. The store computes each such matrix once. It gives sides that the ordinary
 evaluator (kernels/evaluation/prepared.py) takes, so that only the formula is run again.
+
+Terms:
+- A *side* (`Prepared`) is a set of points in the form in which a kernel is evaluated on them.
+- A *feature* is a map that the points go through first, as in `kernel.on(feature)`. The mapped
+  points are its *images*.
+- A feature's *factors* are the numbers by which it multiplies the columns, as `scaled` does.
+- A kernel's *needs* are the measures and features that its formula reads.
 """
 
 from collections.abc import Callable, Iterable
@@ -31,11 +38,16 @@ from fsvm.tuning.tiling import Tile, map_upper_tiles
 
 
 class _Mark(Feature):
-    """The identity, as a feature. It singles out one part of a kernel: see `prepared`."""
+    """The identity, as a feature that singles out one part of a kernel.
+
+    `MeasureStore.prepared` can give a marked part altered measures. factor_slopes.py uses that to
+    take a finite difference in a measure for that part alone.
+    """
 
     reads = None
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        """The map from points to their images, which for a mark changes nothing."""
         return lambda points: points
 
 
@@ -53,7 +65,12 @@ class _BareMeasure(Kernel):
 
 
 class Unscaled(NamedTuple):
-    """What a feature with factors would give if every factor were 1."""
+    """What a feature with factors would give if every factor were 1.
+
+    Attributes:
+        images: The mapped points.
+        factor_of_column: For each of their columns, the index of the factor that multiplies it.
+    """
 
     images: Points
     factor_of_column: Array
@@ -95,6 +112,7 @@ class MeasureStore:
         return store
 
     def _images(self, feature: Feature) -> Points:
+        """The points' images under the feature, from the cached unscaled ones if possible."""
         if not feature.has_factors or is_sparse(self.points):
             return feature.encoder(self.points)(self.points)
         # The factors change in every round, but the table need only be read once.
@@ -129,8 +147,9 @@ class MeasureStore:
 
         Args:
             needs: What the kernels that will be evaluated read.
-            alter_marked: A part `kernel.on(MARK)` reads the rows that this makes of the true ones,
-                while the other parts are unaffected. Such a part must have no features of its own.
+            alter_marked: A function that alters the stored measures, for a finite difference.
+                Only a part `kernel.on(MARK)` reads the altered ones, and the other parts read the
+                true ones. A marked part must have no features of its own.
         """
         images = {}
         for feature, inner in needs.features.items():
@@ -142,6 +161,7 @@ class MeasureStore:
         return assembled(needs, dict.fromkeys(needs.spaces, self._rows(needs)), images)
 
     def _rows(self, needs: Needs) -> MeasuredRows:
+        """All the points, in the form that reads the needed measures from the stored matrices."""
         matrices = {measure: self.matrix(measure) for measure in needs.measures()}
         return MeasuredRows(matrices, numbers=range(len(self)))
 

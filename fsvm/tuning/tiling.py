@@ -1,4 +1,7 @@
-"""Cutting the square matrix over a sample into tiles, and working on those in threads."""
+"""Cutting the square matrix over a sample into tiles, and working on those in threads.
+
+A `Prepared` is a set of points in the form in which `block` evaluates a kernel on them.
+"""
 
 from collections.abc import Callable
 from itertools import combinations_with_replacement
@@ -19,7 +22,7 @@ TILE_SIDE = 176
 
 
 class Tile(NamedTuple):
-    """Some rows and columns of the matrix, and the points that they stand for."""
+    """A block of the matrix. `left` holds its rows' points, and `right` its columns' points."""
 
     rows: slice
     columns: slice
@@ -28,6 +31,7 @@ class Tile(NamedTuple):
 
     @property
     def cells(self) -> tuple[slice, slice]:
+        """The index of this tile in a matrix, as in `K[tile.cells]`."""
         return self.rows, self.columns
 
     @property
@@ -42,7 +46,8 @@ class Tile(NamedTuple):
 def map_upper_tiles(function: Callable[[Tile], T], side: Prepared, formulas: int = 1) -> list[T]:
     """The function of each tile on and above the diagonal, which suffice for a symmetric matrix.
 
-    `formulas` is the number that the function evaluates, which decides whether threads would pay.
+    `side` holds the points, which are those of both the rows and the columns. `formulas` is how
+    many kernels the function evaluates on a tile, which decides whether threads would pay.
     """
     bands = [(span, side[span]) for span in spans(len(side), TILE_SIDE)]
     tiles = [

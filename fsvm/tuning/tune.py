@@ -1,6 +1,9 @@
 """`tune`, which finds a learner's parameters, and `tuned`, which is the same as a learner.
 
 Both build an objective (objective.py), descend it (descent.py), and keep the best round.
+
+The *objective* gives the cross-validated loss at any values of the parameters, and a *round* is one
+step of gradient descent on it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -46,7 +49,8 @@ class Tuning:
         learner: The learner with those values.
         model: That learner, fitted to all the rows.
         history: For the start and each round, a dict of its `parameters` and its held-out `loss`.
-        loss: The held-out loss of the values that were chosen. Having chosen them, it flatters.
+        loss: The held-out loss of the values that were chosen. It is optimistic, since they were
+            chosen for making it small.
         rows: The row numbers on which the tuning was done.
         total: The number of rows that it could have used.
     """
@@ -108,12 +112,13 @@ class TunedLearner(Combinator[Tuned]):
         task_of(self.inner)
 
     def with_options(self, **options: Any) -> Self:
+        """Pass the options on to `inner`. `progress` and `executor` apply to the tuning too."""
         progress = options.get("progress", self.progress)
         executor = options.get("executor", self.executor)
         return replace(super().with_options(**options), progress=progress, executor=executor)
 
     def tuning(self, data: Data) -> Tuning:
-        """The tuning, with no model yet."""
+        """Find the best parameters for the data. The caller fits the model, which is None here."""
         limits = Limits(progress=self.progress).ending_in(self.time_limit)
         space = parameter_space(task_of(self.inner), self.fixed)
         objective = objective_of(
@@ -140,7 +145,10 @@ class TunedLearner(Combinator[Tuned]):
         return self._best_of(finished, objective, data)
 
     def _best_of(self, rounds: list[Round], objective: Objective, data: Data) -> Tuning:
-        """The tuning that chooses the round with the least loss and penalty together."""
+        """The tuning that chooses the round with the least loss and penalty together.
+
+        The penalty is the prior's, which keeps the columns' scale factors from fitting noise.
+        """
         space = objective.space
         # The start has no penalty, so the best has no larger a loss than the start had.
         best = min(rounds, key=lambda each: each.loss + each.penalty)
@@ -156,6 +164,7 @@ class TunedLearner(Combinator[Tuned]):
         )
 
     def train(self, data: Data, start: Model | None) -> Tuned:
+        """Tune on the data, and fit to all of it. Only that last fit begins from `start`."""
         tuning = self.tuning(data)
         inner_start = start.model if isinstance(start, Tuned) else start
         return Tuned(tuning.learner.train(data, inner_start), tuning.parameters)

@@ -28,7 +28,7 @@ def target_spread(sample: Data, *, regresses: bool) -> float:
 
 
 def usual_values(spread: float, K: Array) -> dict[str, float]:
-    """The values of C and epsilon that suit most problems."""
+    """The values of C and epsilon that suit most problems, for this `target_spread`."""
     return {"C": spread / diagonal_size(K), "epsilon": spread / SPREADS_PER_EPSILON}
 
 
