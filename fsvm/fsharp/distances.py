@@ -12,6 +12,7 @@ import math
 from fsvm._base.checks import positive
 from fsvm._base.currying import curried2
 from fsvm.kernels.evaluation.euclid import DISTANCE
+from fsvm.kernels.kernel import NOT_KERNELS
 from fsvm.points.forms import Point
 
 
@@ -58,6 +59,6 @@ def rbf(sig2: float, x: float) -> float:
 
 
 # rbf(sig2) is easily mistaken for a kernel, so `as_kernel` refuses it with this message.
-vars(rbf)["_not_a_kernel"] = (
+NOT_KERNELS[rbf] = (
     "rbf(sig2) is a function of one squared distance, not a kernel; use radial_bias(sigma)"
 )

@@ -47,6 +47,9 @@ _PRODUCT = 1
 _POWER = 2
 _ATOM = 3
 
+# For each of our functions that is easily mistaken for a kernel, this is what to tell the user.
+NOT_KERNELS: dict[object, str] = {}
+
 
 class Kernel(Expression, ABC):
     """A similarity between two points: `k(x, y)`, or `k(x)(y)`.
@@ -375,7 +378,7 @@ def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> ob
     origin = applied_function(function)
     if _is_family(origin):
         return _member_given_by(function, family=origin)
-    _refuse_if_marked(origin)
+    _refuse_if_listed(origin)
     label = name_of(function, name)
     if not takes(function, 2) and not takes(function, 1):
         signature = f"{label}{inspect.signature(function)}"
@@ -401,12 +404,10 @@ def _member_given_by(function: KernelLike, family: KernelLike) -> Kernel:
     raise TypeError(f"{family.__name__} is still missing its parameter: {advice}")
 
 
-def _refuse_if_marked(function: KernelLike) -> None:
-    """The F# post's `rbf` is easily taken for a kernel, so it carries a message to refuse it."""
-    if inspect.isfunction(function):
-        reason = vars(function).get("_not_a_kernel")
-        if reason is not None:
-            raise TypeError(reason)
+def _refuse_if_listed(function: KernelLike) -> None:
+    """Refuse a function that is easily mistaken for a kernel, and say why it is not one."""
+    if inspect.isfunction(function) and function in NOT_KERNELS:
+        raise TypeError(NOT_KERNELS[function])
 
 
 @overload

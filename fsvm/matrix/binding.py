@@ -19,7 +19,7 @@ from fsvm._base import costs
 from fsvm._base.arrays import MEDIAN_SAMPLE, Array, rough_median
 from fsvm._base.errors import numbered_as, warn
 from fsvm._base.matrices import dense, squared_norms
-from fsvm.kernels.evaluation.linear import feature_map, is_linear
+from fsvm.kernels.evaluation.linear import is_linear, linear_map
 from fsvm.kernels.evaluation.measure import Pair
 from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
@@ -165,7 +165,7 @@ def _bind_linear(
 ) -> Bound:
     """`bind` for a kernel that is a dot product of features, φ(x)·φ(y)."""
     with np.errstate(all="ignore"):
-        features = InMemory(feature_map(kernel, points)[0].matrix)
+        features = InMemory(linear_map(kernel, points).images.matrix)
         origin = _distant_centre(features) if centre else None
         if origin is not None:
             features = InMemory(features.matrix - origin)

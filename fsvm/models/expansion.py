@@ -26,7 +26,7 @@ import numpy as np
 from fsvm._base import costs
 from fsvm._base.arrays import EPSILON, Array, spans
 from fsvm._base.errors import numbered_as
-from fsvm.kernels.evaluation.linear import Encoder, feature_map, is_linear
+from fsvm.kernels.evaluation.linear import ToImages, is_linear, linear_map
 from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
@@ -104,7 +104,7 @@ class LinearParts(NamedTuple):
     """The normal of each part as a column, and the map φ from points to their features."""
 
     normals: Array
-    encode: Encoder
+    encode: ToImages
 
 
 @dataclass(frozen=True, eq=False)
@@ -221,11 +221,11 @@ class Expansion:
         """The parts as hyperplanes, or None if the kernel is not linear or they are too large."""
         if not is_linear(self.kernel):
             return None
-        images, encode = feature_map(self.kernel, self.vectors)
-        features = InMemory(images.matrix)
+        phi = linear_map(self.kernel, self.vectors)
+        features = InMemory(phi.images.matrix)
         if features.shape[1] * self._part_count > max(MOST_NORMAL_VALUES, features.matrix.size):
             return None
-        return LinearParts(np.ascontiguousarray(self._normals(features).T), encode)
+        return LinearParts(np.ascontiguousarray(self._normals(features).T), phi.encode)
 
     def _normals(self, features: InMemory) -> Array:
         """Each part's w as a row, from the vectors' features.

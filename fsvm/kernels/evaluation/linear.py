@@ -74,7 +74,7 @@ class SourceColumn(NamedTuple):
     coordinate: int | None
 
 
-Encoder: TypeAlias = Callable[[Points], Images]
+ToImages: TypeAlias = Callable[[Points], Images]
 
 
 class LinearMap(NamedTuple):
@@ -88,7 +88,7 @@ class LinearMap(NamedTuple):
     """
 
     images: Images
-    encode: Encoder
+    encode: ToImages
     sources: Callable[[Points, Namer], list[SourceColumn]]
 
 
@@ -118,12 +118,6 @@ def linear_map(kernel: Kernel, reference: Points) -> LinearMap:
         case On(inner, feature):
             return _map_through_feature(inner, feature, reference)
     return _map_of_dot(reference)
-
-
-def feature_map(kernel: Kernel, reference: Points) -> tuple[Images, Encoder]:
-    """The `images` and `encode` of the linear map, which training and prediction need."""
-    phi = linear_map(kernel, reference)
-    return phi.images, phi.encode
 
 
 def _in_terms_of_dot(kernel: Kernel) -> Kernel:

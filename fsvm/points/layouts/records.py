@@ -83,6 +83,7 @@ class RecordLayout(NamedLayout):
 
     def with_column_reordered(self, key: Key, order: Array) -> Points:
         """The training points with one column shuffled, to see how much a model needs it."""
+
         def with_field_of(own: Mapping[Key, object], other: Mapping[Key, object]) -> object:
             rest = toolz.dissoc(own, key)
             return {**rest, key: other[key]} if key in other else rest
@@ -159,6 +160,7 @@ class BagLayout(RecordLayout):
 
         A key that a bag lacks counts as 0, but a record that lacks one is an error.
         """
+
         def select(points: Points) -> Points:
             table = select_fields(self.conform(points), keys, absent_is_zero=not self._are_records)
             return table_or_its_column(table)
