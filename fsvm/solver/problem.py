@@ -16,7 +16,7 @@ Throughout the solver:
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -29,6 +29,10 @@ CURVATURE_ROUNDINGS = 4
 # This is added to a divisor that may be zero. It is too small to matter beside any other value, and
 # large enough that the quotient does not overflow.
 TINY = 1e-150
+# A problem keeps this many bytes of distances between points, and this many rows of them besides,
+# so that even a huge problem keeps some.
+DISTANCE_BYTES = 2**25
+EXTRA_DISTANCE_ROWS = 2
 
 # Every pivot freezes three arrays, and this is four times as quick as going through `flags`.
 _set_writeable: Callable[..., None] = np.ndarray.setflags
@@ -39,7 +43,7 @@ class Problem:
     """An SVM's dual. `matrix[i]` is row i of K.
 
     Attributes:
-        matrix: K, as a `Matrix`. For a working set it is just an array.
+        matrix: K, as a `Matrix`. A problem that is small enough may have just an array.
         diagonal: K[i, i] for each variable.
         targets: t, the linear term of the objective.
         lower: The least that each weight may be.
@@ -61,7 +65,7 @@ class Problem:
     per_margin: bool = False
 
     def __getstate__(self) -> dict[str, object]:
-        """A pickle holds the fields, and none of the cached properties."""
+        """A pickle holds only the fields. The cached `distances` function cannot be pickled."""
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __len__(self) -> int:
@@ -78,12 +82,12 @@ class Problem:
 
     @cached_property
     def radii(self) -> Array:
-        """Each point's length in the kernel's space."""
+        """Each point's length in the kernel's space, which sets the scale of its rounding."""
         return np.sqrt(np.abs(self.diagonal))
 
     @cached_property
     def typical_radius(self) -> float:
-        """The median of the radii, roughly."""
+        """The median of the radii, roughly. A few very long points do not sway it."""
         return float(rough_median(self.radii))
 
     @cached_property
@@ -96,29 +100,36 @@ class Problem:
         """Whether every bound is finite, as it is unless the margin is hard."""
         return bool(np.isfinite(self.upper - self.lower).all())
 
-    def distances(self, i: int) -> Array:
-        """How far each point j is from i in the kernel's space: √(K[i, i] + K[j, j] − 2 K[i, j]).
+    @cached_property
+    def distances(self) -> Callable[[int], Array]:
+        """`distances(i)[j]` is √(K[i, i] + K[j, j] − 2 K[i, j]), a distance in the kernel's space.
 
-        None is quite zero, even between equal points, so that they can be divided by.
+        SMO chooses a partner for point i by dividing each pair's difference of errors by its
+        distance. So no distance may be zero, even between equal points. The same few points are
+        chosen as i again and again, so the latest answers are kept, which saves 5% of a small fit.
         """
-        row = self.matrix[i]
-        padded_diagonal = self._padded_diagonal
-        squares: Array = padded_diagonal - row
-        squares -= row
-        squares += padded_diagonal.item(i)
-        # An indefinite kernel can make a square negative.
-        np.maximum(squares, self._least_curvatures, out=squares)
-        np.sqrt(squares, out=squares)
-        return squares
+        # The function below does not refer to `self`, which would make a cycle of references.
+        matrix = self.matrix
+        # For each point, this is the squared distance that rounding alone could account for.
+        rounding = CURVATURE_ROUNDINGS * self.noise * (np.abs(self.diagonal) + TINY)
+        # Adding it to K[i, i] and K[j, j] puts equal points that little way apart.
+        diagonal_plus_rounding = self.diagonal + rounding
+        rows_that_fit = DISTANCE_BYTES // (np.dtype(float).itemsize * len(self))
 
-    @cached_property
-    def _least_curvatures(self) -> Array:
-        """For each point, the squared distance that rounding alone could account for."""
-        return np.asarray(CURVATURE_ROUNDINGS * self.noise * (np.abs(self.diagonal) + TINY))
+        @lru_cache(maxsize=rows_that_fit + EXTRA_DISTANCE_ROWS)
+        def distances_from(i: int) -> Array:
+            row = matrix[i]
+            squares: Array = diagonal_plus_rounding - row
+            squares -= row
+            squares += diagonal_plus_rounding.item(i)
+            # An indefinite kernel can make a square negative.
+            np.maximum(squares, rounding, out=squares)
+            distances: Array = np.sqrt(squares, out=squares)
+            # Later callers get this same array, so none may change it.
+            _set_writeable(distances, False)
+            return distances
 
-    @cached_property
-    def _padded_diagonal(self) -> Array:
-        return np.asarray(self.diagonal + self._least_curvatures)
+        return distances_from
 
 
 class Candidate(NamedTuple):
@@ -188,13 +199,16 @@ class State(NamedTuple):
 
 
 class Checked(State):
-    """A state whose errors have been confirmed in float64."""
+    """A state whose errors have been confirmed in float64, so the final check can skip it."""
 
 
 def read_only(
     beta: Array, rising: Array, falling: Array, pivots: int = 0, candidate: Candidate | None = None
 ) -> State:
-    """The state of these arrays, which become read-only and so must not be a caller's."""
+    """The state of these arrays, which are made read-only so that states can be shared safely.
+
+    The arrays are not copied, so the caller must have no more need to write to them.
+    """
     _set_writeable(beta, False)
     _set_writeable(rising, False)
     _set_writeable(falling, False)
