@@ -8,6 +8,13 @@
 | any other                                     | `Computed`: tiles on demand, and a row cache  |
 
 If many points are repeats, the matrix is of the distinct ones, and a `View` repeats its rows.
+
+Terms:
+
+- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
+  side, the rows or the columns, of a block of kernel values.
+- *Self products* are the values k(x, x), which make up the matrix's diagonal.
+- `store` is the most points whose matrix is to be computed whole.
 """
 
 from dataclasses import dataclass, field
@@ -82,12 +89,15 @@ class Bound(RowLookup):
         return len(self.matrix)
 
     def as_kernel(self) -> Kernel:
+        """A kernel whose points are row numbers of this matrix, for learners to share."""
         return Precomputed(self)
 
     def block(self, left: Array, right: Array, pair: Pair) -> Array:
+        """The values that `as_kernel()` gives between two lists of row numbers."""
         return self.matrix.block(left, right)
 
     def diagonal(self, rows: Array) -> Array:
+        """The values k(x, x) that `as_kernel()` gives for these row numbers."""
         return self.matrix.diagonal[rows]
 
     def bias_change(self, support: Array, coefficients: Array) -> float | Array:
@@ -203,8 +213,9 @@ def _linear_matrix(features: InMemory, self_products: Array, cache_mb: float, st
 def _repays_wide_matrix(count: int, store: int) -> bool:
     """Whether to compute the whole matrix of wide sparse features.
 
-    A descent through those is slow enough that fits which share the matrix repay it, even with more
-    points than `store`. A single fit would be up to seven times slower for it.
+    Solving through such features is slow. So if several fits will share the matrix, it is worth
+    computing even for more points than `store`. A single fit would be up to seven times slower for
+    it.
     """
     is_shared = store > costs.SMALL
     return count <= costs.WIDE_ROWS and (is_shared or count <= store)
@@ -226,6 +237,7 @@ def _warn_if_negative(kernel: Kernel, self_products: Array) -> None:
 
 
 def _warn_if_fit_is_slow(kernel: Kernel, side: Prepared) -> None:
+    """Warn before a fit whose kernel values alone will take very long, and say what is quicker."""
     count = len(side)
     rows_used = min(count, LEAST_ROWS_USED + count // POINTS_PER_ROW_USED)
     _warn_if_calls_are_slow(kernel, side, side, values=count * rows_used)

@@ -31,6 +31,7 @@ class Allowance:
 
     @property
     def free(self) -> int:
+        """The bytes that no living cache has filled, from which a new cache takes its share."""
         return max(self.total - sum(cache.used for cache in self.caches), 0)
 
 

@@ -1,7 +1,16 @@
 """Kernel matrices whose values are computed when they are asked for.
 
-matrix.py says what each method must give. `Computed` suits kernels that numpy computes a tile at a
-time, and `ByRows` suits those for which every value is a call of a Python function.
+`Computed` suits kernels that numpy computes a tile at a time, and `ByRows` suits those for which
+every value is a call of a Python function.
+
+Terms:
+
+- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
+  side, the rows or the columns, of a block of kernel values.
+- A *tile* is a rectangle of the kernel matrix, small enough for the CPU's cache.
+- A *band* is a run of rows that are computed together, and a *slot* is a row's place in the cache.
+- The `weights` of a product are any factors on the rows, such as a change in the dual coefficients.
+- `noise` and `worst_noise` are the relative rounding errors of a typical point and of the worst.
 """
 
 from collections.abc import Callable
@@ -21,7 +30,7 @@ from fsvm.matrix.narrowing import narrow
 # A product copies out the points of this many tiles' rows at a time, which bounds its memory.
 BANDS_AT_ONCE = 8
 
-# A pivot reads two rows, so `ByRows` remembers this many more than its memory allows.
+# A step of SMO reads two rows, so `ByRows` remembers this many more than its memory allows.
 ROWS_OF_A_PIVOT = 2
 
 
@@ -62,13 +71,19 @@ class Computed(Matrix):
         return require_finite(self.kernel, values) if self.exact else values
 
     def block(self, rows: Array, columns: Array) -> Array:
+        """K[rows, columns], computed afresh without the cache."""
         right = self.side if is_everything(columns, len(self)) else self.side[columns]
         return self._checked(tiles.kernel_block(self.kernel, self.side[rows], right, self.cost))
 
     def square(self, rows: Array) -> Array:
+        """K[rows, rows], which is cheaper than a block because it is symmetric."""
         return self._checked(tiles.kernel_square(self.kernel, self.side[rows], self.cost))
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
+        """weights · K[rows, columns], by which the solver updates its predictions.
+
+        The cache holds whole rows, so it is used only when all the columns are wanted.
+        """
         weights = weights.astype(self.dtype)
         if columns is None and self._is_worth_caching:
             return self._checked(self._product_through_cache(rows, weights))
@@ -76,6 +91,7 @@ class Computed(Matrix):
         return self._checked(self._product_afresh(rows, weights, right))
 
     def _product_afresh(self, rows: Array, weights: Array, right: Prepared) -> Array:
+        """weights · K[rows, right], without the cache."""
         total = np.zeros(len(right))
         for span in spans(len(rows), BANDS_AT_ONCE * costs.TILE_ROWS):
             left = self.side[rows[span]]
@@ -84,6 +100,7 @@ class Computed(Matrix):
 
     @property
     def _is_worth_caching(self) -> bool:
+        """Whether a value is so slow to compute that keeping rows saves time."""
         return self.cost > costs.KEEP_ON_REUSE
 
     @cached_property
@@ -91,6 +108,7 @@ class Computed(Matrix):
         return RowCache(len(self), self.dtype, self.allowance)
 
     def _product_through_cache(self, rows: Array, weights: Array) -> Array:
+        """weights · K[rows], reading the rows that are cached and computing the others."""
         total = np.zeros(len(self))
         slots = self._cache.find(rows)
         for band in spans(len(rows), costs.TILE_ROWS):
@@ -136,9 +154,11 @@ class Computed(Matrix):
         return self._cache.uses[rows] >= least_uses
 
     def subset(self, index: Array) -> Matrix:
-        """A view that shares the cache if most points stay; else a smaller matrix of its own.
+        """The matrix of the points in `index`, which may repeat.
 
-        If a float32 copy will do nearly all the work, only that is worth copying.
+        If most points stay, it is a view that shares this cache. Otherwise it is a new matrix,
+        whose rows are shorter. But a matrix with a float32 copy always gives a view. That copy will
+        do nearly all the work, so only its points are worth copying out.
         """
         distinct, places = np.unique(index, return_inverse=True)
         keeps_most_points = 2 * len(distinct) > len(self)
@@ -172,15 +192,21 @@ class Computed(Matrix):
 
     @property
     def float32(self) -> Matrix:
+        """A quicker copy for the solver to try first, or this matrix if there can be none."""
         if self.exact and self._narrowed is not None:
             return self._narrowed
         return self
 
     def revisit_cost(self, rows: int) -> float:
+        """Nanoseconds for each value, if this many rows are used again and again.
+
+        The solver weighs this against `compute_cost`, to decide when to leave out settled points.
+        """
         will_be_cached = self._is_worth_caching and rows < len(self._cache.store)
         return costs.CACHED if will_be_cached else self.cost
 
     def compute_cost(self) -> float:
+        """Nanoseconds for each value of a row that is not in the cache."""
         return self.cost
 
 
@@ -207,9 +233,11 @@ class ByRows(Matrix):
         return self._row(int(rows))
 
     def block(self, rows: Array, columns: Array | slice) -> Array:
+        """K[rows, columns], cut from whole rows so that those are remembered for later."""
         return np.array([self._row(row)[columns] for row in rows.tolist()])
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
+        """weights · K[rows, columns], summed from whole rows so that those are remembered."""
         total = np.zeros(len(self))
         for row, weight in zip(rows.tolist(), weights, strict=True):
             total += weight * self._row(row)

@@ -1,4 +1,10 @@
-"""The matrix K = F·Fᵀ of a kernel that is a dot product of features. F has a row for each point."""
+"""The matrix K = F·Fᵀ of a kernel that is a dot product of features. F has a row for each point.
+
+Terms:
+
+- The `weights` of a product are any factors on the rows, such as the dual coefficients.
+- For features F, `times(w)` is F·w, `summed(v)` is v·F, and `row_products()` is F·Fᵀ.
+"""
 
 import numpy as np
 
@@ -22,6 +28,7 @@ class Factored(Matrix):
         self.diagonal = diagonal
 
     def block(self, rows: Array, columns: Array) -> Array:
+        """K[rows, columns], as the dot products of those points' features."""
         values = np.empty((len(rows), len(columns)))
         left = self.features.rows(rows).matrix
         for span in spans(len(columns), COLUMNS_AT_ONCE):
@@ -30,9 +37,14 @@ class Factored(Matrix):
         return values
 
     def square(self, rows: Array) -> Array:
+        """K[rows, rows], for which the features need be copied out only once."""
         return self.features.rows(rows).row_products()
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
+        """weights · K[rows, columns], by which the solver updates its predictions.
+
+        If few columns are wanted, copying out their features is quicker than multiplying all of F.
+        """
         all_weights = np.bincount(rows, weights, minlength=len(self))
         w = self.features.summed(all_weights)
         if columns is None:

@@ -5,6 +5,12 @@ feature. Those two products take time in proportion to the points, and not to th
 
 `InMemory(matrix)` gives `DenseFeatures` or `SparseFeatures`. That is the one place that asks
 which a matrix is, and their methods answer for everything that depends on it.
+
+Terms:
+
+- A *descent* through the features is the solver for linear kernels, which works on F alone.
+- *Pivots* are the steps of SMO, which work on the kernel matrix.
+- A *band* is a run of consecutive rows of F, which one thread works on.
 """
 
 import sys
@@ -99,12 +105,15 @@ class InMemory(Features):
         return InMemory, (self.matrix,)
 
     def times(self, w: Array) -> Array:
+        """F·w. Each band gives the entries of its own rows."""
+
         def band_times(band: FeatureBand) -> Array:
             return band.matrix @ w
 
         return np.concatenate(threads.mapped(band_times, self._bands, self.product_cost))
 
     def summed(self, weights: Array) -> Array:
+        """weights·F. If few weights are nonzero, only their rows are read."""
         if np.count_nonzero(weights) < costs.WORTH_A_COPY * len(weights):
             used = np.flatnonzero(weights)
             return np.asarray(self.matrix[used].T @ weights[used])
@@ -168,11 +177,15 @@ class InMemory(Features):
         raise NotImplementedError
 
     def column_products(self) -> Array:
-        """Fᵀ·F."""
+        """Fᵀ·F, from which the Hessian of a Newton step in w is made."""
         raise NotImplementedError
 
     def rough_centre(self) -> Array | None:
-        """A point amid the rows, or None if subtracting one from them would fill in their zeros."""
+        """A point amid the rows, or None if subtracting one from them would fill in their zeros.
+
+        Rows that are far from the origin are centred on it, so that their dot products keep their
+        digits.
+        """
         raise NotImplementedError
 
     def compacted(self) -> "InMemory":
@@ -199,6 +212,7 @@ class DenseFeatures(InMemory):
         return self.matrix @ self.matrix.T
 
     def column_products(self) -> Array:
+        """Fᵀ·F, in two halves if it is enough work for two threads."""
         count = self.shape[0]
         height = ceil(count / 2) if self._column_products_cost > WORTH_HALVING else count
         return self._column_products_by_bands(height)
@@ -207,6 +221,7 @@ class DenseFeatures(InMemory):
         return rough_median(self.matrix)
 
     def compacted(self) -> InMemory:
+        """These same features, since only sparse ones have columns that can be merged."""
         return self
 
     @property
@@ -227,6 +242,7 @@ class SparseFeatures(InMemory):
         return costs.SMALL
 
     def _view_of(self, rows: slice) -> Sparse:
+        """Consecutive rows, without a copy, so that the bands take no more memory for values."""
         # scipy's slicing would copy the values, so an empty matrix is given views of them.
         whole = self.matrix
         entries = slice(whole.indptr[rows.start], whole.indptr[rows.stop])
@@ -237,6 +253,7 @@ class SparseFeatures(InMemory):
         return view
 
     def row_products(self) -> Array:
+        """F·Fᵀ, which is the kernel matrix, as a dense array."""
         # Without the columns that none of these rows uses, the rest may be dense enough for BLAS.
         used = self.matrix[:, np.unique(self.matrix.indices)]
         count, width = used.shape
@@ -246,13 +263,14 @@ class SparseFeatures(InMemory):
         return dense(used @ used.T)
 
     def column_products(self) -> Array:
+        """Fᵀ·F as a dense array. Unless F is very sparse, dense bands of it multiply faster."""
         count, width = self.shape
         if self.matrix.nnz < costs.DENSE_FOR_PRODUCTS * count * width:
             return dense(self.matrix.T @ self.matrix)
         return self._column_products_by_bands(ROWS_MADE_DENSE)
 
     def rough_centre(self) -> None:
-        return None
+        """None, since centring sparse rows would fill in their zeros."""
 
     def compacted(self) -> InMemory:
         """Features with the same F·Fᵀ and fewer columns, whose products are quicker.
@@ -292,9 +310,11 @@ class Chosen(Features):
         self.most_rows = whole.most_rows
 
     def times(self, w: Array) -> Array:
+        """F·w, picked out of the product with all the rows."""
         return self.whole.times(w)[self.index]
 
     def summed(self, weights: Array) -> Array:
+        """weights·F. A row that is chosen more than once gets the sum of its weights."""
         whole_weights = np.bincount(self.index, weights, minlength=self.whole.shape[0])
         return self.whole.summed(whole_weights)
 

@@ -61,7 +61,7 @@ class Matrix(ABC):
         return values[0] if is_one_row else values
 
     def item(self, row: int, column: int) -> float:
-        """One value. An array has this method too, so a pivot can use either."""
+        """One value. An array has this method too, so a step of SMO can use either."""
         return float(self[row][column])
 
     def __len__(self) -> int:
@@ -73,16 +73,22 @@ class Matrix(ABC):
 
     @property
     def float32(self) -> "Matrix":
-        """A quicker, less exact copy, or the matrix itself."""
+        """A quicker, less exact copy for the solver to try first, or else the matrix itself."""
         return self
 
     @property
     def identity(self) -> Array:
-        """A number for each point, equal only where the points are known to be equal."""
+        """A number for each point, equal only where the points are known to be equal.
+
+        The solver uses it to merge duplicates into one variable.
+        """
         return np.arange(len(self))
 
     def revisit_cost(self, rows: int) -> float:
-        """Nanoseconds for each value in a product, if this many rows are used again and again."""
+        """Nanoseconds for each value in a product, if this many rows are used again and again.
+
+        The solver weighs this against `compute_cost`, to decide when to leave out settled points.
+        """
         return 0.0
 
     def compute_cost(self) -> float:
@@ -98,6 +104,7 @@ class Stored(Matrix):
         self.diagonal = values.diagonal().copy()
 
     def block(self, rows: Array, columns: Array) -> Array:
+        """K[rows, columns]. For many columns, it is quicker to copy whole rows first."""
         if PICKING_SLOWDOWN * len(columns) > len(self):
             whole_rows = self.values.take(rows, axis=0)
             return whole_rows.take(columns, axis=1)
@@ -105,9 +112,11 @@ class Stored(Matrix):
         return np.asarray(self.values.take(flat_positions))
 
     def square(self, rows: Array) -> Array:
+        """K[rows, rows]. The whole matrix is handed out without a copy, since it is read-only."""
         return self.values if is_everything(rows, len(self)) else self.block(rows, rows)
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
+        """weights · K[rows, columns], in whichever of three ways is quickest for the shape."""
         if columns is not None and PICKING_SLOWDOWN * len(columns) < len(self):
             return np.asarray(weights @ self.block(rows, columns))
         if len(rows) > costs.WORTH_A_COPY * len(self):
@@ -119,7 +128,11 @@ class Stored(Matrix):
         return np.asarray(total if columns is None else total[columns])
 
     def subset(self, index: Array) -> Matrix:
-        """A copy if it is small. Repeated points get a view, whose `identity` reveals them."""
+        """The matrix of some points: a copy if they are few, and otherwise a view.
+
+        Repeated points always get a view, since its `identity` tells the solver that they are
+        equal.
+        """
         if len(index) > costs.SMALL or len(np.unique(index)) < len(index):
             return View(self, index)
         return Stored(self.square(index))
@@ -150,6 +163,7 @@ class View(Matrix):
         return self.whole.square(self.index[rows])
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
+        """weights · K[rows, columns], in which a repeated point's values are computed only once."""
         whole_rows, whole_weights = self._merged(rows, weights)
         if columns is None:
             # Only products with all the columns use the row cache, which repays a few extra ones.
@@ -161,17 +175,24 @@ class View(Matrix):
         return self.whole.product(whole_rows, whole_weights, whole_columns)[places]
 
     def _distinct(self, chosen: Array) -> tuple[Array, Array]:
-        """The distinct points of the whole behind ours, and the place of each of ours in them."""
+        """The distinct points of the whole that these points of the view stand for.
+
+        The second array gives, for each of `chosen`, its position in the first.
+        """
         return np.unique(self.index[chosen], return_inverse=True)
 
     def _merged(self, rows: Array, weights: Array) -> tuple[Array, Array]:
-        """Rows of the whole, each with the summed weights of its copies, unless those cancel."""
+        """The rows and weights of the same product in the whole, where no row may come twice.
+
+        The copies of a point have their weights summed. A row whose sum is zero is left out.
+        """
         whole_rows, places = self._distinct(rows)
         sums = np.bincount(places, weights, minlength=len(whole_rows))
         is_used = sums != 0
         return whole_rows[is_used], sums[is_used]
 
     def subset(self, index: Array) -> Matrix:
+        """The subset is taken from the whole, so that views of views do not pile up."""
         return self.whole.subset(self.index[index])
 
     @cached_property
@@ -187,6 +208,7 @@ class View(Matrix):
 
     @property
     def identity(self) -> Array:
+        """A number for each point, which is the same for copies of one point of the whole."""
         return self.whole.identity[self.index]
 
     def revisit_cost(self, rows: int) -> float:

@@ -3,6 +3,12 @@
 float32 is about three times as quick as float64. The diagonal is cheap to compute in both, so its
 errors serve as an estimate for the whole matrix. *Noise* is the rounding error of K[i, j], divided
 by √(K[i, i]·K[j, j]), which is the largest that the value itself can be.
+
+Terms:
+
+- To *narrow* points is to convert them to float32.
+- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
+  side, the rows or the columns, of a block of kernel values.
 """
 
 from math import inf
@@ -33,7 +39,7 @@ SAMPLE_POINTS = 48
 
 # They may be this many times as noisy as the diagonal. Long sums round by more than one ε, but by
 # less than the solver's final check allows.
-SAMPLE_SLACK = 12
+SAMPLE_NOISE_FACTOR = 12
 
 
 class Narrowing(NamedTuple):
@@ -68,6 +74,7 @@ def narrow(kernel: Kernel, side: Prepared, exact_diagonal: Array) -> Narrowing |
 
 
 def _relative_errors(rounded: Array, exact: Array) -> Array:
+    """Each diagonal value's error as a share of its size, where no size counts as nearly zero."""
     sizes = np.abs(exact)
     least_size = sizes.mean() * NEGLIGIBLE_SHARE + TINY
     return np.asarray(np.abs(rounded - exact) / np.maximum(sizes, least_size))
@@ -83,5 +90,5 @@ def _sample_agrees(
     rows = np.append(np.arange(0, len(radii), stride), radii.argmax())
     exact = block(kernel, side[rows], side[rows])
     rounded = block(kernel, estimate.side[rows], estimate.side[rows])
-    allowed_errors = SAMPLE_SLACK * estimate.worst_noise * np.outer(radii[rows], radii[rows])
+    allowed_errors = SAMPLE_NOISE_FACTOR * estimate.worst_noise * np.outer(radii[rows], radii[rows])
     return bool((np.abs(rounded - exact) <= allowed_errors).all())

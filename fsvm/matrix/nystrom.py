@@ -3,6 +3,13 @@
 Some of the points are chosen as *landmarks*. The features of a point are φ(x) = k(x, landmarks)·M,
 where the *mapping* M is such that M·Mᵀ is the pseudo-inverse of the landmarks' own kernel matrix.
 Then φ(x)·φ(y) is the kernel's value for x and y, once both are projected on the landmarks' span.
+
+Terms:
+
+- F is the matrix with a row φ(x) for each point.
+- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
+  side, the rows or the columns, of a block of kernel values.
+- A *tile* is a rectangle of the kernel matrix, small enough for the CPU's cache.
 """
 
 from collections.abc import Callable
@@ -35,10 +42,10 @@ ROWS_AT_ONCE = 2**14
 # A tile has at least this many rows, to repay the calls that compute it.
 LEAST_TILE_ROWS = 64
 
-# At worst, a descent holds this many copies of the rows of features that it is working on.
+# At worst, the solver holds this many copies of the rows of features that it is working on.
 COPIES_IN_A_DESCENT = 1.6
 
-# However little memory is allowed, a descent may hold this many rows for each feature. The free
+# However little memory is allowed, the solver may hold this many rows for each feature. The free
 # support vectors alone can be as many as the features.
 LEAST_ROWS_PER_FEATURE = 4
 
@@ -65,7 +72,10 @@ def whitening(landmark_matrix: Array) -> Whitening:
 
 @dataclass(frozen=True, eq=False)
 class Streamed(Features):
-    """Nyström's features, computed again whenever they are needed. `side` prepares some rows."""
+    """Nyström's features, computed again whenever they are needed, so as to take little memory.
+
+    `side(rows)` gives the points with those row numbers, prepared for the kernel.
+    """
 
     kernel: Kernel
     landmarks: Prepared
@@ -75,7 +85,7 @@ class Streamed(Features):
     most_rows: float = inf
 
     def times(self, w: Array) -> Array:
-        # F·w is k(x, landmarks)·(M·w), which never forms F.
+        """F·w, computed as k(x, landmarks)·(M·w), which never forms F."""
         landmark_coefficients = self.mapping @ w
 
         def tile_times(span: slice, values: Array) -> Array:
@@ -84,6 +94,7 @@ class Streamed(Features):
         return np.concatenate(self._over_tiles(np.arange(self.shape[0]), tile_times))
 
     def summed(self, weights: Array) -> Array:
+        """weights·F. Only rows of nonzero weight are computed, and M is applied to their sum."""
         used = np.flatnonzero(weights)
 
         def tile_sum(span: slice, values: Array) -> Array:
@@ -93,6 +104,7 @@ class Streamed(Features):
         return np.asarray(total @ self.mapping)
 
     def rows(self, chosen: Array) -> InMemory:
+        """The features of the chosen rows, computed and held in memory."""
         matrix = np.empty((len(chosen), self.shape[1]))
 
         def fill(span: slice, values: Array) -> Array:
@@ -119,7 +131,11 @@ class Streamed(Features):
     def _over_chunk(
         self, side: Prepared, offset: int, task: Callable[[slice, Array], Array]
     ) -> list[Array]:
-        """The same for the prepared points `side`, which begin at `offset` among those rows."""
+        """The result of `task` for each tile of k(side, landmarks), computed in threads.
+
+        The points `side` begin at `offset` among the rows that `_over_tiles` was given. Each span
+        is shifted by that much, so that `task` sees positions among all of those rows.
+        """
 
         def on_tile(span: slice) -> Array:
             values = block(self.kernel, side[span], self.landmarks)

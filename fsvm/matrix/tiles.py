@@ -2,7 +2,9 @@
 
 A *tile* is a rectangle of the kernel matrix, and a *band* is a run of consecutive rows. The points
 come `Prepared`, with all that the kernel needs of each. `cost` is always the nanoseconds that one
-value takes. Tiles depend on the data alone, so no result depends on the number of cores.
+value takes. A *side* is such a set of points, which gives the rows or the columns of a block.
+
+Tiles depend on the data alone, so no result depends on the number of cores.
 """
 
 from collections.abc import Callable, Sequence
@@ -19,7 +21,7 @@ from fsvm.matrix import threads
 
 T = TypeVar("T")
 
-# A tile's side is a multiple of this, which is how many float32 values fill a cache line.
+# A tile's width is a multiple of this, which is how many float32 values fill a cache line.
 ALIGNMENT = 16
 
 # A square matrix is cut into about this many bands, so that mirroring saves much of the work.
@@ -57,7 +59,10 @@ def _widest_tile(rows: int) -> int:
 
 
 def parallel_work(values: int, cost: float) -> float:
-    """The nanoseconds that threads could share. They can share no Python calls, for the GIL."""
+    """The nanoseconds of work that threads could share.
+
+    A kernel that calls Python for each value gives none, since the GIL lets only one thread run.
+    """
     return 0 if cost >= costs.PYTHON_CALL else values * cost
 
 
@@ -99,7 +104,7 @@ def kernel_square(kernel: Kernel, side: Prepared, cost: float) -> Array:
 
 
 def _square_tile_size(count: int, cost: float) -> int:
-    """The side of each tile in the square matrix of `count` points."""
+    """The height and width of each tile in the square matrix of `count` points."""
     size = round_up(count / SQUARE_BANDS, ALIGNMENT)
     size = min(max(size, LEAST_BAND_ROWS), costs.TILE_ROWS)
     if costs.DEAR < cost < costs.PYTHON_CALL:

@@ -4,6 +4,14 @@ It ends when the KKT gap is within the problem's tolerance, or when no step help
 state's errors may be out of date, but the last state's are not.
 
 `pair_steps` is the plain descent. An accelerator takes a descent, and gives a faster one.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
+- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
 """
 
 from collections.abc import Callable, Iterator
@@ -42,7 +50,7 @@ def pair_steps(problem: Problem, state: State) -> Iterator[State]:
 
 
 def _candidate_in_worst_group(problem: Problem, state: State) -> Maybe[Candidate]:
-    """`identify_candidate` for the ν forms, where weight may move only within a group."""
+    """The best pair in the group with the largest KKT gap. Weight may not move between groups."""
     group = max(problem.groups, key=partial(group_gap, state))
     # The points of other groups are made to look as if they could neither rise nor fall.
     rising = np.full(len(problem), np.inf)
@@ -53,7 +61,7 @@ def _candidate_in_worst_group(problem: Problem, state: State) -> Maybe[Candidate
 
 
 def until_pivot(last: float, states: Iterator[State]) -> Iterator[State]:
-    """The states up to the first that has made this many pivots."""
+    """The states up to and including the first whose count of pivots has reached `last`."""
     for state in states:
         yield state
         if state.pivots >= last:

@@ -32,7 +32,10 @@ def feasible(guess: Array, lower: Array, upper: Array, total: float) -> Array:
 
 
 def _snapped_to_bounds(beta: Array, lower: Array, upper: Array) -> Array:
-    """Put each weight that is within rounding of a bound on it, so that it does not look free."""
+    """Put each weight that is within rounding of a bound exactly on it.
+
+    Otherwise its point would be taken to lie on the margin, and would be used to find the bias.
+    """
     if not beta.any():
         return beta
     for bound in (lower, upper):

@@ -17,7 +17,7 @@ class Limits:
 
     Attributes:
         deadline: The reading of the monotonic clock at which to stop.
-        max_pivots: The most pivots that the solver may make.
+        max_pivots: The most pivots, or steps of SMO, that the solver may make.
         progress: Whether to show a progress bar.
         trace: A function that is called after every pivot, with the problem it was made in.
     """
@@ -49,6 +49,7 @@ class Limits:
 
 
 def _restarted(seconds: float, max_pivots: float, progress: bool, trace: Watcher | None) -> Limits:
+    """Unpickle `Limits`, with a deadline by this machine's clock."""
     return Limits(max_pivots=max_pivots, progress=progress, trace=trace).ending_in(seconds)
 
 

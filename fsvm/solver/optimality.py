@@ -7,7 +7,17 @@ The KKT conditions say that each group of variables has a *level*, which is minu
 
 So the errors of free points equal the level. The *lead* of a pair is the error of a point that can
 fall, minus that of one that can rise. A level exists exactly if no lead is positive, so the largest
-lead, the *KKT gap*, measures how far a state is from the optimum. problem.py has the other terms.
+lead, the *KKT gap*, measures how far a state is from the optimum.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A point's *error* is its prediction without the bias, minus its target.
+- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
+  holds them with −∞ where it is at its lower bound. They are equal at free weights.
+- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
+- A point's *radius* is its length in the kernel's space, √K[i, i].
 """
 
 import numpy as np
@@ -43,11 +53,18 @@ def levels(problem: Problem, state: State) -> tuple[float, ...]:
 
 
 def level(rising: Array, falling: Array) -> float:
-    """The mean error of the free points; with none, the middle of the range that the rest allow."""
+    """Minus the bias of one group, estimated from its errors.
+
+    At the optimum every free point's error equals the level, so their mean is taken. With no free
+    point, the KKT conditions say only that the level lies between the highest error that can fall
+    and the lowest that can rise. The midpoint is then taken, or the one end that exists.
+    """
     is_free = rising == falling
     if is_free.any():
         return float(rising[is_free].mean())
-    finite_ends = [end for end in (rising.min(), falling.max()) if np.isfinite(end)]
+    lowest_rising = rising.min()
+    highest_falling = falling.max()
+    finite_ends = [end for end in (lowest_rising, highest_falling) if np.isfinite(end)]
     if not finite_ends:
         return 0.0
     return float(sum(finite_ends) / len(finite_ends))
@@ -75,7 +92,7 @@ def rounding_bounds(problem: Problem, state: State) -> Array:
 
 
 def certain_gap(problem: Problem, state: State) -> float:
-    """The KKT gap if rounding had moved every error the wrong way."""
+    """The KKT gap if rounding had moved every error the wrong way. The true gap is no larger."""
     rounding = rounding_bounds(problem, state)
     rising = state.rising - rounding
     falling = state.falling + rounding
@@ -109,9 +126,11 @@ def attainable_gap(problem: Problem, state: State) -> float:
 
 
 def typical_noise(problem: Problem, beta: Array) -> float:
-    """The rounding in a typical point's error: its bound in float64, its likely size in float32.
+    """The rounding in a typical point's error, below which a lead means nothing.
 
-    For the bound, the roundings of all the terms add up. If they are independent, their squares do.
+    An error is a sum of terms, each with its own rounding. In float64 this is the worst case, in
+    which those roundings all add up. In float32 it is the likely size: the roundings are taken to
+    be independent, so their squares add up.
     """
     terms = problem.radii * np.abs(beta)
     size = terms.sum() if problem.noise == EPSILON else np.sqrt(terms @ terms)
@@ -127,6 +146,8 @@ def slack(problem: Problem, state: State) -> Array:
     """How far each error is from making its point part of a pair that leads.
 
     It is negative for a point that is in such a pair already, which is called a *violator*.
+
+    This is not the primal's slack ξ. Accelerators use it to tell which points they can leave out.
     """
     slacks = np.empty(len(problem))
     for group in problem.groups:

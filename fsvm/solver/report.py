@@ -90,7 +90,7 @@ class Report:
 
 def report(problem: Problem, state: State, status: Status) -> Report:
     """The report on a state, in the units of the final model."""
-    # ν-SVC's weights will be divided by its margin, and the objectives are quadratic in them.
+    # ν-SVC's coefficients will be divided by its margin, and objectives are quadratic in them.
     margin = decision_unit(problem, state)
     scale = margin if margin != 0 else 1.0
     return Report(
@@ -124,7 +124,10 @@ def combined_report(reports: Iterable[Report | None]) -> Report | None:
 
 
 def _severity(report: Report) -> int:
-    """Ctrl-C outranks every other ending, because the caller must raise it again."""
+    """A rank by which to pick the worst of many reports.
+
+    Ctrl-C outranks every other ending, because the caller must raise it again.
+    """
     if report.status == Status.INTERRUPTED:
         return 2
     return 0 if report.converged else 1
@@ -145,7 +148,7 @@ def outlier_description(diagonal: Array, rows: Array | None) -> str:
 
 
 def numerical_cause(diagonal: Array, rows: Array | None) -> str:
-    """What about these points is hard for floating point, or "" if nothing is."""
+    """What about these points is hard for floating point, or "", for a report's `cause`."""
     if description := outlier_description(diagonal, rows):
         return description
     largest = float(np.abs(diagonal).max())

@@ -3,7 +3,17 @@
 They walk through the points, so each leaves a bookmark on its candidate and finds it again in the
 next state. That keeps them pure: the same state always gives the same candidate.
 
-steps.py explains the *lead* of a pair, and optimality.py the *level* of the errors.
+Terms:
+
+- A *candidate* is a pair of points for the next *pivot*, which is one step of SMO.
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A point's *error* is its prediction without the bias, minus its target.
+- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
+  holds them with −∞ where it is at its lower bound. They are equal at free weights.
+- A pair's *lead* is the error of a point whose weight can fall, minus that of one whose weight can
+  rise. A pivot gains if the lead is positive.
+- The *level* is the error that free points share at the optimum, which is minus the bias.
 """
 
 from dataclasses import dataclass
@@ -28,7 +38,10 @@ LEAST_LEAD = 1 / 4
 
 
 def _violators(problem: Problem, state: State) -> Array:
-    """Which points break the KKT conditions. A KKT gap spans two, so each is allowed half."""
+    """Which points break the KKT conditions, by an error on the wrong side of the level.
+
+    The tolerance limits the difference of two errors, so each is allowed half of it.
+    """
     (level,) = levels(problem, state)
     allowance = problem.tolerance / 2
     return (state.rising < level - allowance) | (state.falling > level + allowance)
@@ -48,7 +61,10 @@ def _bookmark(state: State, first: Bookmark) -> Bookmark:
 
 
 def _depth(problem: Problem) -> float:
-    """The F# API's limit on a rule's search. Only a problem from `dual_problem` carries one."""
+    """How many failed visits in a row, or how many of Platt's passes, a rule may make.
+
+    This is the F# API's `depth`. Only a problem from `dual_problem` carries one.
+    """
     depth: int | None = getattr(problem, "depth", None)
     return inf if depth is None else depth
 
@@ -64,6 +80,7 @@ class SimpleRule:
     seed: int
 
     def __call__(self, problem: Problem, state: State) -> Maybe[Candidate]:
+        """The next point that breaks the KKT conditions and can pivot with its random partner."""
         violators = _violators(problem, state)
         if not violators.any():
             return Nothing
@@ -123,6 +140,7 @@ class PlattRule:
     seed: int
 
     def __call__(self, problem: Problem, state: State) -> Maybe[Candidate]:
+        """Platt's first heuristic: the next point of the pass that breaks the KKT conditions."""
         violators = _violators(problem, state)
         current = _bookmark(state, first=Pass())
         while current.number <= _depth(problem):
@@ -140,7 +158,11 @@ class PlattRule:
         return Nothing
 
     def _partner(self, problem: Problem, state: State, i: int) -> int | None:
-        """The free point whose error differs most; else any free point that works; else any."""
+        """Platt's second heuristic: a partner j with which i can pivot, or None if there is none.
+
+        The free point whose error differs most from i's promises the longest step, so it is tried
+        first. Next comes a random free point that can pivot with i, and last any that can.
+        """
         works = _can_pivot(problem, state, i, EVERY_POINT)
         free = np.flatnonzero(state.free)
         if len(free) > 1:

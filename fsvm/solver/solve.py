@@ -3,6 +3,14 @@
 The solver is plain SMO inside a chain of accelerators, as descent.py explains. It is a lazy stream
 of states, and knows nothing of clocks or Ctrl-C. The driver consumes that stream, stops when it
 must, and reports convergence only after a check in float64.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- An *accelerator* takes a descent, and gives a faster one.
 """
 
 from collections.abc import Iterator
@@ -99,7 +107,10 @@ def _drive(
 
 
 def _limited(descent: Descent, most_pivots: float) -> Descent:
-    """A descent of one pivot a state, ended when the whole run has made this many."""
+    """The descent, ended once the whole run has made `most_pivots` pivots.
+
+    It counts states, so the descent must yield exactly one for each pivot.
+    """
 
     def limited(problem: Problem, state: State) -> Iterator[State]:
         pivots_left = max(int(most_pivots) - state.pivots, 0)

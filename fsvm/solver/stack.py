@@ -1,8 +1,21 @@
 """Many small two-class problems, pivoted together. A row of each array is one problem.
 
 A pivot on 40 points costs what numpy's calls cost, so a thousand problems can share those calls.
-The notation is that of problem.py, the two steps are those of steps.py, and the test of the answer
-is that of optimality.py. Unlike those, the steps here change private arrays in place.
+The two steps are those of steps.py, and the test of the answer is that of optimality.py. Unlike
+those, the steps here change private arrays in place.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A point's *error* is its prediction without the bias, minus its target.
+- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
+  holds them with −∞ where it is at its lower bound. They are equal at free weights.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- A pair's *lead* is the error of a point whose weight can fall, minus that of one whose weight can
+  rise. A pivot gains if the lead is positive.
+- A pair's *curvature* is K[i, i] + K[j, j] − 2 K[i, j]. The best move is lead / curvature.
+- The *level* is the error that free points share at the optimum, which is minus the bias.
 """
 
 from collections.abc import Callable
@@ -80,7 +93,7 @@ def solve_together(stack: Stack, guess: Array, tolerance: float, limits: Limits)
 
 
 def _balanced(beta: Array) -> Array:
-    """The weights with the heavier class's made smaller, so that they sum to zero."""
+    """The weights with the heavier class's scaled down, since SMO must start from Σβ = 0."""
     positive = beta.clip(min=0).sum(axis=1, keepdims=True)
     negative = -beta.clip(max=0).sum(axis=1, keepdims=True)
     shares = np.minimum(positive, negative) / np.where(beta > 0, positive, negative)
@@ -123,6 +136,7 @@ class _Unfinished(NamedTuple):
     falling_mask: Array
 
     def only(self, is_kept: Array) -> "_Unfinished":
+        """The same arrays, for only the problems that are kept."""
         return _Unfinished._make(array[is_kept] for array in self)
 
 

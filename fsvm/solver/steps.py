@@ -1,6 +1,8 @@
 """Sequential minimal optimisation, as two pure steps.
 
-problem.py states the problem, in signed weights β = y·α, and calls its gradient the `errors`.
+The dual is written in signed *weights* β = y·α. Its gradient holds each point's *error*: the
+prediction without the bias, minus the target. A state has the errors twice. `rising` has +∞ where a
+weight is at its upper bound and cannot rise, and `falling` has −∞ where one cannot fall.
 
 The weights must keep their sum, so the smallest possible move takes some weight from one point, j,
 and gives it to another, i. That is a *pivot*. Moving an amount s raises the dual objective by

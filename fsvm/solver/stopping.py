@@ -4,6 +4,16 @@ It has *stalled* if the KKT gap has long stopped falling. It is *ill-conditioned
 have grown so large that rounding swamps the errors.
 
 NaN fails every comparison. So a test here that must catch it is written as `not (all is well)`.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
+- A point's *radius* is its length in the kernel's space, √K[i, i].
+- A `Checked` state is one whose errors have been confirmed in float64.
 """
 
 from collections.abc import Iterator
@@ -111,6 +121,10 @@ def is_ill_conditioned(problem: Problem, state: State) -> bool:
 
 
 def _margin_has_collapsed(problem: Problem, state: State) -> bool:
-    """Whether ν-SVC's margin is down to rounding, and so is ‖w‖²/Σα, which can only fall."""
+    """Whether ν-SVC's margin is down to rounding, so that the classes cannot be told apart.
+
+    The margin is only estimated until the run ends, and may recover. So ‖w‖²/Σα, the support
+    vectors' mean margin, must be that small too. No step ever raises it.
+    """
     mean_margin = abs(state.beta @ state.errors) / state.alpha.sum()
     return bool(max(mean_margin, decision_unit(problem, state)) < least_margin(problem, state.beta))

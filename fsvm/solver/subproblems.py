@@ -3,6 +3,14 @@
 The held weights only add a constant to each error, and a state carries its errors with it. So a
 descent can go on in the subproblem without knowing of them. Working sets and shrinking both do so.
 `chosen` always holds the positions of the variables that move, in increasing order.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A point's *error* is its prediction without the bias, minus its target.
+- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
+  holds them with −∞ where it is at its lower bound. They are equal at free weights.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
 """
 
 import numpy as np
@@ -15,7 +23,7 @@ from fsvm.solver.problem import Problem, State, read_only
 def subproblem(
     problem: Problem, chosen: Array, matrix: Matrix | Array, tolerance: float
 ) -> Problem:
-    """The problem in the chosen variables, whose matrix is given."""
+    """The problem in the chosen variables. `matrix` must be K among those variables alone."""
     return Problem(
         matrix=matrix,
         diagonal=problem.diagonal[chosen],
@@ -45,7 +53,10 @@ def patched(state: State, chosen: Array, solved: State, error_change: Array | fl
 
 
 def merged(problem: Problem, state: State, chosen: Array, solved: State) -> State:
-    """`patched`, with every error brought up to date by one matrix product."""
+    """The whole problem's state, once the chosen weights have moved to those of `solved`.
+
+    One matrix product brings the errors of the held variables up to date.
+    """
     move = solved.beta - state.beta[chosen]
     moved = np.flatnonzero(move)
     error_change = problem.matrix.product(chosen[moved], move[moved])

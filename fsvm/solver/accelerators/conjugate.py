@@ -1,7 +1,16 @@
 """A cheap move of all the free weights β: a few iterations of projected conjugate gradients.
 
 Each iteration costs one product with the Hessian, where the exact move must factorise it.
-free_weights.py says why such moves help.
+SMO changes two weights at a time, and settles many free weights slowly. One such move can do the
+work of many of its steps.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- `free.membership` has a row for each group, with ones at its members and zeros elsewhere.
 """
 
 from functools import partial
@@ -27,7 +36,12 @@ def conjugate_move(problem: Problem, state: State) -> Maybe[State]:
 
 
 def _destination(free: FreeSubproblem, tolerance: float) -> Array:
-    """The weights after the longest share of the move that still gains once it is within bounds."""
+    """The new values of the free weights, or the old ones if no move improves the objective.
+
+    Conjugate gradients ignore the bounds, so their answer must be brought back within them, and
+    that can make it worse than not moving. If it does, ever shorter moves in the same direction are
+    tried, and the first that improves the objective is taken.
+    """
     move = _conjugate_gradients(free, tolerance)
     for share in BACKTRACKING:
         end = free.projected(free.beta + share * move)

@@ -4,6 +4,14 @@ Pair steps find out which weights are free. But they settle many free weights sl
 when the free points are nearly dependent, as with a linear kernel or a large C. With the others
 held at their bounds, the free weights face a plain quadratic, and one move can go where thousands
 of pivots would. newton.py finds that move exactly, and conjugate.py finds it cheaply.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
 """
 
 from collections.abc import Callable
@@ -43,10 +51,11 @@ class FreeSubproblem(NamedTuple):
         return -float(move @ (self.gradient + self.hessian @ move / 2))
 
     def projected(self, end: Array) -> Array:
-        """`end` brought within the bounds, with each group's sum as it was; or else `beta`.
+        """The weights `end`, brought within the bounds with each group's sum as it was.
 
         Clipping changes the sums. The weights still inside their bounds make up the difference
-        equally, which may take some of them outside, so the two steps alternate.
+        equally, which may take some of them outside, so the two steps alternate. If they do not
+        settle, the result is `beta`, which is no move at all.
         """
         for _ in range(PROJECTION_ROUNDS):
             end = end.clip(self.lower, self.upper)
@@ -81,8 +90,10 @@ def move_free_weights(
 
 
 def _free_subproblem(problem: Problem, state: State, free: Array, hessian: Array) -> FreeSubproblem:
+    """The quadratic that the weights at the positions `free` face while the others are held."""
     is_member = [(group.start <= free) & (free < group.stop) for group in problem.groups]
     membership = np.array([row for row in is_member if row.any()], dtype=float)
+    # At a free weight, `rising` is simply the error.
     errors = state.rising[free]
     group_means = membership @ errors / membership.sum(axis=1)
     return FreeSubproblem(

@@ -1,8 +1,9 @@
 """An exact move of all the free weights β: Newton's method, with an active set for the bounds.
 
-free_weights.py says why such moves help. Take the Cholesky factor L of the Hessian, and let
-root = L⁻ᵀ, so that root·rootᵀ = hessian⁻¹. Write a move as root·z. In the *whitened* coordinates z
-the Hessian is the identity, so:
+SMO settles many free weights slowly, and one such move can do the work of thousands of its steps.
+
+Take the Cholesky factor L of the Hessian, and let root = L⁻ᵀ, so that root·rootᵀ = hessian⁻¹. Write
+a move as root·z. In the *whitened* coordinates z the Hessian is the identity, so:
 
 - With no constraints, the Newton step is z = −rootᵀ·gradient.
 - A constraint a·move = 0 makes z orthogonal to the *normal* rootᵀ·a. The best step under that
@@ -10,6 +11,13 @@ the Hessian is the identity, so:
 
 Keeping a group's sum is such a constraint, and so is pinning a weight that has met its bound. So
 one factorisation serves the whole path, however many weights are pinned along it.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
+- `noise` is the relative rounding error of the kernel's values.
 """
 
 from functools import partial
@@ -37,7 +45,10 @@ def newton_move(problem: Problem, state: State) -> Maybe[State]:
 
 
 def _destination(free: FreeSubproblem, noise: float) -> Array:
-    """Go along the Newton move. A weight that meets its bound is pinned, and the others go on."""
+    """The new values of the free weights, at the end of the Newton move.
+
+    A weight that meets its bound on the way is pinned there, and the others go on without it.
+    """
     root = _inverse_root(_lifted(free.hessian), noise)
     if root is None:
         return free.beta

@@ -4,6 +4,16 @@ Kernel values are much cheaper in float32, but the errors that are built from th
 their true values. So no answer is believed until its errors have been confirmed in float64. Most
 points are so far from violating the KKT conditions that no drift could matter, and the check
 computes only the others again.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- A *violator* is a point in a pair that breaks the KKT conditions. A point's `slack` is how far its
+  error is from making it one, and is negative for a violator. It is not the primal's ξ.
+- *Noise* is rounding error. A problem's or a matrix's is relative to the size of K's values.
+- A `Checked` state is one whose errors have been confirmed in float64.
 """
 
 from collections.abc import Iterator
@@ -87,10 +97,10 @@ def checked(problem: Problem, state: State) -> Checked:
 
 
 def _rechecked(problem: Problem, state: State, drift: float) -> Checked:
-    """Compute again, in float64, every error that this much drift could have put on the wrong side.
+    """The state, with every error that could hide a KKT violation computed again in float64.
 
-    If those show more drift than was expected, more errors come into doubt, and so it repeats. The
-    rest are further from mattering than many times the drift, both expected and observed.
+    An error is in doubt unless its slack is many times the `drift`. If the new values show more
+    drift than was expected, more errors come into doubt, and so the check repeats.
     """
     if drift == inf:
         return Checked(*state_at(problem, state.beta, state.pivots))

@@ -4,6 +4,16 @@ Late in a run the same few free weights β move again and again, and each time a
 used to update errors that no longer matter. A subproblem in the violators has shorter rows, but
 those must be computed first. So we shrink once the rows that were used again have cost a fair share
 of that. Costs here are in nanoseconds for each column of K.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- A *violator* is a point in a pair that breaks the KKT conditions. A point's `slack` is how far its
+  error is from making it one, and is negative for a violator. It is not the primal's ξ.
+- A row of K is *revisited* when a weight that was already free moves again.
 """
 
 from collections.abc import Iterator

@@ -2,6 +2,16 @@
 
 If C is small, most support vectors end *saturated*, with α at its bound C. SMO would spend a pivot
 on every two of them. So we guess which they are from a crude model, and begin with them there.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A point's *error* is its prediction without the bias, minus its target.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- A pair's *lead* is the error of a point whose weight can fall, minus that of one whose weight can
+  rise. A pivot gains if the lead is positive.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- A point's *capacity* is the most that its α may be, which is its own C.
 """
 
 from collections.abc import Iterator
@@ -75,7 +85,7 @@ def _is_c_svc(problem: Problem, state: State) -> bool:
 
 
 def _saturated(problem: Problem, state: State) -> State:
-    """The best of the trial guesses, if it is better than `state`."""
+    """The best of several guesses at which points end with α = C, or `state` if that is better."""
     labels = problem.targets
     trials = _trials(problem, margins=labels * _crude_outputs(problem, state))
     errors = trials @ problem.matrix - labels
@@ -87,7 +97,11 @@ def _saturated(problem: Problem, state: State) -> State:
 
 
 def _crude_outputs(problem: Problem, state: State) -> Array:
-    """The outputs of the state's own model; with none, of w = the difference of the class means."""
+    """Rough decision values, without a bias, by which to rank the points' margins.
+
+    They are those of the state's own model. If its weights are all zero, they are those of the w
+    that joins the means of the two classes.
+    """
     if state.beta.any():
         return np.asarray(state.errors + problem.targets)
     difference_of_means = problem.upper / problem.upper.sum() - problem.lower / problem.lower.sum()

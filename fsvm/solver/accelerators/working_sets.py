@@ -3,6 +3,20 @@
 Each round takes a few hundred variables, the *working set*, as a small problem of their own. It
 descends on that, and then brings every error up to date with one matrix product. So the time goes
 to BLAS, and not to Python.
+
+Terms:
+
+- A *weight* is a signed dual coefficient β, which is y·α for two classes.
+- A weight is *free* if it is strictly between its bounds.
+- A point's *error* is its prediction without the bias, minus its target.
+- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
+  holds them with −∞ where it is at its lower bound. They are equal at free weights.
+- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
+- A *violator* is a point in a pair that breaks the KKT conditions. A point's `slack` is how far its
+  error is from making it one, and is negative for a violator. It is not the primal's ξ.
 """
 
 from collections.abc import Iterator
@@ -97,7 +111,10 @@ def _after_one_round(descent: Descent, small: Problem, first: State) -> State:
 
 
 def rows_to_move(state: State, violators: int) -> int:
-    """A guess at how many weights β have yet to move: the free, and a quarter of the violators."""
+    """A guess at how many weights β have yet to move: the free, and a quarter of the violators.
+
+    Each will need its row of K, so this measures the work that is left.
+    """
     return min(violators, int(np.count_nonzero(state.free)) + violators // 4)
 
 
@@ -131,14 +148,16 @@ def _with_adapted_size(
 def _working_set(
     problem: Problem, state: State, previous: Array, plan: WorkingSetPlan, violators: int
 ) -> Array:
-    """Violators from both ends of each group, then the newest of `previous` that are still free.
+    """The positions of the next working set: new violators first, then some of the last set.
 
-    Up to half of the set is kept in that way, since free weights must move again whenever others
-    do. A group's two ends are the lowest errors that can rise and the highest that can fall.
+    The worst violators are at a group's two *ends*: the lowest errors that can rise, and the
+    highest that can fall. Up to half of the set is kept from `previous`, which lists its newest
+    members first. Only free weights are kept, since they must move again whenever others do.
     """
     is_still_free = state.rising[previous] == state.falling[previous]
     kept = previous[is_still_free][: plan.size // 2]
-    count_per_end = (plan.size - len(kept)) // (2 * len(problem.groups))
+    end_count = 2 * len(problem.groups)
+    count_per_end = (plan.size - len(kept)) // end_count
     # The sample is spread no wider than the violators go.
     spread = max(min(plan.spread, violators / plan.size), 1)
     pool_per_end = int(count_per_end * spread)

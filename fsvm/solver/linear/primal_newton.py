@@ -1,7 +1,10 @@
 """The direction of a Newton step in the hyperplane (w, b), on the primal of a proximal step.
 
-proximal.py explains that primal and its step size σ. Only the *free* rows give it curvature: those
-whose coefficients are not clipped. If R holds the features of those m rows, the Hessian is
+A *proximal step* minimises the SVM's dual plus ‖β − previous β‖² / 2σ, for a step size σ. That
+makes its primal smooth enough for Newton's method.
+
+Only the *free* rows give it curvature: those whose coefficients β are strictly within their
+bounds. If R holds the features of those m rows, the Hessian is
 
     ⎡ I + σ·RᵀR   σ·Rᵀ1 ⎤
     ⎣ σ·1ᵀR       σ·m   ⎦
@@ -11,6 +14,10 @@ Eliminating b leaves a system in w alone. With C for the rows of R less their me
     (I + σ·CᵀC)·Δw = mean·(gradient in b) − (gradient in w)
 
 It is solved in whichever of three ways suits the shape of R.
+
+Terms:
+
+- For features R, `times(w)` is R·w, `summed(v)` is v·R, and `column_products()` is RᵀR.
 """
 
 from typing import NamedTuple

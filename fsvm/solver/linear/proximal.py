@@ -16,6 +16,11 @@ Wang, Tang, Wang and Chen, 2019).
 
 Until the optimum, a hyperplane's own w differs from β·F, which is called `dual_w` here. The
 *residuals* F·w + b − t are the hyperplane's, and the *errors* F·dual_w − t are the dual's gradient.
+
+Terms:
+
+- A coefficient is *free* if it is strictly between its bounds. Its *box width* is upper − lower.
+- A row is *held* if its coefficient is kept fixed for a step, to save work.
 """
 
 from collections.abc import Generator, Iterator
@@ -96,7 +101,11 @@ class FeatureProblem:
         return np.asarray(self.features.times(w) + b - self.targets)
 
     def kkt_gap(self, beta: Array, errors: Array) -> float:
-        """The highest error whose coefficient can fall, less the lowest whose one can rise."""
+        """How far β is from optimal. At the optimum this is zero or less.
+
+        It is the highest error whose coefficient can fall, less the lowest whose coefficient can
+        rise.
+        """
         highest = errors.max(where=beta > self.lower, initial=-np.inf)
         lowest = errors.min(where=beta < self.upper, initial=np.inf)
         return float(highest - lowest)

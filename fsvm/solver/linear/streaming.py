@@ -2,7 +2,15 @@
 
 A sample gives a hyperplane. Rows far from its margin are held at the bounds that it implies, and
 those near it are solved in memory. One pass then finds any row that was held wrongly, and another
-round begins. proximal.py explains the steps and the notation.
+round begins.
+
+Terms:
+
+- A *proximal step* minimises the SVM's dual plus ‖β − previous β‖² / 2σ, for a step size σ.
+- A row's *error* is its prediction without the bias, less its target. Its *residual* has the bias.
+- A coefficient β is *free* if it is strictly between its bounds.
+- `dual_w` is the w that the coefficients give, β·F. Until the optimum, the hyperplane's differs.
+- A generator here yields None to give the caller a chance to stop the run.
 """
 
 from collections.abc import Generator, Iterator

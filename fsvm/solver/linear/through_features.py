@@ -3,6 +3,14 @@
 It takes proximal steps on the dual, with a growing step size σ. Each is solved as a primal problem,
 in the hyperplane (w, b), so its cost grows with the rows and not with their square. proximal.py
 explains the steps, and this file turns them into the solver's states.
+
+Terms:
+
+- F has a row of features for each point.
+- A *proximal step* minimises the dual plus ‖β − previous β‖² / 2σ.
+- A *descent* is a function from a problem and a state to a stream of ever better states.
+- A *pivot* is one step of SMO, which moves weight from one point to another.
+- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
 """
 
 from collections.abc import Generator, Iterator
@@ -49,6 +57,7 @@ def _suits(problem: Problem, features: Features, state: State) -> bool:
 
 
 def _is_optimal(problem: Problem, state: State) -> bool:
+    """Whether the KKT gap is within the tolerance, or as small as rounding lets it be."""
     return kkt_gap(problem, state) <= attainable_gap(problem, state)
 
 
