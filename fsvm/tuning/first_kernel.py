@@ -122,15 +122,20 @@ def _each_scaled(amounts: list[Key], roles: Roles) -> Kernel:
 
 
 def _equally_scaled(amounts: list[Key], categories: list[Key]) -> Kernel:
-    """Much like a random forest's kernel. With few parameters, it holds up on noisy tables."""
+    """exp(−rate·(Σ|xᵢ − yᵢ| over the amounts + the number of categories that differ)).
+
+    Every column counts equally. With so few parameters to tune, it holds up on noisy tables.
+    """
     rate = EQUAL_SCALES_RATE / (len(amounts) + len(categories))
     factors = []
     if amounts:
         factors.append(laplacian(_rounded(rate)).on(_columns(*amounts)))
     if len(categories) > 1:
+        # hamming(width) is exp(−mismatches / width).
         factors.append(hamming(_rounded(1 / rate)).on(_columns(*categories)))
     elif categories:
-        # Given one column, hamming would compare its letters. This is hamming times a constant.
+        # Given one column, hamming would compare its letters. overlap is 1 for equal levels and 0
+        # for others, so this is exp(rate) or 1, which is the same but for a constant factor.
         factors.append((_rounded(np.expm1(rate)) * overlap + 1.0).on(_columns(*categories)))
     # The factor 1.0 is a parameter, by which tuning can weigh this summand.
     kernel = 1.0 * factors[0]
