@@ -102,9 +102,15 @@ class MulticlassLearner(Combinator[Multiclass]):
     def _train_parts(
         self, learner: Learner[Model], data: Data, class_count: int, start: Multiclass | None
     ) -> Fused | Separate:
-        """The parts, for data whose targets are codes. Only a bare task's can be fused."""
+        """Train a binary model, or part, for each subproblem. The targets are class numbers.
+
+        If the learner is a `Task` with nothing wrapped around it, its parts are plain machines with
+        one kernel. They are then fused, so as to share their support vectors.
+        """
         subproblems = self.subproblems(class_count)
         if start is not None:
+            # A blank part is the placeholder for one that Ctrl-C kept from training. It has no
+            # solution to resume, nor even the learner's kernel, so its subproblem starts afresh.
             subproblems = [
                 subproblem if is_blank(part) else subproblem.resuming(part)
                 for subproblem, part in zip(subproblems, start.models, strict=True)

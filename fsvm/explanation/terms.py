@@ -49,7 +49,8 @@ def terms_of(machine: Machine, point: Points) -> dict[Key, float]:
 def summands(kernel: Kernel) -> list[Kernel | float]:
     """Kernels and constants that add up to this one. A named part stays whole.
 
-    A factor or a feature around a sum is applied to each of its summands.
+    So `2 * (k + l)` gives `2 * k` and `2 * l`, and `(k + l).on(f)` gives `k.on(f)` and `l.on(f)`.
+    A named part, from `kernel.named(name)`, is a `Prefixed`.
     """
     match kernel:
         case Sum(parts):
@@ -67,6 +68,7 @@ def summands(kernel: Kernel) -> list[Kernel | float]:
 
 
 def _terms_of_summand(summand: Kernel | float, machine: Machine, point: Points) -> list[_Term]:
+    """The summand's share of the decision: a term for each column if it can be split, else one."""
     if not isinstance(summand, Kernel):
         return [_Term("constant", summand * float(machine.coefficients.sum()))]
     if is_linear(summand) and not _stays_whole(summand):
@@ -76,7 +78,7 @@ def _terms_of_summand(summand: Kernel | float, machine: Machine, point: Points) 
 
 
 def _core(summand: Kernel) -> Kernel:
-    """The kernel that is left when the factors and features around it are taken off."""
+    """The kernel without its outer factors and features: `k`, for `2 * k.on(feature)`."""
     return _core(summand.kernel) if isinstance(summand, Scale | On) else summand
 
 
@@ -105,6 +107,7 @@ def _terms_by_column(summand: Kernel, machine: Machine, point: Points) -> Iterat
     image = dense(phi.encode(point).matrix)[0]
     amounts = (w * image).tolist()
     for name, coordinate in phi.sources(point, own_name):
+        # A column that no support vector uses may have no coordinate in φ, and adds nothing.
         amount = 0.0 if coordinate is None else amounts[coordinate]
         yield _Term(name, amount, column_of=summand)
 

@@ -17,6 +17,8 @@ ratios aᵢ = √(Fₓₓ(i − 1, i − 1) / Fₓₓ(i, i)) of x, and likewise 
 An anti-diagonal is the cells with one value of i + j. They do not depend on each other, so each
 anti-diagonal is computed at once, for many pairs of series. Along it j falls as i rises, so y is
 held backwards, and the steps of both series are then plain slices.
+
+A *channel* is one of the numbers that a series has at each step.
 """
 
 import math
@@ -206,13 +208,16 @@ class Alignment(Measure):
         return float(self.block(rows[:1], rows[1:], TwoPoints(x, y))[0, 0])
 
     def stored(self, point: Point, readers: Sequence[Reader]) -> Point:
+        """The series as a plain array, which a saved model can hold."""
         return as_series(point)
 
     def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Rows]:
+        """How to prepare series. The ratios depend on one series alone, so are found only once."""
         read_series = series_reader(reference)
         return lambda points: _with_ratios(map_points(read_series, points), self.sigma)
 
     def block(self, left: Rows, right: Rows, pair: Pair) -> Array:
+        """G for each series on the left against each on the right, in batches of pairs."""
         xs = _as_batch(left)
         ys = _as_batch(right)
         pair_count = len(left) * len(right)

@@ -1,7 +1,9 @@
 """Families of kernels: a formula and its parameters, curried as `radial_bias(σ)(x)(y)`.
 
-A formula is a function `formula(pair, parameters...)`, and evaluation/measure.py says what its pair
-is. `kernel_family` turns it into a family, which takes the parameters and gives a `Member`: the
+A formula is a function `formula(pair, parameters...)`. Its *pair* stands for two points, or two
+sets of points, and gives *measures* between them, such as `pair.dot` (see evaluation/measure.py).
+
+`kernel_family` turns it into a family, which takes the parameters and gives a `Member`: the
 formula together with those arguments. An annotation on a parameter says how to check its argument.
 """
 
@@ -158,6 +160,7 @@ class Member(Kernel):
             return checking_pair.checked(self.formula(checking_pair, **self.arguments))
 
     def all_parameters(self) -> Iterator[Parameter]:
+        """The arguments that are numbers, each marked with whether `tune` may move it."""
         for name, value in self.arguments.items():
             if is_parameter(value):
                 declaration = _declarations(self.formula)[name]
@@ -169,11 +172,13 @@ class Member(Kernel):
                 )
 
     def with_values(self, numbers: Iterator[float]) -> "Member":
+        """The kernel with the next of these numbers for each parameter, checked afresh."""
         changes = {parameter.name: next(numbers) for parameter in self.all_parameters()}
         return member(self.formula, {**self.arguments, **changes})
 
     @property
     def diagonal_bounds_rounding(self) -> bool:
+        """Whether k(x, x) alone can show that float32 is precise enough for training."""
         return self.formula not in _SATURATING
 
     def __getattr__(self, name: str) -> Any:
@@ -194,6 +199,7 @@ class Member(Kernel):
         return hash((self.formula, *self.arguments.values()))
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
+        """The family has taken the formula's name, so pickle must find it at `name.formula`."""
         formula = for_pickle(self.formula, "formula", int(protocol))
         return member, (formula, self.arguments)
 

@@ -5,7 +5,11 @@ that is not negative. Each of those forms is a small dataclass here, which holds
 `2 * dot + 1` is the tree `Offset(Scale(2, dot), 1)`, which can be compared, printed and saved.
 
 The leaves of the tree are the members of families (family.py) and users' own functions. Each node
-has one method that computes, `evaluate(pair)`. evaluation/measure.py says what a pair is.
+has one method that computes, `evaluate(pair)`.
+
+A *pair* stands for the two *sides* that are compared, each of which is a point or a set of points.
+It gives *measures*, which are quantities between them, such as `pair.dot`. A *feature* maps a point
+to another. evaluation/measure.py defines all three.
 """
 
 import inspect
@@ -314,6 +318,7 @@ class Prefixed(Kernel):
         return self.kernel.evaluate(pair)
 
     def all_parameters(self) -> Iterator[Parameter]:
+        """The inner parameters with the prefix. Repeats are numbered first, within this part."""
         inner = numbered(self.kernel.all_parameters())
         return (each._replace(name=f"{self.name}_{each.name}") for each in inner)
 

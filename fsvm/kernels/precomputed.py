@@ -24,7 +24,7 @@ VALUES_HASHED = 7
 
 
 class RowLookup(Measure):
-    """A measure whose points are row numbers, below `size`."""
+    """A measure, or quantity between two points, whose points are row numbers below `size`."""
 
     @property
     @abstractmethod
@@ -52,6 +52,7 @@ class RowLookup(Measure):
         return costs.LOOKUP
 
     def narrowed(self, rows: Array) -> Array:
+        """Other measures convert their points to float32 here, but row numbers stay integers."""
         return rows
 
 

@@ -23,6 +23,7 @@ class Substrings(Feature):
         return Counter(x[start : start + self.length] for start in starts)
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        """How to count in a set of strings. No count depends on the training set, `reference`."""
         return lambda points: as_bags(map(self, each_point(points)))
 
 

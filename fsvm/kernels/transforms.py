@@ -48,6 +48,7 @@ class Normalized(Kernel):
     kernel: Kernel
 
     def evaluate(self, pair: Pair) -> Values:
+        # These are k(x, x) and k(y, y), the squared lengths in the feature space.
         left_square, right_square = pair.selves(self.kernel)
         left_factor = inverse_length(left_square)
         right_factor = inverse_length(right_square)

@@ -328,6 +328,7 @@ def tanimoto(pair: Pair) -> Values:
         >>> tanimoto([1, 1, 0], [1, 0, 0])
         0.5
     """
+    # These are x·x and y·y.
     left_square, right_square = pair.selves(dot)
     union = left_square + right_square - pair.dot
     are_both_zero = union == 0

@@ -155,7 +155,10 @@ def _whole_matrix_fits(count: int, cache_mb: float) -> bool:
 
 
 def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matrix:
-    """A matrix that is made of the kernel's own values."""
+    """Choose among `ByRows`, `Stored` and `Computed`, for a kernel that is not linear.
+
+    The table at the top says which suits what. `side` is the points, prepared for the kernel.
+    """
     side, _ = prepare(kernel, points)
     count = len(side)
     _warn_if_fit_is_slow(kernel, side)
@@ -163,6 +166,7 @@ def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) 
     _warn_if_negative(kernel, self_products)
     computed = Computed(kernel, side, self_products, Allowance(cache_mb))
     if side.cost >= costs.PYTHON_CALL:
+        # `ByRows` remembers rows by itself, outside the allowance, in up to half of `cache_mb`.
         return ByRows(computed, cache_bytes=cache_mb * 1e6 / 2)
     if count <= store and _whole_matrix_fits(count, cache_mb):
         values = tiles.kernel_square(kernel, side, computed.cost)

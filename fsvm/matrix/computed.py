@@ -118,7 +118,8 @@ class Computed(Matrix):
     def _add_band(self, total: Array, rows: Array, weights: Array, slots: Array) -> None:
         """Add weights · K[rows] to `total`. `slots` says where the cache has each row, if it has.
 
-        The other rows are computed, and those that deserve it are cached in passing.
+        The other rows are computed, and those that deserve it are cached in passing. The rows are
+        one band, which is cut by columns into tiles that threads can share.
         """
         cache = self._cache
         is_cached = slots != ABSENT
@@ -127,6 +128,8 @@ class Computed(Matrix):
 
         is_to_keep = ~is_cached & self._deserve_caching(rows)
         is_to_discard = ~is_cached & ~is_to_keep
+        # `vacate` spares every slot that the last `find` gave, so those of this band and of later
+        # ones stay valid. It may thus give too few slots, and the rows left over are not kept.
         free_slots = cache.vacate(int(is_to_keep.sum()))
         # The rows to keep come first, so the top of each tile is what goes into the cache.
         new = np.concatenate([np.flatnonzero(is_to_keep), np.flatnonzero(is_to_discard)])
@@ -150,6 +153,7 @@ class Computed(Matrix):
 
     def _deserve_caching(self, rows: Array) -> Array:
         """Which rows to keep. Many are used only once, so a cheap one waits for a second use."""
+        # The cache's `find` counts the uses, and has already counted this one.
         least_uses = 1 if self.side.cost > costs.KEEP_AT_ONCE else 2
         return self._cache.uses[rows] >= least_uses
 

@@ -74,13 +74,13 @@ def whitening(landmark_matrix: Array) -> Whitening:
 class Streamed(Features):
     """Nyström's features, computed again whenever they are needed, so as to take little memory.
 
-    `side(rows)` gives the points with those row numbers, prepared for the kernel.
+    `prepare_rows(rows)` gives the points with those row numbers, prepared for the kernel.
     """
 
     kernel: Kernel
     landmarks: Prepared
     mapping: Array
-    side: Callable[[Array], Prepared]
+    prepare_rows: Callable[[Array], Prepared]
     shape: tuple[int, int]
     most_rows: float = inf
 
@@ -125,16 +125,16 @@ class Streamed(Features):
         """`task(span, k(rows[span], landmarks))` for consecutive spans that cover the rows."""
         results = []
         for chunk in spans(len(rows), ROWS_AT_ONCE):
-            results += self._over_chunk(self.side(rows[chunk]), chunk.start, task)
+            results += self._over_chunk(self.prepare_rows(rows[chunk]), chunk.start, task)
         return results
 
     def _over_chunk(
         self, side: Prepared, offset: int, task: Callable[[slice, Array], Array]
     ) -> list[Array]:
-        """The result of `task` for each tile of k(side, landmarks), computed in threads.
+        """`task(span, values)` for each tile of k(side, landmarks), in threads but kept in order.
 
-        The points `side` begin at `offset` among the rows that `_over_tiles` was given. Each span
-        is shifted by that much, so that `task` sees positions among all of those rows.
+        `side` is one chunk of a longer list of points, and begins at position `offset` of that
+        list. `span` is a tile's positions in the whole list, and `values` are its kernel values.
         """
 
         def on_tile(span: slice) -> Array:
@@ -144,8 +144,10 @@ class Streamed(Features):
         landmark_count = len(self.mapping)
         # TILE_VALUES counts values in float32, and these take twice the room.
         height = max(costs.TILE_VALUES // 2 // landmark_count, LEAST_TILE_ROWS)
-        work = costs.FLOAT64 * tiles.parallel_work(len(side) * landmark_count, self.landmarks.cost)
-        return threads.mapped(on_tile, spans(len(side), height), work)
+        value_count = len(side) * landmark_count
+        # The estimated time decides whether threads are worth starting.
+        nanoseconds = costs.FLOAT64 * tiles.parallel_work(value_count, self.landmarks.cost)
+        return threads.mapped(on_tile, spans(len(side), height), nanoseconds)
 
 
 def nystrom(
@@ -175,10 +177,10 @@ def nystrom(
     # An array of numbers may be on disk, and is quick to prepare again. Other points are slow to
     # prepare, so that is done once for them all.
     is_numeric_array = isinstance(points, np.ndarray) and points.dtype != object
-    side = prepare_rows if is_numeric_array else encode(points).__getitem__
+    side_of_rows = prepare_rows if is_numeric_array else encode(points).__getitem__
     rows_that_fit = int(cache_mb * 1e6 / (row_bytes * COPIES_IN_A_DESCENT))
     most_rows = max(rows_that_fit, LEAST_ROWS_PER_FEATURE * width)
-    streamed = Streamed(kernel, landmarks, mapping, side, shape, most_rows)
+    streamed = Streamed(kernel, landmarks, mapping, side_of_rows, shape, most_rows)
     diagonal = require_finite(kernel, streamed.squared_norms())
     return Factored(streamed, diagonal), mapping
 

@@ -1,7 +1,14 @@
-"""Measures that sum a term over the coordinates, Σᵢ term(xᵢ, yᵢ). measure.py defines a measure.
+"""Measures that sum a term over the coordinates, Σᵢ term(xᵢ, yᵢ).
 
 Unlike a dot product, such a sum cannot be a matrix product. Dense rows are compared one coordinate
 at a time, for all pairs at once. Sparse rows need work only in the columns where both have a value.
+
+Terms:
+
+- A *measure* is a quantity between two points. A *block* is its matrix between two sets of points.
+- The *reference* points are those that others will be compared with, such as the training points.
+- An *encoder* is a function that turns points into rows, in the same columns as the reference.
+- A *cost* is the nanoseconds that one entry of a block takes.
 """
 
 from collections.abc import Callable, Iterator, Set
@@ -71,7 +78,10 @@ class _Coordinatewise(Measure):
         return _sums_over_all_columns(self.term, left, cast(Array, right))
 
     def diagonal(self, rows: DenseOrSparse) -> Array:
-        """In float32, against a copy that rounding has moved, so that the harm can be judged."""
+        """Each row against itself. In float32, against a copy that is off by one rounding.
+
+        Training compares k(x, x) in the two precisions, to judge whether float32 is good enough.
+        """
         values = stored_values(rows)
         others = values * (1 + EPSILON_32) if rows.dtype == np.float32 else values
         return row_sums(with_stored_values(rows, self.term(values, others)))
@@ -104,6 +114,7 @@ def _sums_over_all_columns(term: Term, left: Array, right: Array) -> Array:
 def _block_of_sparse_rows(term: Term, left: Sparse, right: Sparse) -> Array:
     """The block between sparse rows, by whichever of the two methods should be quicker."""
     used = np.union1d(left.indices, right.indices)
+    # `only_columns` adds a last column for what it leaves out, which here is nothing, so it is 0.
     left = only_columns(left, used)
     right = only_columns(right, used)
     left_values_per_column = np.bincount(left.indices, minlength=left.shape[1])

@@ -1,8 +1,15 @@
-"""Dot products and squared distances, each as one matrix product. measure.py defines a measure.
+"""Dot products and squared distances, each as one matrix product.
 
 A block of squared distances comes from the expansion ‖x − y‖² = ‖x‖² + ‖y‖² − 2·x·y. That is many
 times quicker than subtracting every pair, but it cancels digits when a distance is small beside the
 norms. So dense points are centred first, and the distances that still suffer are recomputed.
+
+Terms:
+
+- A *measure* is a quantity between two points. Those with one `space` share their prepared rows.
+- A *block* is a measure between two sets of points, and a *diagonal* is each point against itself.
+- The *reference* points are those that others will be compared with, such as the training points.
+- An *encoder* is a function that prepares points, as `Vectors`, to be compared with the reference.
 """
 
 from collections.abc import Callable, Hashable, Set
@@ -97,7 +104,11 @@ def _dense_encoder(
 def _sparse_encoder(
     reference: Sparse, to_vectors: ToVectors, needs_dot: bool
 ) -> Callable[[Points], Vectors]:
-    """How to prepare sparse rows: in the columns that the reference uses, and dense if quicker."""
+    """How to prepare sparse rows: in the columns that the reference uses, and dense if quicker.
+
+    `only_columns` adds one last column, with the length of what a row has in all the other columns.
+    The reference is zero there, so dot products and distances against it stay exact.
+    """
     count = reference.shape[0]
     used = np.unique(reference.indices)
 
@@ -175,10 +186,14 @@ class _Distance(_Euclidean):
         return distances
 
     def clamped(self, values: Values) -> Values:
+        """Distances that rounding cannot have left below 0, since a formula may take their root."""
         return np.abs(values)
 
     def diagonal(self, rows: Vectors) -> Array:
-        """Zero. In float32, what rounding may make of zero, so that the harm can be judged."""
+        """Zero in float64. In float32, the error that the expansion may make in that zero.
+
+        Training compares k(x, x) in the two precisions, to judge whether float32 is good enough.
+        """
         relative_error = 2 * EPSILON_32 if rows.norms.dtype == np.float32 else 0
         return rows.norms * relative_error
 

@@ -1,7 +1,16 @@
-"""Users' own functions, as measures and features. measure.py says what those two are.
+"""Users' own functions, as measures and features.
 
 Nothing is known of such a function. So it gets points in the form that it met in training, its
 results are checked, and whatever it raises is blamed on it by name.
+
+Terms:
+
+- A *measure* is a quantity between two points. A *feature* maps a point to another, its *image*.
+- The *reference* points are those that others will be compared with, such as the training points.
+- An *encoder* puts points in the form that the function is to get. Its results are called *rows*.
+- A *layout* is the way that a set of points is held, such as an array, a table or sparse rows.
+- A *block* is the matrix between two sets of points, and a *diagonal* is each point against itself.
+- A *cost* is the nanoseconds that one value takes, and *narrowed* means converted to float32.
 """
 
 import hashlib
@@ -76,6 +85,7 @@ class NamedFunction:
         return {"function": self.function, "name": self.name}
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        """Old protocols cannot store a decorated function's dotted name, so they get a stand-in."""
         if int(protocol) >= DOTTED_NAMES_PROTOCOL:
             return super().__reduce_ex__(protocol)
         return type(self), (for_pickle(self.function, PLACE_IN_KERNEL, int(protocol)), self.name)
@@ -168,6 +178,7 @@ class PointwiseFunction(NamedFunction, Measure):
         return np.array([self.between(x, x) for x in rows])
 
     def cost(self, rows: Array) -> float:
+        """A marker, and not a time: each value is a Python call, so threads cannot help."""
         return costs.PYTHON_CALL
 
     def narrowed(self, rows: Array) -> Array:
@@ -234,6 +245,7 @@ class FeatureFunction(NamedFunction, Feature):
         return lambda points: self._images(layout.for_function(points))
 
     def both(self, x: Point, y: Point) -> tuple[Point, Point]:
+        """The images for `kernel(x, y)`. The function gets each point just as it was given."""
         return self(x), self(y)
 
     def _images(self, points: Points) -> Points:

@@ -10,6 +10,12 @@ A formula reads measures, such as distances, from a `Pair` (see measure.py). The
 
 Tuning evaluates many kernels on the same points, so it keeps the measures' matrices. Its sides
 hold `MeasuredRows`, from which step 3 reads a measure where it would otherwise compute it.
+
+Terms:
+
+- A *feature* maps a point to another, its *image*.
+- A *space* is a group of measures that want the points in the same form, and so share their *rows*.
+- The *reference* points are those that others will be compared with, such as the training points.
 """
 
 from collections.abc import Callable, Hashable, Mapping
@@ -158,7 +164,7 @@ class Prepared:
         return len(next(iter(self.features.values())))
 
     def narrowed(self) -> "Prepared":
-        """The same in float32, wherever that is possible."""
+        """These points in float32, which is quicker to train on, wherever that is possible."""
         spaces = {
             space: (measure, measure.narrowed(rows))
             for space, (measure, rows) in self.spaces.items()
@@ -180,7 +186,7 @@ Preparer: TypeAlias = Callable[[Points], Prepared]
 def prepare(kernel: Formula, reference: Points) -> tuple[Prepared, Preparer]:
     """The reference points prepared, and a function that prepares others to be compared with them.
 
-    The reference decides whatever both sides must agree on, such as the numbering of levels.
+    The reference decides whatever both sides must agree on, such as how categories are numbered.
     """
     with np.errstate(all="ignore"):
         return _prepare(needs_of(kernel), reference)
@@ -272,7 +278,7 @@ class _BlockPair(Pair):
         return self._images[feature]
 
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
-        """A column and a row, which broadcast against a block."""
+        """k(x, x) as a column and k(y, y) as a row, so that they broadcast against a block."""
         return self._left.diagonals[kernel][:, None], self._right.diagonals[kernel]
 
 

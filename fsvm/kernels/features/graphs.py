@@ -66,10 +66,15 @@ class Subtrees(Feature):
         return counts
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        """How to count in a set of graphs. Hashed keys need no training set, or `reference`."""
         return self._counted
 
     def stored(self, point: Point, readers: Sequence[Reader]) -> Point:
-        """A networkx graph as a pair (labels, edges), with only the attributes that are read."""
+        """A networkx graph as a pair (labels, edges), which a saved model can hold.
+
+        `readers` are all of the kernel's features and measures. Only the node attributes that
+        some `Subtrees` among them uses as its label are kept.
+        """
         if not _is_networkx(point):
             return point
         names = [reader.label for reader in readers if isinstance(reader, Subtrees)]

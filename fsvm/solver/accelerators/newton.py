@@ -108,6 +108,9 @@ def _inverse_root(hessian: Array, noise: float) -> Array | None:
 
     A ridge on the diagonal makes up for dependent points and for rounding. Independent roundings of
     the entries move an eigenvalue by about √n times one of them, so the ridge grows as √n.
+
+    `noise` is the relative error of one kernel value, and a curvature, which combines several, may
+    be off by CURVATURE_ROUNDINGS times that. Larger ridges are tried if the first does not suffice.
     """
     scales = np.diag(np.abs(hessian.diagonal()) + TINY) * len(hessian) ** 0.5
     first_ridge = max(LEAST_RIDGE, CURVATURE_ROUNDINGS * noise)

@@ -113,7 +113,10 @@ class FeatureProblem:
     def distances_from_free(self, beta: Array, residuals: Array) -> Array:
         """How far each residual must move before its coefficient leaves its bound.
 
-        It is not positive for a coefficient that is free already, or that is at the wrong bound.
+        A positive residual pushes its coefficient down, and a negative one pushes it up. So the
+        distance is the residual at the lower bound, and minus the residual at the upper bound. In
+        both cases it is negative if the push is away from the bound. A free coefficient gets
+        −|residual|, so that it always counts as near, and the more so the harder it is pushed.
         """
         unless_at_upper = np.where(beta == self.lower, residuals, -np.abs(residuals))
         return np.where(beta == self.upper, -residuals, unless_at_upper)
