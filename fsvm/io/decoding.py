@@ -6,7 +6,8 @@ as a faulty file.
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from fsvm._base.errors import FormatError, require
 from fsvm._base.matrices import Sparse
 from fsvm._base.schema import KINDS, expect, fits
 from fsvm.combinators.preprocessing import Preprocessor
+from fsvm.io.scalars import READERS
 from fsvm.io.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.family import BUILT_IN, member
 from fsvm.kernels.kernel import Custom
@@ -51,11 +53,15 @@ class ModelDecoder:
             return member(BUILT_IN[kind].formula, self._fields(node, depth))
         if kind in FUNCTION_ROLES:
             return self._user_function(kind, node["name"])
+        if kind in READERS:
+            return READERS[kind](node["text"])
         match kind:
-            case "float":
-                return float.fromhex(node["text"])
-            case "bytes":
-                return bytes.fromhex(node["text"])
+            case "series":
+                index = self._list(node, "keys", depth)
+                return import_module("pandas").Series(self.value(node["values"], depth + 1), index)
+            case "interval":
+                left, right = self._list(node, "items", depth)
+                return import_module("pandas").Interval(left, right, node["closed"])
             case "list":
                 return self._list(node, "items", depth)
             case "tuple":
@@ -132,7 +138,7 @@ class ModelDecoder:
         given = self.functions[name]
         if not isinstance(given, Preprocessor):
             raise FormatError(f"functions= must give {name!r} as what preprocessor returned")
-        return given
+        return replace(given, name=name)
 
 
 def _built(name: str, fields: Node) -> object:

@@ -14,11 +14,14 @@ from fsvm._base.arrays import Array
 from fsvm._base.matrices import Sparse, is_sparse
 from fsvm._base.schema import KINDS, NAMES, fits
 from fsvm.combinators.preprocessing import Preprocessed, Preprocessor
+from fsvm.io.scalars import as_text
 from fsvm.io.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.evaluation.functions import NamedFunction
 from fsvm.kernels.family import Member
 from fsvm.kernels.precomputed import CARRIED
+from fsvm.points.cells import as_python_scalar, is_interval
 from fsvm.points.forms import Bags
+from fsvm.points.frames import is_pandas_series
 from fsvm.points.missing import is_missing
 from fsvm.points.table import Table
 from fsvm.points.vectors import is_open_ended
@@ -42,12 +45,14 @@ class ModelEncoder:
         """The node for any value, which lies this deep within the model."""
         if depth > DEEPEST:
             raise ValueError(f"the model is nested more than {DEEPEST} deep; use pickle")
-        if isinstance(value, np.generic):
-            value = value.item()
+        value = as_python_scalar(value)
         if type(value) in _JSON_TYPES or (type(value) is float and math.isfinite(value)):
             return value
-        if type(value) is float or type(value) is bytes:
-            return {"kind": type(value).__name__, "text": value.hex()}
+        if kind_and_text := as_text(value):
+            return dict(zip(("kind", "text"), kind_and_text, strict=True))
+        if is_interval(value):
+            ends = self._nodes([value.left, value.right], depth)
+            return {"kind": "interval", "items": ends, "closed": value.closed}
         if type(value) is tuple or type(value) is list:
             return {"kind": type(value).__name__, "items": self._nodes(value, depth)}
         if type(value) is dict or type(value) is Counter:
@@ -65,6 +70,13 @@ class ModelEncoder:
             return self._member(value, depth)
         if isinstance(value, NamedFunction | Preprocessor):
             return self._user_function(value)
+        if is_pandas_series(value):
+            keys = self._nodes(value.index.tolist(), depth)
+            return {
+                "kind": "series",
+                "keys": keys,
+                "values": self.node(value.to_numpy(), depth + 1),
+            }
         if type(value) in NAMES:
             return self._registered(value, depth)
         return None if is_missing(value) else _refuse(value)
@@ -156,7 +168,7 @@ def _as_loaded(value: object) -> object:
     """A field in the type that it will have when it is read back."""
     if type(value) is tuple:
         return tuple(map(_as_loaded, value))
-    return value.item() if isinstance(value, np.generic) else value
+    return as_python_scalar(value)
 
 
 def _check_plain(point: object, depth: int = 0) -> None:
@@ -168,12 +180,14 @@ def _check_plain(point: object, depth: int = 0) -> None:
             _check_plain(item, depth + 1)
         return
     is_scalar = isinstance(point, _SCALAR_TYPES) and not isinstance(point, np.void)
-    if not (is_scalar or type(point) is np.ndarray or is_missing(point)):
+    is_cell = is_scalar or as_text(point) or is_interval(point) or is_missing(point)
+    if not is_cell and type(point) is not np.ndarray:
         _refuse(point)
 
 
 def _refuse(value: object) -> NoReturn:
     raise TypeError(
         f"cannot save this {type(value).__name__}: the format holds fsvm's own models, on points "
-        "made of numbers, text, arrays, lists, tuples and dicts; use pickle for anything else"
+        "made of numbers, text, times, arrays, lists, tuples and dicts; use pickle for "
+        "anything else"
     )

@@ -20,7 +20,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike
 from fsvm._base.matrices import Sparse
-from fsvm.points.labels import EXACT_INTEGERS
+from fsvm.points.cells import EXACT_INTEGERS
 
 # A line's number in its file, counted from 1, and its text.
 NumberedLine: TypeAlias = tuple[int, str]

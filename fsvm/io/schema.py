@@ -44,7 +44,7 @@ def _is_task(name: object) -> bool:
 
 
 def _are_keys(keys: object) -> bool:
-    return keys == () or tuple_of(int | str)(keys)
+    return keys == () or tuple_of(selection.is_key)(keys)
 
 
 saved_as(
@@ -93,7 +93,7 @@ saved_as("exponential", kernel=Kernel)(transforms.Exponential)
 saved_as("normalized", kernel=Kernel)(transforms.Normalized)
 saved_as("precomputed", measure=precomputed.Lookup)(precomputed.Precomputed)
 saved_as("lookup", values=array("f", dimensions=2))(precomputed.Lookup)
-saved_as("columns", keys=tuple_of(int | str))(selection.Columns)
+saved_as("columns", keys=tuple_of(selection.is_key))(selection.Columns)
 saved_as("scaled", factors=tuple_of(number))(scaling.Scaled)
 saved_as("scaled_columns", amounts=_are_keys, categories=_are_keys, factors=tuple_of(number))(
     scaling.ScaledColumns

@@ -27,8 +27,8 @@ from fsvm.io.sheet_columns import (
     warn_of_columns_left_out,
 )
 from fsvm.io.sheets import Sheet, read_sheet
+from fsvm.points.cells import EXACT_INTEGERS
 from fsvm.points.forms import Points
-from fsvm.points.labels import EXACT_INTEGERS
 from fsvm.points.table import Key, Table
 
 # A number would not keep these digits: it drops a leading 0, and rounds 16 digits or more.

@@ -1,29 +1,83 @@
-"""Cells that hold numbers, and columns of them."""
+"""Cells that hold numbers, in any numeric type or as text, and columns of them."""
 
+import math
+import re
 from collections.abc import Sequence
-from numbers import Real
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Protocol, TypeGuard
 
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.points.missing import is_missing, missing_cells
+from fsvm.points.missing import MISSING_MARKS, is_missing, missing_cells
 
 # numpy's codes for booleans, signed and unsigned integers, and floats.
 NUMERIC_DTYPES = "biuf"
+# A float holds every integer below this exactly.
+EXACT_INTEGERS = 2**53
 
 # How a CSV file writes a boolean.
 BOOLEANS = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "false": 0.0}
 
+_NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
+# Nobody writes an amount with a leading zero, so "007" is a code.
+_CODE = re.compile(r"\s*0\d+\s*", re.ASCII)
+
 
 def is_number(value: object) -> bool:
     """Whether a value is a real number or a boolean. numpy counts a duration as one; we do not."""
-    return isinstance(value, Real | np.bool_) and not isinstance(value, np.timedelta64)
+    return isinstance(value, Real | np.bool_ | Decimal) and not isinstance(value, np.timedelta64)
+
+
+def is_boolean(value: object) -> bool:
+    return isinstance(value, bool | np.bool_)
+
+
+class IntervalLike(Protocol):
+    """A range of values, as `pd.cut` gives. It names a level."""
+
+    left: object
+    right: object
+    closed: str
+
+
+def is_interval(value: object) -> TypeGuard[IntervalLike]:
+    return type(value).__name__ == "Interval" and type(value).__module__.startswith("pandas")
+
+
+def as_python_scalar(value: object) -> object:
+    """One of numpy's scalars in Python's own type. Any other value stays as it is."""
+    # `item` would turn a time of a finer precision than Python has into a plain integer.
+    if isinstance(value, np.datetime64):
+        return value.astype("datetime64[us]").item()
+    if isinstance(value, np.timedelta64):
+        return value.astype("timedelta64[us]").item()
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def number_in(text: str) -> float | None:
+    """The number that a text spells; NaN if it marks a missing value; or else None."""
+    text = text.strip()
+    if _NUMBER.fullmatch(text):
+        return float(text)
+    return math.nan if text.lower() in MISSING_MARKS else None
 
 
 def as_column(values: Sequence[object]) -> Array:
-    """An array of numbers if all the values are numbers, or else of the objects themselves."""
+    """An array of numbers if that changes none of the values, or else of the values themselves."""
     one_of_each_type = dict(zip(map(type, values), values, strict=True)).values()
-    return np.array(values) if all(map(is_number, one_of_each_type)) else object_array(values)
+    if not all(map(is_number, one_of_each_type)):
+        return object_array(values)
+    # A missing value is often NaN, beside which numpy would turn booleans into amounts.
+    if any(map(is_boolean, one_of_each_type)) and not all(map(is_boolean, one_of_each_type)):
+        return object_array(values)
+    column = np.array(values)
+    has_integers = any(isinstance(value, Integral) for value in one_of_each_type)
+    if has_integers and column.dtype.kind == "f" and (np.abs(column) >= EXACT_INTEGERS).any():
+        # Floats would merge large ids that differ only in their last digits.
+        return object_array(values)
+    return column
 
 
 def holds_numbers(column: Array) -> bool:
@@ -33,8 +87,27 @@ def holds_numbers(column: Array) -> bool:
     return all(is_number(cell) or is_missing(cell) for cell in column.flat)
 
 
+def spells_numbers(column: Array) -> bool:
+    """Whether every cell is a number or missing, once any text in it has been read."""
+    if column.dtype != object:
+        return holds_numbers(column)
+    return all(
+        number_in(cell) is not None
+        if isinstance(cell, str)
+        else is_number(cell) or is_missing(cell)
+        for cell in column.flat
+    )
+
+
+def has_leading_zeros(column: Array) -> bool:
+    """Whether some cell is text such as "007", which shows that the digits are codes."""
+    return column.dtype == object and any(isinstance(x, str) and _CODE.fullmatch(x) for x in column)
+
+
 def as_floats(column: Array) -> Array:
-    """The cells of a column that `holds_numbers`, with NaN for each missing value."""
+    """The cells of a column that `spells_numbers`, with NaN for each missing value."""
     if column.dtype == object:
-        column = np.where(missing_cells(column), np.nan, column)
+        read = (number_in(cell) if isinstance(cell, str) else cell for cell in column.flat)
+        cells = object_array(read).reshape(column.shape)
+        column = np.where(missing_cells(cells), np.nan, cells)
     return column.astype(float, copy=False)

@@ -64,11 +64,18 @@ def as_grid(points: Points) -> Array:
     return cells.reshape(len(rows), max(widths, default=0))
 
 
+def are_ragged(points: Points) -> bool:
+    """Whether the points are rows that differ in length, as time series may."""
+    if not holds_whole_objects(points):
+        return False
+    return len({len(point) if is_row(point) else 1 for point in each_point(points)}) > 1
+
+
 def in_columns(points: Points) -> Points:
     """The points in a form that has columns, if they have any: tuples and lists become a grid."""
     if not holds_whole_objects(points) or has_names(points):
         return points
-    if not all(map(is_row, each_point(points))):
+    if not all(map(is_row, each_point(points))) or are_ragged(points):
         return points
     grid = as_grid(points)
     return as_floats(grid) if holds_numbers(grid) else grid

@@ -117,7 +117,7 @@ def _from_structured_array(records: Array) -> Table:
     columns: dict[Key, Array] = {}
     for name in records.dtype.names or ():
         cells = unmasked(records[name])
-        is_text_or_vectors = cells.dtype.kind in "US" or cells.ndim > 1
+        is_text_or_vectors = cells.dtype.kind in "UST" or cells.ndim > 1
         columns[name] = object_array(cells.tolist()) if is_text_or_vectors else cells
     return Table(columns, given=object_array(records))
 
@@ -143,7 +143,10 @@ def _from_array(array: Array) -> Points:
     """A numeric array as vectors or scalars, and any other as objects."""
     _refuse_complex(array.dtype)
     if array.dtype.kind not in NUMERIC_DTYPES:
-        return _from_objects(array.astype(object, copy=False))
+        # Converting dates or durations of a fine precision would turn them into plain integers.
+        is_times = array.dtype.kind in "Mm"
+        cells = object_array(array.flat).reshape(array.shape) if is_times else array
+        return _from_objects(cells.astype(object, copy=False))
     # Scalars keep their type, for they may be row numbers. Vectors of bytes would overflow.
     return array.astype(float, copy=False) if array.ndim > 1 else array
 

@@ -1,53 +1,217 @@
-"""Data frames, to and from tables."""
+"""The data frames of pandas, polars and Arrow, to and from tables.
 
+A column must mean the same in each. `np.asarray` alone would round large integers that have missing
+values among them, drop a time zone, and forget which columns are categories. So each library has a
+function that reads a column by its declared type. None of them need be installed.
+"""
+
+from collections.abc import Callable
 from dataclasses import replace
 from importlib import import_module
-from typing import Any, TypeVar
+from itertools import starmap
+from typing import Any, NamedTuple, TypeGuard, TypeVar
 
 import numpy as np
 
-from fsvm.points.table import Table
+from fsvm._base.arrays import Array, object_array
+from fsvm.points.cells import EXACT_INTEGERS, as_column
+from fsvm.points.missing import is_missing
+from fsvm.points.table import Category, Key, Table
 
 T = TypeVar("T")
 
 # A saved model may name one of these, whose frames a user's preprocessor expects.
-FRAME_LIBRARIES = ("pandas", "polars")
+FRAME_LIBRARIES = {"pandas": "DataFrame", "polars": "DataFrame", "pyarrow": "Table"}
+
+
+class FrameColumn(NamedTuple):
+    """A column's cells, whether it is declared a category, and any levels that it declares."""
+
+    cells: Array
+    is_categorical: bool = False
+    levels: tuple[object, ...] | None = None
+    is_ordered: bool = False
 
 
 def is_frame(value: object) -> bool:
-    """Whether this is a data frame, of any library. None of them need be installed."""
-    return hasattr(value, "columns")
+    """Whether this is a data frame, of any library."""
+    # The class is asked first, since a lazy frame would have to do work to list its columns.
+    return hasattr(type(value), "columns") or hasattr(value, "columns")
+
+
+def is_pandas_series(value: object) -> TypeGuard[Any]:
+    """Whether this is a Series, such as `frame.median()` gives."""
+    return type(value).__name__ == "Series" and _library_of_type(type(value)) == "pandas"
 
 
 def from_frame(frame: Any) -> Table:
     """The frame's columns, without a copy where possible."""
-    names = list(frame.columns)
+    library = _library_of_type(type(frame))
+    if type(frame).__name__ == "LazyFrame":
+        raise TypeError("a lazy frame holds no rows yet; call its collect() first")
+    names = list(frame.column_names if library == "pyarrow" else frame.columns)
     if len(set(names)) < len(names):
         raise ValueError("the data frame has two columns with the same name")
-    series = {name: frame[name] for name in names}
-    columns = {name: np.asarray(cells) for name, cells in series.items()}
-    categorical = tuple(name for name, cells in series.items() if str(cells.dtype) == "category")
-    return Table(columns, type(frame), categorical=categorical)
+    read = _COLUMN_READERS.get(library, _other_column)
+    columns = {name: read(frame[name]) for name in names}
+    return Table(
+        columns={name: column.cells for name, column in columns.items()},
+        frame=type(frame),
+        categorical=tuple(name for name, column in columns.items() if column.is_categorical),
+        categories=tuple(
+            Category(name, column.levels, column.is_ordered)
+            for name, column in columns.items()
+            if column.levels is not None
+        ),
+    )
 
 
-def to_frame(table: Table, frame_type: type) -> object:
-    """The table as a frame of this type."""
+def _declared(cells: list[object], levels: list[object], is_ordered: bool) -> FrameColumn:
+    return FrameColumn(
+        as_column(cells), is_categorical=True, levels=tuple(levels), is_ordered=bool(is_ordered)
+    )
+
+
+def _other_column(series: Any) -> FrameColumn:
+    return FrameColumn(np.asarray(series), is_categorical=str(series.dtype) == "category")
+
+
+def _pandas_column(series: Any) -> FrameColumn:
+    dtype = series.dtype
+    if isinstance(dtype, np.dtype):
+        return FrameColumn(np.asarray(series))
+    if dtype.name == "category":
+        return _declared(series.tolist(), dtype.categories.tolist(), dtype.ordered)
+    if dtype.name.endswith("[pyarrow]"):
+        return _arrow_column(import_module("pyarrow").chunked_array(series))
+    return FrameColumn(_unrounded(np.asarray(series), series.tolist))
+
+
+def _polars_column(series: Any) -> FrameColumn:
+    dtype = series.dtype
+    name = dtype.base_type().__name__
+    if name == "Enum":
+        return _declared(series.to_list(), dtype.categories.to_list(), is_ordered=True)
+    if name == "Categorical":
+        return FrameColumn(object_array(series.to_list()), is_categorical=True)
+    if dtype.is_float() or (dtype.is_integer() and name != "Int128"):
+        return FrameColumn(_unrounded(series.to_numpy(), series.to_list))
+    if name in ("Date", "Duration") or (name == "Datetime" and dtype.time_zone is None):
+        return FrameColumn(series.to_numpy())
+    return FrameColumn(as_column(series.to_list()))
+
+
+def _arrow_column(array: Any) -> FrameColumn:
+    types = import_module("pyarrow").types
+    if types.is_dictionary(array.type):
+        whole = import_module("pyarrow").chunked_array(array).combine_chunks()
+        return _declared(array.to_pylist(), whole.dictionary.to_pylist(), array.type.ordered)
+    is_naive_time = types.is_timestamp(array.type) and array.type.tz is None
+    if types.is_floating(array.type) or types.is_duration(array.type) or is_naive_time:
+        return FrameColumn(array.to_numpy(zero_copy_only=False))
+    if types.is_integer(array.type):
+        return FrameColumn(_unrounded(array.to_numpy(zero_copy_only=False), array.to_pylist))
+    return FrameColumn(as_column(array.to_pylist()))
+
+
+def _unrounded(cells: Array, exact_values: Callable[[], list[object]]) -> Array:
+    """The cells, unless they are floats so large that they may be integers that were rounded."""
+    if cells.dtype.kind == "f" and (np.abs(cells) >= EXACT_INTEGERS).any():
+        return as_column(exact_values())
+    return cells
+
+
+_COLUMN_READERS: dict[str | None, Callable[[Any], FrameColumn]] = {
+    "pandas": _pandas_column,
+    "polars": _polars_column,
+    "pyarrow": _arrow_column,
+}
+
+
+def to_frame(table: Table, frame_type: Any) -> object:
+    """The table as a frame of this type, with its categories declared again.
+
+    They keep their declared levels, so that a level's code does not depend on which rows are here.
+    """
+    library = _library_of_type(frame_type)
+    declared = {category.name: category for category in table.categories}
+    if library == "polars":
+        polars = import_module("polars")
+        types = {
+            name: polars.Enum(declared[name].levels) if name in declared else polars.Categorical
+            for name in table.categorical
+        }
+        columns = {name: _as_list_if_objects(cells) for name, cells in table.columns.items()}
+        return frame_type(columns, schema_overrides=types, strict=False)
+    if library == "pyarrow":
+        arrays = {
+            name: _to_arrow(cells, declared.get(name)) for name, cells in table.columns.items()
+        }
+        return frame_type.from_pydict(arrays)
     frame = frame_type(dict(table.columns))
-    if table.categorical:
-        return frame.astype(dict.fromkeys(table.categorical, "category"))
+    for name in table.categorical:
+        if name in declared:
+            codes, levels = _codes_and_levels(table.columns[name], declared[name])
+            categorical = import_module("pandas").Categorical
+            frame[name] = categorical.from_codes(codes, levels, ordered=declared[name].is_ordered)
+        else:
+            frame[name] = frame[name].astype("category")
     return frame
 
 
-def library_of(points: object) -> str | None:
-    """The name of the library whose frame these points came from, if it is one that we know."""
-    if not isinstance(points, Table) or points.frame is None:
-        return None
-    libraries = (base.__module__.partition(".")[0] for base in points.frame.__mro__)
+def _codes_and_levels(cells: Array, category: Category) -> tuple[Array, list[object]]:
+    """Each cell's place among the levels, or −1 if it is missing.
+
+    A new level is added at the end. If the levels have an order it has no place, and is missing.
+    """
+    code_of = {level: code for code, level in enumerate(category.levels)}
+    values = cells.tolist()
+    if not category.is_ordered:
+        for value in values:
+            if not is_missing(value):
+                code_of.setdefault(value, len(code_of))
+    return np.array([code_of.get(value, -1) for value in values], np.int32), list(code_of)
+
+
+def _to_arrow(cells: Array, category: Category | None) -> object:
+    pyarrow = import_module("pyarrow")
+    if category is None:
+        return pyarrow.array(_as_list_if_objects(cells))
+    codes, levels = _codes_and_levels(cells, category)
+    indices = pyarrow.array(codes, mask=codes < 0)
+    return pyarrow.DictionaryArray.from_arrays(indices, levels, ordered=category.is_ordered)
+
+
+def _as_list_if_objects(cells: Array) -> object:
+    """polars and Arrow find the type of a list's items, but would keep an array's as objects."""
+    return cells.tolist() if cells.dtype == object else cells
+
+
+def _library_of_type(frame_type: type) -> str | None:
+    libraries = (base.__module__.partition(".")[0] for base in frame_type.__mro__)
     return next((name for name in libraries if name in FRAME_LIBRARIES), None)
 
 
-def with_frame_of(library: str | None, points: T) -> T | Table:
-    """A table, marked to become a frame of this library, or with None to become rows."""
+class FrameStyle(NamedTuple):
+    """What it takes to rebuild the training frame around any rows, in a form that can be saved."""
+
+    library: str | None
+    categories: tuple[tuple[Key, tuple[object, ...], bool], ...]
+
+
+def frame_style_of(points: object) -> FrameStyle:
+    """The library and the categories of the frame that these points came from, if any."""
+    if not isinstance(points, Table) or points.frame is None:
+        return FrameStyle(library=None, categories=())
+    categories = tuple((name, levels, is_ordered) for name, levels, is_ordered in points.categories)
+    return FrameStyle(_library_of_type(points.frame), categories)
+
+
+def in_frame_style(style: FrameStyle, points: T) -> T | Table:
+    """A table, marked to become such a frame; or to become rows, if the style has no library."""
     if not isinstance(points, Table):
         return points
-    return replace(points, frame=None if library is None else import_module(library).DataFrame)
+    if style.library is None:
+        return replace(points, frame=None)
+    frame_type = vars(import_module(style.library))[FRAME_LIBRARIES[style.library]]
+    return replace(points, frame=frame_type, categories=tuple(starmap(Category, style.categories)))

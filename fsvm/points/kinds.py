@@ -1,28 +1,52 @@
-"""What kind of value each column holds. `automatic` and the command both ask here."""
+"""What kind of value each column holds. `automatic` and the command both ask here.
+
+The kind depends on the cells, and not on what holds them. So a column means the same in a data
+frame, in a list of dicts, and as the text of a CSV file.
+"""
 
 import re
+from collections.abc import Sized
 from enum import Enum, auto
 
 import numpy as np
 
-from fsvm._base.arrays import Array
-from fsvm.points.cells import as_floats, holds_numbers, is_number
-from fsvm.points.conversions import as_grid
+from fsvm._base.arrays import Array, object_array
+from fsvm.points.cells import (
+    as_floats,
+    has_leading_zeros,
+    is_boolean,
+    is_interval,
+    is_number,
+    number_in,
+    spells_numbers,
+)
+from fsvm.points.conversions import as_grid, is_row
 from fsvm.points.forms import Points
-from fsvm.points.layouts import layout_of
-from fsvm.points.missing import is_missing
+from fsvm.points.missing import is_blank
 from fsvm.points.table import Key, Table
+from fsvm.points.times import holds_times
+from fsvm.points.words import length_in_words
 
 # A category with more levels than this is too wide to get an indicator for each.
 MOST_LEVELS = 100
 # Varied strings count as sentences if they have this many words on average. Names have fewer.
 FEWEST_WORDS = 3
+# Long strings that each fill more rows than this, on average, are the labels of a category.
+MOST_ROWS_PER_TEXT = 10
+# No more different strings than this make a category, whatever they look like, if they repeat.
+FEW_LEVELS = 10
+# Among fewer rows, a category's values might all differ by chance.
+FEWEST_IDS = 20
 # Chance would hardly give this many whole numbers that are all different and close together.
 FEWEST_SERIALS = 30
-# A column of text was probably meant to hold numbers if it has this many for each other level.
-NUMBERS_PER_WORD = 10
+# A column was meant to hold one kind of value if that kind has this many cells for each other one.
+MAJORITY = 10
 
-DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d.*)?")
+_LIKE_A_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d.*)?")
+# This is a number with a currency before it, a unit after it, or commas or spaces within it.
+_NUMBER_WITH_UNIT = re.compile(
+    r"[-+(]?([A-Z]{0,2}[^\w\s#]|[A-Z]{3} )? ?[-+]?\d[\d.,' \xa0]*( ?[^\d\s]{1,8}\d?)?"
+)
 
 
 class Kind(Enum):
@@ -30,8 +54,18 @@ class Kind(Enum):
 
     AMOUNTS = auto()
     LEVELS = auto()
+    ORDERED_LEVELS = auto()
     MANY_LEVELS = auto()
     TEXT = auto()
+    # These are dates, times of day or durations.
+    TIMES = auto()
+    # These are lists of numbers, all of one length.
+    VECTORS = auto()
+    # These are strings that differ in every row, and so say nothing of any other row.
+    IDS = auto()
+    # These look like dates, but are faulty or could be read in two ways.
+    UNCLEAR_DATES = auto()
+    EMPTY = auto()
     OTHER = auto()
 
 
@@ -40,35 +74,84 @@ def columns_of(points: Points) -> dict[Key, Array]:
     return dict(points.columns if isinstance(points, Table) else enumerate(as_grid(points).T))
 
 
+def orders_of(points: Points) -> dict[Key, tuple[object, ...]]:
+    """For each category that was declared to have an order, its levels from lowest to highest."""
+    categories = points.categories if isinstance(points, Table) else ()
+    return {name: levels for name, levels, is_ordered in categories if is_ordered}
+
+
 def kinds_of(points: Points) -> dict[Key, Kind]:
     """The kind of each column."""
-    declared = layout_of(points).categorical
-    return {key: kind_of(cells, key in declared) for key, cells in columns_of(points).items()}
+    declared = points.categorical if isinstance(points, Table) else ()
+    kinds = {key: kind_of(cells, key in declared) for key, cells in columns_of(points).items()}
+    for key, order in orders_of(points).items():
+        if kinds[key] is not Kind.EMPTY and len(order) > 1:
+            kinds[key] = Kind.ORDERED_LEVELS
+    return kinds
 
 
 def kind_of(cells: Array, is_declared_categorical: bool = False) -> Kind:
-    """The kind of one column. Booleans are levels."""
-    if cells.dtype != bool and not is_declared_categorical and holds_numbers(cells):
+    """The kind of one column."""
+    if cells.dtype.kind in "iuf" and not is_declared_categorical:
+        return Kind.EMPTY if np.isnan(cells).all() else Kind.AMOUNTS
+    present = present_cells(cells)
+    if not len(present):
+        return Kind.EMPTY
+    if is_declared_categorical:
+        return _kind_of_labels(present)
+    if all(map(is_boolean, present)):
+        return Kind.LEVELS
+    if spells_numbers(present) and not has_leading_zeros(present):
         return Kind.AMOUNTS
-    present = [cell for cell in cells.tolist() if not is_missing(cell)]
-    if not is_declared_categorical:
-        holds_times = cells.dtype.kind in "Mm"
-        if holds_times or not all(isinstance(x, str | bytes) or is_number(x) for x in present):
-            return Kind.OTHER
-        if _are_varied_strings(present):
-            distinct = set(present)
-            if all(map(DATE.fullmatch, distinct)):
-                return Kind.OTHER
-            if np.mean([len(text.split()) for text in distinct]) >= FEWEST_WORDS:
-                return Kind.TEXT
-    return Kind.MANY_LEVELS if len(set(present)) > MOST_LEVELS else Kind.LEVELS
+    if holds_times(cells):
+        return Kind.TIMES
+    if all(map(is_row, present)):
+        return Kind.VECTORS if len(present) == len(cells) and _are_vectors(present) else Kind.OTHER
+    if not all(
+        isinstance(cell, str | bytes) or is_number(cell) or is_interval(cell) for cell in present
+    ):
+        return Kind.OTHER
+    if _are_varied(present) and _nearly_all_match(_LIKE_A_DATE, present):
+        return Kind.UNCLEAR_DATES
+    return _kind_of_labels(present)
 
 
-def _are_varied_strings(cells: list[object]) -> bool:
-    """Whether these are strings that seldom repeat, unlike the levels of a category."""
-    distinct = set(cells)
-    is_varied = len(distinct) > min(MOST_LEVELS, len(cells) / 2)
-    return is_varied and all(isinstance(cell, str) for cell in distinct)
+def present_cells(cells: Array) -> Array:
+    """The cells that are not missing, as objects."""
+    if cells.dtype.kind in "Mm":
+        return object_array(cells[~np.isnat(cells)])
+    return object_array(cell for cell in cells.tolist() if not is_blank(cell))
+
+
+def _kind_of_labels(present: Array) -> Kind:
+    """Whether strings are sentences, ids, or the levels of a category."""
+    distinct = set(present)
+    if _are_varied(present):
+        lengths = [length_in_words(cell) if isinstance(cell, str) else 1 for cell in distinct]
+        if np.mean(lengths) >= FEWEST_WORDS:
+            return Kind.TEXT
+    if len(distinct) == len(present) >= FEWEST_IDS:
+        return Kind.IDS
+    return Kind.MANY_LEVELS if len(distinct) > MOST_LEVELS else Kind.LEVELS
+
+
+def _are_varied(present: Array) -> bool:
+    """Whether the values seldom repeat, unlike the levels of a category."""
+    count = len(set(present))
+    if count <= FEW_LEVELS:
+        return count > len(present) / 2
+    return count > MOST_LEVELS or count * MOST_ROWS_PER_TEXT >= len(present)
+
+
+def _are_vectors(rows: Array) -> bool:
+    lengths = {len(row) for row in rows if isinstance(row, Sized)}
+    is_finite = (is_number(item) and np.isfinite(float(item)) for row in rows for item in row)
+    return len(lengths) == 1 and lengths != {0} and all(is_finite)
+
+
+def _nearly_all_match(pattern: re.Pattern[str], present: Array) -> bool:
+    matches = sum(bool(pattern.fullmatch(str(cell).strip())) for cell in present)
+    return matches > MAJORITY * (len(present) - matches)
 
 
 def numbers_the_rows(amounts: Array) -> bool:
@@ -79,9 +162,12 @@ def numbers_the_rows(amounts: Array) -> bool:
     return bool(np.ptp(values) < 2 * len(values) and (values % 1 == 0).all())
 
 
-def mixes_numbers_with_text(cells: Array) -> bool:
-    """Whether nearly all of a column's levels are numbers, as when a file has "?" for missing."""
-    levels = {str(cell) for cell in cells.tolist() if not is_missing(cell)}
-    numbers = sum(level.lstrip("-").replace(".", "", 1).isdigit() for level in levels)
-    words = len(levels) - numbers
-    return words > 0 and numbers > NUMBERS_PER_WORD * words
+def obstacle_to_numbers(cells: Array) -> object | None:
+    """If a column of strings was plainly meant to hold amounts, a cell that is no plain number.
+
+    It may have a unit, as in "$1954", or be a word among the numbers, such as "unknown".
+    """
+    levels = object_array(dict.fromkeys(present_cells(cells)))
+    if len(levels) <= FEW_LEVELS or not _nearly_all_match(_NUMBER_WITH_UNIT, levels):
+        return None
+    return next((x for x in levels if isinstance(x, str) and number_in(x) is None), None)

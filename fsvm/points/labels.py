@@ -7,12 +7,11 @@ from typing import TypeAlias
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
+from fsvm.points.cells import EXACT_INTEGERS
 from fsvm.points.missing import missing_cells, unmasked
 
 LabelsLike: TypeAlias = Iterable[object]
 
-# A float holds every integer below this exactly.
-EXACT_INTEGERS = 2**53
 # Numeric labels with no more different values than this are always taken for classes.
 MOST_CLASSES = 20
 # With fewer rows than this to a class, many whole numbers may be a regression's targets.
@@ -31,6 +30,9 @@ def as_labels(labels: object) -> Array:
     if array.ndim != 1 and array.shape[1:] != (1,):
         raise ValueError(f"expected one label for each point, not an array of shape {array.shape}")
     flat = array.ravel()
+    if flat.dtype.kind == "T":
+        # These are numpy's strings of any length, which a file cannot hold, and may be missing.
+        flat = _from_list(flat.tolist())
     if missing_cells(flat).any():
         raise ValueError("the labels contain NaN, None or another missing value")
     return flat

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -16,6 +16,14 @@ if TYPE_CHECKING:
 Key: TypeAlias = Hashable
 
 
+class Category(NamedTuple):
+    """A column that a data frame declares to hold these levels, whether or not they all occur."""
+
+    name: Key
+    levels: tuple[object, ...]
+    is_ordered: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """Named columns of one length. A row is a dict, unless the caller gave it in another form.
@@ -27,6 +35,7 @@ class Table:
             columns: its name if it was kept, and None if not.
         categorical: The columns that the caller declared to hold levels.
         given: The rows as the caller gave them, if they came one by one.
+        categories: The levels that those columns were declared to have, where that is known.
     """
 
     columns: Mapping[Key, Array]
@@ -34,6 +43,7 @@ class Table:
     header: tuple[Key, ...] = ()
     categorical: tuple[Key, ...] = ()
     given: Array | None = None
+    categories: tuple[Category, ...] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,7 +64,7 @@ class Table:
         given = None if self.given is None else self.given[rows]
         if isinstance(rows, int | np.integer):
             return chosen if self.given is None else given
-        return Table(chosen, self.frame, self.header, self.categorical, given)
+        return Table(chosen, self.frame, self.header, self.categorical, given, self.categories)
 
     def __iter__(self) -> Iterator[Any]:
         if self.given is not None:
@@ -75,7 +85,8 @@ class Table:
             raise ValueError(f"the points lack columns {absent}; they have {list(self.columns)}")
         columns = {name: self.columns[name] for name in wanted}
         categorical = tuple(name for name in self.categorical if name in wanted)
-        return Table(columns, self.frame, categorical=categorical)
+        categories = tuple(category for category in self.categories if category.name in wanted)
+        return Table(columns, self.frame, categorical=categorical, categories=categories)
 
     def with_columns(self, changed: Mapping[Key, Array]) -> "Table":
         """The table with some columns replaced or added. Named tuples stay named tuples."""

@@ -9,10 +9,11 @@ import numpy as np
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import BadPoint
 from fsvm._base.matrices import DenseOrSparse, entry_rows, is_sparse, stored_values
-from fsvm.points.cells import BOOLEANS, NUMERIC_DTYPES, is_number
+from fsvm.points.cells import BOOLEANS, NUMERIC_DTYPES, is_number, number_in
 from fsvm.points.forms import Bags, Points
 from fsvm.points.missing import is_missing, missing_cells, unmasked
 from fsvm.points.table import Key, Table, fields_of
+from fsvm.points.times import holds_times
 
 
 def is_open_ended(points: object) -> bool:
@@ -76,7 +77,7 @@ def as_numbers(values: Array, subject: str) -> Array:
         return values.astype(float, copy=False)
     cells = values
     if values.dtype == object:
-        cells = _with_booleans_read(_stacked_rows(values, subject))
+        cells = _with_text_read(_stacked_rows(values, subject))
         numbers = _floats_or_none(cells)
         if numbers is not None:
             return numbers
@@ -99,15 +100,21 @@ def _is_row(value: object) -> bool:
     return isinstance(value, Sequence | np.ndarray) and not isinstance(value, str | bytes)
 
 
-def _with_booleans_read(cells: Array) -> Array:
-    read = (BOOLEANS.get(cell, cell) if type(cell) is str else cell for cell in cells.flat)
-    return object_array(read).reshape(cells.shape)
+def _with_text_read(cells: Array) -> Array:
+    """The cells, with a number in place of each text that spells a number or a boolean."""
+
+    def read(text: str) -> object:
+        number = BOOLEANS.get(text, number_in(text))
+        return text if number is None else number
+
+    values = (read(cell) if isinstance(cell, str) else cell for cell in cells.flat)
+    return object_array(values).reshape(cells.shape)
 
 
 def _floats_or_none(cells: Array) -> Array | None:
     """The cells as floats with NaN for missing values, or None if one is no number."""
-    # numpy would convert digits in a string, or a date, without a word.
-    if any(isinstance(cell, str | bytes | np.datetime64) for cell in cells.flat):
+    # numpy would convert bytes, a date or a duration without a word.
+    if any(isinstance(cell, str | bytes | np.datetime64 | np.timedelta64) for cell in cells.flat):
         return None
     try:
         return np.array(np.where(missing_cells(cells), np.nan, cells).tolist(), dtype=float)
@@ -117,6 +124,8 @@ def _floats_or_none(cells: Array) -> Array | None:
 
 def _advice(culprit: object) -> str:
     """The end of an error's message: what the first unusable cell is, and what to do."""
+    if holds_times(object_array([culprit])) and culprit is not None:
+        return f"not {culprit!r:.40}; kernel.on(with_calendar(name)) turns times into numbers"
     if isinstance(culprit, str | bytes):
         return (
             f"not {culprit!r:.40}; compare categories with overlap, as in "

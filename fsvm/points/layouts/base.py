@@ -8,6 +8,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array, frozen, object_array
 from fsvm._base.matrices import DenseOrSparse
+from fsvm.points.cells import holds_numbers, spells_numbers
 from fsvm.points.forms import Point, Points, each_point
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix, as_vectors
@@ -17,6 +18,8 @@ EVERY_COLUMN: Key = object()
 
 # A function from the values in some columns, and each value's place among the keys, to new values.
 Change: TypeAlias = Callable[[Array, Array], Array]
+
+KeyTest: TypeAlias = Callable[[Key], bool]
 
 ToVectors: TypeAlias = Callable[[Points], DenseOrSparse]
 
@@ -161,6 +164,10 @@ class Layout(ABC):
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
         """Some columns of new points, by their resolved keys."""
 
+    def whole_table(self, points: Points) -> Table:
+        """New points as a table with every column, for a feature that adds some to them."""
+        return self.as_table(points, self.keys)
+
     def all_fields(self, points: Points) -> Table:
         """Every column of new points, with its cells as they are, to be compared as levels."""
         return self.as_table(points, self.keys)
@@ -171,6 +178,10 @@ class Layout(ABC):
 
         A column that they lack stays absent, since only the kernel may demand one.
         """
+
+    def with_zeros_in(self, points: Points, keys: Array) -> Points:
+        """New points with 0 in some columns, whose cells are not read and need not be numbers."""
+        return self.map_columns(points, keys, lambda values, places: np.zeros_like(values))
 
     def rescale(self, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
         """New points with (x − centre) / spread in some columns."""
@@ -187,8 +198,12 @@ class Layout(ABC):
         return means
 
     @abstractmethod
-    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
-        """The values in those of the wanted columns that hold numbers."""
+    def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
+        """The values in those of the wanted columns that hold numbers.
+
+        Text that spells numbers counts only where `reads_text`, since elsewhere a kernel may want
+        the text itself.
+        """
 
     @property
     def keys_in_use(self) -> Sequence[Key]:
@@ -207,14 +222,12 @@ class Layout(ABC):
         """The points without the caller's own row objects, which only a user's function needs."""
         return self.points
 
-    def without_rows(self, is_wanted: Callable[[Key], bool]) -> Points:
+    def without_rows(self, is_wanted: KeyTest) -> Points:
         """The form of the points alone: no rows, and no name of a column that is not wanted."""
         empty: Points = self.points[np.arange(0)]
         return empty
 
-    def map_objects(
-        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
-    ) -> Points:
+    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
         """The points, with each object converted in the wanted columns.
 
         Where each point is one object, `is_wanted` is asked about `EVERY_COLUMN`.
@@ -233,6 +246,10 @@ class Layout(ABC):
         return frozen(self.points) if isinstance(self.points, np.ndarray) else self.points
 
 
+def is_numeric(cells: Array, reads_text: bool) -> bool:
+    return spells_numbers(cells) if reads_text else holds_numbers(cells)
+
+
 def check_factors(factors: Array, width: int) -> None:
     """Refuse the factors of `scaled`, unless there is one, or one for each column."""
     if len(factors) not in (1, width):
@@ -246,7 +263,7 @@ def converted_cells(convert: Callable[[Point], Point], cells: Array) -> Array:
     return object_array(map(convert, cells.flat)).reshape(cells.shape)
 
 
-def wanted_entries(entries: Entries, is_wanted: Callable[[Key], bool]) -> Entries:
+def wanted_entries(entries: Entries, is_wanted: KeyTest) -> Entries:
     """Those of some stored entries that lie in the wanted columns."""
     assert entries.rows is not None
     wanted_columns = np.fromiter(map(is_wanted, entries.keys.tolist()), bool, len(entries.keys))

@@ -13,7 +13,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
 from fsvm.points.conversions import as_grid, check_width, has_names, is_row, without_names
 from fsvm.points.forms import Point, Points
-from fsvm.points.layouts.base import EVERY_COLUMN, Change, ToVectors, converted_cells
+from fsvm.points.layouts.base import EVERY_COLUMN, Change, KeyTest, ToVectors, converted_cells
 from fsvm.points.layouts.dense import DenseLayout
 from fsvm.points.layouts.named import with_changed_fields
 from fsvm.points.layouts.positional import PositionalLayout, items_of_each, with_others_missing
@@ -80,7 +80,10 @@ class ObjectLayout(PositionalLayout):
         # A model keeps no rows to show that they were records, so the new points must show it.
         if has_names(points):
             return with_changed_fields(points, keys, change)
-        return self._changed_grid(as_grid(points), keys, change)
+        grid = as_grid(points)
+        if not all(isinstance(key, int) for key in keys.tolist()):
+            raise ValueError("the training points had named fields, so these must have them too")
+        return self._changed_grid(grid, keys, change)
 
     def only(self, keys: Sequence[Key]) -> Points:
         """The points with only these columns' values, which is all that a model needs to keep.
@@ -94,8 +97,6 @@ class ObjectLayout(PositionalLayout):
             return with_others_missing(as_grid(self.points), keys)
         return self.points
 
-    def map_objects(
-        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
-    ) -> Points:
+    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
         """The points with each object, such as a graph, converted to a form that can be saved."""
         return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points

@@ -11,10 +11,10 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse, widened
-from fsvm.points.cells import as_floats, holds_numbers
-from fsvm.points.conversions import as_grid, check_width, without_names
+from fsvm.points.cells import as_floats
+from fsvm.points.conversions import are_ragged, as_grid, check_width, has_names, without_names
 from fsvm.points.forms import Points, as_images, as_points
-from fsvm.points.layouts.base import Change, Entries, Layout
+from fsvm.points.layouts.base import Change, Entries, KeyTest, Layout, is_numeric
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_numbers
 
@@ -64,7 +64,11 @@ class PositionalLayout(Layout):
 
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
         """Some columns of new points, as a table whose names are their positions."""
-        return _numbered_columns(as_grid(self.conform(points))).select(keys)
+        return self.whole_table(points).select(keys)
+
+    def whole_table(self, points: Points) -> Table:
+        """New points as a table whose names are their positions, however many they have."""
+        return _numbered_columns(as_grid(self.conform(points)))
 
     def all_fields(self, points: Points) -> Table:
         """Every column of new points, unconverted, for a kernel that compares levels."""
@@ -74,7 +78,21 @@ class PositionalLayout(Layout):
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
         """New points with some numeric columns changed, as when filling or standardising."""
-        return self._changed_grid(as_grid(self.conform(points)), keys, change)
+        rows = without_names(points)
+        if is_sparse(rows) or np.asarray(rows).dtype != object:
+            return self._changed_grid(as_grid(self.conform(rows)), keys, change)
+        # The other columns may not be read at all, so they need not hold numbers.
+        grid = as_grid(rows)
+        check_width(len(self.keys), grid.shape[1])
+        return self._changed_grid(grid, keys, change)
+
+    def with_zeros_in(self, points: Points, keys: Array) -> Points:
+        if self.leaves_out_zeros or has_names(points) or is_sparse(points):
+            return super().with_zeros_in(points, keys)
+        grid = as_grid(points).copy()
+        check_width(math.prod(self.points.shape[1:]), grid.shape[1])
+        grid[:, keys] = 0
+        return grid.reshape(-1, *self.points.shape[1:])
 
     def _changed_grid(self, grid: Array, keys: Array, change: Change) -> Points:
         """A copy of a grid with these columns changed, in the training points' shape."""
@@ -83,11 +101,15 @@ class PositionalLayout(Layout):
         changed[:, keys] = change(values, np.arange(len(keys)))
         return as_points(changed.reshape(-1, *self.points.shape[1:]))
 
-    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+    def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
         """The numbers in the wanted columns, from which medians and deviations are learnt."""
-        grid = as_grid(self.points)
+        # Rows of differing lengths have no columns.
+        grid = (
+            np.zeros((self.points.shape[0], 0)) if are_ragged(self.points) else as_grid(self.points)
+        )
         width = grid.shape[1]
-        chosen = [key for key in range(width) if is_wanted(key) and holds_numbers(grid[:, key])]
+        wanted = filter(is_wanted, range(width))
+        chosen = [key for key in wanted if is_numeric(grid[:, key], reads_text(key))]
         values = as_floats(grid if len(chosen) == width else grid[:, chosen])
         return Entries(np.array(chosen, int), values, np.arange(len(chosen)))
 

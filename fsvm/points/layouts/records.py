@@ -14,13 +14,14 @@ import toolz
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.matrices import DenseOrSparse
 from fsvm.points.bags import bag_vectors
-from fsvm.points.cells import is_number
+from fsvm.points.cells import is_number, number_in
 from fsvm.points.conversions import has_names, select_fields
 from fsvm.points.forms import Bags, Point, Points, as_bags, each_point
 from fsvm.points.layouts.base import (
     EVERY_COLUMN,
     Change,
     Entries,
+    KeyTest,
     ToVectors,
     converted_cells,
     wanted_entries,
@@ -65,18 +66,20 @@ class RecordLayout(NamedLayout):
         """New points with some numeric columns changed, as when filling or standardising."""
         return with_changed_fields(self.conform(points), keys, change)
 
-    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+    def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
         """The numbers in the wanted columns, from which medians and deviations are learnt.
 
         Each point has its own keys, so the values are listed one by one, with their rows.
         """
         places: dict[Key, int] = {}
-        cells = [
-            (np.nan if is_missing(value) else value, places.setdefault(key, len(places)), row)
-            for row, point in enumerate(self.points)
-            for key, value in named_fields(point).items()
-            if is_number(value) or is_missing(value)
-        ]
+        cells = []
+        for row, point in enumerate(self.points):
+            for key, value in named_fields(point).items():
+                if isinstance(value, str) and reads_text(key) and number_in(value) is not None:
+                    value = number_in(value)
+                if is_number(value) or is_missing(value):
+                    number = np.nan if is_missing(value) else value
+                    cells.append((number, places.setdefault(key, len(places)), row))
         values, columns, rows = np.array(cells, float).reshape(-1, 3).T
         entries = Entries(object_array(places), values, columns.astype(int), rows.astype(int))
         return wanted_entries(entries, is_wanted)
@@ -96,9 +99,7 @@ class RecordLayout(NamedLayout):
         """The points with only these columns' values, which is all that a model needs to keep."""
         return select_fields(self.points, keys)
 
-    def map_objects(
-        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
-    ) -> Points:
+    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
         """The points with each object, such as a graph, converted to a form that can be saved."""
         return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points
 
@@ -178,8 +179,6 @@ class BagLayout(RecordLayout):
         """The points with only these columns' values, which is all that a model needs to keep."""
         return as_bags({key: bag.get(key, 0) for key in keys} for bag in self.points)
 
-    def map_objects(
-        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
-    ) -> Points:
+    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
         """Bags hold only numbers, so there is no object to convert."""
         return self.points

@@ -21,7 +21,13 @@ from fsvm._base.matrices import (
 )
 from fsvm.points.conversions import check_width, without_names
 from fsvm.points.forms import Points
-from fsvm.points.layouts.base import Change, Entries, check_factors, wanted_entries
+from fsvm.points.layouts.base import (
+    Change,
+    Entries,
+    KeyTest,
+    check_factors,
+    wanted_entries,
+)
 from fsvm.points.layouts.positional import PositionalLayout
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix, is_open_ended
@@ -112,7 +118,7 @@ class SparseLayout(PositionalLayout):
         """Centring would fill in the zeros, so only columns that have hardly any are centred."""
         return np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
 
-    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+    def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
         """The numbers in the wanted columns, from which medians and deviations are learnt."""
         keys, places = np.unique(self.points.indices, return_inverse=True)
         entries = Entries(keys, self.points.data, places, entry_rows(self.points))

@@ -12,10 +12,10 @@ import numpy as np
 
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.matrices import is_sparse, widened
-from fsvm.points.cells import as_floats, holds_numbers
+from fsvm.points.cells import as_floats
 from fsvm.points.conversions import as_grid, check_width, has_names, select_fields
 from fsvm.points.forms import Bags, Point, Points
-from fsvm.points.layouts.base import Change, Entries, converted_cells
+from fsvm.points.layouts.base import Change, Entries, KeyTest, converted_cells, is_numeric
 from fsvm.points.layouts.named import NamedLayout, with_changed_fields
 from fsvm.points.layouts.positional import position_of
 from fsvm.points.table import Key, Table, is_named_tuple, named_fields
@@ -119,12 +119,20 @@ class TableLayout(NamedLayout):
         """New points with some numeric columns changed, as when filling or standardising."""
         return with_changed_fields(self._with_names(points), keys, change)
 
-    def numeric_entries(self, is_wanted: Callable[[Key], bool]) -> Entries:
+    def with_zeros_in(self, points: Points, keys: Array) -> Points:
+        named = self._with_names(points)
+        if not isinstance(named, Table):
+            return super().with_zeros_in(named, keys)
+        return named.with_columns({key: np.zeros(len(named)) for key in keys.tolist()})
+
+    def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
         """The numbers in the wanted columns, from which medians and deviations are learnt."""
         columns = {
             name: as_floats(cells)
             for name, cells in self.points.columns.items()
-            if is_wanted(name) and name not in self.categorical and holds_numbers(cells)
+            if is_wanted(name)
+            and name not in self.categorical
+            and is_numeric(cells, reads_text(name))
         }
         values = np.array(list(columns.values())).T.reshape(len(self.points), -1)
         return Entries(object_array(columns), values, np.arange(len(columns)))
@@ -141,20 +149,18 @@ class TableLayout(NamedLayout):
         wanted = set(keys)
         table = self.points.select(name for name in self.keys if name in wanted)
         header = tuple(name if name in wanted else None for name in self.points.names)
-        return replace(table, header=header)
+        return replace(table, header=header, categories=())
 
     def without_given_rows(self) -> Points:
         """The table without the caller's own row objects, which only a user's function needs."""
-        return replace(self.points, given=None)
+        return replace(self.points, given=None, categories=())
 
-    def without_rows(self, is_wanted: Callable[[Key], bool]) -> Points:
+    def without_rows(self, is_wanted: KeyTest) -> Points:
         """The names of the wanted columns, as an empty table for a model to keep."""
         empty: Table = self.only(list(filter(is_wanted, self.points.names)))[np.arange(0)]
         return empty
 
-    def map_objects(
-        self, convert: Callable[[Point], Point], is_wanted: Callable[[Key], bool]
-    ) -> Points:
+    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
         """The points with each object, such as a graph, converted to a form that can be saved."""
         columns = {
             name: converted_cells(convert, cells) if is_wanted(name) else cells
