@@ -25,6 +25,7 @@ from fsvm.io.saving import load, save
 from fsvm.kernels.alignment import global_alignment
 from fsvm.kernels.categories import hamming, overlap
 from fsvm.kernels.family import kernel_family
+from fsvm.kernels.features.calendar import with_calendar
 from fsvm.kernels.features.graphs import weisfeiler_lehman
 from fsvm.kernels.features.ngrams import ngrams
 from fsvm.kernels.features.ranks import with_ranks
@@ -181,5 +182,6 @@ __all__ = [
     "vectorized",
     "weights",
     "weisfeiler_lehman",
+    "with_calendar",
     "with_ranks",
 ]

@@ -100,7 +100,7 @@ class LowRankLearner(Combinator[LowRankModel]):
         """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""
         # A start is checked but not used, since it holds no coefficients of the training rows.
         checked_start(start, LowRankModel)
-        task = self.task
+        task = self.with_fitted_kernel(data).task
         assert task is not None, "low_rank refuses a learner with no task"
         # The clock starts here, so that computing the features counts against the time limit.
         limits = self.limits()

@@ -83,7 +83,8 @@ class MulticlassLearner(Combinator[Multiclass]):
             # Its model may be a single machine, which has the same attributes.
             return cast(Multiclass, substitute.train(data, start))
 
-        learner = self.inner
+        # The parts of a bare task share one kernel, so it is fitted to all their rows at once.
+        learner = self.inner.with_fitted_kernel(data) if self.inner is self.task else self.inner
         if self._weighs_classes_first(class_weights):
             data = weighted
             learner = learner.with_options(class_weight=None)

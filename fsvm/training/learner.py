@@ -19,6 +19,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.errors import ConvergenceWarning, Interrupted, numbered_as, warn
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
+from fsvm.kernels.fitting import awaits_training, fitted_kernel
 from fsvm.kernels.kernel import Kernel
 from fsvm.models.model import Model, report_of
 from fsvm.points.forms import Points, PointsLike, as_given
@@ -95,6 +96,18 @@ class Learner(ABC, Generic[M]):
     def with_options(self, **options: object) -> Self:
         """The learner with these options changed, in every layer that has them."""
         return self
+
+    def with_fitted_kernel(self, data: Data) -> Self:
+        """The learner, with any settings of its kernel that await training decided by this data.
+
+        The data must be as the task sees it.
+        """
+        task = self.task
+        if task is None or not awaits_training(task.kernel):
+            return self
+        counted = data[data.counted_rows]
+        with numbered_as(counted.rows):
+            return self.with_options(kernel=fitted_kernel(task.kernel, counted.points))
 
     def limits(self) -> Limits:
         """The deadline, the most solver steps and the progress display, for a fit starting now."""

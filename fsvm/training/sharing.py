@@ -12,6 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fsvm.kernels.fitting import awaits_training
 from fsvm.matrix.binding import Bound
 from fsvm.models.model import Model
 from fsvm.training.data import Data
@@ -27,7 +28,8 @@ MANY_FITS = 10
 
 def can_share(learner: Learner[Model]) -> bool:
     """Whether the learner has a task, and nothing on the way to it changes the points."""
-    if learner.task is None:
+    # A kernel that awaits training must learn from each fit's own rows.
+    if learner.task is None or awaits_training(learner.task.kernel):
         return False
     return all(combinator.keeps_points for combinator in combinators_of(learner))
 

@@ -26,6 +26,7 @@ from fsvm._base import checks, costs
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.errors import NoSolution, numbered_as
 from fsvm.kernels.evaluation.reading import Reading, reading, stored_points
+from fsvm.kernels.fitting import awaits_training
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound, bind, shared_matrix
 from fsvm.matrix.matrix import Matrix
@@ -144,6 +145,9 @@ class Task(Learner[Machine]):
     def train(self, data: Data, start: Model | None) -> Machine:
         """Bind the kernel, solve the dual from `start` if given, and keep the support vectors."""
         stop_if_abandoned()
+        if awaits_training(self.kernel):
+            # A subclass has prepared the data already, so its own `train` must not run again.
+            return Task.train(self.with_fitted_kernel(data), data, start)
         limits = self.limits()
         rows = data.counted_rows
         guess = _coefficients_by_row(checked_start(start, Machine), len(data))[rows]

@@ -18,6 +18,7 @@ from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
+from fsvm.kernels.fitting import awaits_training
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.model import Fitted, Model
 from fsvm.models.wrapper import Wrapper
@@ -29,7 +30,7 @@ from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.training.progress import with_bar
 from fsvm.tuning.descent import Round, descend
-from fsvm.tuning.objective import Objective, objective_of, task_of
+from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import parameter_space
 
 # In this many rounds a parameter can change about a hundredfold.
@@ -120,7 +121,10 @@ class TunedLearner(Combinator[Tuned]):
     def tuning(self, data: Data) -> Tuning:
         """Find the best parameters for the data. The caller fits the model, which is None here."""
         limits = Limits(progress=self.progress).ending_in(self.time_limit)
-        space = parameter_space(task_of(self.inner), self.fixed)
+        task = task_of(self.inner)
+        if awaits_training(task.kernel):
+            task = task.with_fitted_kernel(staged(self.inner, data))
+        space = parameter_space(task, self.fixed)
         objective = objective_of(
             self.inner,
             space,

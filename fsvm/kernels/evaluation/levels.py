@@ -16,7 +16,8 @@ import numpy as np
 from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints
-from fsvm.points.cells import BOOLEANS
+from fsvm.kernels.evaluation.unseen import warn_of_unseen_levels
+from fsvm.points.cells import BOOLEANS, is_interval
 from fsvm.points.forms import Point, Points, as_points
 from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_missing
@@ -39,7 +40,8 @@ def level_of(value: object) -> Hashable:
         # numpy's dates have no time zone, so a time that has one must stay as it is.
         has_time_zone = isinstance(value, datetime) and value.tzinfo is not None
         return value if has_time_zone else str(np.array(value, "datetime64[us]"))
-    return value
+    # A level that `pd.cut` made reaches a CSV file as its text.
+    return str(value) if is_interval(value) else value
 
 
 def _level_of_text(text: str) -> Hashable:
@@ -101,6 +103,8 @@ def level_coder(reference: Points) -> Callable[[Points], Array]:
             levels, positions = distinct_levels(column, name)
             distinct_codes = np.array([known[name].get(level, UNSEEN) for level in levels])
             codes[:, field] = distinct_codes[positions]
+            if UNSEEN in distinct_codes:
+                warn_of_unseen_levels(name, list(known[name]), len(fields[name]), levels, positions)
         return codes
 
     return codes_of

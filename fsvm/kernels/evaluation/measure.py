@@ -40,12 +40,14 @@ class Reads(Enum):
     Attributes:
         NUMBERS: Amounts, whose sizes matter.
         LEVELS: Categories, of which it matters only whether two are equal.
+        TIMES: Dates, times of day or durations.
         OBJECTS: Whole objects, such as strings or graphs.
         ANYTHING: Whatever a user's function takes them for. It gets each point as it was given.
     """
 
     NUMBERS = auto()
     LEVELS = auto()
+    TIMES = auto()
     OBJECTS = auto()
     ANYTHING = auto()
 
@@ -137,6 +139,15 @@ class Feature(Reader, Expression, ABC):
     def reads_in(self, key: Hashable) -> Reads | None:
         """How it reads one of the columns that `keys_in` gives."""
         return self.reads
+
+    @property
+    def awaits_training(self) -> bool:
+        """Whether it has settings that the training points should decide."""
+        return False
+
+    def fitted(self, points: Points) -> "Feature":
+        """The feature with those settings decided by these points."""
+        return self
 
     @property
     def has_factors(self) -> bool:

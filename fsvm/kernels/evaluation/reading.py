@@ -29,7 +29,12 @@ class Reading:
 
     def needs_amount(self, key: Key) -> bool:
         """Whether the column's size may matter, and not only which of its values are equal."""
-        return bool(self.of(key) - {Reads.LEVELS})
+        ways = self.of(key)
+        return Reads.TIMES not in ways and bool(ways - {Reads.LEVELS})
+
+    def needs_number(self, key: Key) -> bool:
+        """Whether one of our kernels needs a number there, even if the cells are text."""
+        return self.needs_amount(key) and Reads.NUMBERS in self.of(key)
 
 
 # What a user's own function reads is unknown, so it may be anything.
@@ -62,14 +67,16 @@ def _ways_through(feature: Feature, inner: Needs, example: Points) -> Iterator[t
     elif sources := feature.sources(example):
         # The feature adds columns, and passes the others on as they are.
         for key in sources.values():
-            yield key, Reads.NUMBERS
+            yield key, feature.reads_in(key) or Reads.NUMBERS
         image = feature.encoder(example)(example)
         yield from ((key, way) for key, way in _ways(inner, image) if key not in sources)
     elif len(keys) == 1:
         # The feature takes one field, so whatever is read of the image lies within that column.
         yield from ((keys[0], way) for way in inner.ways())
     else:
-        # The feature chooses several columns, of which the inner needs may read only some.
+        # The feature chooses several columns, of which the inner needs may read only some. It
+        # takes the others too, so they must be there, though their sizes do not matter.
+        yield from ((key, Reads.LEVELS) for key in keys)
         chosen, outer_key = layout_of(example).stand_in(keys)
         for inner_key, way in _ways(inner, chosen):
             outer_keys = keys if inner_key is EVERY_COLUMN else [outer_key[inner_key]]
@@ -83,7 +90,7 @@ def refuse_levels_as_numbers(kernel: Formula, points: Points) -> None:
         return
     read = reading(kernel, points)
     for name in categorical:
-        if Reads.NUMBERS in read.of(name):
+        if read.needs_number(name):
             raise ValueError(
                 f"column {name!r} is categorical, but this kernel needs numbers; compare its "
                 f"levels with overlap.on(columns({name!r})), or convert it if it holds amounts"

@@ -4,12 +4,9 @@ The counts are a bag, which is a sparse vector with a coordinate for each run. S
 on this feature is the classic bag-of-words kernel.
 """
 
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 
 import numpy as np
@@ -17,44 +14,11 @@ import numpy as np
 from fsvm._base import checks, schema
 from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Feature, Reads, map_points
+from fsvm.points.cells import is_number
 from fsvm.points.forms import Point, Points, as_bags, each_point
+from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_missing
-
-_ASCII_WORD = re.compile(r"\w+", re.ASCII)
-# Thai, Lao, Myanmar, Khmer, kana and Han are written without spaces, so each letter is a token.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003ffff"
-# Combining marks, such as accents and vowel signs, are looked for among these code points.
-_POSSIBLE_MARKS = range(0x300, 0x20000)
-
-
-def _combining_mark() -> str:
-    """A pattern for one combining mark. It lists ranges, which match faster than single letters."""
-    marks = {code for code in _POSSIBLE_MARKS if unicodedata.category(chr(code)).startswith("M")}
-    firsts = sorted(code for code in marks if code - 1 not in marks)
-    lasts = sorted(code for code in marks if code + 1 not in marks)
-    ranges = (f"{chr(first)}-{chr(last)}" for first, last in zip(firsts, lasts, strict=True))
-    return f"[{''.join(ranges)}]"
-
-
-@cache
-def _word_pattern() -> re.Pattern[str]:
-    """A pattern for a word in any script. It is slow to build, so that waits until it is needed.
-
-    To `re`, a combining mark is no part of a word. That would cut Hindi at each vowel.
-    """
-    mark = _combining_mark()
-    spaced_letter = f"[^\\W{_UNSPACED}]"
-    spaced_word = f"{spaced_letter}+(?:{mark}+{spaced_letter}*)*"
-    single_letter = f"\\w{mark}*"
-    return re.compile(f"{spaced_word}|{single_letter}")
-
-
-def words(text: str) -> list[str]:
-    """The lower-case words of a text."""
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    # An accented letter has two spellings in Unicode, which NFC makes into one.
-    return _word_pattern().findall(unicodedata.normalize("NFC", text.lower()))
+from fsvm.points.words import words
 
 
 @schema.saved_as("ngrams", low=int, high=int)
@@ -89,12 +53,20 @@ class Ngrams(Feature):
         return Counter(chain.from_iterable(runs))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        return self._counted
+        are_texts = layout_of(reference).holds_strings
 
-    def _counted(self, points: Points) -> Points:
-        if _are_texts_in_one_column(points):
-            warn("ngrams takes each row's one text as a single token; add .on(columns(0))")
-        return as_bags(map_points(self, points))
+        def counts_in(x: Point) -> Counter[Hashable]:
+            # A spreadsheet takes a text such as "1984" for a number.
+            if are_texts and is_number(x) and not is_missing(x):
+                return self(str(x).removesuffix(".0"))
+            return self(x)
+
+        def counted(points: Points) -> Points:
+            if _are_texts_in_one_column(points):
+                warn("ngrams takes each row's one text as a single token; add .on(columns(0))")
+            return as_bags(map_points(counts_in, points))
+
+        return counted
 
 
 def _is_word(token: object) -> bool:

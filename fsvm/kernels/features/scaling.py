@@ -11,7 +11,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.levels import level_coder
 from fsvm.kernels.evaluation.measure import Feature, Reads
-from fsvm.kernels.features.selection import Columns, as_keys, quick_hash
+from fsvm.kernels.features.selection import Columns, as_key, quick_hash
 from fsvm.kernels.parameters import Parameter
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
@@ -57,8 +57,8 @@ class Scaled(Feature):
 class ScaledColumns(Feature):
     """Amounts times their factors, then for each category its factor times an indicator vector."""
 
-    amounts: tuple[int | str, ...]
-    categories: tuple[int | str, ...]
+    amounts: tuple[Key, ...]
+    categories: tuple[Key, ...]
     factors: tuple[float, ...]
     reads = Reads.NUMBERS
 
@@ -67,7 +67,7 @@ class ScaledColumns(Feature):
             raise ValueError("scaled needs one factor for each column, which it names once")
 
     @property
-    def _keys(self) -> tuple[int | str, ...]:
+    def _keys(self) -> tuple[Key, ...]:
         """The column that each factor belongs to."""
         return (*self.amounts, *self.categories)
 
@@ -198,7 +198,7 @@ def _scaled_by_key(arguments: tuple[object, ...], categories: object) -> ScaledC
     if extra or not isinstance(amounts, Mapping) or not isinstance(categories, Mapping):
         raise TypeError("scaled takes one dict of amounts' factors, and one of categories'")
     return ScaledColumns(
-        amounts=as_keys([amounts]) if amounts else (),
-        categories=as_keys([categories]) if categories else (),
+        amounts=tuple(map(as_key, amounts)),
+        categories=tuple(map(as_key, categories)),
         factors=_checked_factors([*amounts.values(), *categories.values()]),
     )

@@ -1,11 +1,13 @@
 """The feature that keeps some of a point's columns."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
+from typing import TypeGuard
 
 import numpy as np
 
 from fsvm.kernels.evaluation.measure import Feature
+from fsvm.points.cells import as_python_scalar
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
@@ -26,7 +28,7 @@ def quick_hash(items: tuple[object, ...]) -> int:
 class Columns(Feature):
     """The columns of these names or positions."""
 
-    keys: tuple[int | str, ...]
+    keys: tuple[Key, ...]
 
     # It only chooses columns, so they are read however the kernel inside reads them.
     reads = None
@@ -40,7 +42,10 @@ class Columns(Feature):
             run = range(first, first + len(self.keys))
             if self.keys == tuple(run):
                 return f"columns({run})"
-        return f"columns({', '.join(map(repr, self.keys))})"
+        listed = ", ".join(map(repr, self.keys))
+        # A tuple by itself would be taken for several keys.
+        has_tuples = any(isinstance(key, tuple) for key in self.keys)
+        return f"columns([{listed}])" if has_tuples else f"columns({listed})"
 
     def keys_in(self, points: Points) -> list[Key]:
         return layout_of(points).resolve(self.keys, asker=self)
@@ -49,13 +54,14 @@ class Columns(Feature):
         return layout_of(reference).selector(self.keys, asker=self)
 
 
-def columns(*keys: int | str | Iterable[int | str]) -> Callable[[Point], Point]:
+def columns(*keys: Key | Iterable[Key]) -> Callable[[Point], Point]:
     """The feature that keeps some columns of a point, by position or by name.
 
     One key gives that field itself, which may be a string or any other object.
 
     Args:
-        *keys: Positions or names, or ranges and lists of them.
+        *keys: Positions or names, or ranges and lists of them. A name that is a tuple, as in a
+            frame with two levels of columns, must be inside a list.
 
     Returns:
         A feature, for `kernel.on`.
@@ -70,12 +76,27 @@ def columns(*keys: int | str | Iterable[int | str]) -> Callable[[Point], Point]:
     return Columns(as_keys(keys))
 
 
-def as_keys(given: Iterable[object]) -> tuple[int | str, ...]:
+def as_keys(given: Iterable[object]) -> tuple[Key, ...]:
     """Names and positions in one flat tuple, from a mixture of them and of lists of them."""
     flat: list[object] = []
     for item in given:
         flat.extend(item if isinstance(item, Iterable) and not isinstance(item, str) else [item])
-    keys = [key for key in flat if isinstance(key, int | np.integer | str) and key is not True]
-    if not flat or len(keys) < len(flat):
+    # Booleans are most likely a mask, given by mistake.
+    if not flat or any(key is True or key is np.True_ for key in flat):
         raise TypeError("columns takes positions or names, or ranges and lists of them")
-    return tuple(str(key) if isinstance(key, str) else int(key) for key in keys)
+    return tuple(map(as_key, flat))
+
+
+def as_key(key: object) -> Key:
+    """One name or position, in Python's own types."""
+    key = as_python_scalar(key)
+    if not is_key(key):
+        raise TypeError(
+            f"columns takes positions or names, or ranges and lists of them, not {key!r}"
+        )
+    return key
+
+
+def is_key(key: object) -> TypeGuard[Key]:
+    """Whether a column could have this for its name or its position."""
+    return key is not None and isinstance(key, Hashable) and not callable(key)

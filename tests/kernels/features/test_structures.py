@@ -155,7 +155,7 @@ def test_unlabelled_isolated_and_empty_graphs():
         (global_alignment(1.0), SERIES, [1, np.nan], "NaN or infinity at step 1"),
         (global_alignment(1.0), SERIES, [], "empty"),
         (global_alignment(1.0), SERIES, CHANNELS[0], "2 channels"),
-        (cosine.on(ngrams(1, 1)), TEXTS, 3.5, "needs a text"),
+        (cosine.on(ngrams(1, 1)), TEXTS, {"a", "set"}, "needs a text"),
     ],
 )
 def test_a_bad_point_is_named(kernel, good, bad, message):
