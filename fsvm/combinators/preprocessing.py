@@ -5,12 +5,13 @@ A `Preprocessor` is a pair of pure functions. `fit` learns a state from the trai
 `preprocessor` differ only in those functions. They all share this learner and this model.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import numbered_as
+from fsvm._base.errors import BadPoint, numbered_as
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
 from fsvm.models.model import Frozen, Model, OutputMap, classes_of
 from fsvm.models.wrapper import Wrapper
@@ -21,6 +22,27 @@ from fsvm.training.data import Data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
 
 State = TypeVar("State", bound=Frozen)
+
+
+T = TypeVar("T")
+
+# A function from some points to how a learner reads them.
+ReadingOf: TypeAlias = Callable[[Points], Reading]
+
+
+def unchanged(state: Frozen, value: T) -> T:
+    """The way back for a preprocessor that changes no units."""
+    return value
+
+
+def reads_as_inner(inner_reading: ReadingOf, points: Points) -> Reading:
+    """The reading through a preprocessor that keeps each column under its own key."""
+    return inner_reading(in_columns(points))
+
+
+def _reads_everything(inner_reading: ReadingOf, points: Points) -> Reading:
+    """A user's function may compute the kernel's columns from any others."""
+    return EVERYTHING
 
 
 def _targets_unchanged(state: Frozen) -> OutputMap:
@@ -38,7 +60,8 @@ class Preprocessor(Generic[State]):
         invert: The way back, with which support vectors are given in the caller's units.
         weights_for_caller: From the state and a w on the changed points, to w on the caller's.
         target_map: From the state, to the map that gives a regression's outputs their units back.
-        is_built_in: Whether it is one of fsvm's, which keep every column under its own key.
+        reading: From how the inner learner reads points, to how these points are read.
+        is_built_in: Whether it is one of fsvm's, which are saved whole and not by name.
     """
 
     name: str
@@ -47,6 +70,7 @@ class Preprocessor(Generic[State]):
     invert: Callable[[State, Points], Points] | None = None
     weights_for_caller: Callable[[State, Array], Array] | None = None
     target_map: Callable[[State], OutputMap] = _targets_unchanged
+    reading: Callable[[ReadingOf, Points], Reading] = _reads_everything
     is_built_in: bool = False
 
     def __call__(self, learner: LearnerLike) -> "Learner[Preprocessed]":
@@ -54,6 +78,19 @@ class Preprocessor(Generic[State]):
 
     def __repr__(self) -> str:
         return self.name
+
+
+@contextmanager
+def _named_in_errors(preprocessor: Preprocessor[Any]) -> Iterator[None]:
+    """Have an error about a point name a user's preprocessor, which may have spoilt that point."""
+    try:
+        yield
+    except BadPoint as error:
+        if preprocessor.is_built_in:
+            raise
+        raise BadPoint(
+            f"with the preprocessor {preprocessor}, {error.template}", error.row
+        ) from None
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,7 +104,8 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
         """Learn the state, train `inner` on the changed data, and keep both in one model."""
         inner_start = self._inner_start(start)
         state, changed = self._fit_and_apply(data)
-        model = self.inner.train(changed, inner_start)
+        with _named_in_errors(self.preprocessor):
+            model = self.inner.train(changed, inner_start)
         if self.preprocessor.target_map(state) != OutputMap() and classes_of(model) is not None:
             raise ValueError(f"targets=True is for regression, but {self.inner} classifies")
         return Preprocessed(self.preprocessor, state, model)
@@ -105,10 +143,7 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
 
     def reading(self, points: Points) -> Reading:
         """Which of the caller's columns are read, so that the others are left alone."""
-        # A user's function may compute the kernel's columns from any others.
-        if not self.preprocessor.is_built_in:
-            return EVERYTHING
-        return self.inner.reading(in_columns(points))
+        return self.preprocessor.reading(self.inner.reading, points)
 
     def __repr__(self) -> str:
         arguments = [repr(self.inner)]
@@ -162,10 +197,12 @@ class Preprocessed(Wrapper):
         return self.preprocessor.target_map(self.fitted)
 
     def decision(self, xs: PointsLike) -> Array:
-        return self._in_target_units(super().decision(xs))
+        with _named_in_errors(self.preprocessor):
+            return self._in_target_units(super().decision(xs))
 
     def predict(self, xs: PointsLike) -> Array:
-        return self._in_target_units(super().predict(xs))
+        with _named_in_errors(self.preprocessor):
+            return self._in_target_units(super().predict(xs))
 
     def _in_target_units(self, outputs: Array) -> Array:
         """A regression's outputs, with any standardising of its targets undone."""

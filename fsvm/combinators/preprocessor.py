@@ -17,8 +17,9 @@ from fsvm.kernels.evaluation.reading import Reading
 from fsvm.models.model import Fitted, Frozen
 from fsvm.points.copying import private_copy
 from fsvm.points.forms import Points, as_given, as_points, is_stored_form
-from fsvm.points.frames import FRAME_LIBRARIES, library_of, with_frame_of
+from fsvm.points.frames import FRAME_LIBRARIES, FrameStyle, frame_style_of, in_frame_style
 from fsvm.points.layouts import Layout, layout_of
+from fsvm.points.table import Key
 from fsvm.training.data import Data
 
 # A user's functions may take and give points of any type, and keep any state.
@@ -35,14 +36,20 @@ EXAMPLES = 6
     state=object,
     examples=is_stored_form,
     frame_library=lambda name: name is None or name in FRAME_LIBRARIES,
+    categories=tuple,
 )
 @dataclass(frozen=True, eq=False)
 class UserState(Frozen):
-    """What the user's `fit` gave, a few training points, and the library of their frame, if any."""
+    """What the user's `fit` gave, a few training points, and how to rebuild their frame."""
 
     state: object
     examples: Points
     frame_library: str | None
+    categories: tuple[tuple[Key, tuple[object, ...], bool], ...] = ()
+
+    @property
+    def frame_style(self) -> FrameStyle:
+        return FrameStyle(self.frame_library, self.categories)
 
     @cached_property
     def example_layout(self) -> Layout:
@@ -64,7 +71,7 @@ class _Fit:
         evenly_spaced = np.unique(np.linspace(0, len(rows) - 1, EXAMPLES).astype(int))
         examples = private_copy(points[evenly_spaced])
         # The state may be a view of the caller's data, which could change later.
-        return UserState(copy.deepcopy(state), examples, library_of(points))
+        return UserState(copy.deepcopy(state), examples, *frame_style_of(points))
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,11 @@ class _Apply:
     name: str
 
     def __call__(self, fitted: UserState, points: Points) -> Points:
-        points = with_frame_of(fitted.frame_library, fitted.example_layout.for_preprocessor(points))
+        if not points.shape[0]:
+            # The function need not cope with no rows, and one example shows the form of its result.
+            empty: Points = self(fitted, fitted.examples[:1])[:0]
+            return empty
+        points = in_frame_style(fitted.frame_style, fitted.example_layout.for_preprocessor(points))
         return _changed(self.function, self.name, fitted.state, points)
 
 
@@ -87,7 +98,7 @@ class _Invert:
     name: str
 
     def __call__(self, fitted: UserState, points: Points) -> Points:
-        points = with_frame_of(fitted.frame_library, points)
+        points = in_frame_style(fitted.frame_style, points)
         return _changed(self.function, self.name, fitted.state, points)
 
 
@@ -129,7 +140,7 @@ def preprocessor(
     Args:
         fit: From the training points to a state, which becomes `model.state`. It sees no targets,
             so it cannot leak them. To be saved, the state must be made of numbers, text, arrays,
-            lists, tuples and dicts.
+            lists, tuples, dicts and pandas Series.
         apply: From that state and some points, to as many changed points. It may be given the
             points a few thousand at a time, so each result must depend on its own point alone.
         name: How it prints, and what `load` asks for in `functions=`. By default, `apply`'s name.

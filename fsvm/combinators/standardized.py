@@ -10,7 +10,12 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
-from fsvm.combinators.preprocessing import Preprocessed, PreprocessedLearner, Preprocessor
+from fsvm.combinators.preprocessing import (
+    Preprocessed,
+    PreprocessedLearner,
+    Preprocessor,
+    reads_as_inner,
+)
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.kernels.features.selection import Columns, as_keys
 from fsvm.models.model import Fitted, Frozen, Model, OutputMap
@@ -19,10 +24,11 @@ from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, is_stored_form
 from fsvm.points.layouts import Entries, Layout, layout_of
 from fsvm.points.statistics import moments_of
+from fsvm.points.table import Key
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner, LearnerLike, as_learner
 
-Keys = tuple[int | str, ...]
+Keys = tuple[Key, ...]
 
 
 def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
@@ -92,20 +98,30 @@ def find_scales(
     if columns == ():
         scaling = Scaling(form, keys=np.arange(0), centres=np.zeros(0), spreads=np.zeros(0))
     else:
-        entries = (
-            _asked_for(layout, columns) if columns else layout.numeric_entries(read.needs_amount)
-        )
+        entries = _asked_for(layout, columns) if columns else _read_as_amounts(layout, read)
         if not layout.has_columns and not len(entries.keys) and not targets:
-            raise ValueError("these points have no numeric column to standardise")
+            raise ValueError("these points have no numeric column to standardise, or are ragged")
         means, spreads = moments_of(entries, data.weights)
         scaling = Scaling(form, entries.keys, layout.centres_for(means, spreads), spreads)
     return Standardization(scaling, *_target_moments(data)) if targets else Standardization(scaling)
 
 
+def _read_as_amounts(layout: Layout, read: Reading) -> Entries:
+    """The entries of the columns whose sizes the kernel uses, but for any that is all missing."""
+    entries = layout.numeric_entries(read.needs_amount, read.needs_number)
+    if entries.rows is not None:
+        return entries
+    has_values = ~np.isnan(entries.values).all(axis=0)
+    if has_values.all():
+        return entries
+    keys = entries.keys[has_values]
+    return Entries(keys, entries.values[:, has_values], np.arange(len(keys)))
+
+
 def _asked_for(layout: Layout, columns: Keys) -> Entries:
     """The entries of the columns that the caller named, which must hold numbers."""
     wanted = set(Columns(columns).keys_in(layout.points))
-    entries = layout.numeric_entries(lambda key: key in wanted)
+    entries = layout.numeric_entries(wanted.__contains__, reads_text=wanted.__contains__)
     # Where only some values are stored, a column with no entries may just be all zeros.
     stores_every_value = entries.rows is None
     if stores_every_value and (others := wanted - set(entries.keys.tolist())):
@@ -117,7 +133,9 @@ def _target_moments(data: Data) -> tuple[float, float]:
     """The weighted mean and standard deviation of a regression's targets."""
     if not holds_numbers(data.targets):
         raise ValueError("targets=True is for regression, but the targets are not numbers")
-    entries = layout_of(data.targets).numeric_entries(lambda key: True)
+    entries = layout_of(data.targets).numeric_entries(
+        lambda key: True, reads_text=lambda key: False
+    )
     means, spreads = moments_of(entries, data.weights)
     return means.item(), spreads.item()
 
@@ -154,6 +172,7 @@ STANDARDIZATION = Preprocessor(
     invert=_unstandardize,
     weights_for_caller=_weights_in_own_units,
     target_map=_target_map,
+    reading=reads_as_inner,
     is_built_in=True,
 )
 
@@ -182,7 +201,7 @@ def standardized_learner(
 
 @combinator
 def standardized(
-    learner: LearnerLike, *, columns: Iterable[int | str] | None = None, targets: bool = False
+    learner: LearnerLike, *, columns: Iterable[Key] | None = None, targets: bool = False
 ) -> Learner[Preprocessed]:
     """The learner, on columns brought to mean 0 and deviation 1.
 

@@ -5,9 +5,12 @@ from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from typing import Any
 
+from fsvm._base.errors import numbered_as
 from fsvm._base.matrices import is_sparse
+from fsvm.combinators.clipped import CLIPPING
 from fsvm.combinators.imputed import imputed
 from fsvm.combinators.standardized import standardized_learner
+from fsvm.combinators.tabulated import TABULATION
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
@@ -15,12 +18,14 @@ from fsvm.models.model import Model
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
+from fsvm.points.reshaping import are_arrays, are_incomplete_records
 from fsvm.selection.splitting import Folds
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.training.data import Data
 from fsvm.training.learner import Combinator, Learner, LearnerLike
-from fsvm.tuning.first_kernel import kernel_for, kernel_for_whole, quantiles_of, roles_of
+from fsvm.tuning.first_kernel import kernel_for, kernel_for_whole, quantiles_of
 from fsvm.tuning.objective import staged, task_of
+from fsvm.tuning.roles import Roles, roles_of
 from fsvm.tuning.tune import SAMPLE, tuned
 
 # From a start that suits standardised columns, more rounds would only fit the folds' noise.
@@ -52,26 +57,29 @@ class AutomaticLearner(Combinator[Model]):
         if not self.regresses and kind_of_labels(data.targets) is LabelKind.AMOUNTS:
             raise ValueError("the labels look like amounts, not classes; use automatic(svr)")
         data = replace(data, points=_as_table_if_small(in_columns(data.points)))
+        if are_incomplete_records(data.points) or are_arrays(data.points):
+            return TABULATION(self).train(data, start)
         return self._learner_for(data).train(data, start)
 
     def _learner_for(self, data: Data) -> Learner[Model]:
         """The tuned learner with a kernel that suits this data, and its preprocessing."""
         whole_kernel = kernel_for_whole(data.points)
         if whole_kernel is not None:
-            return self._learner_with(whole_kernel, has_amounts=False)
-        roles = roles_of(data.points[data.counted_rows])
-        has_amounts = bool(roles.amounts)
+            return self._learner_with(whole_kernel, roles=None)
+        counted = data[data.counted_rows]
+        with numbered_as(counted.rows):
+            roles = roles_of(counted.points)
         # The kernel sees filled and standardised columns, so the quantiles must be of those.
-        without_ranks = self._learner_with(kernel_for(roles, quantiles={}), has_amounts)
-        standardised = staged(without_ranks, data).points[data.counted_rows]
-        quantiles = quantiles_of(standardised, roles.amounts)
-        return self._learner_with(kernel_for(roles, quantiles), has_amounts)
+        without_ranks = self._learner_with(kernel_for(roles, counted.points, quantiles={}), roles)
+        quantiles = quantiles_of(staged(without_ranks, counted).points, roles.amounts)
+        return self._learner_with(kernel_for(roles, counted.points, quantiles), roles)
 
-    def _learner_with(self, kernel: Kernel, has_amounts: bool) -> Learner[Model]:
+    def _learner_with(self, kernel: Kernel, roles: Roles | None) -> Learner[Model]:
         """The tuned learner with this kernel, inside whatever preprocessing the data needs."""
         learner = self.inner.with_options(kernel=kernel)
-        if has_amounts:
-            return imputed(standardized_learner(learner, columns=None, targets=self.regresses))
+        if roles is not None and roles.amounts:
+            learner = standardized_learner(learner, columns=None, targets=self.regresses)
+            return imputed(CLIPPING(learner) if roles.wild else learner)
         if self.regresses:
             return standardized_learner(learner, columns=(), targets=True)
         return learner
@@ -101,9 +109,10 @@ def automatic(
 ) -> Learner[Any]:
     """The learner that needs no choices: it reads a table, builds a kernel, tunes it and fits.
 
-    Missing values are filled, numbers standardised, and each column gets a scale of its own. Text
-    and booleans are categories, and a column of sentences is a bag of words. A column of any other
-    kind, such as dates, is left out with a warning.
+    Numbers are standardised, and each column gets a scale of its own. Missing values are filled and
+    flagged, and wild ones clipped. Strings and booleans are categories, sentences are bags of
+    words, and dates become elapsed time and cycles. A warning names any column that is left out,
+    such as an id.
 
     Args:
         task: `svc` or `svr`, or a function from a kernel to either, such as

@@ -1,22 +1,23 @@
 """A kernel for a table, built from the kinds of its columns, that tuning can start from."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from fsvm._base.errors import warn
+from fsvm._base.arrays import Array
 from fsvm.kernels.categories import hamming, overlap
 from fsvm.kernels.features.ngrams import ngrams
 from fsvm.kernels.features.ranks import rank_name, with_ranks
 from fsvm.kernels.features.scaling import scaled
-from fsvm.kernels.features.selection import Columns, as_keys
+from fsvm.kernels.features.selection import Columns
+from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import cosine, laplacian, matern, radial_bias
 from fsvm.points.cells import as_floats
 from fsvm.points.forms import Points
-from fsvm.points.kinds import Kind, columns_of, kinds_of, mixes_numbers_with_text, numbers_the_rows
+from fsvm.points.kinds import Kind, columns_of, kinds_of, present_cells
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
+from fsvm.points.words import is_unspaced
+from fsvm.tuning.roles import Roles
 
 # A column whose third standardised moment is this large gets its ranks too.
 SKEWED = 1.0
@@ -34,53 +35,15 @@ MOST_EQUALLY_SCALED = 128
 SERIAL_FACTOR = 0.05
 
 
-class Roles(NamedTuple):
-    """The keys of the columns that the kernel reads in each way. `serials` are amounts too."""
-
-    amounts: list[Key]
-    categories: list[Key]
-    wide_categories: list[Key]
-    texts: list[Key]
-    serials: list[Key]
-
-
-def roles_of(points: Points) -> Roles:
-    """The role of each column, with a warning for each that may surprise."""
-    kinds = kinds_of(points)
-    cells = columns_of(points)
-
-    def keys_of(*wanted: Kind) -> list[Key]:
-        return [key for key, kind in kinds.items() if kind in wanted]
-
-    declared = layout_of(points).categorical
-    for key in keys_of(Kind.LEVELS, Kind.MANY_LEVELS):
-        if key not in declared and mixes_numbers_with_text(cells[key]):
-            warn(f"column {key!r} mixes numbers with text, so is taken as a category")
-    unusable = keys_of(Kind.OTHER)
-    if len(unusable) == len(kinds):
-        raise ValueError("automatic needs a table of numbers or text; use tuned with a kernel")
-    if unusable:
-        warn(f"columns {unusable} hold dates or other objects, and are left out; give numbers")
-    serials = [key for key in keys_of(Kind.AMOUNTS) if numbers_the_rows(cells[key])]
-    if len(serials) + len(unusable) == len(kinds):
-        # There is nothing else to learn from, so they count as ordinary amounts.
-        serials = []
-    if serials:
-        warn(f"columns {serials} seem to number the rows, so start with a small factor")
-    return Roles(
-        amounts=keys_of(Kind.AMOUNTS),
-        categories=keys_of(Kind.LEVELS),
-        wide_categories=keys_of(Kind.MANY_LEVELS),
-        texts=keys_of(Kind.TEXT),
-        serials=serials,
-    )
-
-
 def quantiles_of(points: Points, amounts: list[Key]) -> dict[Key, list[float]]:
     """Evenly spaced quantiles of the skewed columns. The points must be standardised."""
     cells = columns_of(points)
     quantiles = {}
+    taken = set(cells) | {rank_name(key) for key in cells if key not in amounts}
     for key in amounts:
+        if rank_name(key) in taken:
+            continue
+        taken.add(rank_name(key))
         values, counts = np.unique(as_floats(cells[key]), return_counts=True)
         skewness = np.average(values**3, weights=counts)
         if abs(skewness) < SKEWED:
@@ -95,28 +58,60 @@ def quantiles_of(points: Points, amounts: list[Key]) -> dict[Key, list[float]]:
     return quantiles
 
 
-def kernel_for(roles: Roles, quantiles: dict[Key, list[float]]) -> Kernel:
-    """The sum of a kernel with a scale for each column, one with equal scales, and one per text."""
-    summands = []
-    if roles.amounts or roles.categories:
-        summands.append(_each_scaled([*roles.amounts, *map(rank_name, quantiles)], roles))
-        amounts = (key for key in roles.amounts if key not in roles.serials)
-        amounts_or_ranks = [rank_name(key) if key in quantiles else key for key in amounts]
-        if 0 < len(amounts_or_ranks) + len(roles.categories) <= MOST_EQUALLY_SCALED:
-            summands.append(_equally_scaled(amounts_or_ranks, roles.categories))
+def kernel_for(roles: Roles, points: Points, quantiles: dict[Key, list[float]]) -> Kernel:
+    """The sum of a kernel with a scale for each column, one with equal scales, and some others.
+
+    Wide categories, texts and vectors each get a summand of their own.
+    """
+    cells = columns_of(points)
+    summands = _joint_summands(roles, quantiles)
     summands += [WIDE_CATEGORY_SHARE * overlap.on(_columns(key)) for key in roles.wide_categories]
-    summands += [cosine.on(ngrams(1, 1)).on(_columns(key)) for key in roles.texts]
+    summands += [_text_kernel(cells[key]).on(_columns(key)) for key in roles.texts]
+    summands += [_vector_kernel(cells[key]).on(_columns(key)) for key in roles.vectors]
     kernel = sum(summands[1:], summands[0])
-    return kernel.on(with_ranks(quantiles)) if quantiles else kernel
+    if quantiles or roles.orders:
+        kernel = kernel.on(with_ranks({**quantiles, **roles.orders}))
+    for calendar in roles.calendars:
+        kernel = kernel.on(calendar)
+    return kernel
 
 
-def _each_scaled(amounts: list[Key], roles: Roles) -> Kernel:
+def _joint_summands(roles: Roles, quantiles: dict[Key, list[float]]) -> list[Kernel]:
+    """The summands that see the amounts and the categories together, and so how they interact."""
+    derived: list[Key] = [rank_name(key) for key in roles.orders]
+    for calendar in roles.calendars:
+        derived += calendar.field_names
+    categories = roles.categories + roles.flags
+    every_amount = [*roles.amounts, *map(rank_name, quantiles), *derived]
+    if not every_amount and not categories:
+        return []
+    summands = [_each_scaled(every_amount, categories, roles.serials)]
+    amounts = (key for key in roles.amounts if key not in roles.serials)
+    amounts_or_ranks = [rank_name(key) if key in quantiles else key for key in amounts] + derived
+    if 0 < len(amounts_or_ranks) + len(categories) <= MOST_EQUALLY_SCALED:
+        summands.append(_equally_scaled(amounts_or_ranks, categories))
+    return summands
+
+
+def _text_kernel(cells: Array) -> Kernel:
+    """A bag of words. In a script without spaces a token is one letter, so pairs count too."""
+    has_no_spaces = any(is_unspaced(str(cell)) for cell in present_cells(cells))
+    return cosine.on(ngrams(1, 2 if has_no_spaces else 1))
+
+
+def _vector_kernel(cells: Array) -> Kernel:
+    vectors = np.array(cells.tolist(), float)
+    width = median_sigma(vectors) if np.ptp(vectors, axis=0).any() else 1.0
+    return 1.0 * radial_bias(_rounded(width))
+
+
+def _each_scaled(amounts: list[Key], categories: list[Key], serials: list[Key]) -> Kernel:
     """A smooth kernel plus a rough one. Tuning weighs them, and finds the columns that matter."""
     # With this factor on every column, a typical distance is near 1 however many there are.
-    factor = (len(amounts) + len(roles.categories)) ** -0.5
+    factor = (len(amounts) + len(categories)) ** -0.5
     amount_factors = dict.fromkeys(amounts, _rounded(factor))
-    amount_factors |= dict.fromkeys(roles.serials, _rounded(SERIAL_FACTOR * factor))
-    category_factors = dict.fromkeys(roles.categories, _rounded(CATEGORY_FACTOR * factor))
+    amount_factors |= dict.fromkeys(serials, _rounded(SERIAL_FACTOR * factor))
+    category_factors = dict.fromkeys(categories, _rounded(CATEGORY_FACTOR * factor))
     smooth_and_rough = radial_bias(1.0) + ROUGH_SHARE * matern(1.0, nu=0.5)
     return smooth_and_rough.on(scaled(amount_factors, categories=category_factors))
 
@@ -153,7 +148,7 @@ def kernel_for_whole(points: Points) -> Kernel | None:
 
 
 def _columns(*keys: Key) -> Columns:
-    return Columns(as_keys(keys))
+    return Columns(keys)
 
 
 def _rounded(value: float) -> float:

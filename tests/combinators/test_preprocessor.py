@@ -194,3 +194,32 @@ def test_a_search_may_choose_between_preprocessors():
     search = f.grid_search(lambda wrap: wrap(f.svc(RBF)), grid, XS, LABELS)
     scores = [f.cross_validate(wrap(f.svc(RBF)), XS, LABELS).mean() for wrap in grid["wrap"]]
     assert [row["score"] for row in search.table] == pytest.approx(scores)
+
+
+@pytest.mark.parametrize("is_ordered", [True, False])
+def test_categories_keep_their_levels_whatever_rows_come(is_ordered, tmp_path):
+    sizes = pd.Categorical(["small", "large"] * 2, ["tiny", "small", "large"], ordered=is_ordered)
+    frame = pd.DataFrame({"size": sizes})
+    coded = f.preprocessor(nothing, lambda state, xs: xs["size"].cat.codes, name="coded")
+    f.save(coded(f.svr(f.dot, C=100, epsilon=0))(frame, [1, 2, 1, 2]), tmp_path / "model")
+    model = f.load(tmp_path / "model", functions={"coded": coded})
+    assert model.predict(frame[1:2]) == pytest.approx([2])
+    unknown = -1 if is_ordered else 3
+    assert model.predict([{"size": "tiny"}, {"size": "new"}]) == pytest.approx([0, unknown])
+
+
+def test_a_state_may_be_a_pandas_series(tmp_path):
+    centred = f.preprocessor(pd.DataFrame.median, lambda middle, xs: xs - middle, name="centred")
+    model = centred(f.svc(RBF))(FRAME, LABELS)
+    f.save(model, tmp_path / "model")
+    assert f.load(tmp_path / "model", functions={"centred": centred}).state.equals(FRAME.median())
+
+
+def test_no_rows_give_no_answers():
+    assert logged(f.svc(RBF))(XS, LABELS).predict([]).tolist() == []
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_a_point_that_it_spoils_is_blamed_on_it():
+    with pytest.raises(ValueError, match=r"with the preprocessor logged, .* NaN .* row 1"):
+        logged(f.svc(RBF))(XS, LABELS).predict([[1, 1], [-1, 1]])

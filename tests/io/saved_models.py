@@ -3,6 +3,8 @@
 import json
 import sys
 from collections import Counter
+from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -85,8 +87,13 @@ CASES |= {
     "series": (f.svc(f.global_alignment(1.0)), [XS[: 2 + at % 3] * at for at in range(24)], CODES),
     "family": (f.svc(cauchy(0.8)), XS, CODES == 0),
 }
+DATED = GAPS[["a"]].assign(when=[date(2024, 1, 1) + timedelta(n) for n in range(24)])
+RECORDS = [{"price": Decimal(str(a)), "size": b} for a, b, _ in XS[:22]]
+RECORDS += [{"price": Decimal(10**9), "size": 0.5}, {"size": 0.1}]
 CASES |= {
     "preprocessed": (LOGGED(f.svc(RBF.on(f.columns("b")))), FRAME[["a", "b"]], CODES),
+    "calendar": (f.imputed(f.svc(RBF.on(f.with_calendar("when"))), flags=True), DATED, CODES),
+    "records": (f.automatic(f.svc, folds=2), RECORDS, CODES == 0),
 }
 
 if __name__ == "__main__":

@@ -208,3 +208,15 @@ def test_standardized_sparse_rows_stay_small_and_exact(tmp_path):
 
 def test_columns_may_be_listed_in_an_array():
     assert f.columns(np.array([2, 0]), 1) == f.columns(2, 0, 1)
+
+
+def test_a_choice_within_a_choice_of_columns_predicts_and_saves(tmp_path):
+    frame = pd.DataFrame({"a": [0, 1], "b": [0, 2], "c": ["x", "y"]})
+    f.save(f.svc(f.dot.on(f.columns("b")).on(f.columns("c", "b")))(frame, [0, 1]), tmp_path / "m")
+    assert f.load(tmp_path / "m").decision(frame).tolist() == [-1, 1]
+
+
+def test_ranks_demand_no_column_that_is_not_read():
+    kernel = f.dot.on(f.columns("rank(0)", 1)).on(f.with_ranks({0: [0, 4, 9]}))
+    model = f.svc(kernel)([(1, 0, "u"), (8, 1, "u")], [0, 1])
+    assert model.decision([(1, 0)]) == model.decision([(1, 0, "u")])

@@ -74,7 +74,8 @@ def test_released_pickles_open_and_work(release, name, values):
     value = pickle.loads(PICKLES[release][name])
     trains = key.startswith(("learner", "parameters", "curried smo", "state"))
     for each in (value, pickle.loads(pickle.dumps(value))):
-        expected = OUTPUTS[release][key]
+        # A pickled `automatic` trains as today's does, and that makes better choices than it did.
+        expected = use(fresh) if key.startswith("learner automatic") else OUTPUTS[release][key]
         np.testing.assert_allclose(use(each), expected, atol=0.02 if trains else 1e-9)
     if key.startswith(("kernel", "learner")):
         assert value == fresh and repr(value) == repr(fresh)

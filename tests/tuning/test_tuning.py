@@ -154,19 +154,6 @@ def test_automatic_takes_other_forms(xs):
     assert np.array_equal(automatic(svc)(xs, labels).predict(xs), labels)
 
 
-def test_automatic_names_a_column_that_it_leaves_out():
-    frame = pd.DataFrame({"day": pd.date_range("2020", periods=40), "x": XS[:40, 0]})
-    with pytest.warns(UserWarning, match=r"\['day'\].*left out"):
-        automatic(svc)(frame, XS[:40, 0] > 0)
-
-
-@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d/%m/%Y", "%Y-%m-%d %H:%M"])
-def test_dates_written_as_text_are_left_out_with_a_warning(form):
-    frame = pd.DataFrame({"x": XS[:40, 0], "day": pd.date_range("2020", periods=40).strftime(form)})
-    with pytest.warns(UserWarning, match=r"\['day'\].*left out"):
-        assert "day" not in str(automatic(svc)(frame, XS[:40, 0] > 0).kernel)
-
-
 @pytest.mark.parametrize("seed", range(3))
 def test_row_numbers_do_not_spoil_later_rows(seed):
     random = np.random.default_rng(seed)
