@@ -12,7 +12,6 @@ import sys
 from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
-from typing import Self
 
 from fsvm.combinators.imputed import IMPUTATION, imputed_model
 from fsvm.combinators.preprocessing import Preprocessed, PreprocessedLearner
@@ -96,14 +95,11 @@ class _MovedModule(ModuleType):
 class _OldMember(Member):
     """A built-in kernel from 1.0.0, when each was a class whose fields were its arguments."""
 
-    def __new__(cls) -> Self:
-        # A kernel with no arguments has no state in its pickle, so `__setstate__` is not called.
-        kernel = super().__new__(cls)
-        vars(kernel).update(formula=kernel.formula, arguments={})
-        return kernel
+    # Such a kernel with no arguments has no state in its pickle, so `__setstate__` is not called.
+    arguments = {}  # noqa: RUF012
 
     def __setstate__(self, state: dict[str, float]) -> None:
-        vars(self).update(arguments=state)
+        vars(self).update(formula=self.formula, arguments=state)
 
 
 def _rebuilt_by(build: Callable[..., object], new_class: type) -> type:

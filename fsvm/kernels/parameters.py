@@ -38,8 +38,7 @@ class Expression:
         """
         if not is_dataclass(self):
             return {}
-        values = vars(self)
-        return {field.name: values[field.name] for field in fields(self)}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def children(self) -> Iterator["Expression"]:
         """The kernels and features that lie directly within it, from left to right.
