@@ -190,7 +190,10 @@ def standardized_model(
 def standardized_learner(
     inner: Learner[Model], columns: Keys | None, targets: bool
 ) -> PreprocessedLearner:
-    """`standardized`, from checked arguments. With no columns at all, only the targets change."""
+    """`standardized` without its checks, for `automatic` and for pickles of earlier releases.
+
+    `columns=None` means the default columns. `columns=()` means none, so only the targets change.
+    """
     options: dict[str, object] = {}
     if columns is not None:
         options["columns"] = columns

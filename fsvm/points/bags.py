@@ -1,4 +1,7 @@
-"""Bags as rows of a matrix, with a column for each key that the training points use."""
+"""Bags as rows of a matrix, with a column for each key that the training points use.
+
+A *bag* maps keys to numbers, as word counts do. A key that it lacks counts as 0.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable
@@ -22,11 +25,13 @@ FEW_CELLS = 2**20
 UNKNOWN = -1
 
 
-def bag_vectors(training: Bags, norm: int) -> tuple[DenseOrSparse, Callable[[Bags], DenseOrSparse]]:
+def bag_vectors(
+    training: Bags, norm_order: int
+) -> tuple[DenseOrSparse, Callable[[Bags], DenseOrSparse]]:
     """The training bags as a matrix, and a function that lays other bags out in the same way.
 
-    One more column holds the `norm` of all the keys that the training bags lack. So those keys
-    still count in lengths and distances, but match nothing.
+    One more column holds the p-norm of all the keys that the training bags lack, where p is
+    `norm_order`. So those keys still count in lengths and distances, but match nothing.
     """
     # Looking a new key up gives it the next free column, with no loop in Python.
     column_of: defaultdict[Key, int] = defaultdict(count().__next__)
@@ -37,15 +42,17 @@ def bag_vectors(training: Bags, norm: int) -> tuple[DenseOrSparse, Callable[[Bag
     is_dense = prefers_dense and len(column_of) <= MOST_DENSE_KEYS
 
     def matrix_of(bags: Bags, columns: Array) -> DenseOrSparse:
+        """A row for each bag. `columns` has the column of each key, one bag after another."""
         rows = np.repeat(np.arange(len(bags), dtype=np.int32), list(map(len, bags)))
         values = _finite_values(bags, rows)
         is_unknown = columns == UNKNOWN
         if is_unknown.any():
-            powers = np.bincount(rows[is_unknown], np.abs(values[is_unknown]) ** norm, len(bags))
-            affected = np.flatnonzero(powers)
+            powers = np.abs(values[is_unknown]) ** norm_order
+            norms = np.bincount(rows[is_unknown], powers, len(bags)) ** (1 / norm_order)
+            affected = np.flatnonzero(norms)
             rows = np.append(rows[~is_unknown], affected)
             columns = np.append(columns[~is_unknown], np.full(len(affected), width - 1))
-            values = np.append(values[~is_unknown], powers[affected] ** (1 / norm))
+            values = np.append(values[~is_unknown], norms[affected])
         shape = (len(bags), width)
         if is_dense:
             matrix = np.zeros(shape)

@@ -1,4 +1,8 @@
-"""Weighted medians, means and deviations of columns. Missing values are left out."""
+"""Weighted medians, means and deviations of columns. Missing values are left out.
+
+`entries.values` is a matrix if `entries.rows` is None. Otherwise the points are sparse, and it is
+flat: `entries.rows` and `entries.places` then give the row and the column of each value.
+"""
 
 import numpy as np
 

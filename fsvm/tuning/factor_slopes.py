@@ -4,7 +4,7 @@ Let zᵢ be point i after scaling. The factors reach the kernel only through a m
 scaled points, and each kernel value depends only on its own Mᵢⱼ. So one finite difference, with
 every entry of M nudged at once, gives the loss's slope in each of them:
 
-    Gᵢⱼ = ∂loss/∂Mᵢⱼ = Wᵢⱼ·∂Kᵢⱼ/∂Mᵢⱼ,  where W = ∂loss/∂K as in slopes.py.
+    Gᵢⱼ = ∂loss/∂Mᵢⱼ = Wᵢⱼ·∂Kᵢⱼ/∂Mᵢⱼ,  where Wᵢⱼ is the loss's slope in the kernel value Kᵢⱼ.
 
 The rest of the chain rule is known exactly. The slope in the logarithm of column c's factor is
 
@@ -201,10 +201,10 @@ def _left_norm_slopes(at: Linearization, nudge: _Nudge) -> Array:
         # With only the left side nudged the change is not symmetric, so both halves are evaluated.
         old = at.values_of(nudge.before, tile)
         W = at.W[tile.cells]
-        above = block(nudge.after, nudged[tile.rows], tile.right)
-        below = block(nudge.after, nudged[tile.columns], tile.left)
-        changes[tile.columns, tile.rows] = (below - old.T) * W.T
-        changes[tile.rows, tile.columns] = (above - old) * W
+        above_diagonal = block(nudge.after, nudged[tile.rows], tile.column_points)
+        below_diagonal = block(nudge.after, nudged[tile.columns], tile.row_points)
+        changes[tile.columns, tile.rows] = (below_diagonal - old.T) * W.T
+        changes[tile.rows, tile.columns] = (above_diagonal - old) * W
 
     map_upper_tiles(fill, at.store.prepared(needs), formulas=2)
     return np.asarray(changes.sum(axis=1) / nudge.steps(nudge.matrix.diagonal()))

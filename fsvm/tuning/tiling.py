@@ -22,12 +22,12 @@ TILE_SIDE = 176
 
 
 class Tile(NamedTuple):
-    """A block of the matrix. `left` holds its rows' points, and `right` its columns' points."""
+    """A block of the matrix. Its rows and columns are given as positions, and as points."""
 
     rows: slice
     columns: slice
-    left: Prepared
-    right: Prepared
+    row_points: Prepared
+    column_points: Prepared
 
     @property
     def cells(self) -> tuple[slice, slice]:
@@ -40,7 +40,7 @@ class Tile(NamedTuple):
 
     def values_of(self, kernel: Formula) -> Array:
         """The kernel between the points of the rows and those of the columns."""
-        return block(kernel, self.left, self.right)
+        return block(kernel, self.row_points, self.column_points)
 
 
 def map_upper_tiles(function: Callable[[Tile], T], side: Prepared, formulas: int = 1) -> list[T]:

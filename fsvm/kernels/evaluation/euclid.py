@@ -117,6 +117,7 @@ def _sparse_encoder(
 
     if reference.nnz < costs.DENSE_ENOUGH * count * len(used):
         return lambda points: _unpadded(in_used_columns(points))
+    # Dense rows are centred on the reference's median, and a sample is enough to find that.
     stride = count // MEDIAN_SAMPLE + 1
     sample = dense(only_columns(reference[::stride], used))
     return _dense_encoder(sample, lambda points: dense(in_used_columns(points)), needs_dot)

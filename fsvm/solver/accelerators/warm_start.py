@@ -75,13 +75,11 @@ def _has_small_c(problem: Problem) -> bool:
 def _is_c_svc(problem: Problem, state: State) -> bool:
     """Whether the targets are labels ±1, each weight runs from 0 to label·C, and they sum to 0."""
     labels = problem.targets
-    return bool(
-        not problem.splits
-        and np.array_equal((problem.upper + problem.lower) * labels, problem.upper - problem.lower)
-        and labels.min() == -1
-        and labels.max() == 1
-        and abs(state.beta.sum()) <= BALANCED * state.alpha.sum()
-    )
+    has_one_sum_constraint = len(problem.groups) == 1
+    has_two_classes = np.array_equal(np.unique(labels), [-1, 1])
+    bounds_follow_labels = not np.where(labels > 0, problem.lower, problem.upper).any()
+    sums_to_zero = abs(state.beta.sum()) <= BALANCED * state.alpha.sum()
+    return has_one_sum_constraint and has_two_classes and bounds_follow_labels and sums_to_zero
 
 
 def _saturated(problem: Problem, state: State) -> State:
