@@ -50,6 +50,7 @@ MOVED_MODULES = {
 # The old path of each class or function that was renamed or left its module, and its path today.
 MOVED_NAMES = {
     "_base.points.Table": "points.table.Table",
+    "fsharp.by_hand.ProblemOnData": "solver.problem.Problem",
     "kernels.features.Circle": "kernels.features.circle.Circle",
     "kernels.features.Columns": "kernels.features.selection.Columns",
     "kernels.features.Scaled": "kernels.features.scaling.Scaled",

@@ -21,16 +21,15 @@ Other terms:
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import cast
 
 import numpy as np
 from returns.maybe import Maybe, Nothing
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, frozen
+from fsvm._base.arrays import frozen
 from fsvm._base.currying import curried2, curried4
 from fsvm.fsharp.parameters import Parameters, check_parameters, signed_data
 from fsvm.kernels.evaluation.reading import stored_points
@@ -57,19 +56,6 @@ CACHE_MB = 500
 
 # Errors that were updated pivot by pivot differ from fresh ones by rounding, which is below this.
 ERROR_DRIFT = 1e-9
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ProblemOnData(Problem):
-    """The dual of C-SVC, with what the rules and `to_model` need beside it.
-
-    Attributes:
-        depth: The limit on the work, from `Parameters`, for the rules that count passes.
-        origin: The kernel, the points and the two classes that the problem came from.
-    """
-
-    depth: int | None = None
-    origin: tuple[Kernel, Points, Array] = field(kw_only=True)
 
 
 @curried4
@@ -100,7 +86,7 @@ def dual_problem(
 
 def problem_on_data(
     dataset: PointsLike, labels: LabelsLike, kernel: KernelLike, parameters: Parameters
-) -> ProblemOnData:
+) -> Problem:
     """`dual_problem`, not curried. It is the problem that `SVC.solve_dual` states and explains."""
     data = signed_data(dataset, labels)
     check_parameters(parameters)
@@ -111,7 +97,7 @@ def problem_on_data(
     kernel = as_kernel(kernel)
     matrix = _matrix_for_pivots(kernel, points)
     lower, upper = box(signs, float(parameters.C))
-    return ProblemOnData(
+    return Problem(
         matrix=matrix,
         diagonal=frozen(matrix.diagonal),
         targets=frozen(signs),
@@ -176,9 +162,7 @@ def steps(
     return states_of_run(problem_on_data(dataset, labels, kernel, parameters), select, start)
 
 
-def states_of_run(
-    problem: ProblemOnData, select: Rule, start: State | None = None
-) -> Iterator[State]:
+def states_of_run(problem: Problem, select: Rule, start: State | None = None) -> Iterator[State]:
     """`steps`, on a problem. It is no generator, so that a bad argument raises at once."""
     if not problem.is_bounded:
         raise ValueError(
@@ -190,7 +174,7 @@ def states_of_run(
     return chain([first], islice(later, _pivots_allowed(problem, select, first)))
 
 
-def _pivots_allowed(problem: ProblemOnData, select: Rule, first: State) -> int:
+def _pivots_allowed(problem: Problem, select: Rule, first: State) -> int:
     """How many pivots may follow `first`. There is always a limit, so that every stream ends."""
     budget = pivot_budget(problem)
     # For the simple rule, depth counts failures in a row, and the rule sees to that itself.
@@ -260,7 +244,7 @@ def to_model(problem: Problem, state: State) -> Machine:
         The model.
 
     Raises:
-        ValueError: If the state belongs to another problem.
+        ValueError: If the state belongs to another problem, or the problem has no `origin`.
 
     Examples:
         >>> from fsvm import Parameters, dot, dual_problem, steps
@@ -268,17 +252,22 @@ def to_model(problem: Problem, state: State) -> Machine:
         >>> to_model(dual_problem([[0], [2]], [-1, 1], dot, Parameters(1)), last).support.tolist()
         [0, 1]
     """
-    return machine_at(cast(ProblemOnData, problem), state, status_if_short=Status.STOPPED)
+    return machine_at(problem, state, status_if_short=Status.STOPPED)
 
 
 def machine_at(
-    problem: ProblemOnData, state: State, *, status_if_short: Status, cause_if_short: str = ""
+    problem: Problem, state: State, *, status_if_short: Status, cause_if_short: str = ""
 ) -> Machine:
     """The machine with a state's coefficients.
 
     Only freshly computed errors decide whether it has converged. If it has not, then its report
     and a warning give the status and the cause that the caller supplies.
     """
+    if problem.origin is None:
+        raise ValueError(
+            "a model needs a kernel and points, and this problem has only their matrix; "
+            "make it with dual_problem(dataset, labels, kernel, parameters)"
+        )
     state = _with_fresh_errors(problem, state)
     if is_optimal(problem, state):
         outcome = report(problem, state, Status.CONVERGED)

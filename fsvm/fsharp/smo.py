@@ -12,13 +12,14 @@ from math import inf
 import toolz
 
 from fsvm._base.currying import curried4
-from fsvm.fsharp.by_hand import ProblemOnData, machine_at, problem_on_data, states_of_run
+from fsvm.fsharp.by_hand import machine_at, problem_on_data, states_of_run
 from fsvm.fsharp.parameters import Parameters, check_parameters, signed_data
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.learners.classification import SVC
 from fsvm.models.machine import Machine
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
+from fsvm.solver.problem import Problem
 from fsvm.solver.report import Status
 from fsvm.solver.rules import PlattRule, SimpleRule
 from fsvm.solver.steps import Rule
@@ -96,7 +97,7 @@ def platt_smo(
     return _run_to_the_end(problem_on_data(dataset, labels, kernel, parameters), PlattRule(seed))
 
 
-def _run_to_the_end(problem: ProblemOnData, select: Rule) -> Machine:
+def _run_to_the_end(problem: Problem, select: Rule) -> Machine:
     """The machine at a run's last state. If that is not the optimum, its report says why."""
     last = toolz.last(states_of_run(problem, select))
     if isinstance(select, SimpleRule) and problem.depth is not None:

@@ -18,11 +18,14 @@ from collections.abc import Callable
 from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array, rough_median
+from fsvm.kernels.kernel import Kernel
+from fsvm.points.forms import Points
 
 # A curvature K[i, i] + K[j, j] − 2 K[i, j] may be off by this many roundings of its terms.
 CURVATURE_ROUNDINGS = 4
@@ -52,6 +55,10 @@ class Problem:
         noise: The relative rounding error of K.
         splits: The positions where one group of variables ends and the next begins.
         per_margin: Whether the tolerance is a share of the margin between two groups, as in ν-SVC.
+        max_pivots: Kept for programs that pass it. Nothing reads it: `solve` obeys its `Limits`.
+        trace: Kept and not read, like `max_pivots`.
+        depth: The limit on the work, from `Parameters`, for the steps that are taken by hand.
+        origin: The kernel, the points and the two classes, from which `to_model` makes a model.
     """
 
     matrix: Any
@@ -63,6 +70,10 @@ class Problem:
     noise: float = EPSILON
     splits: tuple[int, ...] = ()
     per_margin: bool = False
+    max_pivots: float = inf
+    trace: Callable[["Problem", "State"], object] | None = None
+    depth: int | None = None
+    origin: tuple[Kernel, Points, Array] | None = None
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle holds only the fields. The cached `distances` function cannot be pickled."""

@@ -25,7 +25,7 @@ import numpy as np
 from returns.maybe import Maybe, Nothing, Some
 
 from fsvm._base.arrays import Array
-from fsvm.solver.optimality import levels
+from fsvm.solver.optimality import level
 from fsvm.solver.problem import Candidate, Problem, State
 from fsvm.solver.steps import Rule
 
@@ -42,9 +42,11 @@ def _violators(problem: Problem, state: State) -> Array:
 
     The tolerance limits the difference of two errors, so each is allowed half of it.
     """
-    (level,) = levels(problem, state)
+    # Every free weight counts here, however near its bound. A point that broke the conditions only
+    # at the level of the final model would have no partner, and the search for one would not end.
+    current_level = level(state.rising, state.falling)
     allowance = problem.tolerance / 2
-    return (state.rising < level - allowance) | (state.falling > level + allowance)
+    return (state.rising < current_level - allowance) | (state.falling > current_level + allowance)
 
 
 def _can_pivot(problem: Problem, state: State, i: int | slice, j: Array | slice) -> Array:
@@ -63,10 +65,9 @@ def _bookmark(state: State, first: Bookmark) -> Bookmark:
 def _depth(problem: Problem) -> float:
     """How many failed visits in a row, or how many of Platt's passes, a rule may make.
 
-    This is the F# API's `depth`. Only a problem from `dual_problem` carries one.
+    This is the F# API's `depth`.
     """
-    depth: int | None = getattr(problem, "depth", None)
-    return inf if depth is None else depth
+    return inf if problem.depth is None else problem.depth
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,6 @@ OUTPUTS = stored("outputs.json")
 ATTRIBUTES = stored("attributes.json")
 SIGNATURES = stored("signatures.json")
 CALLS = {release: signatures["names"] for release, signatures in SIGNATURES.items()}
-# Problems come from dual_problem, and only their attributes were documented.
-NOT_CALLED = {("release_1_0_0", "fsvm.Problem")}
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +43,7 @@ def today():
     return released.signatures()
 
 
-@pytest.mark.parametrize(("release", "name"), sorted(set(entries(CALLS)) - NOT_CALLED))
+@pytest.mark.parametrize(("release", "name"), entries(CALLS))
 def test_every_released_call_still_binds(release, name, today):
     old, new = CALLS[release][name], today["names"][name]
     if name.startswith("fsvm.sklearn"):  # these follow the installed scikit-learn
@@ -56,7 +54,9 @@ def test_every_released_call_still_binds(release, name, today):
         assert by_name[parameter][1] == kind
         assert kind == "KEYWORD_ONLY" or new[place][0] == parameter
         assert default is None or " at 0x" in default or by_name[parameter][2] == default
-    added = [by_name[parameter] for parameter in by_name.keys() - {p[0] for p in old}]
+    # An argument that any release took is not new, and keeps the place that it had there.
+    ever_released = {p[0] for calls in CALLS.values() for p in calls.get(name, [])}
+    added = [by_name[parameter] for parameter in by_name.keys() - ever_released]
     assert all(kind == "KEYWORD_ONLY" and default is not None for _, kind, default in added)
 
 
