@@ -31,6 +31,9 @@ TARGET_ROUNDINGS = 4
 LEAST_MARGIN_OVER_NOISE = 100
 # This stands in for infinity where ∞ − ∞ would give NaN.
 NEARLY_INFINITE = 1e300
+# A weight within this share of its scale from a bound is taken to be on it. Rounding lets the sum
+# of the weights drift, and leaves the difference in one of them. This is half of float64's digits.
+NEAR_BOUND = 1e-8
 
 
 def group_gap(state: State, group: slice) -> float:
@@ -49,7 +52,25 @@ def kkt_gap(problem: Problem, state: State) -> float:
 
 def levels(problem: Problem, state: State) -> tuple[float, ...]:
     """For each group, the error that its free points share at the optimum: minus the bias."""
-    return tuple(level(state.rising[group], state.falling[group]) for group in problem.groups)
+    can_rise, can_fall = room_to_move(state.beta, problem.lower, problem.upper)
+    rising = np.where(can_rise, state.rising, np.inf)
+    falling = np.where(can_fall, state.falling, -np.inf)
+    return tuple(level(rising[group], falling[group]) for group in problem.groups)
+
+
+def room_to_move(beta: Array, lower: Array, upper: Array) -> tuple[Array, Array]:
+    """Which weights can rise, and which can fall, by more than rounding could account for.
+
+    If every weight is at a bound, a whole range of biases is optimal, and we take its midpoint. One
+    weight of 1e-16 would count as free, and move the bias to an end of that range. Which weight
+    rounding leaves so, if any, depends on the order of the rows.
+
+    The arrays hold one problem, or have a row for each of several.
+    """
+    largest_weight = np.abs(beta).max(axis=-1, keepdims=True)
+    # The bounds alone are no guide to the scale, since a large C may be far above every weight.
+    allowance = NEAR_BOUND * np.minimum(upper - lower, largest_weight)
+    return upper - beta > allowance, beta - lower > allowance
 
 
 def level(rising: Array, falling: Array) -> float:

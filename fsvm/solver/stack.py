@@ -26,6 +26,7 @@ import numpy as np
 from fsvm._base.arrays import EPSILON, Array
 from fsvm.solver.feasible import NEGLIGIBLE
 from fsvm.solver.limits import Limits
+from fsvm.solver.optimality import room_to_move
 from fsvm.solver.problem import TINY
 
 # A problem that needs more pivots than these is better off with Newton moves, in `solve`.
@@ -73,12 +74,9 @@ def solve_together(stack: Stack, guess: Array, tolerance: float, limits: Limits)
     rounding = _rounding_bounds(stack, beta)
     certain_gaps = (falling + rounding).max(axis=1) - (rising - rounding).min(axis=1)
 
-    lowest = rising.min(axis=1)
-    highest = falling.max(axis=1)
-    is_free = rising == falling
-    mean_free_errors = np.vecdot(errors, is_free) / np.count_nonzero(is_free, axis=1)
-    levels = np.where(is_free.any(axis=1), mean_free_errors, (lowest + highest) / 2)
+    kkt_gaps = (falling.max(axis=1) - rising.min(axis=1)).clip(min=0)
 
+    levels = _levels(stack, beta, errors)
     residuals = errors - levels[:, None]
     favoured_bounds = np.where(residuals < 0, stack.upper, stack.lower)
     return StackSolutions(
@@ -86,10 +84,20 @@ def solve_together(stack: Stack, guess: Array, tolerance: float, limits: Limits)
         biases=-levels,
         is_optimal=certain_gaps <= tolerance,
         pivots=pivots,
-        kkt_gaps=(highest - lowest).clip(min=0),
+        kkt_gaps=kkt_gaps,
         objectives=np.vecdot(beta, stack.targets - errors) / 2,
         duality_gaps=np.vecdot(residuals, beta - favoured_bounds),
     )
+
+
+def _levels(stack: Stack, beta: Array, errors: Array) -> Array:
+    """Each problem's level: the mean error of its free points, or else the middle of its range."""
+    can_rise, can_fall = room_to_move(beta, stack.lower, stack.upper)
+    is_free = can_rise & can_fall
+    mean_free_errors = np.vecdot(errors, is_free) / np.count_nonzero(is_free, axis=1)
+    lowest_rising = np.where(can_rise, errors, np.inf).min(axis=1)
+    highest_falling = np.where(can_fall, errors, -np.inf).max(axis=1)
+    return np.where(is_free.any(axis=1), mean_free_errors, (lowest_rising + highest_falling) / 2)
 
 
 def _balanced(beta: Array) -> Array:
