@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from fsvm.combinators.calibrated import Calibrated
 from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.terms import terms_of
@@ -110,9 +111,20 @@ def _explain_machine(machine: Machine, point: Points) -> Explanation:
 def _explain_part(model: Model, point: Points, part: int) -> Explanation:
     """The decision of one of the model's two-class machines, through all the wrappers around it."""
     model = require_fitted(model)
+    if isinstance(model, Calibrated):
+        # A sigmoid is fitted to the part's own decision, so it replaces any calibration inside it.
+        return _mapped(_explain_bare_part(model.model, point, part), model.output_map(part))
     if isinstance(model, Wrapper):
         inner = _explain_part(model.model, model.transform(point), part)
         return _mapped(inner, model.output_map(part))
+    return _explain_bare_part(model, point, part)
+
+
+def _explain_bare_part(model: Model, point: Points, part: int) -> Explanation:
+    """One column of `part_decisions`, for which wrappers change the point but not the decision."""
+    model = require_fitted(model)
+    if isinstance(model, Wrapper):
+        return _explain_bare_part(model.model, model.transform(point), part)
     if isinstance(model, Multiclass):
         why = _explain_part(model.parts.model(part), point, part=0)
         # A part that was trained on only some of the rows numbers them among themselves.

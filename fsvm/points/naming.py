@@ -9,7 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
+from fsvm.points.conversions import is_row
 from fsvm.points.forms import Bags, Points
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
@@ -29,11 +31,26 @@ def key_namer(points: Points, inherited: Namer) -> Namer:
 
 
 def position_namer(points: Points, inherited: Namer) -> Namer:
-    """How to name a column of these points, given its position."""
+    """How to name a coordinate of these points, given its position in their vectors."""
     if not isinstance(points, Table):
         return inherited
-    name_at: dict[Key, Key] = dict(enumerate(points.columns))
+    names: list[Key] = []
+    for key, column in points.columns.items():
+        names.extend(_coordinate_names(key, column))
+    name_at: dict[Key, Key] = dict(enumerate(names))
     return name_at.__getitem__
+
+
+def namer_within(whole: object) -> Namer:
+    """The namer for the entries of a vector: `whole[0]`, `whole[1]` and so on."""
+    return lambda key: f"{whole}[{key}]"
+
+
+def _coordinate_names(key: Key, column: Array) -> list[Key]:
+    """The names of a column's coordinates. If its cells are vectors, each entry is one."""
+    if not len(column) or not is_row(column[0]):
+        return [key]
+    return list(map(namer_within(key), range(np.size(column[0]))))
 
 
 def named_coordinates(

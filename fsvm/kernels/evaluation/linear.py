@@ -48,7 +48,7 @@ from fsvm.kernels.vector import cosine, dot
 from fsvm.points.forms import Points
 from fsvm.points.layouts import layout_of
 from fsvm.points.layouts.base import ToVectors
-from fsvm.points.naming import Namer, key_namer, named_coordinates, position_namer
+from fsvm.points.naming import Namer, key_namer, named_coordinates, namer_within, position_namer
 from fsvm.points.table import Key
 
 
@@ -229,17 +229,20 @@ def _namer_after(feature: Feature, before: Points, after: Points, namer: Namer) 
     if isinstance(feature, Scaled):
         return position_namer(before, namer)
     if isinstance(feature, ScaledColumns):
-        # A category has many indicators, which all take its name.
-        keys = feature.keys_in(before)
+        names = list(map(key_namer(before, namer), feature.keys_in(before)))
         places = feature.factor_places(before).tolist()
-        return _namer_from([keys[place] for place in places])
+        # A lone column may hold vectors, whose entries then share its factor.
+        if len(places) < after.shape[1]:
+            return namer_within(names[0])
+        # A category has many indicators, which all take its name.
+        return _namer_from([names[place] for place in places])
     if not isinstance(feature, Columns):
-        return _namer_within(feature)
+        return namer_within(feature)
     names = list(map(key_namer(before, namer), feature.keys_in(before)))
     # One chosen field becomes the whole point, so it may be a vector with columns of its own.
     layout = layout_of(after)
     if len(names) == 1 and (layout.has_columns or layout.is_opaque):
-        return _namer_within(names[0])
+        return namer_within(names[0])
     return _namer_from(names)
 
 
@@ -247,11 +250,6 @@ def _namer_from(names: Sequence[Key]) -> Namer:
     """The namer that gives each position the name at that place."""
     name_at: dict[Key, Key] = dict(enumerate(names))
     return name_at.__getitem__
-
-
-def _namer_within(whole: object) -> Namer:
-    """The namer for the entries of a vector: `whole[0]`, `whole[1]` and so on."""
-    return lambda key: f"{whole}[{key}]"
 
 
 # These functions change images.
