@@ -20,7 +20,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.schema import expect, floats, saved_as
-from fsvm.combinators.multiclass import class_weights_of
+from fsvm.combinators.multiclass import CLASSIFYING_TASKS, MulticlassLearner, class_weights_of
 from fsvm.combinators.one_vs_all import OneVsAllLearner
 from fsvm.combinators.one_vs_one import OneVsOne, OneVsOneLearner
 from fsvm.combinators.platt import couple, fit_sigmoid, log_sigmoid
@@ -132,6 +132,8 @@ class CalibratedLearner(Combinator[Calibrated]):
 
     def train(self, data: Data, start: Model | None) -> Calibrated:
         """Train the model on all the data, and then fit its sigmoids to held-out decisions."""
+        if not _may_classify(self.inner):
+            raise _not_a_classifier(self.inner)
         data = _without_weightless_classes(data, class_weights_of(self.inner))
         classes, all_codes = data.classes()
         rows = data.counted_rows
@@ -141,7 +143,7 @@ class CalibratedLearner(Combinator[Calibrated]):
 
         model = self.inner.train(data, start.model if isinstance(start, Calibrated) else start)
         if classes_of(model) is None:
-            raise TypeError(f"only a classifier can be calibrated, not {self.inner}")
+            raise _not_a_classifier(self.inner)
         if was_interrupted(model):
             # The caller will see the report, and raise `Interrupted` with this uncalibrated model.
             return cast(Calibrated, model)
@@ -187,6 +189,21 @@ class CalibratedLearner(Combinator[Calibrated]):
 
     def __repr__(self) -> str:
         return f"calibrated({self.inner})"
+
+
+def _may_classify(learner: Learner[Model]) -> bool:
+    """Whether the learner's models can have classes. Of a user's function, only training tells."""
+    if learner.task is None or learner.task.name in CLASSIFYING_TASKS:
+        return True
+    # `one_vs_one` and `one_vs_all` make a classifier even of a regression.
+    return any(isinstance(layer, MulticlassLearner) for layer in learner.layers())
+
+
+def _not_a_classifier(learner: Learner[Model]) -> TypeError:
+    """The error for a learner whose models have no classes to give probabilities to."""
+    return TypeError(
+        f"only a classifier can be calibrated, not {learner}; if the targets are classes, use svc"
+    )
 
 
 def _without_weightless_classes(data: Data, class_weights: ClassWeight) -> Data:
@@ -250,9 +267,8 @@ def calibrated(learner: LearnerLike, *, folds: int = 5, seed: int = 0) -> Learne
         A learner whose models have probabilities.
 
     Raises:
-        ValueError: In training, if there is only one class, or a class has only one point. This is
-            checked first, so it is what a regression raises if any of its targets is unique.
-        TypeError: In training, if the targets pass for classes but the model is not a classifier.
+        ValueError: In training, if there is only one class, or a class has only one point.
+        TypeError: In training, if the learner is not a classifier.
 
     Examples:
         >>> from fsvm import dot, probability, svc

@@ -74,6 +74,7 @@ class MulticlassLearner(Combinator[Multiclass]):
 
     def train(self, data: Data, start: Model | None) -> Multiclass:
         """Encode the labels, apply the class weights, and train a part on each subproblem."""
+        self._require_a_learner_of_labels()
         # A class whose weight is zero is as good as absent, so it gets no code.
         class_weights = class_weights_of(self.inner)
         weighted = with_class_weights(data, class_weights)
@@ -92,6 +93,14 @@ class MulticlassLearner(Combinator[Multiclass]):
         coded = replace(data.without_weightless_points(), given_targets=codes)
         earlier = self._checked_start(start, classes)
         return self._model(classes, self._train_parts(learner, coded, len(classes), earlier))
+
+    def _require_a_learner_of_labels(self) -> None:
+        """Refuse a one-class SVM. A regression will do, since it can fit −1 and 1."""
+        if self.task is not None and self.task.name == "one_class":
+            raise TypeError(
+                f"{self.model_type.scheme} needs a learner that tells two classes apart, but "
+                "one_class ignores the labels; use svc or nu_svc"
+            )
 
     def _checked_start(self, start: Model | None, classes: Array) -> Multiclass | None:
         """The model to resume from. Parts are matched by position, so its classes must be these."""

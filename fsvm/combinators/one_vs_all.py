@@ -106,7 +106,7 @@ def one_vs_all(learner: LearnerLike, *, executor: Executor | None = None) -> Lea
         A learner for any number of classes.
 
     Raises:
-        TypeError: If it is given something other than a learner.
+        TypeError: If it is given something other than a learner; or, in training, `one_class`.
 
     Examples:
         >>> from fsvm import radial_bias, svc

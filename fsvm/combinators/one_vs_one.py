@@ -205,7 +205,7 @@ def one_vs_one(
         A learner for any number of classes.
 
     Raises:
-        TypeError: If it is given something other than a learner.
+        TypeError: If it is given something other than a learner; or, in training, `one_class`.
 
     Examples:
         >>> from fsvm import dot, svc

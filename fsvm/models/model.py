@@ -225,7 +225,7 @@ def probability(model: Model, xs: PointsLike) -> Array:
         An array with a row for each point, which sums to 1.
 
     Raises:
-        TypeError: If the model was not calibrated.
+        TypeError: If the model was not calibrated, or is not a classifier.
 
     Examples:
         >>> from fsvm import calibrated, dot, svc
@@ -235,8 +235,18 @@ def probability(model: Model, xs: PointsLike) -> Array:
     """
     model = as_model(model)
     if not isinstance(model, Probabilistic):
-        raise TypeError("this model has no probabilities; train it with calibrated(learner)")
+        raise TypeError(_why_no_probabilities(model))
     return np.asarray(model.probability(_in_its_form(model, xs)))
+
+
+def _why_no_probabilities(model: Model) -> str:
+    """The message for a model without probabilities. Only a classifier can be given them."""
+    if classes_of(model) is None:
+        return (
+            "this model has no classes: regressions have no probabilities, and nor do one-class "
+            "models; decision(model, xs) gives its values"
+        )
+    return "this model has no probabilities; train it with calibrated(learner)"
 
 
 def labels_from(classes: Array | None, decisions: Array) -> Array:
