@@ -30,6 +30,9 @@ MOST_ROOMY_COLUMNS = 8
 # Columns' names with more characters than this in all would overlap, unless they are slanted.
 MOST_UNSLANTED_CHARACTERS = 45
 
+# A heat map shows this as the value of a parameter that a candidate leaves out.
+NOT_SET = "(not set)"
+
 # Red, green and blue add to the brightness that the eye sees in about these shares.
 LUMA_SHARES = (0.3, 0.6, 0.1)
 
@@ -133,6 +136,8 @@ def _name_blocks(ax: Axes, classes: Array, sizes: Array) -> None:
 def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
     """A search's scores over its first two parameters, at the best of any others.
 
+    Candidates that leave a parameter out have a row or a column of their own, marked "(not set)".
+
     Args:
         search: What `grid_search` gave.
         ax: The axes to draw on; by default, pyplot's current ones.
@@ -146,16 +151,20 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
         >>> ax = heat_map(grid_search(lambda C: svc(dot, C=C), {"C": [1, 9]}, xs, labels))
     """
     ax = axes(ax)
-    parameters = [name for name in search.table[0] if name not in RESULT_COLUMNS]
+    # The candidates of a grid that was given as a list need not all have the same parameters.
+    names = dict.fromkeys(name for result in search.table for name in result)
+    parameters = [name for name in names if name not in RESULT_COLUMNS]
     # A search over one parameter is drawn as a single row, whose name and value are blank.
-    if len(parameters) == 1:
+    while len(parameters) < 2:
         parameters = ["", *parameters]
     down, across = parameters[:2]
     row_values = _values_tried(search, down)
     column_values = _values_tried(search, across)
+    row_of = {repr(value): row for row, value in enumerate(row_values)}
+    column_of = {repr(value): column for column, value in enumerate(column_values)}
 
     def cell_of(settings: Mapping[str, object]) -> tuple[int, int]:
-        return row_values.index(settings.get(down, "")), column_values.index(settings[across])
+        return row_of[repr(_value_in(settings, down))], column_of[repr(_value_in(settings, across))]
 
     # Results that differ only in other parameters share a cell, which keeps their best score.
     # `fmax` ignores the NaN that each cell starts with.
@@ -174,9 +183,14 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def _value_in(settings: Mapping[str, object], parameter: str) -> object:
+    """A candidate's value of the parameter, as an axis shows it."""
+    return settings.get(parameter, NOT_SET) if parameter else ""
+
+
 def _values_tried(search: Search, parameter: str) -> list[object]:
     """The distinct values of one parameter, in the order in which they were first tried."""
-    values = [result.get(parameter, "") for result in search.table]
+    values = [_value_in(result, parameter) for result in search.table]
     # A value such as a dict of class weights has no hash, so its repr stands for it.
     by_repr = {repr(value): value for value in values}
     return list(by_repr.values())
