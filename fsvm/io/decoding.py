@@ -17,6 +17,7 @@ from fsvm._base.errors import FormatError, require
 from fsvm._base.matrices import Sparse
 from fsvm._base.schema import KINDS, expect, fits
 from fsvm.combinators.preprocessing import Preprocessor
+from fsvm.io.reports import ReportColumns, as_reports
 from fsvm.io.scalars import READERS
 from fsvm.io.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.family import BUILT_IN, member
@@ -151,4 +152,4 @@ def _built(name: str, fields: Node) -> object:
     built = kind.build(**fields)
     if isinstance(built, Frozen):
         built.check_fields()
-    return built
+    return as_reports(built) if isinstance(built, ReportColumns) else built

@@ -14,6 +14,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.matrices import Sparse, is_sparse
 from fsvm._base.schema import KINDS, NAMES, fits
 from fsvm.combinators.preprocessing import Preprocessed, Preprocessor
+from fsvm.io.reports import as_columns
 from fsvm.io.scalars import as_text
 from fsvm.io.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.evaluation.functions import NamedFunction
@@ -25,7 +26,7 @@ from fsvm.points.frames import is_pandas_series
 from fsvm.points.missing import is_missing
 from fsvm.points.table import Table
 from fsvm.points.vectors import is_open_ended
-from fsvm.solver.report import Status
+from fsvm.solver.report import Report, Status
 
 Node = dict[str, object]
 
@@ -53,6 +54,8 @@ class ModelEncoder:
         if is_interval(value):
             ends = self._nodes([value.left, value.right], depth)
             return {"kind": "interval", "items": ends, "closed": value.closed}
+        if type(value) is tuple and set(map(type, value)) == {Report}:
+            return self._registered(as_columns(value), depth)
         if type(value) is tuple or type(value) is list:
             return {"kind": type(value).__name__, "items": self._nodes(value, depth)}
         if type(value) is dict or type(value) is Counter:

@@ -95,6 +95,7 @@ CASES |= {
     "calendar": (f.imputed(f.svc(RBF.on(f.with_calendar("when"))), flags=True), DATED, CODES),
     "records": (f.automatic(f.svc, folds=2), RECORDS, CODES == 0),
 }
+CASES |= {"reports": (f.svc(RBF), XS, np.arange(24) % 5)}
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
