@@ -97,7 +97,8 @@ def _levels(stack: Stack, beta: Array, errors: Array) -> Array:
     mean_free_errors = np.vecdot(errors, is_free) / np.count_nonzero(is_free, axis=1)
     lowest_rising = np.where(can_rise, errors, np.inf).min(axis=1)
     highest_falling = np.where(can_fall, errors, -np.inf).max(axis=1)
-    return np.where(is_free.any(axis=1), mean_free_errors, (lowest_rising + highest_falling) / 2)
+    midpoints = (lowest_rising + highest_falling) / 2
+    return np.asarray(np.where(is_free.any(axis=1), mean_free_errors, midpoints))
 
 
 def _balanced(beta: Array) -> Array:
