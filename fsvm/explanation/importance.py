@@ -5,14 +5,17 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import checks
+from fsvm._base.errors import warn
 from fsvm.explanation.amounts import Amounts
-from fsvm.models.model import Model, as_model
+from fsvm.models.model import Model, as_model, classes_of, predict
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
-from fsvm.selection.scoring import Score, outputs_of, scored, wanted_by, warn_if_a_loss
+from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
+from fsvm.selection.scoring import outputs_of, scored
+from fsvm.selection.signatures import Score, wanted_by
 from fsvm.training.data import as_data
 
 
@@ -56,7 +59,12 @@ def importance(
     layout = layout_of(in_columns(data.points))
     if layout.is_opaque:
         raise ValueError("these points have no columns to shuffle; explain shows what moved one")
-    warn_if_a_loss(score)
+    every_row = np.arange(len(data))
+    regresses = classes_of(model) is None
+    warn_if_a_loss(score, data, every_row, regresses)
+    warn_if_denied_probabilities(score, data, every_row, regresses)
+    if score is None and not regresses:
+        _warn_if_accuracy_cannot_move(model, data.points)
     generator = np.random.default_rng(seed)
     # Every column is shuffled in the same ways, so that chance does not decide their order.
     orders = [generator.permutation(len(data)) for _ in range(checks.whole("repeats", repeats))]
@@ -73,3 +81,13 @@ def importance(
 
     losses = {key: loss_without(key) for key in layout.keys_in_use}
     return Amounts(sorted(losses.items(), key=lambda item: item[1], reverse=True))
+
+
+def _warn_if_accuracy_cannot_move(model: Model, points: Points) -> None:
+    """Warn if the model predicts one class throughout, as it may when the other is rare."""
+    predicted = set(predict(model, points).tolist())
+    if len(predicted) == 1:
+        warn(
+            f"the model predicts {predicted.pop()!r} for every row, so accuracy cannot show which "
+            "columns it uses; give score=roc_auc"
+        )

@@ -18,7 +18,8 @@ import toolz
 
 from fsvm._base.errors import NoSolution, numbered_as
 from fsvm.models.model import Model, report_of
-from fsvm.selection.scoring import Outputs, ScoreInput, outputs_of
+from fsvm.selection.scoring import Scorable, outputs_of
+from fsvm.selection.signatures import ScoreInput
 from fsvm.selection.splitting import Split
 from fsvm.solver.report import Status
 from fsvm.training.data import Data
@@ -44,7 +45,7 @@ class FoldResult(NamedTuple):
 
     candidate: int
     fold: int
-    outputs: Outputs | NoSolution
+    outputs: Scorable | NoSolution
     status: Status = Status.CONVERGED
 
 
@@ -101,22 +102,25 @@ def _run_jobs(
     """One worker's share of the jobs. Neighbours on the same path share its kernel matrix."""
     for _, same_path in groupby(jobs, key=lambda job: job.path_number):
         path_jobs = list(same_path)
-        path, path_data = _with_shared_matrix(path_jobs[0].path, data, folds=len(path_jobs))
+        path, path_data = _with_shared_matrix(path_jobs[0].path, data, len(path_jobs), wanted)
         for job in path_jobs:
             train_rows, test_rows = splits[job.fold]
             train = path_data[train_rows]
             yield list(_run_path(path, job.fold, train, path_data[test_rows], wanted))
 
 
-def _with_shared_matrix(path: LearnerPath, data: Data, folds: int) -> tuple[LearnerPath, Data]:
+def _with_shared_matrix(
+    path: LearnerPath, data: Data, folds: int, wanted: ScoreInput
+) -> tuple[LearnerPath, Data]:
     """The path's learners with no progress bars of their own, and the data to train them on.
 
     If no learner changes the points, they all get a kernel that looks its values up in one shared
-    matrix. The data's points are then replaced by their row numbers in that matrix.
+    matrix. The data's points are then replaced by their row numbers in that matrix. That will not
+    do for a scorer, which must be given a model of the real points.
     """
     options: Mapping[str, object] = {}
     task = toolz.first(path.values()).task
-    if task is not None and all(map(can_share, path.values())):
+    if task is not None and wanted is not ScoreInput.MODEL and all(map(can_share, path.values())):
         options, data = by_row_numbers(task, data, folds * len(path))
     quiet = {
         candidate: learner.with_options(progress=False, **options)

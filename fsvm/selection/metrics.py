@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fsvm._base.arrays import Array
+from fsvm._base.arrays import Array, object_array
 from fsvm._base.currying import curried2
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
 
@@ -189,7 +189,9 @@ def f1(truth: ValuesLike, predicted: ValuesLike, *, classes: ValuesLike | None =
     score_of_label = dict(zip(occurring.tolist(), scores.tolist(), strict=True))
 
     declared = [] if classes is None else as_labels(classes).tolist()
-    labels = sorted({*score_of_label, *declared})
+    # Labels that have no order of their own get the one that they have in a model's classes.
+    ordered, _ = encode_labels(object_array([*score_of_label, *declared]))
+    labels = ordered.tolist()
     if len(labels) > 2:
         return float(scores.mean())
     if len(labels) == 2:
@@ -243,8 +245,9 @@ def r_squared(truth: ValuesLike, predicted: ValuesLike) -> float:
         >>> r_squared([0, 4], [1, 3])
         0.75
     """
-    error = mean_squared_error(truth, predicted)
-    variance = as_labels(truth).astype(float).var()
+    true_values, predictions = _paired(truth, predicted)
+    error = mean_squared_error(true_values, predictions)
+    variance = true_values.astype(float).var()
     if variance == 0:
         return 1.0 if error == 0 else 0.0
     return float(1 - error / variance)

@@ -16,7 +16,8 @@ from fsvm.models.model import Model
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import held_out
-from fsvm.selection.scoring import Score, wanted_by, warn_if_a_loss
+from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
+from fsvm.selection.signatures import Score, wanted_by
 from fsvm.selection.splitting import Folds, splits_of
 from fsvm.selection.validation import FoldScore, fold_scores, warn_of_short_fits
 from fsvm.solver.report import Status
@@ -185,7 +186,8 @@ def grid_search(
         seed: Fixes the folds.
         score: `score(truth, outputs)`, for which more is better; by default, accuracy or R². It
             gets decisions if its second parameter is called `decisions` or `y_score`, probabilities
-            if `probabilities` or `y_proba`, and otherwise predictions.
+            if `probabilities` or `y_proba`, and otherwise predictions. It may also be a
+            scikit-learn scorer, `score(estimator, X, y)`.
         weights: One for each row. They apply to training only.
         executor: A pool of threads or processes, or Dask's, to share the fits between.
         progress: Whether to show a bar.
@@ -211,7 +213,9 @@ def grid_search(
     learners = [as_learner(make(**parameters)) for parameters in candidates]
     splits = splits_of(folds, data, learners[0], seed)
     results = held_out(learners, data, splits, executor, progress, wanted_by(score))
-    warn_if_a_loss(score)
+    _, first_test_rows = splits[0]
+    warn_if_a_loss(score, data, first_test_rows, learners[0].regresses)
+    warn_if_denied_probabilities(score, data, first_test_rows, learners[0].regresses)
     done: list[FoldScore] = []
 
     def search_so_far(model: Model | None) -> Search | None:

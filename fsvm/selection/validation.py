@@ -14,7 +14,9 @@ from fsvm.models.model import Model
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import FoldResult, held_out
-from fsvm.selection.scoring import Score, scored, wanted_by
+from fsvm.selection.mistakes import warn_if_denied_probabilities
+from fsvm.selection.scoring import Outputs, scored
+from fsvm.selection.signatures import Score, wanted_by
 from fsvm.selection.splitting import Folds, Split, splits_of
 from fsvm.solver.report import ADVICE, Status
 from fsvm.training.data import Data, as_data
@@ -75,7 +77,8 @@ def cross_validate(
         seed: Fixes the folds.
         score: `score(truth, outputs)`, for which more is better; by default, accuracy or R². It
             gets decisions if its second parameter is called `decisions` or `y_score`, probabilities
-            if `probabilities` or `y_proba`, and otherwise predictions.
+            if `probabilities` or `y_proba`, and otherwise predictions. It may also be a
+            scikit-learn scorer, `score(estimator, X, y)`.
         weights: One for each row. They apply to training only.
         executor: A pool of threads or processes, or Dask's, to share the fits between.
         progress: Whether to show a bar.
@@ -96,6 +99,8 @@ def cross_validate(
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
     results = held_out([learn], data, splits, executor, progress, wanted_by(score))
+    _, first_test_rows = splits[0]
+    warn_if_denied_probabilities(score, data, first_test_rows, learn.regresses)
     scores = list(fold_scores(results, data, splits, score))
     for fold_score in scores:
         if fold_score.error:
@@ -112,6 +117,7 @@ def held_out_predictions(learner: Learner[Model], data: Data, folds: int, progre
     for result in results:
         if isinstance(result.outputs, NoSolution):
             raise result.outputs
+        assert isinstance(result.outputs, Outputs)
         predictions.append(result.outputs.values)
     warn_of_short_fits([result.status for result in results])
     # The predictions come fold by fold, and must go back into the order of the rows.
