@@ -10,6 +10,8 @@ Terms:
     layers: A learner and those inside it, outermost first.
 """
 
+from collections.abc import Callable
+from copy import copy
 from typing import Any, Self
 
 import numpy as np
@@ -21,13 +23,25 @@ from sklearn.utils.validation import check_is_fitted
 
 from fsvm._base.arrays import Array
 from fsvm.combinators.calibrated import CalibratedLearner
+from fsvm.combinators.multiclass import MulticlassLearner
 from fsvm.kernels.kernel import as_kernel
 from fsvm.learners.novelty import OneClass
-from fsvm.models.model import Model, classes_of, decision, predict, probability
+from fsvm.models.machine import Machine
+from fsvm.models.model import (
+    Model,
+    classes_of,
+    decision,
+    has_probabilities,
+    innermost,
+    predict,
+    probability,
+)
 from fsvm.points.forms import PointsLike, as_points
 from fsvm.points.labels import LabelsLike
+from fsvm.points.layouts import layout_of
+from fsvm.sklearn import inputs
 from fsvm.sklearn.base import KERNEL_PREFIX, kernel_parameters
-from fsvm.training.learner import LearnerLike, as_learner
+from fsvm.training.learner import Learner, LearnerLike, as_learner
 from fsvm.training.task import Task
 
 # A search may set those of these options that the task has.
@@ -42,19 +56,29 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         """An unfitted copy that shares the frozen learner, since a pool in it cannot be copied."""
-        return type(self)(self.learner)
+        # scikit-learn clones all the rest, such as the requests for metadata.
+        without_learner = copy(self)
+        without_learner.__dict__["learner"] = None
+        twin: Self = BaseEstimator.__sklearn_clone__(without_learner)
+        twin.learner = self.learner
+        return twin
 
     def __sklearn_tags__(self) -> Tags:
         """Let every kind of X through, since only the learner knows what it can read."""
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = inputs.may_take_gaps(self.learner)
         tags.input_tags.sparse = True
         tags.input_tags.string = True
         return tags
 
+    @property
+    def _task(self) -> Task | None:
+        """The SVM inside the learner, if any. Only `fit` may refuse what is not a learner."""
+        return self.learner.task if isinstance(self.learner, Learner) else None
+
     def get_params(self, deep: bool = True) -> dict[str, object]:
         """The learner; and if `deep`, its kernel, its options, and the kernel's parameters."""
-        task = as_learner(self.learner).task if deep else None
+        task = self._task if deep else None
         if task is None:
             return {"learner": self.learner}
         fields = vars(task)
@@ -75,7 +99,7 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         unknown = sorted(params.keys() - known.keys())
         if unknown:
             raise ValueError(f"Invalid parameter {unknown[0]!r}; this estimator has {list(known)}")
-        task = as_learner(self.learner).task
+        task = self._task
         if params and task is not None:
             options = {name: value for name, value in params.items() if name in _TASK_OPTIONS}
             kernel_changes = {
@@ -94,12 +118,43 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         self, X: PointsLike, y: LabelsLike | None = None, sample_weight: ArrayLike | None = None
     ) -> Self:
         """Train on X and y. `model_` is then the fitted fsvm model."""
-        self.model_: Model = as_learner(self.learner)(X, y, sample_weight)
-        # Points such as strings or graphs have no features to count.
-        shape = as_points(X).shape
-        if len(shape) == 2:
-            self.n_features_in_ = shape[1]
+        X = inputs.checked_points(X)
+        targets = self._checked_targets(y)
+        self.model_: Model = as_learner(self.learner)(X, targets, inputs.as_iterable(sample_weight))
+        self._record_columns(X)
         return self
+
+    def _checked_targets(self, y: LabelsLike | None) -> LabelsLike | None:
+        """The targets for the learner. A user's own function decides for itself what it takes."""
+        learner = as_learner(self.learner)
+        if not isinstance(learner.layers()[-1], Task):
+            return inputs.as_iterable(y)
+        return inputs.checked_targets(y, learner.regresses, asker=type(self).__name__)
+
+    def _record_columns(self, X: PointsLike) -> None:
+        """Set `n_features_in_`, and `feature_names_in_` if every column is named by a string."""
+        self.__dict__.pop("n_features_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
+        points = as_points(X)
+        # Points such as strings or graphs have no features to count.
+        if len(points.shape) != 2:
+            return
+        self.n_features_in_ = points.shape[1]
+        names = layout_of(points).keys
+        if all(isinstance(name, str) for name in names):
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _outputs(self, output: Callable[[Model, PointsLike], Array], X: PointsLike) -> Array:
+        """`output` of the model. If it refuses the shape of X, the error is in the usual words."""
+        model = self._model
+        X = inputs.as_iterable(X)
+        try:
+            return output(model, X)
+        except ValueError as error:
+            fault = inputs.fault_in_shape(X, vars(self).get("n_features_in_"), type(self).__name__)
+            if fault is None:
+                raise
+            raise ValueError(f"{fault}: {error}") from error
 
     @property
     def _model(self) -> Model:
@@ -109,15 +164,21 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: PointsLike) -> Array:
         """The label, or the value, of each row of X."""
-        return predict(self._model, X)
+        return self._outputs(predict, X)
 
 
-def _may_give_probabilities(wrapped: _Wrapped) -> bool:
-    """Whether the learner is calibrated, or is a user's function, which might give any model."""
-    layers = as_learner(wrapped.learner).layers()
-    innermost = layers[-1]
-    is_users_own = not isinstance(innermost, Task)
-    return is_users_own or any(isinstance(layer, CalibratedLearner) for layer in layers)
+def _gives_probabilities(wrapped: _Wrapped) -> bool:
+    """Whether the model has probabilities; or before `fit`, whether it is sure to have them."""
+    if "model_" in vars(wrapped):
+        return has_probabilities(wrapped.model_)
+    layers = wrapped.learner.layers() if isinstance(wrapped.learner, Learner) else []
+    for layer in layers:
+        if isinstance(layer, CalibratedLearner):
+            return True
+        if isinstance(layer, MulticlassLearner):
+            # It reads only the decisions of its parts, even if they are calibrated.
+            return False
+    return False
 
 
 class Classifier(ClassifierMixin, _Wrapped):  # type: ignore[misc]
@@ -131,12 +192,12 @@ class Classifier(ClassifierMixin, _Wrapped):  # type: ignore[misc]
 
     def decision_function(self, X: PointsLike) -> Array:
         """With two classes, a value that is positive for the second; else one for each class."""
-        return decision(self._model, X)
+        return self._outputs(decision, X)
 
-    @available_if(_may_give_probabilities)  # type: ignore[untyped-decorator]
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: PointsLike) -> Array:
         """The probability of each class."""
-        return probability(self._model, X)
+        return self._outputs(probability, X)
 
 
 class Regressor(RegressorMixin, _Wrapped):  # type: ignore[misc]
@@ -146,9 +207,29 @@ class Regressor(RegressorMixin, _Wrapped):  # type: ignore[misc]
 class Detector(OutlierMixin, _Wrapped):  # type: ignore[misc]
     """The estimator around a one-class learner. It predicts 1 for inliers and −1 for outliers."""
 
+    def _checked_targets(self, y: LabelsLike | None) -> None:
+        """A detector ignores y."""
+
+    @property
+    def _machine(self) -> Machine:
+        machine = innermost(self._model)
+        assert isinstance(machine, Machine)
+        return machine
+
+    @property
+    def offset_(self) -> float:
+        """ρ, the value of `score_samples` on the boundary."""
+        return -self._machine.bias
+
     def decision_function(self, X: PointsLike) -> Array:
-        """A value that is negative for outliers."""
-        return decision(self._model, X)
+        """Negative for an outlier. A point just outside the boundary is an inlier, and gets 0."""
+        decisions = self._outputs(decision, X)
+        is_inlier = decisions > self._machine.threshold
+        return np.where(is_inlier, np.maximum(decisions, 0), decisions)
+
+    def score_samples(self, X: PointsLike) -> Array:
+        """The decisions without their bias. The lower it is, the stranger the point."""
+        return self.decision_function(X) + self.offset_
 
 
 def estimator(learner: LearnerLike) -> Any:
@@ -162,7 +243,8 @@ def estimator(learner: LearnerLike) -> Any:
 
     Returns:
         A classifier, a regressor or an outlier detector, whose `model_` is the fitted model. It has
-        `predict_proba` if the learner is `calibrated`.
+        `predict_proba` if the learner is `calibrated`, or once a function of your own has given a
+        model with probabilities.
 
     Raises:
         TypeError: If it is given something other than a learner.
@@ -173,9 +255,9 @@ def estimator(learner: LearnerLike) -> Any:
         >>> fitted.predict([[1], [6]]).tolist()
         ['a', 'b']
     """
-    innermost = as_learner(learner).layers()[-1]
-    if innermost.regresses:
+    core = as_learner(learner).layers()[-1]
+    if core.regresses:
         return Regressor(learner)
-    if isinstance(innermost, OneClass):
+    if isinstance(core, OneClass):
         return Detector(learner)
     return Classifier(learner)

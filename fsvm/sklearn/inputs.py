@@ -1,0 +1,98 @@
+"""scikit-learn's rules for X and y, as far as they suit an estimator around any learner.
+
+Its own `validate_data` would turn X into numbers, and so lose text, dates and graphs. These checks
+leave X as it is. Their errors use scikit-learn's words, which its tools and its users look for.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import numpy as np
+import toolz
+from sklearn.exceptions import DataConversionWarning
+
+from fsvm._base.arrays import Array
+from fsvm._base.errors import warn
+from fsvm._base.matrices import is_sparse
+from fsvm.combinators.preprocessing import PreprocessedLearner
+from fsvm.combinators.standardized import STANDARDIZATION
+from fsvm.kernels.evaluation.measure import Reads
+from fsvm.kernels.evaluation.prepared import needs_of
+from fsvm.points.forms import PointsLike
+from fsvm.points.frames import is_frame
+from fsvm.points.labels import LabelKind, LabelsLike, as_labels, kind_of_labels
+from fsvm.training.learner import Learner
+
+T = TypeVar("T")
+
+# With fewer rows than this to the average value, fractions cannot be meant as classes.
+FEWEST_ROWS_PER_FRACTION = 2
+
+
+def as_iterable(values: T) -> T | Array | list[Any]:
+    """The values, in a form that can be read more than once. Most are left as they are."""
+    if isinstance(values, Iterator):
+        return list(values)
+    # scikit-learn takes any object with numpy's protocol, even if it cannot be iterated over.
+    if hasattr(values, "__array__") and not isinstance(values, Iterable) and not is_frame(values):
+        return np.asarray(values)
+    return values
+
+
+def checked_points(X: PointsLike) -> PointsLike:
+    """The training points, unless they are an array that no learner can use."""
+    X = as_iterable(X)
+    if isinstance(X, np.ndarray) and np.iscomplexobj(X):
+        raise ValueError("Complex data not supported; give the real and imaginary parts as columns")
+    if isinstance(X, np.ndarray) and X.shape[1:] == (0,):
+        raise ValueError(f"X has 0 feature(s) (shape={X.shape}) while a minimum of 1 is required.")
+    return X
+
+
+def checked_targets(y: LabelsLike | None, regresses: bool, asker: str) -> Array:
+    """The targets of a classifier or a regression, as a flat array."""
+    if y is None:
+        raise ValueError(f"{asker} requires y to be passed, but the target y is None")
+    given = as_iterable(y)
+    targets = as_labels(given)
+    if is_frame(given) or (isinstance(given, np.ndarray) and given.ndim == 2):
+        message = "A column-vector y was passed when a 1d array was expected; give y.ravel()"
+        warn(message, DataConversionWarning)
+    if not regresses and _are_continuous(targets):
+        raise ValueError("Unknown label type: continuous; to predict amounts, use svr, not svc")
+    return targets
+
+
+def _are_continuous(targets: Array) -> bool:
+    """Whether these are many fractions that seldom repeat."""
+    if kind_of_labels(targets) is not LabelKind.AMOUNTS:
+        return False
+    return len(np.unique(targets)) * FEWEST_ROWS_PER_FRACTION > len(targets)
+
+
+def fault_in_shape(X: PointsLike, width: int | None, asker: str) -> str | None:
+    """How a matrix differs from training points of this width, or None if it does not."""
+    if width is None or not (isinstance(X, np.ndarray) or is_sparse(X)):
+        return None
+    if X.ndim == 1 and X.dtype.kind in "biuf":
+        return "X has one dimension. Reshape your data, with X.reshape(1, -1) if it is one point"
+    if X.ndim == 2 and X.shape[1] != width:
+        return f"X has {X.shape[1]} features, but {asker} is expecting {width} features as input"
+    return None
+
+
+def may_take_gaps(learner: object) -> bool:
+    """Whether X may hold NaN. Ensembles refuse it on our behalf if not, so any doubt means yes.
+
+    It is sure to be refused only if nothing can fill it, and the kernel needs numbers throughout.
+    """
+    if not isinstance(learner, Learner) or learner.task is None:
+        return True
+    for layer in learner.layers():
+        if (
+            isinstance(layer, PreprocessedLearner)
+            and layer.preprocessor.name != STANDARDIZATION.name
+        ):
+            return True
+    measures_of_whole_points = toolz.concat(needs_of(learner.task.kernel).spaces.values())
+    return all(measure.reads is not Reads.NUMBERS for measure in measures_of_whole_points)
