@@ -11,6 +11,10 @@ from fsvm.solver.problem import Problem, State
 Watcher: TypeAlias = Callable[[Problem, State], object]
 
 
+class OutOfTime(Exception):
+    """Ends work that is of no use unfinished. Whoever began that work catches it."""
+
+
 @dataclass(frozen=True)
 class Limits:
     """The limits of one run, which every long loop receives and checks.
@@ -42,6 +46,11 @@ class Limits:
     @property
     def is_out_of_time(self) -> bool:
         return monotonic() > self.deadline
+
+    def require_time(self) -> None:
+        """Raise `OutOfTime` if the deadline has passed."""
+        if self.is_out_of_time:
+            raise OutOfTime
 
     def __reduce__(self) -> tuple[object, ...]:
         """A worker on another machine has another clock, so it is sent the time that is left."""

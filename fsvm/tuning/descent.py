@@ -39,13 +39,16 @@ class Round(NamedTuple):
 
 
 def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round]:
-    """Yield each start that is tried, and then each round, until they or the time run out.
+    """Yield each start that is tried, and then each round, until they run out.
 
     The loss may rise in a round, so the caller should keep the best and not the last.
+
+    Raises:
+        OutOfTime: At the deadline. The round that was under way is not yielded.
     """
     trial = yield from _try_starts(objective, limits)
     space = objective.space
-    if trial is None or not space.is_free.any():
+    if not space.is_free.any():
         return
 
     row_count = len(objective.sample)
@@ -68,27 +71,22 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
             # The kernel may overflow there, for example. So stay, and take shorter steps.
             adam = adam.slowed()
             continue
-        if limits.is_out_of_time:
-            return
+        limits.require_time()
         moves = proposed
         yield Round(trial.values, trial.loss.value, prior.penalty(moves) / row_count)
 
 
-def _try_starts(
-    objective: Objective, limits: Limits
-) -> Generator[Round, None, ParameterTrial | None]:
-    """Yield each start that is tried. Return the best, or None if the time ran out.
+def _try_starts(objective: Objective, limits: Limits) -> Generator[Round, None, ParameterTrial]:
+    """Yield each start that is tried. Return the best.
 
     A loss that ends after the deadline comes from unfinished fits, so it is not reported.
     """
     best = objective(objective.space.given_values, limits)
-    if limits.is_out_of_time:
-        return None
+    limits.require_time()
     yield Round(best.values, best.loss.value)
     for values in other_starts(objective):
         trial = objective(values, limits)
-        if limits.is_out_of_time:
-            return None
+        limits.require_time()
         yield Round(trial.values, trial.loss.value)
         if is_better_start(objective, trial, best):
             best = trial

@@ -151,6 +151,7 @@ def _solve_each(
     solver = partial(solve, limits=limits)
     for problem in problems:
         stop_if_abandoned()
+        limits.require_time()
         training_matrix = Stored(K.square(problem.train))
         fit = task.solve_dual(training_matrix, problem.training_data, problem.beta, solver)
         # The solver answers Ctrl-C with an unfinished fit, whose loss would mean nothing.

@@ -141,8 +141,12 @@ def objective_of(
     size: int,
     seed: int,
     executor: Executor | None = None,
+    limits: Limits = NO_LIMITS,
 ) -> Objective:
-    """The objective on at most `size` of the rows. `space` is that of the learner's task."""
+    """The objective on at most `size` of the rows. `space` is that of the learner's task.
+
+    After the deadline of `limits`, the objective and its gradient raise `OutOfTime`.
+    """
     task = space.task
     data = staged(learner, data)
     rows = sampled_rows(data, size, has_classes=not task.regresses, seed=seed)
@@ -152,7 +156,8 @@ def objective_of(
     problems = fold_problems(learner, sample, splits, seed)
     # The folds train with the caller's weights. The loss uses these, whose mean is 1.
     sample = replace(sample, given_weights=sample.weights / sample.weights.mean())
-    return Objective(space, rows, sample, problems, MeasureStore(sample.points), executor)
+    store = MeasureStore(sample.points, limits.require_time)
+    return Objective(space, rows, sample, problems, store, executor)
 
 
 def _check_points(task: SVC | SVR, sample: Data) -> None:

@@ -51,7 +51,7 @@ def rescaled(objective: Objective, *, further: bool) -> Array:
     space = objective.space
     sample = objective.sample
     some_rows = np.arange(0, len(sample), len(sample) // ROWS + 1)
-    store = MeasureStore(sample.points[some_rows])
+    store = MeasureStore(sample.points[some_rows], objective.store.checkpoint)
 
     values = space.given_values
     subkernels = subkernels_of(space.task.kernel)

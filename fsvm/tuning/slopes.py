@@ -109,6 +109,7 @@ def _batch_slopes(at: Linearization, batch: Sequence[_Difference]) -> Array:
     afters = [difference.after for difference in batch]
 
     def changes_in(tile: Tile) -> Array:
+        at.store.checkpoint()
         # A contiguous copy makes each of the products below quicker.
         W = at.W[tile.cells].copy()
         old = [at.values_of(kernel, tile) for kernel in befores]

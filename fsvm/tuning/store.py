@@ -19,7 +19,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fsvm._base import costs
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import is_sparse
 from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Values
@@ -32,7 +31,7 @@ from fsvm.kernels.evaluation.prepared import (
     prepare,
 )
 from fsvm.kernels.kernel import Kernel, require_finite
-from fsvm.matrix.tiles import kernel_square
+from fsvm.matrix.stoppable import Checkpoint, stoppable_square
 from fsvm.points.forms import Points
 from fsvm.tuning.tiling import Tile, map_upper_tiles
 
@@ -77,10 +76,14 @@ class Unscaled(NamedTuple):
 
 
 class MeasureStore:
-    """A cache of each measure between all the points, and of such a store for each feature."""
+    """A cache of each measure between all the points, and of such a store for each feature.
 
-    def __init__(self, points: Points) -> None:
+    `checkpoint` is called before each piece of long work, and ends it if the time has run out.
+    """
+
+    def __init__(self, points: Points, checkpoint: Checkpoint) -> None:
         self.points = points
+        self.checkpoint = checkpoint
         self._matrices: dict[Measure, Array] = {}
         self._stores: dict[Feature, MeasureStore] = {}
         self._unscaled: dict[Feature, Unscaled] = {}
@@ -91,9 +94,10 @@ class MeasureStore:
     def matrix(self, measure: Measure) -> Array:
         """The measure between all the points."""
         if measure not in self._matrices:
+            self.checkpoint()
             kernel = _BareMeasure(measure)
             side, _ = prepare(kernel, self.points)
-            self._matrices[measure] = frozen(kernel_square(kernel, side, costs.FLOAT64 * side.cost))
+            self._matrices[measure] = frozen(stoppable_square(kernel, side, self.checkpoint))
         return self._matrices[measure]
 
     def on(self, feature: Feature) -> "MeasureStore":
@@ -101,7 +105,7 @@ class MeasureStore:
         if feature not in self._stores:
             # An overflow is reported later, as that of the kernel.
             with np.errstate(all="ignore"):
-                self._stores[feature] = MeasureStore(self._images(feature))
+                self._stores[feature] = MeasureStore(self._images(feature), self.checkpoint)
         return self._stores[feature]
 
     def through(self, features: Iterable[Feature]) -> "MeasureStore":
@@ -151,6 +155,7 @@ class MeasureStore:
                 Only a part `kernel.on(MARK)` reads the altered ones, and the other parts read the
                 true ones. A marked part must have no features of its own.
         """
+        self.checkpoint()
         images = {}
         for feature, inner in needs.features.items():
             if feature is MARK:
@@ -174,6 +179,7 @@ def kernel_matrix(kernel: Kernel, store: MeasureStore) -> Array:
     K = np.empty((len(store), len(store)))
 
     def fill(tile: Tile) -> None:
+        store.checkpoint()
         values = require_finite(kernel, tile.values_of(kernel))
         K[tile.rows, tile.columns] = values
         K[tile.columns, tile.rows] = values.T

@@ -25,7 +25,7 @@ from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.splitting import Folds
-from fsvm.solver.limits import Limits
+from fsvm.solver.limits import Limits, OutOfTime
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.training.progress import with_bar
@@ -120,8 +120,9 @@ class TunedLearner(Combinator[Tuned]):
 
     def tuning(self, data: Data) -> Tuning:
         """Find the best parameters for the data. The caller fits the model, which is None here."""
-        limits = Limits(progress=self.progress).ending_in(self.time_limit)
         task = task_of(self.inner)
+        seconds = task.time_limit if self.time_limit is None else self.time_limit
+        limits = Limits(progress=self.progress).ending_in(seconds)
         if awaits_training(task.kernel):
             task = task.with_fitted_kernel(staged(self.inner, data))
         space = parameter_space(task, self.fixed)
@@ -133,6 +134,7 @@ class TunedLearner(Combinator[Tuned]):
             size=self.sample,
             seed=self.seed,
             executor=self.executor,
+            limits=limits,
         )
         finished: list[Round] = []
         try:
@@ -143,8 +145,9 @@ class TunedLearner(Combinator[Tuned]):
         except KeyboardInterrupt:
             best = self._best_of(finished, objective, data) if finished else None
             raise Interrupted(tuning=best) from None
+        except OutOfTime:
+            warn(_time_limit_message(len(finished)))
         if not finished:
-            warn("the time limit came before any loss was known, so nothing was tuned")
             finished = [Round(space.given_values, loss=np.nan)]
         return self._best_of(finished, objective, data)
 
@@ -175,6 +178,14 @@ class TunedLearner(Combinator[Tuned]):
 
     def __repr__(self) -> str:
         return f"tuned({self.inner})"
+
+
+def _time_limit_message(tried: int) -> str:
+    """The warning for a tuning that the time limit ended after this many losses were known."""
+    remedy = "raise time_limit, or lower sample"
+    if not tried:
+        return f"the time limit came before any loss was known, so nothing was tuned; {remedy}"
+    return f"the time limit ended tuning early, with the best of {tried} tried; {remedy}"
 
 
 def _names(fixed: Iterable[str]) -> tuple[str, ...]:
@@ -216,7 +227,10 @@ def tune(
         rounds: The number of steps to take.
         sample: The most rows to tune on. The model is fitted to all of them.
         seed: Fixes the sample and the folds.
-        time_limit: Seconds after which to keep the best so far. The final fit comes after that.
+        time_limit: Seconds after which to keep the best so far, with a warning. By default it is
+            the learner's own. It may be passed by one step: a fold's gradient, a matrix of quick
+            kernel values, or 32 × 32 slow ones. The final fit comes after that, under the
+            learner's own `time_limit`.
         progress: Whether to show a bar.
         executor: A pool of threads or processes, or Dask's, to share each round's fits between.
 
