@@ -13,6 +13,7 @@ learner, such as `svc(kernel)`, and is *bare* if no combinator is around it.
 """
 
 from dataclasses import dataclass, replace
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,12 +23,14 @@ from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, spans
 from fsvm._base.currying import combinator
 from fsvm._base.errors import numbered_as
-from fsvm.combinators.multiclass import MulticlassLearner
+from fsvm.combinators.growing import Size, growing_sizes, largest_fit
+from fsvm.combinators.multiclass import CLASSIFYING_TASKS, MulticlassLearner
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers, stored_points
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound
 from fsvm.matrix.features import Features
 from fsvm.matrix.nystrom import ROWS_AT_ONCE, nystrom
+from fsvm.matrix.stoppable import Checkpoint, never_stop
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.machine import Machine
 from fsvm.models.model import Fitted, Model
@@ -36,12 +39,16 @@ from fsvm.models.parts import Fused
 from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
+from fsvm.solver.limits import Limits
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
 from fsvm.training.task import Task
 
 # With this many landmarks, their own kernel matrix already takes 3 GB.
 MOST_RANK = 20_000
+
+# A sample has this many rows of each class, if there are so many, so that each can be learned.
+LEAST_ROWS_PER_CLASS = 3
 
 
 @schema.saved_as("low_rank", model=Fitted, rank=int)
@@ -97,7 +104,7 @@ class LowRankLearner(Combinator[LowRankModel]):
         return np.sort(shuffled[: self.rank])
 
     def train(self, data: Data, start: Model | None) -> LowRankModel:
-        """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""
+        """Train on the approximate kernel. Under a time limit, smaller fits come first."""
         # A start is checked but not used, since it holds no coefficients of the training rows.
         checked_start(start, LowRankModel)
         task = self.with_fitted_kernel(data).task
@@ -105,12 +112,36 @@ class LowRankLearner(Combinator[LowRankModel]):
         # The clock starts here, so that computing the features counts against the time limit.
         limits = self.limits()
         data = data.without_weightless_points()
-        rows = self.landmarks(data.counted_rows)
-        if len(rows) > MOST_RANK:
+        row_count = len(data.counted_rows)
+        whole = Size(rows=row_count, rank=min(self.rank, row_count))
+        if whole.rank > MOST_RANK:
             raise ValueError(f"rank is {self.rank}, but must be at most {MOST_RANK}")
         refuse_levels_as_numbers(task.kernel, data.points)
+        if limits.deadline == inf:
+            model = self.train_once(task, data, limits, never_stop)
+            return LowRankModel(model, rank=whole.rank)
+
+        order, least_rows = _sampling_order(task, data, self.seed)
+
+        def fit(size: Size, may_give_up: bool) -> Model:
+            checkpoint = limits.require_time if may_give_up else never_stop
+            if size == whole:
+                return self.train_once(task, data, limits, checkpoint)
+            rows = np.sort(order[: size.rows])
+            smaller = replace(self, rank=size.rank)
+            quiet = replace(limits, progress=False)
+            model = smaller.train_once(task, data[rows], quiet, checkpoint)
+            return _renumbered(model, rows)
+
+        model, size = largest_fit(fit, growing_sizes(whole, least_rows), limits)
+        return LowRankModel(model, rank=size.rank)
+
+    def train_once(self, task: Task, data: Data, limits: Limits, checkpoint: Checkpoint) -> Model:
+        """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""
+        rows = self.landmarks(data.counted_rows)
         with one_blas_thread(), numbered_as(data.rows):
-            matrix, mapping = nystrom(task.kernel, data.points, rows, task.cache_mb)
+            matrix, mapping = nystrom(task.kernel, data.points, rows, task.cache_mb, checkpoint)
+        checkpoint()
 
         # The inner learner gets row numbers for points, which index the approximate matrix.
         lookup = Bound(task.kernel, matrix).as_kernel()
@@ -119,11 +150,37 @@ class LowRankLearner(Combinator[LowRankModel]):
 
         points = stored_points(task.kernel, as_points(data.points[rows]))
         basis = NystromBasis(task.kernel, rows, points, mapping, matrix.features)
-        return LowRankModel(_on_landmarks(model, basis), rank=len(rows))
+        return _on_landmarks(model, basis)
 
     def __repr__(self) -> str:
         seed = f", seed={self.seed}" if self.seed else ""
         return f"low_rank({self.inner}, rank={self.rank}{seed})"
+
+
+def _sampling_order(task: Task, data: Data, seed: int) -> tuple[Array, int]:
+    """The rows in the order in which samples take them, and the fewest that a sample may have.
+
+    The order is random, but a few rows of each class come first, so that no model lacks a class.
+    """
+    shuffled = np.random.default_rng(seed).permutation(data.counted_rows)
+    if task.name not in CLASSIFYING_TASKS:
+        return shuffled, 0
+    classes, codes = data.classes()
+    by_class = np.argsort(codes[shuffled], kind="stable")
+    sorted_codes = codes[shuffled[by_class]]
+    place_in_class = np.arange(len(shuffled)) - np.searchsorted(sorted_codes, sorted_codes)
+    is_early = np.zeros(len(shuffled), bool)
+    is_early[by_class] = place_in_class < LEAST_ROWS_PER_CLASS
+    order = np.concatenate([shuffled[is_early], shuffled[~is_early]])
+    return order, LEAST_ROWS_PER_CLASS * len(classes)
+
+
+def _renumbered(model: Model, rows: Array) -> Model:
+    """A model of the sample `rows`, whose `support` counts the rows of the whole data."""
+    if isinstance(model, Machine):
+        return replace(model, support=rows[model.support])
+    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
+    return replace(model, parts=replace(model.parts, support=rows[model.parts.support]))
 
 
 def _on_landmarks(model: Model, basis: NystromBasis) -> Model:
@@ -204,6 +261,11 @@ def low_rank(learner: LearnerLike, *, rank: int = 500, seed: int = 0) -> Learner
     This is Nyström's method. Training time grows with the rows and not with their square, and the
     model holds only those landmarks. Features beyond the learner's `cache_mb` are not kept but
     computed again, and a `numpy.memmap` is read some rows at a time.
+
+    If the learner has a `time_limit`, fits with fewer rows and landmarks come first. When the time
+    runs out, the model is the largest of them that finished, and its report and a warning give its
+    size. The limit may be passed by one step: the eigenvectors of the landmarks' matrix, a Newton
+    step of the solver, or two passes over features that are not kept. `start=` resumes nothing.
 
     Args:
         learner: One of fsvm's learners, on any kind of point.

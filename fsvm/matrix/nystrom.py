@@ -13,7 +13,7 @@ Terms:
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 from typing import NamedTuple
 
@@ -28,6 +28,7 @@ from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import threads, tiles
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import Features, InMemory
+from fsvm.matrix.stoppable import Checkpoint, never_stop, stoppable_square
 from fsvm.points.forms import Points, as_points
 
 # An eigenvalue below this share of the largest is only rounding, and its direction is dropped.
@@ -75,6 +76,7 @@ class Streamed(Features):
     """Nyström's features, computed again whenever they are needed, so as to take little memory.
 
     `prepare_rows(rows)` gives the points with those row numbers, prepared for the kernel.
+    `checkpoint` is called before each tile, and may raise an exception to end the pass.
     """
 
     kernel: Kernel
@@ -83,6 +85,7 @@ class Streamed(Features):
     prepare_rows: Callable[[Array], Prepared]
     shape: tuple[int, int]
     most_rows: float = inf
+    checkpoint: Checkpoint = never_stop
 
     def times(self, w: Array) -> Array:
         """F·w, computed as k(x, landmarks)·(M·w), which never forms F."""
@@ -138,6 +141,7 @@ class Streamed(Features):
         """
 
         def on_tile(span: slice) -> Array:
+            self.checkpoint()
             values = block(self.kernel, side[span], self.landmarks)
             return task(slice(offset + span.start, offset + span.stop), values)
 
@@ -151,15 +155,16 @@ class Streamed(Features):
 
 
 def nystrom(
-    kernel: Kernel, points: Points, chosen: Array, cache_mb: float
+    kernel: Kernel, points: Points, chosen: Array, cache_mb: float, checkpoint: Checkpoint
 ) -> tuple[Factored, Array]:
     """The approximate kernel matrix that the chosen rows give as landmarks, and the mapping M.
 
     The features are held in memory if they fit in `cache_mb`, and are streamed otherwise.
+    `checkpoint` may end this function between tiles. The matrix that it returns never calls it.
     """
     with numbered_as(chosen):
         landmarks, encode = prepare(kernel, as_points(points[chosen]))
-    mapping = _mapping(kernel, landmarks)
+    mapping = _mapping(kernel, landmarks, checkpoint)
 
     def prepare_rows(rows: Array) -> Prepared:
         with numbered_as(rows):
@@ -170,7 +175,8 @@ def nystrom(
     shape = (count, width)
     row_bytes = mapping.itemsize * width
     if count * row_bytes <= cache_mb * 1e6:
-        features = Streamed(kernel, landmarks, mapping, prepare_rows, shape).rows(np.arange(count))
+        one_pass = Streamed(kernel, landmarks, mapping, prepare_rows, shape, checkpoint=checkpoint)
+        features = one_pass.rows(np.arange(count))
         diagonal = require_finite(kernel, squared_norms(features.matrix))
         return Factored(features, diagonal), mapping
 
@@ -181,13 +187,14 @@ def nystrom(
     rows_that_fit = int(cache_mb * 1e6 / (row_bytes * COPIES_IN_A_DESCENT))
     most_rows = max(rows_that_fit, LEAST_ROWS_PER_FEATURE * width)
     streamed = Streamed(kernel, landmarks, mapping, side_of_rows, shape, most_rows)
-    diagonal = require_finite(kernel, streamed.squared_norms())
+    diagonal = require_finite(kernel, replace(streamed, checkpoint=checkpoint).squared_norms())
     return Factored(streamed, diagonal), mapping
 
 
-def _mapping(kernel: Kernel, landmarks: Prepared) -> Array:
+def _mapping(kernel: Kernel, landmarks: Prepared, checkpoint: Checkpoint) -> Array:
     """M for these landmarks, with a warning if the kernel is indefinite on them."""
-    values = tiles.kernel_square(kernel, landmarks, costs.FLOAT64 * landmarks.cost)
+    values = stoppable_square(kernel, landmarks, checkpoint)
+    checkpoint()
     mapping, is_indefinite = whitening(require_finite(kernel, values))
     if is_indefinite:
         warn(f"{kernel} has negative eigenvalues here, and low_rank leaves those directions out")

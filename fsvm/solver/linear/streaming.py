@@ -45,13 +45,17 @@ def streamed_steps(
     most_rows = int(problem.features.most_rows)
     guess = yield from _solve_sample(problem, start, size=max(most_rows // 2, 1))
     errors = problem.errors(guess.w)
+    # Each pass over the features is long, so the caller may stop after any of them.
+    yield None
     beta, bias = _implied_by(problem, errors)
     current = replace(guess, beta=beta, b=bias)
     dual_w = problem.dual_w(beta)
     for _ in range(ROUNDS):
+        yield None
         near = _nearest_to_free(problem, current.beta, errors + current.b, count=most_rows)
         current = yield from _solve_rows(problem, near, current, dual_w, tolerance)
         dual_w = problem.dual_w(current.beta)
+        yield None
         errors = problem.errors(dual_w)
         yield ProximalResult(current, errors)
         # The test is negated so that a NaN ends the loop too.
