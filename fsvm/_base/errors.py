@@ -97,9 +97,15 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
 
 
 def require(module: str, extra: str) -> ModuleType:
-    """Import an optional dependency, or say how to install it."""
+    """Import an optional dependency, or say how to install it.
+
+    The advice names the package itself, because the name "fsvm" on PyPI is another project's.
+    """
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        advice = f'in your clone of fsvm, run: pip install ".[{extra}]"'
-        raise ImportError(f"this needs {module.partition('.')[0]}; {advice}") from error
+        top_module, _, _ = module.partition(".")
+        package = "scikit-learn" if top_module == "sklearn" else top_module
+        raise ImportError(
+            f"this needs {package}, of the {extra!r} extra; run: pip install {package}"
+        ) from error

@@ -5,12 +5,14 @@ runs that command, and returns its *notes*: the guesses that the user should kno
 printed only after success, so that an error stays one line.
 """
 
+import io
 import os
 import signal
 import sys
 import warnings
 from collections.abc import Sequence
 
+from fsvm.cli.advice import in_terms_of_flags
 from fsvm.cli.arguments import parse_arguments
 from fsvm.cli.commands import Command, GridCommand, PredictCommand, ScaleCommand, TrainCommand
 from fsvm.cli.predicting import predict
@@ -28,6 +30,9 @@ PIPE_CLOSED = 128 + 13
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and give its exit status. An error is one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label that the terminal cannot show is printed as escapes, as it is on stderr.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _say("warning", message)
@@ -69,4 +74,4 @@ def _run(command: Command) -> Sequence[str]:
 
 def _say(kind: str, message: object) -> None:
     one_line = " ".join(str(message).split())
-    print(f"fsvm: {kind}: {one_line}", file=sys.stderr)
+    print(f"fsvm: {kind}: {in_terms_of_flags(one_line)}", file=sys.stderr)

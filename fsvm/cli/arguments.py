@@ -25,6 +25,7 @@ from fsvm.cli.commands import (
     TableOptions,
     TrainCommand,
     TrainingOptions,
+    name_or_position,
 )
 from fsvm.io.libsvm_names import KERNELS
 from fsvm.io.sheet_columns import NameOrPosition
@@ -102,6 +103,9 @@ def _add_data_arguments(parser: ArgumentParser) -> None:
     add("--delimiter", help="the character between cells")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--quotes", action=BooleanOptionalAction, help="whether quote marks enclose cells")
+    add("--ignore", action="append", default=[], metavar="COLUMNS", help="columns to leave out")
+    # Only some of the commands have these two flags.
+    parser.set_defaults(categories=[], id_column=None)
 
 
 def _data_file(parsed: Namespace) -> DataFile:
@@ -113,15 +117,15 @@ def _data_file(parsed: Namespace) -> DataFile:
         delimiter="\t" if parsed.delimiter == r"\t" else parsed.delimiter,
         decimal=parsed.decimal,
         quotes=parsed.quotes,
+        ignored=tuple(parsed.ignore),
+        categories=tuple(parsed.categories),
+        id_column=None if parsed.id_column is None else name_or_position(parsed.id_column),
     )
     return DataFile(parsed.data, table)
 
 
 def _label_column(argument: str) -> NameOrPosition | None:
-    text = argument.strip()
-    if text == "none":
-        return None
-    return int(text) if re.fullmatch("-?[0-9]+", text) else text
+    return None if argument.strip() == "none" else name_or_position(argument)
 
 
 # The commands train and grid share the flags of svm-train.
@@ -174,6 +178,12 @@ def _add_training_arguments(parser: ArgumentParser, default_folds: int | None) -
     add("-v", dest="folds", type=int, default=default_folds, help="cross-validate")
     add("-q", dest="quiet", action="store_true", help="quiet")
     add("--kernel", help='an expression in place of -t, such as "radial_bias(10) + 0.1 * dot"')
+    add(
+        "--categories",
+        action="append",
+        metavar="COLUMNS",
+        help="columns that hold levels, even if they are digits",
+    )
     add("--standardize", action="store_true", help="standardise the columns, as part of the model")
     add(
         "--impute", action="store_true", help="fill numeric gaps with medians, as part of the model"
@@ -237,6 +247,9 @@ def _train_command(parsed: Namespace) -> Command:
 def _add_predict_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", help="a LIBSVM model file, or one of fsvm's")
     parser.add_argument("output", help="where the predictions go")
+    parser.add_argument(
+        "--id", dest="id_column", metavar="COLUMN", help="a column to copy before each answer"
+    )
     _add_probabilities_argument(parser, summary="1 to write probabilities")
     parser.add_argument("-q", dest="quiet", action="store_true", help="quiet")
 

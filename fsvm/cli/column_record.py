@@ -21,28 +21,32 @@ class ColumnRecord:
     """The columns of a table.
 
     Attributes:
-        label_position: The label's position among the columns that hold data, if it was there.
+        label_position: The label's position among itself and the features, if it was there.
         label_name: The label's name, if there was a label and a header.
         width: The number of features.
         feature_names: Their names, if there was a header.
+        skipped: The positions in the file of the columns that were neither features nor the label.
     """
 
     label_position: int | None
     label_name: str | None
     width: int
     feature_names: tuple[str, ...]
+    skipped: tuple[int, ...] = ()
 
 
 def record_line(record: ColumnRecord | None) -> str:
     """The line to write. There is none if the data was not a table."""
     if record is None:
         return ""
-    fields = {
+    fields: dict[str, object] = {
         "label": record.label_position,
         "label_name": record.label_name,
         "width": record.width,
         "names": record.feature_names,
     }
+    if record.skipped:
+        fields["skipped"] = record.skipped
     return f"{RECORD_PREFIX}{json.dumps(fields)}\n"
 
 
@@ -73,6 +77,8 @@ def _from_json(fields: object) -> ColumnRecord:
             "label_name": str() | None as label_name,
             "width": int(width),
             "names": list(names),
+            **others,
         }:
-            return ColumnRecord(label_position, label_name, width, tuple(names))
+            skipped = tuple(map(int, others.get("skipped", ())))
+            return ColumnRecord(label_position, label_name, width, tuple(names), skipped)
     raise ValueError("a field is absent, or has the wrong type")

@@ -11,7 +11,9 @@ Terms:
     range file: The features' least and greatest values, as `fsvm scale -s` saves them.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -19,14 +21,16 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.cli.column_record import ColumnRecord
-from fsvm.cli.commands import TableOptions
-from fsvm.io.cells import parse_number
+from fsvm.cli.commands import TableOptions, columns_listed
+from fsvm.io.cells import parse_number, spells_number
 from fsvm.io.sheet_columns import (
+    CellType,
     ColumnRoles,
     NameOrPosition,
     data_columns,
     find_column,
     roles_with_label,
+    with_categories,
 )
 from fsvm.io.sheets import Sheet
 from fsvm.kernels.evaluation.measure import Reads
@@ -38,12 +42,33 @@ from fsvm.points.table import Key, Table
 LAST_COLUMN = -1
 
 
-def candidate_columns(sheet: Sheet) -> list[int]:
+def candidate_columns(sheet: Sheet, options: TableOptions, *, has_label: bool) -> list[int]:
     """The positions, from 0, of the columns that may be taken for features or for the label.
 
-    Blank columns are left out, and so is an unnamed first column that only names the rows.
+    Those of --ignore and --id are left out. So are blank columns, and an unnamed first column that
+    only names the rows.
     """
-    return data_columns(sheet)
+    ignored = _columns_in(sheet, options.ignored)
+    if options.label is not None and find_column(sheet, options.label) in ignored:
+        raise ValueError(f"column {options.label} is the label, so --ignore cannot leave it out")
+    left_out = {*ignored, id_column_of(sheet, options)}
+    columns = data_columns(sheet, has_label=has_label)
+    return [column for column in columns if column not in left_out]
+
+
+def id_column_of(sheet: Sheet, options: TableOptions) -> int | None:
+    return None if options.id_column is None else find_column(sheet, options.id_column)
+
+
+def _columns_in(sheet: Sheet, arguments: tuple[str, ...]) -> list[int]:
+    """The columns that the uses of one flag name. A name may have a comma of its own."""
+    wanted: list[NameOrPosition] = []
+    for argument in arguments:
+        is_one_name = "," in argument and argument.strip() in sheet.names
+        wanted += [argument] if is_one_name else columns_listed(argument)
+    # A blank column has a position too, though it could never be the label.
+    plain_positions = range(0 if sheet.has_header else len(sheet.names))
+    return [int(each) if each in plain_positions else find_column(sheet, each) for each in wanted]
 
 
 def notes_on_label(sheet: Sheet, options: TableOptions, label: int | None) -> tuple[str, ...]:
@@ -62,18 +87,25 @@ def roles_for_training(
 ) -> ColumnRoles:
     """The role of each column in a training table. The label is the last column by default.
 
-    `kernel` is the one that the user wrote with --kernel, if any. The columns that it does not read
-    as numbers stay text.
+    `kernel` is the one that the user wrote with --kernel, if any. It settles which columns are read
+    as numbers, and the others stay text.
     """
-    label = options.label_or(LAST_COLUMN if needs_label else None)
-    roles = roles_with_label(sheet, candidate_columns(sheet), label)
-    if kernel is None or not roles.features:
-        return roles
-    return roles._replace(texts=_not_read_as_numbers(sheet, roles.features, kernel))
+    has_label = options.label_or(LAST_COLUMN if needs_label else None) is not None
+    candidates = candidate_columns(sheet, options, has_label=has_label)
+    if options.ignored and len(candidates) <= int(has_label):
+        raise ValueError("--ignore leaves no column to learn from")
+    roles = roles_with_label(sheet, candidates, options.label)
+    if has_label and not options.label_is_given:
+        is_last_ignored = find_column(sheet, LAST_COLUMN) not in candidates
+        label = candidates[-1] if is_last_ignored else find_column(sheet, LAST_COLUMN)
+        roles = ColumnRoles([column for column in candidates if column != label], label)
+    if kernel is not None and roles.features:
+        roles = roles._replace(types=_types_for(sheet, roles.features, kernel))
+    return with_categories(sheet, roles, _columns_in(sheet, options.categories))
 
 
-def _not_read_as_numbers(sheet: Sheet, features: list[int], kernel: Kernel) -> list[int]:
-    """The features that the kernel does not take for numbers, which may therefore hold anything."""
+def _types_for(sheet: Sheet, features: list[int], kernel: Kernel) -> dict[int, CellType]:
+    """Numbers for the features that the kernel takes for numbers. The others may hold anything."""
     # The kernel is asked about a row of zeros, because the real cells have not been converted yet.
     keys: list[Key]
     example: Points
@@ -86,21 +118,30 @@ def _not_read_as_numbers(sheet: Sheet, features: list[int], kernel: Kernel) -> l
     # `ways.of(key)` tells in which ways the kernel reads that column, such as for its numbers.
     ways = reading(kernel, example)
     columns_and_keys = zip(features, keys, strict=True)
-    return [column for column, key in columns_and_keys if Reads.NUMBERS not in ways.of(key)]
+    types = {}
+    for column, key in columns_and_keys:
+        if Reads.NUMBERS not in ways.of(key):
+            types[column] = CellType.TEXT
+        elif any(map(spells_number, sheet.cells(column))):
+            # A column with no number at all is left to the kernel, whose error has better advice.
+            types[column] = CellType.NUMBERS
+    return types
 
 
 def record_of(sheet: Sheet, roles: ColumnRoles) -> ColumnRecord:
     """What later commands should remember of these choices."""
-    candidates = candidate_columns(sheet)
-    position = candidates.index(roles.label) if roles.label in candidates else None
-    width = len(roles.features)
-    if not sheet.has_header:
-        return ColumnRecord(position, label_name=None, width=width, feature_names=())
+    used = sorted(roles.features + ([] if roles.label is None else [roles.label]))
+    # Blank columns at the right are only a spreadsheet's padding, which a later file may lack.
+    last = max(used[-1], data_columns(sheet, has_label=True)[-1])
+    names = tuple(sheet.names[column] for column in roles.features)
     return ColumnRecord(
-        label_position=position,
-        label_name=None if roles.label is None else sheet.names[roles.label],
-        width=width,
-        feature_names=tuple(sheet.names[column] for column in roles.features),
+        label_position=None if roles.label is None else used.index(roles.label),
+        label_name=sheet.names[roles.label]
+        if sheet.has_header and roles.label is not None
+        else None,
+        width=len(roles.features),
+        feature_names=names if sheet.has_header else (),
+        skipped=tuple(sorted(set(range(last + 1)) - set(used))),
     )
 
 
@@ -108,17 +149,24 @@ def record_of(sheet: Sheet, roles: ColumnRoles) -> ColumnRecord:
 
 
 class NamedFeatures(NamedTuple):
-    """The features of a model that knows them by name.
+    """The features of a model, each under its name, or else under its position.
 
     Attributes:
         in_order: The name at each position of the training table.
         used: The names that the model reads, which a new table must have.
         numeric: Those of the used names that held numbers. The others are read as text.
+        are_positions: Whether the training table had no names, so that these are positions.
+        booleans: For each column of booleans, how the model spells 0.0 and 1.0.
     """
 
     in_order: tuple[Key, ...]
     used: tuple[Key, ...]
     numeric: frozenset[Key]
+    are_positions: bool = False
+    booleans: Mapping[Key, Mapping[float, object]] = MappingProxyType({})
+
+    def type_of(self, name: Key) -> CellType:
+        return CellType.NUMBERS if name in self.numeric else CellType.TEXT
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,15 +176,17 @@ class ExpectedColumns:
     Attributes:
         width: The number of features. With no record, the table may have more. A model in LIBSVM's
             format stores no zeros, so it cannot show last columns that are 0 in all its vectors.
-        named: The features' names, if they had any.
+        named: The features' names and types, unless they are all unnamed numbers.
         classes: The labels of a classifier, by which the label's column can be recognised.
         record: What the command that made the file noted of its table, if one did.
+        fills_gaps: Whether the model can answer for a row whose numbers are missing.
     """
 
     width: int
     named: NamedFeatures | None
     classes: Array | None
     record: ColumnRecord | None
+    fills_gaps: bool = False
 
 
 def roles_by_position(
@@ -147,35 +197,99 @@ def roles_by_position(
     The features are taken in their order in the file. Unless the user says otherwise, there is a
     label only if the table has more columns than the model has features.
     """
-    candidates = candidate_columns(sheet)
-    label = options.label
+    roles = _roles_as_recorded(sheet, options, expected) or _roles_by_count(
+        sheet, options, expected
+    )
+    if expected.named is None:
+        return roles._replace(types=dict.fromkeys(roles.features, CellType.NUMBERS))
+    columns_and_names = zip(roles.features, expected.named.in_order, strict=False)
+    types = {column: expected.named.type_of(name) for column, name in columns_and_names}
+    return roles._replace(types=types)
+
+
+def _roles_as_recorded(
+    sheet: Sheet, options: TableOptions, expected: ExpectedColumns
+) -> ColumnRoles | None:
+    """The training table's roles, if this table has just its columns, whether blank or not.
+
+    With --label none, it is taken to have all of them but the label.
+    """
+    record = expected.record
+    if record is None or options.ignored or options.label is not None:
+        return None
+    id_column = id_column_of(sheet, options)
+    has_row_numbers = sheet.has_header and not sheet.names[0]
+    if has_row_numbers or id_column not in (None, *record.skipped):
+        return None
+    label_position = None if options.label_is_given else record.label_position
+    if options.label_is_given and record.label_position is not None:
+        in_training = [
+            column
+            for column in range(record.width + 1 + len(record.skipped))
+            if column not in record.skipped
+        ]
+        absent = in_training[record.label_position]
+        skipped = [column - (column > absent) for column in record.skipped]
+    else:
+        skipped = list(record.skipped)
+    if len(sheet.names) != record.width + len(skipped) + (label_position is not None):
+        return None
+    used = [column for column in range(len(sheet.names)) if column not in skipped]
+    if label_position is None:
+        return ColumnRoles(used, label=None)
+    label = used[label_position]
+    features = [column for column in used if column != label]
+    if not any(sheet.cells(label)):
+        return ColumnRoles(features, label=None)
+    # A blank last column may be padding, in a table that has no label.
+    may_be_padded = not any(sheet.cells(LAST_COLUMN))
+    if may_be_padded or not _may_be_label(sheet, label, expected.classes):
+        return None
+    return ColumnRoles(features, label)
+
+
+def _roles_by_count(sheet: Sheet, options: TableOptions, expected: ExpectedColumns) -> ColumnRoles:
+    """The roles in which one column beyond the model's number of features is the label."""
+    candidates = candidate_columns(sheet, options, has_label=options.label is not None)
+    names_no_column = options.label is None and options.id_column is None and not options.ignored
+    if names_no_column and not sheet.has_header and len(sheet.names) == expected.width:
+        # Every column is needed, so a blank one is a feature that is missing in these few rows.
+        candidates = list(range(expected.width))
+    roles = roles_with_label(sheet, candidates, options.label)
     if not options.label_is_given and len(candidates) > expected.width:
+        is_told = sheet.has_header or options.ignored or options.id_column is not None
+        if expected.record is not None and expected.record.skipped and not is_told:
+            raise ValueError(
+                f"training left out columns {list(expected.record.skipped)}, and this table "
+                "has other columns; give --label, which may be none, and any --ignore"
+            )
         label = _guess_label_position(sheet, candidates, expected)
-    roles = roles_with_label(sheet, candidates, label)
+        roles = ColumnRoles([column for column in candidates if column != label], label)
     width = len(roles.features)
     if width < expected.width or (expected.record is not None and width > expected.width):
         raise ValueError(f"the model uses {expected.width} features, but the data has {width}")
-    if expected.named is None:
-        return roles
-    columns_and_names = zip(roles.features, expected.named.in_order, strict=False)
-    texts = [column for column, name in columns_and_names if name not in expected.named.numeric]
-    return roles._replace(texts=texts)
+    return roles
 
 
 def _guess_label_position(sheet: Sheet, candidates: list[int], expected: ExpectedColumns) -> int:
     """Where the label was in training; for a model that does not say, the last column."""
     recorded = None if expected.record is None else expected.record.label_position
     if recorded is not None and recorded < len(candidates) - 1:
-        # The record does not count blank columns, but a position without a header does.
-        return recorded if sheet.has_header else candidates[recorded]
-    if not _may_be_label(sheet, find_column(sheet, LAST_COLUMN), expected.classes):
+        return candidates[recorded]
+    if not _may_be_label(sheet, candidates[-1], expected.classes):
         raise ValueError("the last column does not hold the model's classes; give --label")
-    return LAST_COLUMN
+    return candidates[-1]
 
 
-def features_by_name(sheet: Sheet, named: NamedFeatures) -> dict[int, Key]:
+def features_by_name(sheet: Sheet, options: TableOptions, named: NamedFeatures) -> dict[int, Key]:
     """The columns that the model uses, each with the model's own spelling of its name."""
-    return {find_column(sheet, str(name)): name for name in named.used}
+    features = {find_column(sheet, str(name)): name for name in named.used}
+    for column in _columns_in(sheet, options.ignored):
+        if column in features:
+            raise ValueError(
+                f"column {features[column]} is needed, so --ignore cannot leave it out"
+            )
+    return features
 
 
 def label_by_name(
@@ -183,16 +297,19 @@ def label_by_name(
 ) -> int | None:
     """The label's column, in a table that may have any others besides the model's `features`."""
     label = (
-        options.label if options.label_is_given else _guess_label_name(sheet, expected, features)
+        options.label
+        if options.label_is_given
+        else _guess_label_name(sheet, options, expected, features)
     )
     return None if label is None else find_column(sheet, label)
 
 
 def _guess_label_name(
-    sheet: Sheet, expected: ExpectedColumns, features: list[int]
+    sheet: Sheet, options: TableOptions, expected: ExpectedColumns, features: list[int]
 ) -> NameOrPosition | None:
     """The name of the only spare column that could hold the labels, if there is just one."""
-    spare = [column for column in candidate_columns(sheet) if column not in features]
+    candidates = candidate_columns(sheet, options, has_label=False)
+    spare = [column for column in candidates if column not in features]
     names = [
         sheet.names[column]
         for column in spare

@@ -1,10 +1,22 @@
 """What the user asked for, as frozen values. Only arguments.py parses the flags that set them."""
 
+import re
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
 from fsvm.io.sheet_columns import NameOrPosition
+
+
+def name_or_position(argument: str) -> NameOrPosition:
+    """A column as the user typed it. A whole number is a position, and anything else a name."""
+    text = argument.strip()
+    return int(text) if re.fullmatch("-?[0-9]+", text) else text
+
+
+def columns_listed(argument: str) -> list[NameOrPosition]:
+    """The columns in a comma-separated list."""
+    return [name_or_position(part) for part in argument.split(",")]
 
 
 @dataclass(frozen=True)
@@ -18,6 +30,9 @@ class TableOptions:
         delimiter: The character between cells.
         decimal: The decimal mark.
         quotes: Whether quote marks enclose cells.
+        ignored: Each --ignore, as typed. Only the header can tell a list from a name with a comma.
+        categories: Each --categories, as typed.
+        id_column: The column whose text `predict` copies beside each answer, if any.
     """
 
     label_is_given: bool = False
@@ -26,6 +41,15 @@ class TableOptions:
     delimiter: str | None = None
     decimal: str | None = None
     quotes: bool | None = None
+    ignored: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
+    id_column: NameOrPosition | None = None
+
+    @property
+    def names_a_column(self) -> bool:
+        """Whether some column is given by its name, which shows that there is a header."""
+        listed = [part for text in self.ignored + self.categories for part in columns_listed(text)]
+        return any(isinstance(column, str) for column in [self.label, self.id_column, *listed])
 
     def label_or(self, guess: NameOrPosition | None) -> NameOrPosition | None:
         """The user's choice of label, or this guess if they made none."""

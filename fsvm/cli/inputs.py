@@ -12,7 +12,7 @@ Terms:
     notes: The guesses that a command made, which are printed once it has succeeded.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,14 +20,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint, FormatError
+from fsvm._base.arrays import Array, object_array
+from fsvm._base.errors import BadPoint, FormatError, warn
 from fsvm._base.matrices import DenseOrSparse, Sparse, dense
 from fsvm.cli.column_record import ColumnRecord
 from fsvm.cli.columns import (
     ExpectedColumns,
-    NamedFeatures,
     features_by_name,
+    id_column_of,
     label_by_name,
     notes_on_label,
     record_of,
@@ -36,11 +36,13 @@ from fsvm.cli.columns import (
 )
 from fsvm.cli.commands import DataFile, TableOptions
 from fsvm.io.libsvm_data import read_libsvm
+from fsvm.io.sheet_columns import ColumnRoles, warn_of_columns_left_out
 from fsvm.io.sheets import Sheet, read_sheet
-from fsvm.io.tables import features_in, labels_in, points_and_labels
+from fsvm.io.tables import as_one_array, features_in, labels_in, points_and_labels
 from fsvm.kernels.kernel import Kernel
+from fsvm.points.cells import BOOLEANS
 from fsvm.points.forms import Points
-from fsvm.points.table import Table
+from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_vectors
 
 
@@ -55,6 +57,8 @@ class LibsvmData:
     # The format leaves nothing to guess, so there is nothing to say or to remember.
     notes: tuple[str, ...] = ()
     record: None = None
+    labelled_rows: None = None
+    ids: None = None
 
     @property
     def width(self) -> int:
@@ -85,12 +89,16 @@ class TableData:
         labels: The labels, if a column holds them.
         notes: The guesses about its columns that the user should know of.
         record: What a model or range file that is made from it should remember, if one will be.
+        labelled_rows: The rows that `labels` are for, which leaves out any that are empty.
+        ids: The text of the column that --id names, if it names one.
     """
 
     points: Points
     labels: Array | None
     notes: tuple[str, ...]
     record: ColumnRecord | None = None
+    labelled_rows: Array | None = None
+    ids: list[str] | None = None
 
     @property
     def width(self) -> int:
@@ -117,11 +125,12 @@ class DataReader:
     """A data file that is ready to be read. If it is a table, `sheet` holds its cells as text.
 
     Missing values are let through. Only the kernel knows whether they matter, and `--impute` may
-    fill them in.
+    fill them in. `answered` is the sheet with those of its empty rows that need an answer too.
     """
 
     file: DataFile
     sheet: Sheet | None
+    answered: Sheet | None
 
     def read_for_training(self, *, needs_label: bool, kernel: Kernel | None = None) -> FileData:
         """The rows, with every feature. `kernel` is the user's own, if they wrote one."""
@@ -135,14 +144,32 @@ class DataReader:
 
     def read_matching(self, expected: ExpectedColumns) -> FileData:
         """The rows, with the features that a model or a range file expects."""
-        if self.sheet is None:
+        if self.sheet is None or self.answered is None:
             return self._read_libsvm()
         options = self.file.table
-        if expected.named is not None and self.sheet.has_header:
-            return _read_by_name(self.sheet, options, expected, expected.named)
-        roles = roles_by_position(self.sheet, options, expected)
-        points, labels = points_and_labels(self.sheet, roles, allow_missing=True)
-        return TableData(points, labels, notes_on_label(self.sheet, options, roles.label))
+        named = expected.named
+        if named is not None and not named.are_positions and self.sheet.has_header:
+            # Only the model's columns are read, and the label's. The others may hold anything.
+            keys = features_by_name(self.sheet, options, named)
+            label = label_by_name(self.sheet, options, expected, features=list(keys))
+            types = {column: named.type_of(key) for column, key in keys.items()}
+            roles = ColumnRoles(list(keys), label, types)
+            columns = _features(self.answered, roles, expected, list(keys.values()))
+            points: Points = Table(dict(zip(keys.values(), columns, strict=True)))
+        else:
+            roles = roles_by_position(self.sheet, options, expected)
+            in_order = [] if named is None else list(named.in_order)
+            points = as_one_array(_features(self.answered, roles, expected, in_order))
+            warn_of_columns_left_out(self.sheet, roles)
+        rows = self.answered.rows
+        id_column = id_column_of(self.sheet, options)
+        return TableData(
+            points,
+            labels=None if roles.label is None else labels_in(self.sheet, roles.label),
+            notes=notes_on_label(self.sheet, options, roles.label),
+            labelled_rows=np.flatnonzero([any(row.cells) for row in rows]),
+            ids=None if id_column is None else [row.unstripped[id_column] for row in rows],
+        )
 
     def _read_libsvm(self) -> LibsvmData:
         """The rows of a file in LIBSVM's format. `zero_based` keeps index i in column i."""
@@ -150,54 +177,64 @@ class DataReader:
         return LibsvmData(self.file.path, matrix, labels)
 
 
-def _read_by_name(
-    sheet: Sheet, options: TableOptions, expected: ExpectedColumns, named: NamedFeatures
-) -> TableData:
-    """The rows of a table with a header, whose columns are matched to the model's by name.
+def _features(
+    sheet: Sheet, roles: ColumnRoles, expected: ExpectedColumns, keys: list[Key]
+) -> list[Array]:
+    """The cells of each feature. `keys` are the model's names for them, if it has any."""
+    columns = features_in(sheet, roles.features, roles.types, allow_missing=True)
+    booleans = {} if expected.named is None else expected.named.booleans
+    for place, key in enumerate(keys):
+        if key in booleans:
+            columns[place] = _respelled(columns[place], booleans[key])
+    return columns
 
-    Only the model's columns are read, and the label's. So the others may hold anything.
-    """
-    names = features_by_name(sheet, named)
-    columns = list(names)
-    texts = [column for column in columns if names[column] not in named.numeric]
-    features = features_in(sheet, columns, texts, allow_missing=True)
-    points = Table(dict(zip(names.values(), features, strict=True)))
-    label = label_by_name(sheet, options, expected, features=columns)
-    labels = None if label is None else labels_in(sheet, label)
-    return TableData(points, labels, notes_on_label(sheet, options, label))
+
+def _respelled(cells: Array, spellings: Mapping[float, object]) -> Array:
+    """The cells with booleans as the model has them, so that "TRUE" matches "True" and True."""
+    return object_array(
+        spellings.get(BOOLEANS[cell], cell) if cell in BOOLEANS else cell for cell in cells
+    )
 
 
 @contextmanager
-def open_data(file: DataFile) -> Iterator[DataReader]:
+def open_data(file: DataFile, to_answer: ExpectedColumns | None = None) -> Iterator[DataReader]:
     """A reader for the file. Inside the block, an error about one point names its line.
 
-    The library knows only row numbers, and advises calls in Python. So its message is put into the
-    terms of the file and the command.
+    If a model is to answer for each row, `to_answer` is what it expects. A row of empty cells then
+    counts like any other, since leaving it out would shift the answers that follow.
     """
-    sheet = _sheet_of(file)
+    sheet = _sheet_of(file, to_answer)
+    answered = sheet
+    if sheet is not None and to_answer is not None:
+        # If the model could not answer for them, empty rows at the end are taken for padding.
+        answered = sheet.with_empty_rows(at_the_end=to_answer.fills_gaps)
+        if answered.empty_rows:
+            warn(
+                f"the empty rows at the end, from line {answered.empty_rows[0].line}, get no answer"
+            )
     try:
-        yield DataReader(file, sheet)
+        yield DataReader(file, sheet, answered)
     except BadPoint as error:
-        place = f"row {error.row}" if sheet is None else f"line {sheet.rows[error.row].line}"
-        message = error.template.replace("row {row}", place)
-        raise ValueError(message.replace("imputed(learner)", "train --impute")) from None
+        place = f"row {error.row}" if answered is None else f"line {answered.rows[error.row].line}"
+        raise ValueError(error.template.replace("row {row}", place)) from None
 
 
-def _sheet_of(file: DataFile) -> Sheet | None:
+def _sheet_of(file: DataFile, expected: ExpectedColumns | None) -> Sheet | None:
     """The file's cells, if it is named as a table or an option for tables was given."""
     options = file.table
     if not is_named_as_table(file.path) and options == TableOptions():
         return None
     header = options.header
-    if header is None and isinstance(options.label, str):
-        # A column can only have a name if there is a header.
+    if header is None and options.names_a_column:
         header = True
+    used = () if expected is None or expected.named is None else expected.named.used
     return read_sheet(
         file.path,
         header=header,
         delimiter=options.delimiter,
         decimal=options.decimal,
         quotes=options.quotes,
+        known_names=[name for name in used if isinstance(name, str)],
     )
 
 

@@ -113,7 +113,7 @@ def _kernel(options: TrainingOptions, training_set: TrainingSet) -> Kernel:
     )
     kinds = training_set.kinds
     if not kinds.categories:
-        return on_numbers
+        return on_numbers.on(fsvm.columns(kinds.numeric)) if kinds.empty else on_numbers
     on_categories = fsvm.overlap.on(fsvm.columns(kinds.categories))
     if not kinds.numeric:
         return on_categories

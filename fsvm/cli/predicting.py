@@ -8,17 +8,17 @@ Terms:
 
 from dataclasses import dataclass, replace
 from functools import partial
-from math import prod
 
 import numpy as np
 
 import fsvm
 from fsvm._base.arrays import Array
-from fsvm.cli.column_record import ColumnRecord, read_record
-from fsvm.cli.columns import ExpectedColumns, NamedFeatures
+from fsvm.cli.column_record import read_record
 from fsvm.cli.commands import PredictCommand
 from fsvm.cli.inputs import open_data
 from fsvm.cli.learners import NO_ONE_CLASS_PROBABILITIES
+from fsvm.cli.model_columns import expected_columns
+from fsvm.cli.noise import noise_scale_of
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.prediction_files import as_text, holds_predictions, write_predictions
 from fsvm.cli.scores import regression_scores
@@ -32,9 +32,7 @@ from fsvm.models.model import Model, classes_of, has_probabilities, innermost
 from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import Separate
 from fsvm.models.wrapper import Wrapper
-from fsvm.points.cells import holds_numbers
 from fsvm.points.forms import Points
-from fsvm.points.table import Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +67,23 @@ class ModelFile:
 def predict(command: PredictCommand) -> tuple[str, ...]:
     """Run the command, and give its notes for the user."""
     source = _read_model(command.model_path)
+    id_column = command.data.table.id_column
     checked_output(
         command.output_path,
         kind="a list of predictions",
-        is_own_kind=partial(holds_predictions, classes=source.classes),
+        is_own_kind=partial(
+            holds_predictions, classes=source.classes, has_ids=id_column is not None
+        ),
         inputs=[command.data.path, command.model_path],
     )
     if command.probabilities and source.is_one_class:
         raise ValueError(NO_ONE_CLASS_PROBABILITIES)
-    expected = _expected_columns(source, read_record(source.path))
+    record = read_record(source.path)
+    expected = expected_columns(
+        source.model, source.core, record, is_in_our_format=source.is_in_our_format
+    )
 
-    with open_data(command.data) as reader:
+    with open_data(command.data, to_answer=expected) as reader:
         data = reader.read_matching(expected)
         points = data.by_position() if source.is_in_our_format else data.by_index()
         summary = [_noise_line(source)] if command.probabilities and source.regresses else []
@@ -91,8 +95,9 @@ def predict(command: PredictCommand) -> tuple[str, ...]:
             rows = [[prediction] for prediction in predicted.tolist()]
 
     if data.labels is not None:
-        summary += _score_lines(data.labels, predicted, regresses=source.regresses)
-    write_predictions(command.output_path, rows)
+        scored = predicted if data.labelled_rows is None else predicted[data.labelled_rows]
+        summary += _score_lines(data.labels, scored, regresses=source.regresses)
+    write_predictions(command.output_path, rows, data.ids)
     if summary and not command.quiet:
         print("\n".join(summary))
     return data.notes
@@ -117,31 +122,6 @@ def _core_of(model: Model) -> Machine | Multiclass:
     return inner
 
 
-def _expected_columns(source: ModelFile, record: ColumnRecord | None) -> ExpectedColumns:
-    """The columns that the model needs, by its support vectors and its record of the table."""
-    vectors = source.core.support_vectors
-    named = None
-    if isinstance(vectors, Table):
-        named = _named_features(vectors)
-        width = len(named.in_order)
-    elif record is not None:
-        width = record.width
-    else:
-        columns = prod(vectors.shape[1:])
-        # In LIBSVM's format, the column for index 0 is no feature.
-        width = columns if source.is_in_our_format else columns - 1
-    return ExpectedColumns(width=width, named=named, classes=source.classes, record=record)
-
-
-def _named_features(vectors: Table) -> NamedFeatures:
-    """The names and kinds of the columns that a model reads, as its support vectors show them."""
-    # With no support vectors, nothing shows that a column must hold numbers.
-    numeric = frozenset(
-        name for name, cells in vectors.columns.items() if len(cells) > 0 and holds_numbers(cells)
-    )
-    return NamedFeatures(in_order=vectors.names, used=tuple(vectors.columns), numeric=numeric)
-
-
 def _uncalibrated(model: Model) -> Model:
     """The model without its calibration, but with every other wrapper, such as standardising.
 
@@ -156,7 +136,7 @@ def _uncalibrated(model: Model) -> Model:
 
 def _noise_line(source: ModelFile) -> str:
     """What -b 1 gives for a regression: the distribution of its errors."""
-    scale = source.core.noise_scale if isinstance(source.core, Machine) else None
+    scale = noise_scale_of(source.model)
     if scale is None:
         raise ValueError(f"{source.path} has no model of its noise; train it with -b 1")
     return f"target = prediction + Laplace noise, sigma={scale:g}"

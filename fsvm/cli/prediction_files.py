@@ -1,7 +1,8 @@
 """The files that `fsvm predict` writes: svm-predict's, or a table if the name says so.
 
 There is a line for each point, with its prediction. With probabilities, a first line lists the
-classes after the word "labels", and each later line adds a probability for each class.
+classes after the word "labels", and each later line adds a probability for each class. With
+--id, each line begins with the row's id.
 """
 
 import csv
@@ -25,11 +26,19 @@ def as_text(value: object) -> str:
     return exact_text(value) if isinstance(value, float) else str(value)
 
 
-def write_predictions(path: str, rows: Sequence[Sequence[object]]) -> None:
+def write_predictions(
+    path: str, rows: Sequence[Sequence[object]], ids: Sequence[str] | None = None
+) -> None:
+    """Write the rows, each after its id if there are any. An id is never changed."""
     cell_text = _spreadsheet_text if is_named_as_table(path) else as_text
+    lines = [list(map(cell_text, row)) for row in rows]
+    if ids is not None:
+        has_heading = len(rows) > len(ids)
+        first_cells = ["id", *ids] if has_heading else ids
+        lines = [[first, *line] for first, line in zip(first_cells, lines, strict=True)]
     buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=_delimiter(path, len(rows[0])), lineterminator="\n")
-    writer.writerows(map(cell_text, row) for row in rows)
+    writer = csv.writer(buffer, delimiter=_delimiter(path, len(lines[0])), lineterminator="\n")
+    writer.writerows(lines)
     write_text(path, buffer.getvalue())
 
 
@@ -49,23 +58,39 @@ def _delimiter(path: str, width: int) -> str:
     return " "
 
 
-def holds_predictions(path: Path, classes: Array | None) -> bool:
+def holds_predictions(path: Path, classes: Array | None, *, has_ids: bool = False) -> bool:
     """Whether a file looks like earlier predictions, and so is safe to overwrite.
 
     They may come from the present model, whose labels are `classes`, or from another.
     """
-    lines = [line.strip('"').removeprefix("'") for line in read_text(path).splitlines()]
-    has_probabilities = len(lines) > 1 and re.match("labels[ ,\t]", lines[0])
+    text = read_text(path)
+    lines = text.splitlines()
+    has_probabilities = len(lines) > 1 and re.match("(id[ ,\t])?labels[ ,\t]", lines[0])
     if has_probabilities:
         return True
+    if has_ids:
+        lines = _without_ids(text, _delimiter(str(path), width=2)) or lines
+    lines = [line.strip('"').removeprefix("'") for line in lines]
     distinct = set(lines)
     our_labels = set() if classes is None else set(map(as_text, classes.tolist()))
     unknown = [line for line in distinct - our_labels if not _is_one_number(line)]
     if not unknown:
         return True
+    if has_ids and lines.count(lines[0]) == 1 and lines[0] in unknown:
+        # The first line may be the header of a table of data.
+        return False
     # Another model's labels would repeat, and would not look like rows of several cells.
     lines_repeat = len(distinct) <= len(lines) / 2
     return lines_repeat and not any(re.search("[,;:\t]", line) for line in unknown)
+
+
+def _without_ids(text: str, delimiter: str) -> list[str] | None:
+    """The second cell of each row, if every row has just two."""
+    try:
+        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
+    except csv.Error:
+        return None
+    return [row[1] for row in rows] if all(len(row) == 2 for row in rows) else None
 
 
 def _is_one_number(line: str) -> bool:

@@ -13,6 +13,7 @@ Terms:
 from dataclasses import dataclass
 from typing import cast
 
+from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm._base.matrices import Sparse, dense
 from fsvm.cli.column_record import ColumnRecord
@@ -22,21 +23,33 @@ from fsvm.cli.inputs import DataReader, FileData, LibsvmData
 from fsvm.io.libsvm_names import are_integers, kernel_name
 from fsvm.io.sheet_columns import NameOrPosition
 from fsvm.kernels.kernel import Kernel
-from fsvm.points.kinds import Kind, kinds_of
+from fsvm.points.cells import EXACT_INTEGERS, as_floats
+from fsvm.points.kinds import Kind, columns_of, kinds_of, numbers_the_rows
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.training.data import Data, as_data
+
+# Levels match only when equal, which these hardly ever are. Each has its name for a note.
+POOR_AS_LEVELS = {
+    Kind.TIMES: "dates or times",
+    Kind.UNCLEAR_DATES: "dates",
+    Kind.IDS: "ids",
+    Kind.TEXT: "sentences",
+}
 
 
 @dataclass(frozen=True)
 class FeatureKinds:
     """The keys of the columns that hold numbers, and of those that hold text or booleans.
 
-    Both are empty where there is nothing to tell apart: in LIBSVM's format, which holds only
+    A column that is always missing is in neither, but in `empty`.
+
+    All are empty where there is nothing to tell apart: in LIBSVM's format, which holds only
     numbers, and under the user's own kernel, which says how to read each column.
     """
 
     numeric: tuple[NameOrPosition, ...] = ()
     categories: tuple[NameOrPosition, ...] = ()
+    empty: tuple[NameOrPosition, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,17 +99,22 @@ def read_training_set(
     if own_kernel is not None and options.kernel_flags != KernelFlags():
         raise ValueError("--kernel states the whole kernel, so leave out -t, -d, -g and -r")
 
-    kinds = _kinds_in(rows) if own_kernel is None else FeatureKinds()
+    column_kinds = _kinds_in(rows) if own_kernel is None else {}
+    kinds = _grouped(column_kinds)
     notes = rows.notes
-    if kinds.categories and not options.auto:
-        notes += (f"columns {list(kinds.categories)} were taken as categories",)
+    if column_kinds and not options.auto:
+        if not kinds.numeric and not kinds.categories:
+            raise ValueError(
+                "every column but the label is empty, so there is nothing to learn from"
+            )
+        notes += _notes_on_kinds(column_kinds, rows)
 
     beyond_libsvm = _beyond_libsvm(options, own_kernel, rows, kinds)
     if options.kernel_flags.name == "precomputed":
         _check_precomputed(rows, beyond_libsvm)
     points = rows.by_position() if beyond_libsvm else rows.by_index()
 
-    numeric_count = rows.width - len(kinds.categories)
+    numeric_count = rows.width - len(kinds.categories) - len(kinds.empty)
     default_gamma = 1 / max(numeric_count, 1)
     return TrainingSet(
         data=as_data(points, rows.labels),
@@ -126,15 +144,49 @@ def _refuse_amounts_as_classes(rows: FileData) -> None:
         raise ValueError("the labels look like amounts, not classes; for regression, add -s 3")
 
 
-def _kinds_in(rows: FileData) -> FeatureKinds:
+def _kinds_in(rows: FileData) -> dict[NameOrPosition, Kind]:
     if isinstance(rows, LibsvmData):
-        return FeatureKinds()
+        return {}
     # A key may be anything in general, but a file's columns have names or positions.
-    kinds = cast(dict[NameOrPosition, Kind], kinds_of(rows.points))
+    return cast(dict[NameOrPosition, Kind], kinds_of(rows.points))
+
+
+def _grouped(kinds: dict[NameOrPosition, Kind]) -> FeatureKinds:
+    not_levels = (Kind.AMOUNTS, Kind.EMPTY)
     return FeatureKinds(
         numeric=tuple(key for key, kind in kinds.items() if kind is Kind.AMOUNTS),
-        categories=tuple(key for key, kind in kinds.items() if kind is not Kind.AMOUNTS),
+        categories=tuple(key for key, kind in kinds.items() if kind not in not_levels),
+        empty=tuple(key for key, kind in kinds.items() if kind is Kind.EMPTY),
     )
+
+
+def _notes_on_kinds(kinds: dict[NameOrPosition, Kind], rows: FileData) -> tuple[str, ...]:
+    """What the kernel of -t makes of the columns that are not plain amounts."""
+    grouped = _grouped(kinds)
+    cells = columns_of(rows.by_position())
+    notes = []
+    if grouped.categories:
+        notes.append(f"columns {list(grouped.categories)} were taken as categories")
+    for poor_kind, words in POOR_AS_LEVELS.items():
+        if keys := [key for key, kind in kinds.items() if kind is poor_kind]:
+            notes.append(
+                f"columns {keys} hold {words}, which as categories match only when equal; "
+                "--auto reads each column by its kind, and --ignore leaves one out"
+            )
+    if ids := [key for key in grouped.numeric if _are_numeric_ids(cells[key])]:
+        notes.append(
+            f"columns {ids} look like ids, but were taken as amounts; "
+            "--auto finds how much each column matters, and --ignore leaves one out"
+        )
+    if grouped.empty:
+        notes.append(f"columns {list(grouped.empty)} hold only missing values, and were left out")
+    return tuple(notes)
+
+
+def _are_numeric_ids(amounts: Array) -> bool:
+    """Whether the numbers count the rows, or are integers that the reader had to keep exact."""
+    are_exact = amounts.dtype != float and (abs(as_floats(amounts)) >= EXACT_INTEGERS).any()
+    return bool(are_exact) or numbers_the_rows(amounts)
 
 
 def _beyond_libsvm(
@@ -151,6 +203,8 @@ def _beyond_libsvm(
         return "the medians that fill gaps"
     if kinds.categories:
         return "categories"
+    if kinds.empty:
+        return "a choice of columns"
     if options.svm_type.classifies and rows.labels is not None and not are_integers(rows.labels):
         return "labels that are not integers"
     if rows.record is not None and rows.record.feature_names:

@@ -72,9 +72,24 @@ def read_ranges(path: PathLike) -> Ranges:
     """The ranges in a file, or a FormatError."""
     text, _, _ = read_text(path).partition(RECORD_PREFIX)
     try:
-        return _parse(text.split())
+        ranges = _parse(text.split())
     except ValueError:
         raise FormatError(f"{path} is not a range file, or is cut short") from None
+    if not ranges.limits.lower < ranges.limits.upper:
+        raise FormatError(f"{path}: the features' lower limit must be below the upper")
+    if (ranges.least > ranges.greatest).any():
+        raise FormatError(f"{path}: a feature's least value is above its greatest")
+    if ranges.targets is not None:
+        limits, seen = ranges.targets
+        if not -np.inf < limits.lower < limits.upper < np.inf:
+            raise FormatError(
+                f"{path}: the targets' limits must be finite, and the lower below the upper"
+            )
+        if not -np.inf < seen.lower <= seen.upper < np.inf:
+            raise FormatError(
+                f"{path}: the least and greatest targets must be finite, and in that order"
+            )
+    return ranges
 
 
 def is_range_file(path: Path) -> bool:

@@ -18,9 +18,10 @@ import fsvm
 from fsvm._base.arrays import Array
 from fsvm._base.files import read_text, write_text
 from fsvm.cli.column_record import record_line
-from fsvm.cli.commands import TrainCommand, TrainingOptions
+from fsvm.cli.commands import TrainCommand
 from fsvm.cli.inputs import open_data
 from fsvm.cli.learners import PROBABILITY_FOLDS, learner_for, shows_progress
+from fsvm.cli.noise import with_noise_scale
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.preparing import (
     TrainingSet,
@@ -30,6 +31,7 @@ from fsvm.cli.preparing import (
     usable_folds,
 )
 from fsvm.cli.scores import regression_scores
+from fsvm.cli.two_classes import held_out_with_decisions
 from fsvm.combinators.calibrated import Calibrated
 from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.io.libsvm_model_writing import model_text
@@ -62,17 +64,31 @@ def train(command: TrainCommand) -> tuple[str, ...]:
 
 
 def _cross_validate(command: TrainCommand, training_set: TrainingSet, folds: int) -> None:
-    """Print the scores of all the held-out predictions together, as LIBSVM does."""
+    """Print the scores of all the held-out predictions together, as LIBSVM does.
+
+    LIBSVM's line stays the last, and with -q the only one, since scripts look for it there.
+    """
     data = training_set.data
     folds = usable_folds(folds, data)
     progress = shows_progress(quiet=command.quiet)
     learner = learner_for(command.training, training_set, progress=progress)
-    predicted = held_out_predictions(learner, data, folds, progress=progress)
-    if command.training.svm_type.regresses:
+    svm_type = command.training.svm_type
+    _, class_sizes = np.unique(data.targets, return_counts=True)
+    auc = None
+    if svm_type.classifies and len(class_sizes) == 2:
+        predicted, decisions = held_out_with_decisions(learner, data, folds, progress=progress)
+        auc = fsvm.roc_auc(data.targets, decisions)
+    else:
+        predicted = held_out_predictions(learner, data, folds, progress=progress)
+    if svm_type.regresses:
         for name, value in regression_scores(data.targets, predicted).items():
             print(f"Cross Validation {name} = {value:g}")
-    else:
-        print(f"Cross Validation Accuracy = {100 * fsvm.accuracy(data.targets, predicted):g}%")
+        return
+    if svm_type.classifies and not command.quiet:
+        print(f"Majority class accuracy = {100 * class_sizes.max() / len(data):g}%")
+        if auc is not None:
+            print(f"AUC = {auc:g}")
+    print(f"Cross Validation Accuracy = {100 * fsvm.accuracy(data.targets, predicted):g}%")
 
 
 def _train_and_write(command: TrainCommand, training_set: TrainingSet) -> None:
@@ -83,9 +99,8 @@ def _train_and_write(command: TrainCommand, training_set: TrainingSet) -> None:
         command.model_path, kind="a model", is_own_kind=_is_model, inputs=[command.data.path]
     )
     model = learner(data.points, data.given_targets)
-    if _estimates_noise(command.training):
-        assert isinstance(model, Machine)
-        model = replace(model, noise_scale=_noise_scale(learner, data))
+    if command.training.probabilities and command.training.svm_type.regresses:
+        model = with_noise_scale(model, _noise_scale(learner, data))
     if training_set.beyond_libsvm:
         _write_in_our_format(model, path, training_set)
     else:
@@ -103,15 +118,6 @@ def _is_model(path: Path) -> bool:
     with path.open("rb") as file:
         beginning = file.read(ZIP_HEADER_BYTES)
     return MANIFEST.encode() + b'{"format": "fsvm"' in beginning
-
-
-def _estimates_noise(options: TrainingOptions) -> bool:
-    """Whether to estimate the spread of a regression's errors, as LIBSVM does with -b 1.
-
-    The estimate is a field of a machine, so it is made only if nothing is wrapped around that.
-    """
-    is_wrapped = options.standardize or options.impute or options.auto
-    return options.probabilities and options.svm_type.regresses and not is_wrapped
 
 
 def _noise_scale(learner: Learner[Model], data: Data) -> float:

@@ -7,7 +7,10 @@ apostrophe. So "1,234" has two readings, and the rest of the file must settle wh
 import re
 from collections.abc import Iterable
 
-_MISSING_WORDS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "null"})
+from fsvm.points.missing import is_blank
+
+# Among numbers these mark a missing value, but they are also ordinary names for a class or column.
+_MARKS_THAT_ARE_WORDS = frozenset({"none", "nat"})
 
 # Spreadsheets may write a true minus sign, a no-break space or a curly apostrophe.
 _TO_ASCII = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
@@ -27,8 +30,8 @@ _NUMBER_PATTERNS = {mark: _number_pattern(mark, other) for mark, other in _THOUS
 
 
 def means_missing(cell: str) -> bool:
-    """Whether the cell is empty, or holds a usual word for a missing value in any letter case."""
-    return cell.lower() in _MISSING_WORDS
+    """Whether the cell is empty, or holds a mark for a missing value that can mean nothing else."""
+    return is_blank(cell) and cell.lower() not in _MARKS_THAT_ARE_WORDS
 
 
 def parse_number(cell: str, decimal: str) -> float | None:

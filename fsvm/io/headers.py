@@ -67,7 +67,7 @@ def _place_of_header(rows: list[Row], width: int) -> int | None:
 def _begins_with_title(rows: list[Row], width: int, header: bool | None) -> bool:
     """Whether the first row is a lone text that can be neither data nor a header."""
     first = rows[0]
-    is_lone_text = width > 1 and len(first.filled) == 1 and not spells_number(first.filled[0])
+    is_lone_text = width > 1 and len(first.filled) == 1 and _is_word(first.filled[0])
     if not is_lone_text or is_r_header(first, below=rows[1:], width=width):
         return False
     if len(first.cells) < width:
@@ -76,6 +76,11 @@ def _begins_with_title(rows: list[Row], width: int, header: bool | None) -> bool
     # of two columns, that is just a row with one missing value.
     is_padded = width > 2 and first.cells[0] != ""
     return is_padded and (bool(header) or _is_numeric_column(rows, 0))
+
+
+def _is_word(cell: str) -> bool:
+    """Whether the cell could be a name. A number or a mark for a missing value is none."""
+    return not spells_number(cell) and not means_missing(cell)
 
 
 def is_r_header(row: Row, below: list[Row], width: int) -> bool:
@@ -100,16 +105,19 @@ def begins_with_header(rows: list[Row]) -> bool:
         return True
     if _is_plainly_data(first, below):
         return False
-    words = [cell for cell in first.filled if not spells_number(cell)]
+    words = [cell for cell in first.filled if _is_word(cell)]
     evidence = f" (it has {words[0]!r:.30})" if words else ""
     raise ValueError(f"line {first.line} may be a header or data{evidence}; say which with header")
 
 
 def _is_plainly_data(row: Row, below: list[Row]) -> bool:
     """Whether the row has numbers where the table has, and shows no sign of being names."""
+    if all(map(means_missing, row.cells)) and len(set(row.cells)) < len(row.cells):
+        # One column might be named "NA", but a header's names would all differ.
+        return True
     width = len(row.cells)
     is_numeric = _numeric_columns(below or [row], width)
-    above_numbers = [cell for cell in compress(row.cells, is_numeric) if cell]
+    above_numbers = [cell for cell in compress(row.cells, is_numeric) if not means_missing(cell)]
     if not above_numbers or not all(map(spells_number, above_numbers)):
         return False
     # pandas names columns 0, 1, 2 and so on by default, and a user then adds one for the label.
@@ -125,7 +133,7 @@ def _names_numeric_columns(row: Row, below: list[Row]) -> bool:
     if not row.cells[0] and is_numeric[0] and not any(map(spells_number, row.cells)):
         # The first column may be row numbers, above which a header has an empty cell. That proves
         # nothing, so there must be another column of numbers, or a named categorical one.
-        return len(above_numbers) > 1 or _names_a_category(row, below, is_numeric)
+        return any(map(_is_word, above_numbers)) or _names_a_category(row, below, is_numeric)
     has_numbers = any(map(spells_number, above_numbers))
     return not has_numbers and not all(map(means_missing, above_numbers))
 
@@ -137,7 +145,7 @@ def _names_a_category(row: Row, below: list[Row], is_numeric: list[bool]) -> boo
     probably its name, and so is a sign of a header.
     """
     for column, word in enumerate(row.cells):
-        if word and not is_numeric[column]:
+        if not means_missing(word) and not is_numeric[column]:
             levels = {each.cells[column] if column < len(each.cells) else None for each in below}
             levels_repeat = len(levels) <= len(below) / 2
             if levels_repeat and word not in levels:

@@ -28,11 +28,13 @@ class Row(NamedTuple):
         line: The number of the line on which it begins, from 1.
         cells: Its cells, without the spaces around them.
         source: The lines that it was read from. A quoted cell may span several.
+        unstripped: Its cells with any spaces that follow them, or that quote marks enclose.
     """
 
     line: int
     cells: list[str]
     source: list[str]
+    unstripped: list[str]
 
     @property
     def filled(self) -> list[str]:
@@ -41,10 +43,10 @@ class Row(NamedTuple):
 
 
 def read_rows(text: str, delimiter: str, quotes: bool | None) -> list[Row]:
-    """The rows that hold anything. ValueError if a quote mark may have joined some of them."""
+    """Every row, even if empty. ValueError if a quote mark may have joined some of them."""
     rows = list(_split(text, delimiter, quotes, strict=True))
     if quotes is None:
-        _refuse_joined_rows(rows, delimiter)
+        _refuse_joined_rows([row for row in rows if any(row.cells)], delimiter)
     return rows
 
 
@@ -58,7 +60,7 @@ def usual_width(rows: list[Row]) -> int:
 
 
 def _split(text: str, delimiter: str, quotes: bool | None, *, strict: bool) -> Iterator[Row]:
-    """The rows that hold anything. A misplaced quote mark is an error only if `strict`."""
+    """Every row, even if empty. A misplaced quote mark is an error only if `strict`."""
     lines = list(io.StringIO(text, newline=None))
     if delimiter == " ":
         # Spaces at the ends of a line only align it, and must not count as empty cells.
@@ -74,8 +76,7 @@ def _split(text: str, delimiter: str, quotes: bool | None, *, strict: bool) -> I
     try:
         for cells in reader:
             stripped = [cell.strip() for cell in cells]
-            if any(stripped):
-                yield Row(lines_read + 1, stripped, lines[lines_read : reader.line_num])
+            yield Row(lines_read + 1, stripped, lines[lines_read : reader.line_num], cells)
             lines_read = reader.line_num
     except csv.Error as error:
         if strict:
@@ -140,7 +141,8 @@ def _merit_of(delimiter: str, text: str, quotes: bool | None) -> _Merit | None:
     It is plausible if at least half of the rows get the same number of cells, and that is 2 or
     more.
     """
-    rows = list(islice(_split(text, delimiter, quotes, strict=False), ROWS_TO_JUDGE))
+    filled_rows = (row for row in _split(text, delimiter, quotes, strict=False) if any(row.cells))
+    rows = list(islice(filled_rows, ROWS_TO_JUDGE))
     width = usual_width(rows)
     regular = [row for row in rows if len(row.cells) == width]
     if width <= 1 or len(regular) < len(rows) / 2:

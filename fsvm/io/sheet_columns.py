@@ -7,7 +7,9 @@ A *sheet* is a delimited file as a rectangle of text, and a *feature* is a colum
 `write.table` puts a name for each row in a first column that has no header cell.
 """
 
-from collections.abc import Container
+from collections.abc import Collection, Mapping
+from enum import Enum, auto
+from types import MappingProxyType
 from typing import NamedTuple, TypeAlias
 
 import toolz
@@ -18,8 +20,14 @@ from fsvm.io.sheets import Sheet
 
 NameOrPosition: TypeAlias = int | str
 
-# Row numbers can be left out only if a feature and a label remain.
-FEWEST_COLUMNS_WITH_ROW_NUMBERS = 3
+
+class CellType(Enum):
+    """What a feature's cells are read as, where that is not left to the cells to show."""
+
+    NUMBERS = auto()
+    TEXT = auto()
+    # This is text that the user declared to name levels, even if it spells numbers.
+    CATEGORY = auto()
 
 
 class ColumnRoles(NamedTuple):
@@ -28,12 +36,12 @@ class ColumnRoles(NamedTuple):
     Attributes:
         features: The columns of the points, in order.
         label: The column of the labels, if there is one.
-        texts: Those of the features that stay text, even if they look like numbers.
+        types: The type of each feature for which a user or a model has settled it.
     """
 
     features: list[int]
     label: int | None
-    texts: Container[int] = ()
+    types: Mapping[int, CellType] = MappingProxyType({})
 
 
 def roles_with_label(sheet: Sheet, columns: list[int], label: NameOrPosition | None) -> ColumnRoles:
@@ -43,17 +51,30 @@ def roles_with_label(sheet: Sheet, columns: list[int], label: NameOrPosition | N
     return ColumnRoles(features, label_column)
 
 
-def data_columns(sheet: Sheet) -> list[int]:
-    """Every column but blank ones, and an unnamed first one that names or numbers the rows."""
+def with_categories(sheet: Sheet, roles: ColumnRoles, columns: Collection[int]) -> ColumnRoles:
+    """The roles with these features declared to be categories."""
+    for column in columns:
+        if column not in roles.features:
+            raise FormatError(
+                f"{sheet.path}: column {sheet.names[column]} is the label or is left out, "
+                "so it cannot be among the categories"
+            )
+    return roles._replace(types={**roles.types, **dict.fromkeys(columns, CellType.CATEGORY)})
+
+
+def data_columns(sheet: Sheet, *, has_label: bool) -> list[int]:
+    """Every column but blank ones, and an unnamed first one that names or numbers the rows.
+
+    Row numbers are left out only if a feature remains, and also the label if there is one.
+    """
     columns = [column for column in range(len(sheet.names)) if not _is_blank(sheet, column)]
     first = columns[0]
     if not sheet.has_header or sheet.names[first]:
         return columns
-    cells = sheet.cells(first)
+    cells = [row.cells[first] for row in sheet.rows if any(row.cells)]
+    columns_needed = 2 if has_label else 1
     has_row_numbers = (
-        len(columns) >= FEWEST_COLUMNS_WITH_ROW_NUMBERS
-        and all(map(str.isdecimal, cells))
-        and toolz.isdistinct(cells)
+        len(columns) > columns_needed and all(map(str.isdecimal, cells)) and toolz.isdistinct(cells)
     )
     return columns[1:] if sheet.has_row_names or has_row_numbers else columns
 
@@ -64,12 +85,13 @@ def _is_blank(sheet: Sheet, column: int) -> bool:
     return not is_named and not any(row.cells[column] for row in sheet.rows)
 
 
-def warn_of_columns_left_out(sheet: Sheet) -> None:
+def warn_of_columns_left_out(sheet: Sheet, roles: ColumnRoles) -> None:
     """Warn of each column that is not among the `data_columns`, if the user might miss it.
 
     Nothing need be said of one that is blank in a table with names, or that just counts up.
     """
-    left_out = set(range(len(sheet.names))) - set(data_columns(sheet))
+    kept = {*data_columns(sheet, has_label=roles.label is not None), *roles.features}
+    left_out = set(range(len(sheet.names))) - kept
     for column in sorted(left_out):
         if not sheet.has_header:
             warn(f"{sheet.path}: column {column} is empty, and is left out")
@@ -120,5 +142,5 @@ def _column_at(sheet: Sheet, position: int) -> int:
         raise FormatError(f"{sheet.path}: {which} is empty; say which is the label with label")
     if sheet.has_header and filled.index(column) != position:
         # There is no telling whether the user counted the blank columns.
-        raise FormatError(f"{sheet.path} has empty columns, so give the label by its name")
+        raise FormatError(f"{sheet.path} has empty columns, so give each column by its name")
     return column

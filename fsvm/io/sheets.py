@@ -7,6 +7,7 @@ them, asking headers.py where the data begins. Then tables.py turns its columns 
 """
 
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 import toolz
@@ -28,6 +29,8 @@ class Sheet(NamedTuple):
         rows: The data, without titles or header.
         decimal: The decimal mark.
         has_row_names: Whether the first column names the rows, as R writes them.
+        empty_rows: The rows with no value at all, which are not among `rows`. They may be a
+            spreadsheet's padding, or points whose every value is missing.
     """
 
     path: PathLike
@@ -36,9 +39,16 @@ class Sheet(NamedTuple):
     rows: list[Row]
     decimal: str
     has_row_names: bool = False
+    empty_rows: tuple[Row, ...] = ()
 
     def cells(self, column: int) -> list[str]:
         return [row.cells[column] for row in self.rows]
+
+    def with_empty_rows(self, *, at_the_end: bool = True) -> "Sheet":
+        """The sheet with its empty rows as data, or just with those that come before other data."""
+        kept = [row for row in self.empty_rows if at_the_end or row.line < self.rows[-1].line]
+        rows = sorted([*self.rows, *kept], key=lambda row: row.line)
+        return self._replace(rows=rows, empty_rows=self.empty_rows[len(kept) :])
 
 
 def read_sheet(
@@ -48,16 +58,27 @@ def read_sheet(
     delimiter: str | None,
     decimal: str | None,
     quotes: bool | None,
+    known_names: Collection[str] = (),
 ) -> Sheet:
-    """The file's cells. The options are `read_table`'s: one that is None is found from the file."""
+    """The file's cells. The options are `read_table`'s: one that is None is found from the file.
+
+    A first row that has all the `known_names`, such as those of a model's columns, is a header.
+    """
     if decimal not in (None, ".", ",") or (delimiter and len(delimiter) != 1):
         raise ValueError("decimal must be '.' or ',', and delimiter a single character")
     text = read_text(path)
     try:
+        first_line, _, _ = text.partition("\n")
+        if delimiter is None and first_line.strip('"\r ') in known_names:
+            # There is one column, so any spaces or commas below are part of its cells.
+            delimiter = "\t"
         delimiter = delimiter or find_delimiter(text, quotes)
-        rows = read_rows(text, delimiter, quotes)
+        all_rows = read_rows(text, delimiter, quotes)
+        rows = [row for row in all_rows if any(row.cells)]
         if not rows:
             raise ValueError("it holds no data")
+        if header is None and known_names and set(known_names) <= set(rows[0].cells):
+            header = True
         width = usual_width(rows)
         titles = find_titles(rows, width, header)
         sheet = _as_sheet(path, rows[titles.rows :], width, header, delimiter, decimal)
@@ -66,7 +87,31 @@ def read_sheet(
     if not titles.are_certain:
         for title in rows[: titles.rows]:
             warn(f"{path}: line {title.line}, {title.filled[0]!r:.40}, was passed over as a title")
-    return sheet
+    has_preamble = sheet.has_header or titles.rows > 0
+    line_before_data = rows[titles.rows].line if has_preamble else 0
+    return sheet._replace(empty_rows=_empty_rows(all_rows, sheet, line_before_data))
+
+
+def _empty_rows(all_rows: list[Row], sheet: Sheet, line_before_data: int) -> tuple[Row, ...]:
+    """The rows that have cells, but nothing in them, each at the sheet's width.
+
+    A blank line has no cells, so it is no row. But a table of one column has no delimiters, and
+    there a blank line above other data is how a missing value is written.
+    """
+    width = len(sheet.names)
+
+    def is_empty_row(row: Row) -> bool:
+        is_blank_line = not "".join(row.source).strip(" \n")
+        if is_blank_line:
+            return width == 1 and row.line < sheet.rows[-1].line
+        return not any(row.cells)
+
+    no_values = [""] * width
+    return tuple(
+        row._replace(cells=no_values, unstripped=no_values)
+        for row in all_rows
+        if row.line > line_before_data and is_empty_row(row)
+    )
 
 
 def _as_sheet(

@@ -10,7 +10,7 @@ a missing value, which becomes NaN among numbers and None among texts.
 import math
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -21,19 +21,25 @@ from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike
 from fsvm.io.cells import means_missing, parse_number
 from fsvm.io.sheet_columns import (
+    CellType,
     ColumnRoles,
     data_columns,
+    find_column,
     roles_with_label,
     warn_of_columns_left_out,
+    with_categories,
 )
 from fsvm.io.sheets import Sheet, read_sheet
-from fsvm.points.cells import EXACT_INTEGERS
+from fsvm.points.cells import BOOLEANS, EXACT_INTEGERS, as_column, has_leading_zeros
 from fsvm.points.forms import Points
+from fsvm.points.missing import is_blank
 from fsvm.points.table import Key, Table
 
 # A number would not keep these digits: it drops a leading 0, and rounds 16 digits or more.
 _CODE = re.compile("0[0-9]+|[-+]?[0-9]{16,}")
+_INTEGER = re.compile("[-+]?[0-9]+")
 
+_ADVICE_ON_CATEGORIES = "; if the column holds levels, name it in categories"
 _ADVICE_ON_MISSING_VALUES = "; gaps=True reads it as a gap"
 
 # Each distinct cell of a column, with its value as a number, or None if it is not one.
@@ -49,6 +55,7 @@ def read_table(
     decimal: str | None = None,
     quotes: bool | None = None,
     gaps: bool = False,
+    categories: Sequence[int | str] = (),
 ) -> tuple[Any, Any]:
     """The points and labels of a delimited file.
 
@@ -64,6 +71,7 @@ def read_table(
         decimal: The decimal mark, "." or ",".
         quotes: Whether quote marks enclose cells, and are not text.
         gaps: Whether an empty cell is a gap, and not an error.
+        categories: The names or positions of columns that hold levels, even if they are digits.
 
     Returns:
         The points, and the labels or None.
@@ -80,11 +88,20 @@ def read_table(
         >>> read_table(path)[1].tolist()
         ['cat', 'dog']
     """
-    if header is None and isinstance(label, str):
+    categories = [categories] if isinstance(categories, int | str) else categories
+    if header is None and any(isinstance(wanted, str) for wanted in [label, *categories]):
         # A column can only have a name if there is a header.
         header = True
     sheet = read_sheet(path, header=header, delimiter=delimiter, decimal=decimal, quotes=quotes)
-    roles = roles_with_label(sheet, data_columns(sheet), label)
+    roles = roles_with_label(sheet, data_columns(sheet, has_label=label is not None), label)
+    roles = with_categories(sheet, roles, [find_column(sheet, wanted) for wanted in categories])
+    if label is None:
+        # Such points are usually to be predicted, so later rows must keep their places.
+        if gaps:
+            sheet = sheet.with_empty_rows()
+        elif sheet.empty_rows and sheet.empty_rows[0].line < sheet.rows[-1].line:
+            line = sheet.empty_rows[0].line
+            warn(f"{path}: empty rows, such as line {line}, are left out; gaps=True keeps them")
     return points_and_labels(sheet, roles, allow_missing=gaps)
 
 
@@ -92,46 +109,90 @@ def points_and_labels(
     sheet: Sheet, roles: ColumnRoles, *, allow_missing: bool
 ) -> tuple[Points, Array | None]:
     """The points, as a table if the sheet has a header and else as an array, and any labels."""
-    features = features_in(sheet, roles.features, roles.texts, allow_missing=allow_missing)
+    features = features_in(sheet, roles.features, roles.types, allow_missing=allow_missing)
     labels = None if roles.label is None else labels_in(sheet, roles.label)
-    warn_of_columns_left_out(sheet)
-    if not sheet.has_header:
-        return np.column_stack(features), labels
-    names: list[Key] = [sheet.names[column] for column in roles.features]
-    return Table(dict(zip(names, features, strict=True))), labels
+    warn_of_columns_left_out(sheet, roles)
+    keys: list[Key] = list(range(len(features)))
+    if sheet.has_header:
+        keys = [sheet.names[column] for column in roles.features]
+    categorical = tuple(
+        key
+        for key, column in zip(keys, roles.features, strict=True)
+        if roles.types.get(column) is CellType.CATEGORY
+    )
+    # An array cannot declare its categories, so those need a table whose names are positions.
+    if not sheet.has_header and not categorical:
+        return as_one_array(features), labels
+    return Table(dict(zip(keys, features, strict=True)), categorical=categorical), labels
+
+
+def as_one_array(features: list[Array]) -> Array:
+    """The columns side by side. Unless all are floats they become objects, to change no cell."""
+    if all(feature.dtype == float for feature in features):
+        return np.column_stack(features)
+    return np.column_stack([feature.astype(object) for feature in features])
 
 
 def features_in(
-    sheet: Sheet, columns: list[int], texts: Container[int], *, allow_missing: bool
+    sheet: Sheet, columns: list[int], types: Mapping[int, CellType], *, allow_missing: bool
 ) -> list[Array]:
-    """An array for each of these columns. Those among `texts` stay text, whatever they hold."""
+    """An array for each of these columns. The cells decide the type of any that `types` lacks."""
     if not columns:
         raise FormatError(
             f"{sheet.path} has no column besides the label; is the delimiter an unusual one?"
         )
     return [
-        _feature(sheet, column, stays_text=column in texts, allow_missing=allow_missing)
+        _feature(sheet, column, types.get(column), allow_missing=allow_missing)
         for column in columns
     ]
 
 
-def _feature(sheet: Sheet, column: int, *, stays_text: bool, allow_missing: bool) -> Array:
-    """Numbers if at least half of the cells that are present are numbers, and otherwise text.
+def _feature(
+    sheet: Sheet, column: int, cell_type: CellType | None, *, allow_missing: bool
+) -> Array:
+    """One column as numbers or as text."""
+    cells = sheet.cells(column)
+    counts = Counter(cells)
+    present = [cell for cell in counts if not is_blank(cell)]
+    are_booleans = bool(present) and all(cell in BOOLEANS for cell in present)
+    if cell_type in (None, CellType.NUMBERS):
+        parsed = _parse_each(counts, sheet.decimal)
+        if cell_type is CellType.NUMBERS and are_booleans:
+            parsed = {cell: BOOLEANS.get(cell) for cell in counts}
+        if cell_type is CellType.NUMBERS or _are_amounts(counts, parsed, allow_missing):
+            advice = _ADVICE_ON_CATEGORIES if cell_type is None else ""
+            numbers = _numbers(sheet, column, parsed, allow_missing=allow_missing, advice=advice)
+            return _with_exact_integers(numbers, cells)
+    if "" in counts and not allow_missing:
+        _refuse_cell(sheet, column, "", expected="value", advice=_ADVICE_ON_MISSING_VALUES)
+    if are_booleans and allow_missing:
+        return object_array(None if means_missing(cell) else cell for cell in cells)
+    # In text only an empty cell is missing, because a word such as "NA" may be a real category.
+    return object_array(cell or None for cell in cells)
+
+
+def _are_amounts(counts: Counter[str], parsed: _Parsed, allow_missing: bool) -> bool:
+    """Whether at least half of the cells that are present are numbers, and none is a code.
 
     So a mistyped number is reported, and does not silently turn its column into categories.
     """
-    cells = sheet.cells(column)
-    counts = Counter(cells)
-    parsed = _parse_each(counts, sheet.decimal)
-    present = [cell for cell in counts if not means_missing(cell)]
+    if has_leading_zeros(object_array(counts)):
+        return False
+    # Unless missing values are expected, a word such as "none" is taken at face value.
+    is_missing = is_blank if allow_missing else means_missing
+    present = [cell for cell in counts if not is_missing(cell)]
     present_count = sum(counts[cell] for cell in present)
     word_count = sum(counts[cell] for cell in present if parsed[cell] is None)
-    if not stays_text and word_count <= present_count / 2:
-        return _numbers(sheet, column, parsed, allow_missing=allow_missing)
-    # In text only an empty cell is missing, because a word such as "NA" may be a real category.
-    if "" in counts and not allow_missing:
-        _refuse_cell(sheet, column, "", expected="value", advice=_ADVICE_ON_MISSING_VALUES)
-    return object_array(cell or None for cell in cells)
+    return word_count <= present_count / 2
+
+
+def _with_exact_integers(numbers: Array, cells: list[str]) -> Array:
+    """The numbers, as integers if they are ids that are too long for floats to keep apart."""
+    if not (np.abs(numbers) >= EXACT_INTEGERS).any():
+        return numbers
+    if not all(is_blank(cell) or _INTEGER.fullmatch(cell) for cell in cells):
+        return numbers
+    return as_column([None if is_blank(cell) else int(cell) for cell in cells])
 
 
 def labels_in(sheet: Sheet, column: int) -> Array:
@@ -166,13 +227,18 @@ def _parse_each(distinct_cells: Iterable[str], decimal: str) -> _Parsed:
     return {cell: parse_number(cell, decimal) for cell in distinct_cells}
 
 
-def _numbers(sheet: Sheet, column: int, parsed: _Parsed, *, allow_missing: bool) -> Array:
-    """The column as finite floats, with NaN for each missing value if those are allowed."""
+def _numbers(
+    sheet: Sheet, column: int, parsed: _Parsed, *, allow_missing: bool, advice: str = ""
+) -> Array:
+    """The column as finite floats, with NaN for each missing value if those are allowed.
+
+    `advice` ends the error about a cell that is a word.
+    """
     for cell, value in parsed.items():
         if value is not None and math.isfinite(value):
             continue
-        if not means_missing(cell):
-            _refuse_cell(sheet, column, cell, expected="number")
+        if not is_blank(cell):
+            _refuse_cell(sheet, column, cell, expected="number", advice=advice)
         if not allow_missing:
             _refuse_cell(sheet, column, cell, expected="number", advice=_ADVICE_ON_MISSING_VALUES)
     # numpy converts None to NaN.

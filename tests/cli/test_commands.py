@@ -148,7 +148,7 @@ def test_a_kernel_expression_gives_the_librarys_model(run):
 def test_cross_validation_and_grid(run, tmp_path):
     expected = f.cross_validate(f.svc(f.radial_bias(1), C=2), *io.read_libsvm("classes")).mean()
     assert (
-        run("train -v 5 -c 2 -g 1 classes").out
+        run("train -q -v 5 -c 2 -g 1 classes").out
         == f"Cross Validation Accuracy = {100 * expected:g}%\n"
     )
     assert "Mean squared error" in run("train -s 3 -v 3 values").out
@@ -311,7 +311,7 @@ def test_scale_remembers_a_tables_columns(run, tmp_path):
 def test_what_libsvms_programs_accept(run, tmp_path):
     (tmp_path / "five").write_text("1 1:1\n1 1:1.1\n1 1:0.9\n1 1:1.2\n2 1:-1\n")
     for folds in (5, 50):
-        assert run(f"train -v {folds} five").out in tool(f"svm-train -q -v {folds} five")
+        assert run(f"train -q -v {folds} five").out in tool(f"svm-train -q -v {folds} five")
     run("train -b 1 five model")
     (tmp_path / "one").write_text("7 1:1\n7 1:2\n")
     tool("svm-train one theirs")

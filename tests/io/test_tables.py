@@ -61,7 +61,7 @@ def test_no_header_text_columns_and_codes(read):
         (CLEAN.replace("width", "height"), "two columns"),
         ("a;y\n1.234;0\n2;1\n", "'1.234' may have a decimal mark or a thousands mark"),
         ("a;y\n1,5;0\n2.5;1\n3;1\n", "'2.5' is not a number"),
-        ("1,?,0\n3,4,1\n5,6,0\n", "line 1 may be a header or data"),
+        ("1,?,0\n3,4,1\n5,6,0\n", "line 1, column 1: .* gaps=True"),
         ("0,1,2\n3,4,1\n5,6,0\n", "line 1 may be a header or data"),
         ("1,2\n3,4,1\n5,6,0\n", "line 1 has 2 cells"),
         ("400,410,kind\n" + "1,2,cat\n3,4,dog\n" * 2, "line 1 may be a header or data"),
@@ -130,3 +130,27 @@ def test_readings_that_the_file_or_an_option_settles(read):
 def test_what_is_left_out_is_named(read, text, message):
     with pytest.warns(UserWarning, match=message):
         assert np.asarray(read(text)[0]).tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.filterwarnings("error")
+def test_row_numbers_beside_one_column(read):
+    assert list(read('"","x"\n"1",7\n"2",8\n', label=None)[0].columns) == ["x"]
+
+
+@pytest.mark.parametrize("first", ["2,?,38.5,1", "NA,NA,3,1", "?,?,?,1"])
+def test_a_mark_for_a_missing_value_is_no_name(read, first):
+    assert read(f"{first}\n1,4,?,0\n", gaps=True)[1].tolist() == [1, 0]
+
+
+def test_an_empty_row_of_unlabelled_points_keeps_its_place(read):
+    assert len(read("a,b\n1,2\n,\n3,4\n", label=None, gaps=True)[0]) == 3
+    with pytest.warns(UserWarning, match="line 3"):
+        read("a,b\n1,2\n,\n3,4\n", label=None)
+
+
+def test_codes_long_ids_and_marks(read):
+    text = f"code,id,x,y\n01,{2**60},None,none\n12,{2**60 + 1},<NA>,some\n13,,3,none\n"
+    xs, labels = read(text, gaps=True)
+    assert xs.columns["code"].tolist() == ["01", "12", "13"]
+    assert xs.columns["id"].tolist() == [2**60, 2**60 + 1, None]
+    assert np.isnan(xs.columns["x"][:2]).all() and labels.tolist() == ["none", "some", "none"]

@@ -1,0 +1,27 @@
+"""The library's advice, put in the command's terms.
+
+The library's errors and warnings advise arguments and calls in Python, which are of no use in a
+shell. Each has a flag that does the same.
+"""
+
+import re
+
+# Each pattern for the library's words is followed by the command's words.
+_TRANSLATIONS = (
+    (r"say which with header$", "say which with --header or --no-header"),
+    (r"say so with quotes$", "say so with --no-quotes"),
+    (r"its cells with quotes$", "its cells with --quotes or --no-quotes"),
+    (r"(with|give) (delimiter|decimal|label)$", r"\1 --\2"),
+    (r"name it in categories$", "name it in --categories, or leave it out with --ignore"),
+    (r"imputed\(learner\)", "train --impute"),
+    (r"use automatic\(svr\)", "add -s 3"),
+    (r"; drop them", "; drop them with --ignore"),
+    (r", or convert them with pd\.to_datetime", ""),
+)
+
+
+def in_terms_of_flags(message: str) -> str:
+    """The message, with any advice naming the command's own flag."""
+    for pattern, replacement in _TRANSLATIONS:
+        message = re.sub(pattern, replacement, message)
+    return message
