@@ -15,6 +15,7 @@ _TRANSLATIONS = (
     (r"name it in categories$", "name it in --categories, or leave it out with --ignore"),
     (r"imputed\(learner\)", "train --impute"),
     (r"use automatic\(svr\)", "add -s 3"),
+    (r"give day_first=", "write dates as 2024-01-31"),
     (r"; drop them", "; drop them with --ignore"),
     (r", or convert them with pd\.to_datetime", ""),
 )

@@ -77,8 +77,10 @@ def _from_json(fields: object) -> ColumnRecord:
             "label_name": str() | None as label_name,
             "width": int(width),
             "names": list(names),
-            **others,
-        }:
-            skipped = tuple(map(int, others.get("skipped", ())))
-            return ColumnRecord(label_position, label_name, width, tuple(names), skipped)
+            "skipped": list(skipped),
+        } if all(isinstance(column, int) for column in skipped):
+            return ColumnRecord(label_position, label_name, width, tuple(names), tuple(skipped))
+        case dict() if "skipped" not in fields:
+            # The field is written only if some column was skipped.
+            return _from_json({**fields, "skipped": []})
     raise ValueError("a field is absent, or has the wrong type")

@@ -162,6 +162,9 @@ class DataReader:
             points = as_one_array(_features(self.answered, roles, expected, in_order))
             warn_of_columns_left_out(self.sheet, roles)
         rows = self.answered.rows
+        empty_lines = [row.line for row in rows if not any(row.cells)]
+        if empty_lines and expected.fills_gaps:
+            warn(f"empty rows, such as line {empty_lines[0]}, count as rows of missing values")
         id_column = id_column_of(self.sheet, options)
         return TableData(
             points,

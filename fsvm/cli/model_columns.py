@@ -38,6 +38,10 @@ def expected_columns(
     if isinstance(vectors, Table) or (is_grid and is_in_our_format):
         named = _named_features(core, fillings, record)
         width = len(named.in_order)
+    elif isinstance(vectors, np.ndarray) and vectors.dtype == object:
+        # The points are whole objects, such as sentences, so one column holds them as text.
+        named = NamedFeatures(in_order=(0,), used=(0,), numeric=frozenset(), are_positions=True)
+        width = 1
     elif record is not None:
         width = record.width
     else:
