@@ -80,7 +80,7 @@ def test_an_empty_row_is_refused_by_a_model_that_cannot_fill_it(run):
 @pytest.mark.parametrize(
     ("cells", "declared"),
     [
-        (["01", "12"] * 30, ""),
+        (["012", "12"] * 30, ""),
         (["A1", "10", "20", "10"] * 15, "--categories 1"),
         (["20", "10", "5", "10"] * 15, "--categories 1"),
         (["True", "False", "NA", "False"] * 15, ""),
@@ -111,7 +111,7 @@ def test_auto_learns_from_any_kind_and_demands_only_what_it_reads(run, cells, he
 def test_a_column_that_was_always_missing_is_not_read(run, flags):
     write("t.csv", x=SIGNAL, never=[""] * ROWS, y=CLASSES)
     run(f"train {flags} t.csv m")
-    write("new.csv", x=SIGNAL, never=["word"] * ROWS)
+    write("new.csv", x=SIGNAL, never=["word", *range(1, ROWS)])
     run("predict new.csv m out")
     assert answers() == CLASSES
 
