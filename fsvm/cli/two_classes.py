@@ -6,7 +6,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.models.model import Model
 from fsvm.selection.held_out import held_out
-from fsvm.selection.scoring import ScoreInput
+from fsvm.selection.scoring import Outputs, ScoreInput
 from fsvm.selection.splitting import splits_of
 from fsvm.selection.validation import warn_of_short_fits
 from fsvm.training.data import Data
@@ -24,6 +24,7 @@ def held_out_with_decisions(
     for result in results:
         if isinstance(result.outputs, NoSolution):
             raise result.outputs
+        assert isinstance(result.outputs, Outputs)
         _, test_rows = splits[result.fold]
         seen = result.outputs.classes
         # A fold that saw one class gives negative decisions for it, even if it is the larger.

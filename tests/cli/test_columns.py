@@ -90,9 +90,10 @@ def test_levels_stay_levels_in_a_file_that_has_only_some(run, header, flags, cel
     write("t.csv", header, x=[noise / 9 for noise in NOISE], code=cells, y=CLASSES)
     told = "--header" if header else "--no-header"
     run(f"train {told} {flags} {declared} t.csv m")
-    write("new.csv", header, x=[0.0, 0.1], code=[cells[1].upper()] * 2)
-    assert "warning" not in run(f"predict {told} new.csv m out").err
-    assert answers() == ["b", "b"]
+    for cell, label in zip(cells, "ab", strict=False):
+        write("new.csv", header, x=[0.0, 0.1], code=[cell.upper()] * 2)
+        assert "warning" not in run(f"predict {told} new.csv m out").err
+        assert answers() == [label, label]
 
 
 @pytest.mark.parametrize("header", [True, False])
