@@ -6,7 +6,8 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.models.model import Model
 from fsvm.selection.held_out import held_out
-from fsvm.selection.scoring import Outputs, ScoreInput
+from fsvm.selection.scoring import Outputs
+from fsvm.selection.signatures import ScoreInput
 from fsvm.selection.splitting import splits_of
 from fsvm.selection.validation import warn_of_short_fits
 from fsvm.training.data import Data
