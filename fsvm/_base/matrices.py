@@ -115,6 +115,12 @@ def widened(matrix: Sparse, width: int) -> Sparse:
     return type(matrix)(contents, shape=(matrix.shape[0], width))
 
 
+def chosen_columns(matrix: Sparse, columns: Array) -> Sparse:
+    """matrix[:, columns] for a CSR matrix. scipy's own way needs memory for the whole width."""
+    distinct, places = np.unique(columns, return_inverse=True)
+    return type(matrix)(only_columns(matrix, distinct)[:, places])
+
+
 def only_columns(matrix: Sparse, columns: Array) -> Sparse:
     """These sorted columns of a CSR matrix, then one that holds the length of all the others.
 

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.matrices import DenseOrSparse, dense, is_sparse, widened
+from fsvm._base.matrices import DenseOrSparse, chosen_columns, dense, is_sparse
 from fsvm.points.cells import as_floats
 from fsvm.points.conversions import are_ragged, as_grid, check_width, has_names, without_names
 from fsvm.points.forms import Points, as_images, as_points
@@ -136,13 +136,13 @@ def items_of_each(rows: Array, keys: Sequence[Key], asker: object) -> Points:
 
 def _matrix_columns(points: Points, positions: Array) -> Points:
     """Some columns of numeric points. A single column becomes a flat array of numbers."""
-    matrix: DenseOrSparse
+    chosen: DenseOrSparse
     if is_sparse(points):
-        matrix = widened(points, int(positions.max()) + 1)
+        chosen = chosen_columns(points, positions)
     else:
         array = np.asarray(points)
         matrix = array[:, None] if array.ndim == 1 else array
-    chosen = matrix[:, positions]
+        chosen = matrix[:, positions]
     return dense(chosen)[:, 0] if len(positions) == 1 else as_points(chosen)
 
 

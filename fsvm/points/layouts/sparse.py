@@ -13,6 +13,8 @@ import numpy as np
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import (
     Sparse,
+    chosen_columns,
+    dense,
     entry_rows,
     is_sparse,
     to_sparse,
@@ -87,6 +89,11 @@ class SparseLayout(PositionalLayout):
             return with_stored_values(rows, rows.data * entry_factors)
 
         return multiply
+
+    def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
+        """Some columns of new points, as a table. Only they are made dense."""
+        chosen = chosen_columns(self.conform(points), np.array(keys, int))
+        return Table(dict(zip(keys, dense(chosen).T, strict=True)))
 
     def all_fields(self, points: Points) -> Table:
         """Comparing every column as a category would need them all dense, so it is refused."""
