@@ -33,6 +33,9 @@ LOOKUP = 3
 # Reading a value back from the row cache takes this long.
 CACHED = 0.5
 
+# Fetching values that are scattered over a large matrix in memory takes this long for each.
+SCATTERED = 5.0
+
 # A user's function of two dense blocks is assumed to take this long, beside its dot products.
 BLOCK_FUNCTION = 2
 
@@ -44,11 +47,11 @@ FLOAT64 = 3
 
 # ---- Thresholds on that cost ----
 
-# A row whose values cost more than this is cached when it is used for the second time.
-KEEP_ON_REUSE = 2.0
+# Rows are cached if their values cost more than this.
+WORTH_CACHING = 6.0
 
-# A row whose values cost more than this is cached when it is first used.
-KEEP_AT_ONCE = 6.0
+# Values that cost more than this spend most of their time in a matrix product.
+LONG_PRODUCT = 6.0
 
 # Values that cost more than this come in small tiles, so that even a small matrix uses every core.
 DEAR = 3000
@@ -133,6 +136,29 @@ WORTH_A_WARM_START = 100
 # With fewer points than this, looking for repeated points takes longer than it saves.
 WORTH_A_DUPLICATE_SEARCH = 2000
 
+# With fewer points than this, working sets on them all are as quick as a pool near the margin.
+WORTH_A_POOL = 5000
+
+# A pool has at most this many points. With more, each round on it would be slow.
+LARGEST_POOL = 20_000
+
+# If memory cannot hold the matrix of this many points, a pool computes its values again instead.
+SMALLEST_HELD_POOL = 1200
+
+# With more points than this, most of the time goes to those outside the pool. Holding the pool's
+# matrix then saves too little to be worth its memory, unless the values are worth caching too.
+WORTH_HOLDING_CHEAP_VALUES = 50_000
+
+# A pool takes in the points in chunks. The first has this many, and none has more than the last.
+FIRST_CHUNK = 400
+LARGEST_CHUNK = 12_000
+
+# Between those two, a chunk has this many points for each that came before it.
+CHUNK_GROWTH = 1.0
+
+# With fewer points than this, a product from one triangle of their matrix saves too little.
+WORTH_A_TRIANGLE = 700
+
 # The first working set has this many variables.
 WORKING_SET = 384
 
@@ -150,6 +176,9 @@ MOST_FREE = 2048
 
 # A tile has at most this many rows.
 TILE_ROWS = 512
+
+# A square tile of cheap values has this many rows.
+CHEAP_SQUARE = 352
 
 # A tile has about this many values, so that with its temporaries it fits the processor's cache.
 TILE_VALUES = 2**17

@@ -1,7 +1,8 @@
-"""A bounded cache of kernel rows.
+"""Keeping kernel values that are expensive to compute, within a bound on memory.
 
-The solver returns to the same few points again and again, so their rows of the kernel matrix are
-worth keeping. Each row is kept in a *slot*, which is a row of one array that is allocated once.
+The solver returns to the same support vectors again and again, so their rows of the kernel matrix
+are worth keeping. Each row is kept in a *slot*, which is a row of one array that is allocated once.
+No row is ever evicted: the solver reads them all in every pass, so the oldest is as useful as any.
 """
 
 import weakref
@@ -10,18 +11,20 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 
-# This stands for the slot of a row that is not cached, and for the row of a slot that is empty.
+# This stands for the slot of a row that is not cached.
 ABSENT = -1
 
-# A new cache takes only this share of the free memory, and leaves the rest to those of subproblems.
-SHARE_OF_FREE_MEMORY = 7 / 8
+# Cached rows may fill this share of the memory. The rest is for the matrix of the solver's pool.
+CACHED_SHARE = 1 / 2
 
 
 class Allowance:
-    """The memory, in bytes, that all the caches of one fit or search share."""
+    """The memory, in bytes, that one fit or search may fill with kernel values."""
 
     def __init__(self, megabytes: float) -> None:
         self.total = int(megabytes * 1e6)
+        self.for_caches = int(CACHED_SHARE * self.total)
+        self.for_pool = self.total - self.for_caches
         # The references are weak, so a cache's memory is free again once its matrix is dropped.
         self.caches: weakref.WeakSet[RowCache] = weakref.WeakSet()
 
@@ -31,35 +34,29 @@ class Allowance:
 
     @property
     def free(self) -> int:
-        """The bytes that no living cache has filled, from which a new cache takes its share."""
-        return max(self.total - sum(cache.used for cache in self.caches), 0)
+        """The bytes that caches may still fill."""
+        return max(self.for_caches - sum(cache.used for cache in self.caches), 0)
 
 
 class RowCache:
-    """Rows of a square matrix. When it is full, the least recently used make way.
+    """Rows of a square matrix of `size` points, each cut down to the same `width` columns.
 
-    A caller first calls `find`. To add rows, it then calls `vacate`, writes their values into those
-    slots of `store`, and calls `register`.
+    To add rows, a caller writes their values into `empty_slots`, and then calls `register`.
 
     Attributes:
         store: The values, with a row for each slot.
         slot_of: The slot of each row of the matrix, or ABSENT.
-        owner: The row of the matrix that each slot holds, or ABSENT.
-        uses: How often each row of the matrix has been asked for, cached or not.
-        clock: The number of calls of `find` so far.
-        last_use: The reading of that clock when each slot was last used.
-        filled: The number of slots that have ever been written.
+        filled: The number of slots in use, which are the first ones.
     """
 
-    def __init__(self, size: int, dtype: type, allowance: Allowance) -> None:
-        self.row_bytes = size * np.dtype(dtype).itemsize
-        capacity = min(size, int(allowance.free * SHARE_OF_FREE_MEMORY) // self.row_bytes)
-        self.store: Array = np.empty((capacity, size), dtype)
-        self.slot_of = np.full(size, ABSENT)
-        self.owner = np.full(capacity, ABSENT)
-        self.uses = np.zeros(size, int)
-        self.clock = 0
-        self.last_use = np.zeros(capacity, int)
+    def __init__(self, size: int, width: int, dtype: type, allowance: Allowance) -> None:
+        self.allowance = allowance
+        value_bytes = np.dtype(dtype).itemsize
+        self.row_bytes = width * value_bytes
+        # The caches of a matrix's other columns will need room for as many rows.
+        capacity = min(size, allowance.for_caches // (size * value_bytes))
+        self.store: Array = np.empty((capacity, width), dtype)
+        self.slot_of = np.full(size, ABSENT, np.int32)
         self.filled = 0
         allowance.caches.add(self)
 
@@ -68,27 +65,14 @@ class RowCache:
         """The bytes in use. The system provides memory only once it is written."""
         return self.filled * self.row_bytes
 
-    def find(self, rows: Array) -> Array:
-        """Each row's slot in the store, or ABSENT. This counts as a use of the rows."""
-        self.clock += 1
-        self.uses[rows] += 1
-        slots = self.slot_of[rows]
-        self.last_use[slots[slots != ABSENT]] = self.clock
-        return slots
+    def empty_slots(self, count: int) -> Array:
+        """The part of the store for the next `count` rows, or for as many as there is room for."""
+        count = min(count, self.allowance.free // self.row_bytes)
+        return self.store[self.filled : self.filled + count]
 
-    def vacate(self, count: int) -> Array:
-        """Up to `count` empty slots. No row of the last `find` is evicted, for it is in use."""
-        oldest = np.argsort(self.last_use, kind="stable")[:count]
-        slots = oldest[self.last_use[oldest] < self.clock]
-        evicted_rows = self.owner[slots]
-        self.slot_of[evicted_rows[evicted_rows != ABSENT]] = ABSENT
-        self.owner[slots] = ABSENT
-        return slots
-
-    def register(self, rows: Array, slots: Array) -> None:
-        """Record that these slots now hold these rows."""
-        self.slot_of[rows] = slots
-        self.owner[slots] = rows
-        self.last_use[slots] = self.clock
-        # Unused slots are handed out in order, so all those below the highest have been written.
-        self.filled = max(self.filled, int(slots.max(initial=ABSENT)) + 1)
+    def register(self, rows: Array) -> None:
+        """Record that the next slots now hold these rows."""
+        first = self.filled
+        # The slots are claimed first, so that Ctrl-C cannot leave two rows with the same one.
+        self.filled += len(rows)
+        self.slot_of[rows] = np.arange(first, self.filled)

@@ -9,12 +9,13 @@ Terms:
   side, the rows or the columns, of a block of kernel values.
 - A *tile* is a rectangle of the kernel matrix, small enough for the CPU's cache.
 - A *band* is a run of rows that are computed together, and a *slot* is a row's place in the cache.
+- A *chunk* is a random share of the columns. Each has a cache of its own.
 - The `weights` of a product are any factors on the rows, such as a change in the dual coefficients.
 - `noise` and `worst_noise` are the relative rounding errors of a typical point and of the worst.
 """
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from fsvm.kernels.evaluation.prepared import Prepared, block
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
 from fsvm.matrix.cache import ABSENT, Allowance, RowCache
+from fsvm.matrix.chunks import Chunk, random_chunks
 from fsvm.matrix.matrix import VALUE_BYTES, Matrix, View, is_everything
 from fsvm.matrix.narrowing import narrow
 
@@ -41,7 +43,7 @@ class Computed(Matrix):
         side: The points, prepared for the kernel in `dtype`.
         allowance: The memory that its cache shares with those of its subsets and float32 copy.
         exact: Whether it computes in float64.
-        cost: The nanoseconds that one value takes.
+        is_worth_keeping: Whether a value is so slow to compute that keeping it saves time.
     """
 
     def __init__(
@@ -62,6 +64,10 @@ class Computed(Matrix):
         self.exact = noise == EPSILON
         self.dtype = np.float64 if self.exact else np.float32
         self.cost = side.cost * costs.FLOAT64 if self.exact else side.cost
+        self.is_worth_keeping = side.cost > costs.WORTH_CACHING and allowance.total > 0
+        self.pool_bytes = 0
+        if self.is_worth_keeping or len(diagonal) <= costs.WORTH_HOLDING_CHEAP_VALUES:
+            self.pool_bytes = allowance.for_pool
 
     def _checked(self, values: Array) -> Array:
         """The values, which must be finite in float64.
@@ -75,6 +81,9 @@ class Computed(Matrix):
         right = self.side if is_everything(columns, len(self)) else self.side[columns]
         return self._checked(tiles.kernel_block(self.kernel, self.side[rows], right, self.cost))
 
+    def tile(self, rows: Array, columns: Array) -> Array:
+        return self._checked(block(self.kernel, self.side[rows], self.side[columns]))
+
     def square(self, rows: Array) -> Array:
         """K[rows, rows], which is cheaper than a block because it is symmetric."""
         return self._checked(tiles.kernel_square(self.kernel, self.side[rows], self.cost))
@@ -82,80 +91,86 @@ class Computed(Matrix):
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
         """weights · K[rows, columns], by which the solver updates its predictions.
 
-        The cache holds whole rows, so it is used only when all the columns are wanted.
+        The caches are used only when all the columns are wanted.
         """
-        weights = weights.astype(self.dtype)
-        if columns is None and self._is_worth_caching:
-            return self._checked(self._product_through_cache(rows, weights))
-        right = self.side if columns is None else self.side[columns]
-        return self._checked(self._product_afresh(rows, weights, right))
-
-    def _product_afresh(self, rows: Array, weights: Array, right: Prepared) -> Array:
-        """weights · K[rows, right], without the cache."""
-        total = np.zeros(len(right))
-        for span in spans(len(rows), BANDS_AT_ONCE * costs.TILE_ROWS):
-            left = self.side[rows[span]]
-            total += tiles.weighted_sum(self.kernel, weights[span], left, right, self.cost)
+        if columns is not None:
+            return self._product_with_some(rows, weights, columns)
+        if not self.is_worth_keeping:
+            return self._product_afresh(rows, weights)
+        total = np.empty(len(self))
+        for chunk in self.chunks():
+            total[chunk.points] = chunk.product(rows, weights)
         return total
 
-    @property
-    def _is_worth_caching(self) -> bool:
-        """Whether a value is so slow to compute that keeping rows saves time."""
-        return self.cost > costs.KEEP_ON_REUSE
+    def _product_with_some(self, rows: Array, weights: Array, columns: Array) -> Array:
+        """weights · K[rows, columns]. Among the points that are in both, one triangle is enough."""
+        both, row_places, column_places = np.intersect1d(rows, columns, return_indices=True)
+        if len(both) < costs.WORTH_A_TRIANGLE:
+            return self._product_afresh(rows, weights, columns)
+        only_rows = np.delete(np.arange(len(rows)), row_places)
+        only_columns = np.delete(np.arange(len(columns)), column_places)
+        shared_weights: Array = weights[row_places].astype(self.dtype)
+        among_shared = tiles.symmetric_sum(self.kernel, shared_weights, self.side[both], self.cost)
+        from_others = self._product_afresh(rows[only_rows], weights[only_rows], both)
+        total = np.empty(len(columns))
+        total[column_places] = self._checked(among_shared) + from_others
+        total[only_columns] = self._product_afresh(rows, weights, columns[only_columns])
+        return total
+
+    def _product_afresh(
+        self,
+        rows: Array,
+        weights: Array,
+        columns: Array | None = None,
+        keep_in: Array | None = None,
+    ) -> Array:
+        """weights · K[rows, columns]. The first rows are written to `keep_in`, until it is full."""
+        weights = weights.astype(self.dtype)
+        total = np.zeros(len(self) if columns is None else len(columns))
+        for span in spans(len(rows), BANDS_AT_ONCE * costs.TILE_ROWS):
+            total += tiles.weighted_sum(
+                self.kernel,
+                weights[span],
+                left=self.side[rows[span]],
+                right=self.side,
+                cost=self.cost,
+                chosen=columns,
+                keep_in=None if keep_in is None else keep_in[span],
+            )
+        return self._checked(total)
 
     @cached_property
-    def _cache(self) -> RowCache:
-        return RowCache(len(self), self.dtype, self.allowance)
+    def _chunk_points(self) -> list[Array]:
+        return random_chunks(len(self))
 
-    def _product_through_cache(self, rows: Array, weights: Array) -> Array:
-        """weights · K[rows], reading the rows that are cached and computing the others."""
-        total = np.zeros(len(self))
-        slots = self._cache.find(rows)
-        for band in spans(len(rows), costs.TILE_ROWS):
-            self._add_band(total, rows[band], weights[band], slots[band])
+    @cached_property
+    def _caches(self) -> list[RowCache]:
+        """A cache for each chunk. They outlive a fit, so fits that share the matrix share them."""
+        widths = map(len, self._chunk_points)
+        return [RowCache(len(self), width, self.dtype, self.allowance) for width in widths]
+
+    def chunks(self) -> list[Chunk]:
+        return [
+            Chunk(points, partial(self._product_with_chunk, number))
+            for number, points in enumerate(self._chunk_points)
+        ]
+
+    def _product_with_chunk(self, number: int, rows: Array, weights: Array) -> Array:
+        """weights · K[rows, chunk], reading the rows that are cached and caching the others."""
+        columns = self._chunk_points[number]
+        if not self.is_worth_keeping:
+            return self._product_afresh(rows, weights, columns)
+        cache = self._caches[number]
+        slots = cache.slot_of[rows]
+        is_new = slots == ABSENT
+        total = tiles.sum_of_rows(cache.store[: cache.filled], slots[~is_new], weights[~is_new])
+        if is_new.any():
+            new_rows = rows[is_new]
+            empty = cache.empty_slots(len(new_rows))
+            total += self._product_afresh(new_rows, weights[is_new], columns, keep_in=empty)
+            # The rows are registered last, so that Ctrl-C cannot leave one half written.
+            cache.register(new_rows[: len(empty)])
         return total
-
-    def _add_band(self, total: Array, rows: Array, weights: Array, slots: Array) -> None:
-        """Add weights · K[rows] to `total`. `slots` says where the cache has each row, if it has.
-
-        The other rows are computed, and those that deserve it are cached in passing. The rows are
-        one band, which is cut by columns into tiles that threads can share.
-        """
-        cache = self._cache
-        is_cached = slots != ABSENT
-        cached_slots = slots[is_cached]
-        cached_weights = weights[is_cached]
-
-        is_to_keep = ~is_cached & self._deserve_caching(rows)
-        is_to_discard = ~is_cached & ~is_to_keep
-        # `vacate` spares every slot that the last `find` gave, so those of this band and of later
-        # ones stay valid. It may thus give too few slots, and the rows left over are not kept.
-        free_slots = cache.vacate(int(is_to_keep.sum()))
-        # The rows to keep come first, so the top of each tile is what goes into the cache.
-        new = np.concatenate([np.flatnonzero(is_to_keep), np.flatnonzero(is_to_discard)])
-        new_rows = rows[new]
-        new_points = self.side[new_rows]
-        new_weights = weights[new]
-
-        def add(columns: slice) -> None:
-            if len(new):
-                values = block(self.kernel, new_points, self.side[columns])
-                cache.store[free_slots, columns] = values[: len(free_slots)]
-                total[columns] += new_weights @ values
-            total[columns] += cached_weights @ cache.store[cached_slots, columns]
-
-        mean_cost = (len(new) * self.cost + len(cached_slots) * costs.CACHED) / len(rows)
-        tile_height = max(len(new), len(cached_slots))
-        column_spans = tiles.column_tiles(tile_height, len(self), mean_cost)
-        tiles.over_tiles(add, column_spans, len(rows) * len(self), mean_cost)
-        # The rows are registered last, so that Ctrl-C cannot leave a half-written one in the cache.
-        cache.register(new_rows[: len(free_slots)], free_slots)
-
-    def _deserve_caching(self, rows: Array) -> Array:
-        """Which rows to keep. Many are used only once, so a cheap one waits for a second use."""
-        # The cache's `find` counts the uses, and has already counted this one.
-        least_uses = 1 if self.side.cost > costs.KEEP_AT_ONCE else 2
-        return self._cache.uses[rows] >= least_uses
 
     def subset(self, index: Array) -> Matrix:
         """The matrix of the points in `index`, which may repeat.
@@ -170,11 +185,17 @@ class Computed(Matrix):
             return self if is_everything(index, len(self)) else View(self, index)
         if len(distinct) < len(index):
             return View(self.subset(distinct), places)
+        return self._copy_of(index, self.allowance)
+
+    def uncached_subset(self, index: Array) -> Matrix:
+        return self._copy_of(index, Allowance(megabytes=0))
+
+    def _copy_of(self, index: Array, allowance: Allowance) -> "Computed":
         return Computed(
             self.kernel,
             self.side[index],
             self.diagonal[index],
-            self.allowance,
+            allowance,
             noise=self.noise,
             worst_noise=self.worst_noise,
         )
@@ -200,18 +221,6 @@ class Computed(Matrix):
         if self.exact and self._narrowed is not None:
             return self._narrowed
         return self
-
-    def revisit_cost(self, rows: int) -> float:
-        """Nanoseconds for each value, if this many rows are used again and again.
-
-        The solver weighs this against `compute_cost`, to decide when to leave out settled points.
-        """
-        will_be_cached = self._is_worth_caching and rows < len(self._cache.store)
-        return costs.CACHED if will_be_cached else self.cost
-
-    def compute_cost(self) -> float:
-        """Nanoseconds for each value of a row that is not in the cache."""
-        return self.cost
 
 
 class ByRows(Matrix):

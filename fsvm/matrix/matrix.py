@@ -5,12 +5,13 @@ on the rows. Usually they are the dual coefficients β, or a change in them.
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import EPSILON, Array, frozen
+from fsvm.matrix.chunks import Chunk
 from fsvm.matrix.features import Chosen, Features
 
 # A matrix holds its values in float64, and each takes this many bytes.
@@ -34,6 +35,9 @@ class Matrix(ABC):
         worst_noise: The same for the worst point. It is infinite if that is unknown.
         by_rows: Whether values are so expensive that only the rows in use should be computed.
         features: F, if the matrix is known to be F·Fᵀ.
+        dtype: The precision in which values are computed.
+        cost: The nanoseconds that computing one value takes, if they are computed in tiles.
+        pool_bytes: The memory that the solver may fill with the matrix of a pool of the points.
     """
 
     diagonal: Array
@@ -41,6 +45,9 @@ class Matrix(ABC):
     worst_noise: float = EPSILON
     by_rows: bool = False
     features: Features | None = None
+    dtype: type = np.float64
+    cost: float = 0.0
+    pool_bytes: int = 0
 
     @abstractmethod
     def block(self, rows: Array, columns: Array) -> Array:
@@ -49,6 +56,10 @@ class Matrix(ABC):
     @abstractmethod
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
         """weights · K[rows, columns], for all the columns unless given. No row comes twice."""
+
+    def tile(self, rows: Array, columns: Array) -> Array:
+        """A small block, computed on the calling thread alone, and left in `dtype`."""
+        return self.block(rows, columns)
 
     def square(self, rows: Array) -> Array:
         """K[rows, rows]."""
@@ -71,6 +82,10 @@ class Matrix(ABC):
         """The matrix of some points, which may repeat."""
         return View(self, index)
 
+    def uncached_subset(self, index: Array) -> "Matrix":
+        """A subset that keeps no values, and whose products touch no points but its own."""
+        return self.subset(index)
+
     @property
     def float32(self) -> "Matrix":
         """A quicker, less exact copy for the solver to try first, or else the matrix itself."""
@@ -84,16 +99,9 @@ class Matrix(ABC):
         """
         return np.arange(len(self))
 
-    def revisit_cost(self, rows: int) -> float:
-        """Nanoseconds for each value in a product, if this many rows are used again and again.
-
-        The solver weighs this against `compute_cost`, to decide when to leave out settled points.
-        """
-        return 0.0
-
-    def compute_cost(self) -> float:
-        """Nanoseconds for each value in a product over new rows."""
-        return 0.0
+    def chunks(self) -> list[Chunk]:
+        """The points in random chunks. There are several only if a pool would save time."""
+        return [Chunk(np.arange(len(self)), self.product)]
 
 
 class Stored(Matrix):
@@ -154,10 +162,16 @@ class View(Matrix):
         self.noise = whole.noise
         self.worst_noise = whole.worst_noise
         self.by_rows = whole.by_rows
+        self.dtype = whole.dtype
+        self.cost = whole.cost
+        self.pool_bytes = whole.pool_bytes
         self.features = None if whole.features is None else Chosen(whole.features, index)
 
     def block(self, rows: Array, columns: Array) -> Array:
         return self.whole.block(self.index[rows], self.index[columns])
+
+    def tile(self, rows: Array, columns: Array) -> Array:
+        return self.whole.tile(self.index[rows], self.index[columns])
 
     def square(self, rows: Array) -> Array:
         return self.whole.square(self.index[rows])
@@ -166,13 +180,16 @@ class View(Matrix):
         """weights · K[rows, columns], in which a repeated point's values are computed only once."""
         whole_rows, whole_weights = self._merged(rows, weights)
         if columns is None:
-            # Only products with all the columns use the row cache, which repays a few extra ones.
-            has_most_points = 2 * len(self) > len(self.whole)
-            if has_most_points:
+            if self._has_most_points:
                 return self.whole.product(whole_rows, whole_weights)[self.index]
             columns = np.arange(len(self))
         whole_columns, places = self._distinct(columns)
         return self.whole.product(whole_rows, whole_weights, whole_columns)[places]
+
+    @property
+    def _has_most_points(self) -> bool:
+        """Whether to take products with the whole's columns, whose cache repays the extra ones."""
+        return 2 * len(self) > len(self.whole)
 
     def _distinct(self, chosen: Array) -> tuple[Array, Array]:
         """The distinct points of the whole that these points of the view stand for.
@@ -195,6 +212,11 @@ class View(Matrix):
         """The subset is taken from the whole, so that views of views do not pile up."""
         return self.whole.subset(self.index[index])
 
+    def uncached_subset(self, index: Array) -> Matrix:
+        distinct, places = self._distinct(index)
+        part = self.whole.uncached_subset(distinct)
+        return part if is_everything(places, len(distinct)) else View(part, places)
+
     @cached_property
     def _float32(self) -> Matrix | None:
         """The float32 copy, or None. Caching `self` instead would make a cycle of references."""
@@ -211,8 +233,19 @@ class View(Matrix):
         """A number for each point, which is the same for copies of one point of the whole."""
         return self.whole.identity[self.index]
 
-    def revisit_cost(self, rows: int) -> float:
-        return self.whole.revisit_cost(rows)
+    def chunks(self) -> list[Chunk]:
+        """The whole's chunks, cut down to this view. So the copies of a point stay together."""
+        parts = [self._part_of(chunk) for chunk in self.whole.chunks()]
+        return [part for part in parts if len(part.points)]
 
-    def compute_cost(self) -> float:
-        return self.whole.compute_cost()
+    def _part_of(self, chunk: Chunk) -> Chunk:
+        """The points of this view that are in one chunk of the whole."""
+        points = np.flatnonzero(np.isin(self.index, chunk.points))
+        if not self._has_most_points:
+            return Chunk(points, partial(self.product, columns=points))
+        places = np.searchsorted(chunk.points, self.index[points])
+
+        def product(rows: Array, weights: Array) -> Array:
+            return chunk.product(*self._merged(rows, weights))[places]
+
+        return Chunk(points, product)

@@ -8,6 +8,7 @@ Tiles depend on the data alone, so no result depends on the number of cores.
 """
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from math import ceil
 from typing import TypeVar
 
@@ -33,10 +34,29 @@ LEAST_BAND_ROWS = 144
 # A square matrix of expensive values is cut into this many bands, so that every core has tiles.
 EXPENSIVE_BANDS = 8
 
+# Stored rows are copied out this many values at a time, which then stay in the CPU's cache.
+COPIED_VALUES = 2**17
+
 
 def round_up(amount: float, multiple: int) -> int:
     """The least multiple of `multiple` that is at least `amount`."""
     return multiple * ceil(amount / multiple)
+
+
+def even_spans(start: int, stop: int, longest: int) -> list[slice]:
+    """As few slices of about equal length as cover the range, with none longer than `longest`."""
+    count = ceil((stop - start) / longest)
+    edges = np.linspace(start, stop, count + 1).round().astype(int).tolist()
+    return [slice(first, last) for first, last in pairwise(edges)]
+
+
+def square_side(cost: float) -> int:
+    """The height and width of the tiles of a large symmetric matrix.
+
+    Cheap values are limited by memory, so their tiles must fit the CPU's cache. Expensive ones come
+    from a long matrix product, which BLAS does better in large pieces.
+    """
+    return costs.CHEAP_SQUARE if cost < costs.LONG_PRODUCT else costs.TILE_ROWS
 
 
 def column_tiles(rows: int, columns: int, cost: float) -> list[slice]:
@@ -113,18 +133,73 @@ def _square_tile_size(count: int, cost: float) -> int:
 
 
 def weighted_sum(
-    kernel: Kernel, weights: Array, left: Prepared, right: Prepared, cost: float
+    kernel: Kernel,
+    weights: Array,
+    left: Prepared,
+    right: Prepared,
+    cost: float,
+    chosen: Array | None = None,
+    keep_in: Array | None = None,
 ) -> Array:
-    """weights · K[left, right], without ever holding K[left, right]."""
-    total = np.zeros(len(right))
-    bands = [(weights[rows], left[rows]) for rows in spans(len(left), costs.TILE_ROWS)]
+    """weights · K[left, right], without ever holding K[left, right].
+
+    If `chosen` is given, only those points of `right` count. If `keep_in` is given, the first rows
+    of the values are written to it, until it is full.
+    """
+    width = len(right) if chosen is None else len(chosen)
+    total = np.zeros(width)
+    bands = [(rows, left[rows]) for rows in even_spans(0, len(left), costs.TILE_ROWS)]
 
     # Each thread has columns of its own, so no two of them add to the same entry of the total.
     def add(columns: slice) -> None:
-        column_points = right[columns]
-        for band_weights, band_points in bands:
-            total[columns] += band_weights @ block(kernel, band_points, column_points)
+        # Copying the chosen points a tile at a time leaves them in the CPU's cache.
+        column_points = right[columns if chosen is None else chosen[columns]]
+        for rows, row_points in bands:
+            values = block(kernel, row_points, column_points)
+            total[columns] += weights[rows] @ values
+            if keep_in is not None:
+                kept = keep_in[rows, columns]
+                kept[:] = values[: len(kept)]
 
-    column_spans = column_tiles(len(left), len(right), cost)
-    over_tiles(add, column_spans, len(left) * len(right), cost)
+    over_tiles(add, column_tiles(len(left), width, cost), len(left) * width, cost)
+    return total
+
+
+def symmetric_sum(kernel: Kernel, weights: Array, side: Prepared, cost: float) -> Array:
+    """weights · K[side, side], from the tiles on and below the diagonal alone."""
+    bands = even_spans(0, len(side), square_side(cost))
+
+    def sum_for(position: int) -> Array:
+        """What the tiles in one band of rows add to the total, with their mirror images."""
+        rows = bands[position]
+        total = np.zeros(len(side))
+        for columns in bands[: position + 1]:
+            values = block(kernel, side[rows], side[columns])
+            total[columns] += weights[rows] @ values
+            if columns != rows:
+                total[rows] += values @ weights[columns]
+        return total
+
+    # The longest bands go first, so that the threads finish together.
+    longest_first = range(len(bands))[::-1]
+    totals = threads.mapped(sum_for, longest_first, parallel_work(len(side) ** 2 // 2, cost))
+    return np.asarray(np.sum(totals, axis=0))
+
+
+def sum_of_rows(values: Array, rows: Array, weights: Array) -> Array:
+    """weights · values[rows] in float64, for values that are in memory. No row comes twice."""
+    height, width = values.shape
+    total = np.zeros(width)
+    if len(rows) > costs.WORTH_A_COPY * height:
+        # Giving the other rows a factor of zero is quicker than copying so many rows out.
+        all_weights = np.zeros(height, values.dtype)
+        all_weights[rows] = weights
+        bands = even_spans(0, height, costs.TILE_ROWS)
+        work = values.size * costs.CACHED
+        return sum(
+            threads.mapped(lambda band: all_weights[band] @ values[band], bands, work), total
+        )
+    weights = weights.astype(values.dtype)
+    for few in spans(len(rows), COPIED_VALUES // width + 1):
+        total += weights[few] @ values[rows[few]]
     return total

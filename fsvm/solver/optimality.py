@@ -23,7 +23,7 @@ Terms:
 import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array
-from fsvm.solver.problem import Problem, State
+from fsvm.solver.problem import Problem, Provisional, State
 
 # However small the weights are, a lead carries about this many roundings of the largest target.
 TARGET_ROUNDINGS = 4
@@ -52,6 +52,8 @@ def kkt_gap(problem: Problem, state: State) -> float:
 
 def levels(problem: Problem, state: State) -> tuple[float, ...]:
     """For each group, the error that its free points share at the optimum: minus the bias."""
+    if isinstance(state, Provisional):
+        return state.levels
     can_rise, can_fall = room_to_move(state.beta, problem.lower, problem.upper)
     rising = np.where(can_rise, state.rising, np.inf)
     falling = np.where(can_fall, state.falling, -np.inf)
@@ -182,6 +184,8 @@ def slack(problem: Problem, state: State) -> Array:
 
 def objective(problem: Problem, state: State) -> float:
     """The dual objective, as maximised: tᵀβ − ½ βᵀKβ, which is ½ βᵀ(t − errors)."""
+    if isinstance(state, Provisional):
+        return state.objective
     # Adding zero turns −0.0 into 0.0.
     return float(state.beta @ (problem.targets - state.errors)) / 2 + 0.0
 

@@ -213,6 +213,34 @@ class Checked(State):
     """A state whose errors have been confirmed in float64, so the final check can skip it."""
 
 
+class Provisional(State):
+    """A state of a large problem in which many errors are out of date, or not yet computed.
+
+    It exists so that a time limit or Ctrl-C finds a good model, and it never ends a descent. Its
+    weights may be those of a sample of the points, whose sums are then only a share of the final.
+
+    Attributes:
+        levels: Minus the bias of each group, which cannot be found from such errors.
+        objective: The dual objective, which cannot either.
+        share_seen: The share of the points that the run has taken in so far.
+    """
+
+    levels: tuple[float, ...]
+    objective: float
+    share_seen: float
+
+    @classmethod
+    def of(
+        cls, state: State, levels: tuple[float, ...], objective: float, share_seen: float
+    ) -> "Provisional":
+        """The state, marked as provisional."""
+        marked = cls(*state)
+        marked.levels = levels
+        marked.objective = objective
+        marked.share_seen = share_seen
+        return marked
+
+
 def read_only(
     beta: Array, rising: Array, falling: Array, pivots: int = 0, candidate: Candidate | None = None
 ) -> State:

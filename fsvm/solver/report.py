@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from math import inf
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.solver.optimality import decision_unit, duality_gap, kkt_gap, objective
-from fsvm.solver.problem import Problem, State
+from fsvm.solver.problem import Problem, Provisional, State
 
 # A point this many times the typical length is an outlier: its kernel values swamp six digits of
 # the others'.
@@ -57,7 +58,10 @@ class Report:
         kkt_gap: The largest violation of the KKT conditions by any pair of points.
         objective: The dual objective, as maximised.
         duality_gap: The primal objective minus the dual.
-        cause: What in the data defeated floating point, if that is plain to see.
+        cause: What in the data defeated floating point, if that is plain to see. For a large fit
+            that was stopped, how far it had got.
+
+    A large fit that is stopped has not measured its gaps on all the points, and gives infinity.
     """
 
     status: Status
@@ -85,7 +89,12 @@ class Report:
     @property
     def advice(self) -> str:
         """Why training ended, and what to do about it."""
-        return f"{self.cause}, so {ADVICE[self.status]}" if self.cause else ADVICE[self.status]
+        advice = ADVICE[self.status]
+        if not self.cause:
+            return advice
+        if self.status in NUMERICAL:
+            return f"{self.cause}, so {advice}"
+        return f"{self.cause} when {advice}"
 
 
 def report(problem: Problem, state: State, status: Status) -> Report:
@@ -93,6 +102,9 @@ def report(problem: Problem, state: State, status: Status) -> Report:
     # ν-SVC's coefficients will be divided by its margin, and objectives are quadratic in them.
     margin = decision_unit(problem, state)
     scale = margin if margin != 0 else 1.0
+    if isinstance(state, Provisional):
+        seen = f"it had taken in {state.share_seen:.1%} of the rows" if state.share_seen < 1 else ""
+        return Report(status, state.pivots, inf, state.objective / scale / scale, inf, cause=seen)
     return Report(
         status=status,
         pivots=state.pivots,

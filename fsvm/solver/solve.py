@@ -25,15 +25,16 @@ from fsvm._base.arrays import Array
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.solver.accelerators.duplicates import merge_duplicates
 from fsvm.solver.accelerators.newton_moves import with_newton_moves
+from fsvm.solver.accelerators.pool.growth import provisional_start
+from fsvm.solver.accelerators.pool.passes import has_pool, on_a_pool
 from fsvm.solver.accelerators.precision import checked, first_state, float32_first
-from fsvm.solver.accelerators.shrinking import with_shrinking
 from fsvm.solver.accelerators.warm_start import with_warm_start
 from fsvm.solver.accelerators.working_sets import on_working_sets
 from fsvm.solver.descent import Accelerator, Descent, pair_steps, to_attainable_gap
 from fsvm.solver.limits import NO_LIMITS, Limits, Watcher
 from fsvm.solver.linear.through_features import through_features
 from fsvm.solver.optimality import is_optimal, levels
-from fsvm.solver.problem import Problem, State
+from fsvm.solver.problem import Problem, Provisional, State, state_at
 from fsvm.solver.report import Report, Status, report
 from fsvm.solver.stopping import pivot_budget, watched
 
@@ -42,7 +43,7 @@ ACCELERATORS = (
     with_newton_moves,
     to_attainable_gap,
     on_working_sets,
-    with_shrinking,
+    on_a_pool,
     with_warm_start,
     float32_first,
     through_features,
@@ -70,7 +71,9 @@ def solve(
     # Overflow is detected from the states and reported, so numpy need not warn of it.
     with one_blas_thread(), np.errstate(all="ignore"):
         distinct = merge_duplicates(problem, beta)
-        state, status = _drive(distinct.problem, distinct.beta, limits, watch)
+        make_state = provisional_start if has_pool(distinct.problem) else state_at
+        first = first_state(make_state, distinct.problem, distinct.beta)
+        state, status = _drive(distinct.problem, first, limits, watch)
         return Solution(
             beta=distinct.split(state.beta),
             levels=levels(distinct.problem, state),
@@ -79,7 +82,7 @@ def solve(
 
 
 def _drive(
-    problem: Problem, beta: Array, limits: Limits, watch: Watcher | None
+    problem: Problem, state: State, limits: Limits, watch: Watcher | None
 ) -> tuple[State, Status]:
     """Run the solver until it ends or must be stopped. Gives its last state, and why it is so."""
     most_pivots = min(limits.max_pivots, pivot_budget(problem))
@@ -89,7 +92,6 @@ def _drive(
         innermost = _traced(innermost, limits.trace)
     accelerated: Accelerator = compose_left(*ACCELERATORS)
 
-    state = first_state(problem, beta)
     run = _until_confirmed(accelerated(innermost), problem, state, most_pivots)
     try:
         for state, status in run:
@@ -137,7 +139,9 @@ def _until_confirmed(
 
     The states on the way come with None, and the last comes with the status of the run.
     """
-    yield state, None
+    # A large fit says for itself when it first has a model to stop at.
+    if not isinstance(state, Provisional):
+        yield state, None
     for share in AIMS:
         aimed = replace(problem, tolerance=share * problem.tolerance)
         failure = None

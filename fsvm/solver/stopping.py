@@ -14,6 +14,7 @@ Terms:
 - The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
 - A point's *radius* is its length in the kernel's space, √K[i, i].
 - A `Checked` state is one whose errors have been confirmed in float64.
+- A `Provisional` state has errors that are out of date, so nothing can be told from them.
 """
 
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ import numpy as np
 from fsvm._base.arrays import EPSILON
 from fsvm.solver.descent import Descent
 from fsvm.solver.optimality import decision_unit, kkt_gap, least_margin, typical_noise
-from fsvm.solver.problem import Checked, Problem, State
+from fsvm.solver.problem import Checked, Problem, Provisional, State
 from fsvm.solver.report import Status
 
 # Examining a state costs about as much as a pivot, so it is done only once in this many.
@@ -62,6 +63,9 @@ def watched(
     gap_at_last_progress = inf
     pivots_at_last_progress = state.pivots
     for later in _spaced(descent(problem, state), start=state):
+        if isinstance(later, Provisional):
+            yield later, None
+            continue
         gap = kkt_gap(problem, later)
         # A check in float64 may rightly raise the gap, so progress is measured anew from there.
         if gap < gap_at_last_progress / 2 or isinstance(later, Checked):
@@ -82,11 +86,13 @@ def watched(
 
 
 def _spaced(states: Iterator[State], start: State) -> Iterator[State]:
-    """States at least `LOOK_EVERY` pivots apart, and also every checked state and the last."""
+    """States at least `LOOK_EVERY` pivots apart, the last, and each checked or provisional one."""
     last_yielded = start
     state = start
     for state in states:
-        if state.pivots >= last_yielded.pivots + LOOK_EVERY or isinstance(state, Checked):
+        if isinstance(state, Provisional):
+            yield state
+        elif state.pivots >= last_yielded.pivots + LOOK_EVERY or isinstance(state, Checked):
             last_yielded = state
             yield state
     if state is not last_yielded:
@@ -103,6 +109,8 @@ def is_ill_conditioned(problem: Problem, state: State) -> bool:
 
     In float64, the data then has no margin above about 1e-7 of its radius.
     """
+    if isinstance(state, Provisional):
+        return False
     if problem.per_margin and _margin_has_collapsed(problem, state):
         return True
     # If the targets are all zero, they set no scale for rounding to reach.

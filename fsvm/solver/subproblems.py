@@ -1,7 +1,7 @@
 """Let some variables move and hold the others, and what is left is again a `Problem`.
 
 The held weights only add a constant to each error, and a state carries its errors with it. So a
-descent can go on in the subproblem without knowing of them. Working sets and shrinking both do so.
+descent can go on in the subproblem without knowing of them. Working sets and pools both do so.
 `chosen` always holds the positions of the variables that move, in increasing order.
 
 Terms:

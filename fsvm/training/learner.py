@@ -12,6 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
 
 import toolz
@@ -228,6 +229,6 @@ def warn_if_unfinished(model: SomeModel) -> SomeModel:
         raise Interrupted(model)
     report = report_of(model)
     if report is not None and not report.converged:
-        message = f"training stopped short, with a KKT gap of {report.kkt_gap:.3g}: {report.advice}"
-        warn(message, ConvergenceWarning)
+        gap = "" if report.kkt_gap == inf else f", with a KKT gap of {report.kkt_gap:.3g}"
+        warn(f"training stopped short{gap}: {report.advice}", ConvergenceWarning)
     return model

@@ -26,8 +26,8 @@ from fsvm.solver.problem import Problem, State
 
 # Pivots are taken in batches of this many, so that counting the free weights costs little.
 BATCH = 16
-# The cheaper move is tried when a third of its price has been spent.
-CONJUGATE_EAGERNESS = 3
+# The cheaper move is tried when a sixth of its price has been spent.
+CONJUGATE_EAGERNESS = 6
 # But it is tried only if the exact one costs this many times as much.
 CONJUGATE_SAVING = 1.5
 

@@ -16,7 +16,7 @@ Terms:
 - A `Checked` state is one whose errors have been confirmed in float64.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import inf
 
@@ -47,10 +47,12 @@ def _in_float32(problem: Problem) -> Problem:
     return replace(problem, matrix=matrix, noise=matrix.noise)
 
 
-def first_state(problem: Problem, beta: Array) -> State:
+def first_state(
+    make_state: Callable[[Problem, Array], State], problem: Problem, beta: Array
+) -> State:
     """The state with these weights. Its errors are computed in float32, unless that overflows."""
-    state = state_at(_in_float32(problem), beta)
-    return state if is_finite(state) else state_at(problem, beta)
+    state = make_state(_in_float32(problem), beta)
+    return state if is_finite(state) else make_state(problem, beta)
 
 
 @accelerator

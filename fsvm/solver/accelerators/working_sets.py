@@ -110,7 +110,7 @@ def _after_one_round(descent: Descent, small: Problem, first: State) -> State:
     return last
 
 
-def rows_to_move(state: State, violators: int) -> int:
+def _rows_to_move(state: State, violators: int) -> int:
     """A guess at how many weights β have yet to move: the free, and a quarter of the violators.
 
     Each will need its row of K, so this measures the work that is left.
@@ -139,7 +139,7 @@ def _with_adapted_size(
     """
     if gap < plan.halved_gap / 2:
         return plan._replace(halved_gap=gap, visits=0)
-    is_slow = plan.visits > PATIENCE * (rows_to_move(state, violators) + plan.size)
+    is_slow = plan.visits > PATIENCE * (_rows_to_move(state, violators) + plan.size)
     if is_slow and np.count_nonzero(state.free) > plan.size / 2:
         return plan._replace(size=min(2 * plan.size, costs.MOST_FREE), visits=0)
     return plan._replace(visits=plan.visits + plan.size)
@@ -150,40 +150,49 @@ def _working_set(
 ) -> Array:
     """The positions of the next working set: new violators first, then some of the last set.
 
-    The worst violators are at a group's two *ends*: the lowest errors that can rise, and the
-    highest that can fall. Up to half of the set is kept from `previous`, which lists its newest
-    members first. Only free weights are kept, since they must move again whenever others do.
+    Up to half of the set is kept from `previous`, which lists its newest members first. Only free
+    weights are kept, since they must move again whenever others do.
     """
     is_still_free = state.rising[previous] == state.falling[previous]
     kept = previous[is_still_free][: plan.size // 2]
-    end_count = 2 * len(problem.groups)
-    count_per_end = (plan.size - len(kept)) // end_count
     # The sample is spread no wider than the violators go.
     spread = max(min(plan.spread, violators / plan.size), 1)
-    pool_per_end = int(count_per_end * spread)
+    newcomers = worst_violators(problem, state, plan.size - len(kept), kept, spread)
+    return np.concatenate([newcomers, kept])
+
+
+def worst_violators(
+    problem: Problem, state: State, count: int, except_for: Array, spread: float = 1
+) -> Array:
+    """The positions of up to `count` points, sampled from `spread` times as many of the worst.
+
+    The worst violators are at a group's two *ends*: the lowest errors that can rise, and the
+    highest that can fall. Each end gives the same number.
+    """
+    count_per_end = count // (2 * len(problem.groups))
+    candidates_per_end = int(count_per_end * spread)
 
     # In both of these a lower value is a worse violator, and infinity is never chosen.
     rising = state.rising.copy()
     negated_falling = -state.falling
-    rising[kept] = inf
-    negated_falling[kept] = inf
+    rising[except_for] = inf
+    negated_falling[except_for] = inf
     ends = [
-        group.start + _sample_of_lowest(values[group], count_per_end, pool_per_end)
+        group.start + _sample_of_lowest(values[group], count_per_end, candidates_per_end)
         for group in problem.groups
         for values in (rising, negated_falling)
     ]
-    newcomers = np.unique(np.concatenate(ends))
-    return np.concatenate([newcomers, kept])
+    return np.unique(np.concatenate(ends))
 
 
-def _sample_of_lowest(values: Array, count: int, pool: int) -> Array:
-    """The positions of up to `count` finite values: an even sample of the `pool` lowest.
+def _sample_of_lowest(values: Array, count: int, among: int) -> Array:
+    """The positions of up to `count` finite values: an even sample of the lowest `among`.
 
     The very lowest is always among them, so that the set holds the pair that leads most.
     """
-    pool = min(pool, len(values))
-    positions = np.argpartition(values, pool - 1)[:pool]
-    if pool > count:
-        evenly_spaced = np.arange(count - 1) * pool // count
+    among = min(among, len(values))
+    positions = np.argpartition(values, among - 1)[:among]
+    if among > count:
+        evenly_spaced = np.arange(count - 1) * among // count
         positions = np.append(np.sort(positions)[evenly_spaced], values.argmin())
     return positions[values[positions] < inf]

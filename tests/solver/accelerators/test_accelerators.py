@@ -50,7 +50,7 @@ GUARDS = {
     "with_newton_moves": ("pivots", 600, f.svc(KERNEL, C=1000), blobs(300, spread=2)),
     "with_warm_start": ("pivots", 130, f.svc(KERNEL, C=0.1), blobs(600, spread=2)),
     "on_working_sets": ("blocks", 600, f.svc(KERNEL), blobs(2000, spread=2)),
-    "with_shrinking": (
+    "on_a_pool": (
         "values",
         14.5e6,
         f.svc(KERNEL, C=100, cache_mb=1),
