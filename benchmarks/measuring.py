@@ -69,10 +69,15 @@ def fits(problem: Problem, libsvm: bool = True) -> dict[str, Callable[[], Any]]:
     return runs
 
 
+def peak_megabytes() -> float:
+    """The most memory that this process has used so far. Linux only."""
+    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
+    return int(peak[1]) * 1024 / 1e6
+
+
 def _measured(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, float]:
     result = function(*arguments)
-    peak = re.search(r"VmHWM:\s+(\d+)", Path("/proc/self/status").read_text())
-    return result, int(peak[1]) * 1024 / 1e6
+    return result, peak_megabytes()
 
 
 def with_peak_memory(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:

@@ -94,6 +94,27 @@ def generated(count: int = 20_000) -> Problem:
     return Problem(xs[:count].copy(), signs(labels[:count]), {"C": 1, "gamma": 0.02})
 
 
+def curved(count: int, width: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
+    """Points whose label is the sign of a smooth function and some noise."""
+    random = np.random.default_rng(seed)
+    xs = random.normal(size=(count, width))
+    signal = np.sin(xs[:, 0] + xs[:, 1]) + xs[:, 2] * xs[:, 3] / 2 + np.abs(xs[:, 4]) - 0.8
+    return xs, signal + 0.3 * random.normal(size=count) > 0
+
+
+def noisy(count: int = 30_000, seed: int = 0) -> Problem:
+    """About half of these points are support vectors, and nearly all of those are at the bound."""
+    xs, labels = curved(count, 20, seed)
+    return Problem(xs, signs(labels), {"C": 1, "gamma": 1 / 49})
+
+
+def noisy_images() -> Problem:
+    """With noise on every pixel, over a third of the images are free support vectors."""
+    xs, digits = mnist(20_000)
+    xs += 0.15 * np.random.default_rng(0).normal(size=xs.shape)
+    return Problem(xs, signs(digits < 5), {"C": 10, "gamma": 0.02})
+
+
 PROBLEMS: dict[str, Callable[[], Problem]] = {
     "heart_scale": lambda: libsvm("heart_scale", C=1, gamma=1 / 13),
     "Semeion sevens": semeion,
@@ -112,4 +133,6 @@ PROBLEMS: dict[str, Callable[[], Problem]] = {
         mnist(20_000)[0], None, {"nu": 0.1, "gamma": 0.02}, "OneClassSVM"
     ),
     "generated": generated,
+    "noisy generated": noisy,
+    "noisy images": noisy_images,
 }

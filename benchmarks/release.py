@@ -13,8 +13,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measuring import chosen, heading, learner_for, race, row
-from problems import PROBLEMS, generated, mnist, semeion
+from measuring import chosen, heading, learner_for, peak_megabytes, race, row
+from problems import PROBLEMS, Problem, generated, mnist, semeion
 
 import fsvm
 
@@ -26,8 +26,8 @@ SECONDS_FOR_A_TURN = 1.5
 Job = Callable[[], object]
 
 
-def fit(name: str) -> Job:
-    problem = PROBLEMS[name]()
+def fit(load: Callable[[], Problem]) -> Job:
+    problem = load()
     return partial(learner_for(problem), problem.xs, problem.targets)
 
 
@@ -70,7 +70,9 @@ def tuning() -> Job:
 
 
 JOBS: dict[str, Callable[[], Job]] = {
-    **{name: partial(fit, name) for name in PROBLEMS},
+    **{name: partial(fit, load) for name, load in PROBLEMS.items()},
+    "all of MNIST": partial(fit, lambda: Problem(*mnist(60_000), {"C": 10, "gamma": 0.02})),
+    "200,000 points": partial(fit, partial(generated, 200_000)),
     "600 rows, one at a time": single_rows,
     "100 records, one at a time": single_records,
     "a search": search,
@@ -81,25 +83,26 @@ JOBS: dict[str, Callable[[], Job]] = {
 
 
 def time_here(name: str) -> None:
-    """Print the job's best time, with whichever fsvm this process imported."""
+    """Print the job's best time and the peak memory, with whichever fsvm this process imported."""
     seconds, _ = race({name: JOBS[name]()}, SECONDS_FOR_A_TURN)[name]
-    print(seconds)
+    print(seconds, peak_megabytes())
 
 
-def time_with(folder: str | Path, name: str) -> float:
+def time_with(folder: str | Path, name: str) -> list[float]:
     command = [sys.executable, "-c", f"import release; release.time_here({name!r})"]
     path = {"PYTHONPATH": os.pathsep.join([str(folder), str(ROOT / "benchmarks")])}
-    return float(subprocess.check_output(command, cwd=folder, env=os.environ | path))
+    output = subprocess.check_output(command, cwd=folder, env=os.environ | path)
+    return [float(word) for word in output.split()]
 
 
 def main(release: str) -> None:
     archive = subprocess.check_output(["git", "archive", RELEASE, "fsvm"], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
-    heading("job", "release", "today", "today / release")
+    heading("job", "release", "today", "today / release", "peak MB: release", "today")
     for name, _ in chosen(JOBS):
         turns = [(time_with(release, name), time_with(ROOT, name)) for _ in range(TURNS)]
-        before, now = np.min(turns, axis=0).tolist()
-        row(name, before, now, now / before)
+        (before, memory_before), (now, memory_now) = np.min(turns, axis=0).tolist()
+        row(name, before, now, now / before, round(memory_before), round(memory_now))
 
 
 if __name__ == "__main__":

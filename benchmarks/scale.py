@@ -11,7 +11,7 @@ from statistics import geometric_mean
 import numpy as np
 import pandas as pd
 from measuring import compare, heading, race, row, run_cases, with_peak_memory
-from problems import DATA, mnist
+from problems import DATA, curved, mnist
 from sklearn.datasets import load_svmlight_file, make_classification
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
@@ -77,21 +77,13 @@ def linear() -> None:
     row("geometric mean", "", *(f"{geometric_mean(r):.2f}×" for r in np.transpose(ratios)), "", "")
 
 
-def _curved(count: int, width: int, seed: int = 0) -> tuple:
-    """Points whose label is the sign of a smooth function and some noise."""
-    random = np.random.default_rng(seed)
-    xs = random.normal(size=(count, width))
-    signal = np.sin(xs[:, 0] + xs[:, 1]) + xs[:, 2] * xs[:, 3] / 2 + np.abs(xs[:, 4]) - 0.8
-    return xs, signal + 0.3 * random.normal(size=count) > 0
-
-
 def _accuracy(width: int, model) -> float:
-    xs, truth = _curved(20_000, width, 1)
+    xs, truth = curved(20_000, width, 1)
     return np.mean(model.predict(xs) == truth)
 
 
 def low_rank() -> None:
-    xs, labels = _curved(100_000, 12)
+    xs, labels = curved(100_000, 12)
     learn = fsvm.low_rank(fsvm.svc(fsvm.radial_bias(24**0.5)), rank=400)
     features = Nystroem(gamma=1 / 24, n_components=400, random_state=0)
     runs = {
@@ -106,7 +98,7 @@ def low_rank() -> None:
 
 def _timed(count: int, rank: int | None) -> tuple[float, float]:
     learn = fsvm.svc(fsvm.radial_bias(80**0.5))
-    fit = partial(fsvm.low_rank(learn, rank=rank) if rank else learn, *_curved(count, 20))
+    fit = partial(fsvm.low_rank(learn, rank=rank) if rank else learn, *curved(count, 20))
     seconds, model = race({"fsvm": fit}, 0.1)["fsvm"]
     return seconds, _accuracy(20, model)
 

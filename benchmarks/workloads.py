@@ -4,7 +4,9 @@ python benchmarks/workloads.py [name of a function below ...]
 """
 
 import tempfile
+import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +22,7 @@ from measuring import (
     run_cases,
     with_peak_memory,
 )
-from problems import DATA, PROBLEMS, Problem, generated, mnist, semeion
+from problems import DATA, PROBLEMS, Problem, generated, mnist, noisy, semeion
 from sklearn.datasets import load_svmlight_file
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
@@ -121,6 +123,28 @@ def growth() -> None:
         row(count, seconds, len(model.support), 1e9 * seconds / count / len(model.support))
 
 
+def time_limit() -> None:
+    """A fit that is stopped, beside the exact fit to as many rows as take the same time."""
+    seconds_allowed = 3
+    problem = noisy(200_000)
+    tests = noisy(20_000, seed=1)
+    learn = learner_for(problem)
+
+    def measure(title: str, learner: fsvm.Learner, count: int) -> float:
+        fit = partial(learner, problem.xs[:count], problem.targets[:count])
+        with warnings.catch_warnings(action="ignore"):
+            seconds, model = race({"fsvm": fit}, 1)["fsvm"]
+        row(title, count, seconds, f"{np.mean(model.predict(tests.xs) == tests.targets):.2%}")
+        return seconds
+
+    heading("noisy points", "rows", "seconds", "held-out accuracy")
+    measure("stopped", learn.with_options(time_limit=seconds_allowed), len(problem.xs))
+    trial_rows = 30_000
+    trial_seconds = measure("exact", learn, trial_rows)
+    # The time of an exact fit grows with about the square of its rows.
+    measure("exact", learn, int(trial_rows * (seconds_allowed / trial_seconds) ** 0.5))
+
+
 def _fit(name: str) -> float:
     problem = Problem(*mnist(60_000), MNIST) if name == "MNIST, ten classes" else PROBLEMS[name]()
     learner_for(problem)(*problem[:2])
@@ -147,4 +171,4 @@ def reading() -> None:
 
 
 if __name__ == "__main__":
-    run_cases(ten_classes, bonus, search, one_point, growth, memory, reading)
+    run_cases(ten_classes, bonus, search, one_point, growth, time_limit, memory, reading)
