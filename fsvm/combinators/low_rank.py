@@ -23,8 +23,7 @@ from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, spans
 from fsvm._base.currying import combinator
 from fsvm._base.errors import numbered_as
-from fsvm.combinators.growing import Size, growing_sizes, largest_fit
-from fsvm.combinators.multiclass import CLASSIFYING_TASKS, MulticlassLearner
+from fsvm.combinators.multiclass import MulticlassLearner
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers, stored_points
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound
@@ -40,15 +39,24 @@ from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import Limits
+from fsvm.solver.report import Report
 from fsvm.training.data import Data, as_data
+from fsvm.training.growing import Size, largest_fit, renumbered, sampling_order, with_reports
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
 from fsvm.training.task import Task
 
 # With this many landmarks, their own kernel matrix already takes 3 GB.
 MOST_RANK = 20_000
 
-# A sample has this many rows of each class, if there are so many, so that each can be learned.
-LEAST_ROWS_PER_CLASS = 3
+# A fit of fewer rows, or with fewer landmarks, would be of little use as a model.
+LEAST_ROWS = 50
+LEAST_RANK = 10
+
+# With more rows than this for each landmark, a model misses rows less than it misses landmarks.
+ROWS_PER_LANDMARK = 32
+
+# From this rank on, the landmarks' eigenvectors take a second or more, and cannot be stopped.
+SLOW_RANK = 2000
 
 
 @schema.saved_as("low_rank", model=Fitted, rank=int)
@@ -113,28 +121,28 @@ class LowRankLearner(Combinator[LowRankModel]):
         limits = self.limits()
         data = data.without_weightless_points()
         row_count = len(data.counted_rows)
-        whole = Size(rows=row_count, rank=min(self.rank, row_count))
-        if whole.rank > MOST_RANK:
+        whole = _size(row_count, rank=min(self.rank, row_count))
+        if whole.landmarks > MOST_RANK:
             raise ValueError(f"rank is {self.rank}, but must be at most {MOST_RANK}")
         refuse_levels_as_numbers(task.kernel, data.points)
         if limits.deadline == inf:
             model = self.train_once(task, data, limits, never_stop)
-            return LowRankModel(model, rank=whole.rank)
+            return LowRankModel(with_reports(model, _not_resumable), rank=whole.landmarks)
 
-        order, least_rows = _sampling_order(task, data, self.seed)
+        order, least_rows = sampling_order(data, task.classifies, self.seed)
 
         def fit(size: Size, may_give_up: bool) -> Model:
             checkpoint = limits.require_time if may_give_up else never_stop
             if size == whole:
                 return self.train_once(task, data, limits, checkpoint)
             rows = np.sort(order[: size.rows])
-            smaller = replace(self, rank=size.rank)
+            smaller = replace(self, rank=size.landmarks)
             quiet = replace(limits, progress=False)
             model = smaller.train_once(task, data[rows], quiet, checkpoint)
-            return _renumbered(model, rows)
+            return renumbered(model, rows)
 
-        model, size = largest_fit(fit, growing_sizes(whole, least_rows), limits)
-        return LowRankModel(model, rank=size.rank)
+        model, size = largest_fit(fit, _growing_sizes(whole, least_rows), limits)
+        return LowRankModel(with_reports(model, _not_resumable), rank=size.landmarks)
 
     def train_once(self, task: Task, data: Data, limits: Limits, checkpoint: Checkpoint) -> Model:
         """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""
@@ -157,30 +165,30 @@ class LowRankLearner(Combinator[LowRankModel]):
         return f"low_rank({self.inner}, rank={self.rank}{seed})"
 
 
-def _sampling_order(task: Task, data: Data, seed: int) -> tuple[Array, int]:
-    """The rows in the order in which samples take them, and the fewest that a sample may have.
-
-    The order is random, but a few rows of each class come first, so that no model lacks a class.
-    """
-    shuffled = np.random.default_rng(seed).permutation(data.counted_rows)
-    if task.name not in CLASSIFYING_TASKS:
-        return shuffled, 0
-    classes, codes = data.classes()
-    by_class = np.argsort(codes[shuffled], kind="stable")
-    sorted_codes = codes[shuffled[by_class]]
-    place_in_class = np.arange(len(shuffled)) - np.searchsorted(sorted_codes, sorted_codes)
-    is_early = np.zeros(len(shuffled), bool)
-    is_early[by_class] = place_in_class < LEAST_ROWS_PER_CLASS
-    order = np.concatenate([shuffled[is_early], shuffled[~is_early]])
-    return order, LEAST_ROWS_PER_CLASS * len(classes)
+def _size(rows: int, rank: int) -> Size:
+    """The size of a fit, whose work is the multiplications that give the features."""
+    return Size(rows, work=rows * rank**2, landmarks=rank, stops_promptly=rank < SLOW_RANK)
 
 
-def _renumbered(model: Model, rows: Array) -> Model:
-    """A model of the sample `rows`, whose `support` counts the rows of the whole data."""
-    if isinstance(model, Machine):
-        return replace(model, support=rows[model.support])
-    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
-    return replace(model, parts=replace(model.parts, support=rows[model.parts.support]))
+def _growing_sizes(whole: Size, least_rows: int) -> list[Size]:
+    """The sizes to try, from the smallest to `whole`. Only `whole` may be below `least_rows`."""
+    sizes = [whole]
+    while True:
+        rows, rank = sizes[-1].rows, sizes[-1].landmarks
+        if rows > ROWS_PER_LANDMARK * rank:
+            smaller = _size(rows // 4, rank)
+        else:
+            smaller = _size(rows // 2, max(rank // 2, min(rank, LEAST_RANK)))
+        if smaller.rows < max(least_rows, LEAST_ROWS):
+            return sizes[::-1]
+        sizes.append(smaller)
+
+
+def _not_resumable(report: Report) -> Report:
+    """The report, with a cause if it was stopped, so that it does not advise `start=`."""
+    if not report.is_resumable:
+        return report
+    return replace(report, cause="it was still solving for the approximate kernel")
 
 
 def _on_landmarks(model: Model, basis: NystromBasis) -> Model:

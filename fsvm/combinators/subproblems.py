@@ -5,7 +5,7 @@ must tell apart. Throughout this file the data's targets are *codes*: each row's
 sorted labels, or −1 for a row whose weight is zero.
 
 The parts share an executor's workers and one time limit. If the learner is a bare task, such as
-`svc`, they share one kernel matrix too.
+`svc`, they share one kernel matrix too, unless computing it might use up their time.
 """
 
 from collections.abc import Iterator, Sequence
@@ -79,31 +79,38 @@ def train_parts(
     """A part for each subproblem, within the learner's time limit.
 
     Each part gets an equal share of the time that is left when it begins. If easy parts leave time
-    unused, those that ran out are resumed in another round.
+    unused, those that ran out are resumed in another round. A part that cannot be resumed, such as
+    one of low rank, is begun again once, and is replaced only if that fit is not cut short too.
     """
     limits = learner.limits()
     train_batch = partial(_train_batch, learner.with_options(progress=False), data, limits)
     trained: dict[int, Model] = {}
     pending = dict(enumerate(subproblems))
+    restarted: set[int] = set()
     try:
         while pending:
             models = distribute(train_batch, list(pending.values()), executor)
             counted = with_bar(models, len(pending), "part", limits.progress)
             for part, model in zip(list(pending), counted, strict=True):
-                trained[part] = model
+                if part not in restarted or not _ran_out_of_time(model):
+                    trained[part] = model
                 del pending[part]
                 if was_interrupted(model):
                     raise KeyboardInterrupt
             # A user's function has no time limit of ours, so more time would not help it.
             if learner.task is not None and limits.seconds_left > 0:
-                pending = {
-                    part: subproblems[part].resuming(model)
-                    for part, model in trained.items()
-                    if _ran_out_of_time(model)
-                }
+                for part, model in trained.items():
+                    if part in restarted or not _ran_out_of_time(model):
+                        continue
+                    if _is_resumable(model):
+                        pending[part] = subproblems[part].resuming(model)
+                    else:
+                        pending[part] = subproblems[part]
+                        restarted.add(part)
     except KeyboardInterrupt:
         for part, subproblem in pending.items():
-            trained[part] = _unreached_part(subproblem, data)
+            latest = trained.get(part, subproblem.start)
+            trained[part] = _unreached_part(subproblem.resuming(latest), data)
         # Unless some report says that training was cut short, the model would pass for finished.
         if not any(was_interrupted(model) for model in trained.values()):
             # A part's own `Interrupted` must not escape, since it holds that part alone.
@@ -114,6 +121,11 @@ def train_parts(
 def _ran_out_of_time(model: Model) -> bool:
     report = report_of(model)
     return report is not None and report.status == Status.TIME_LIMIT
+
+
+def _is_resumable(model: Model) -> bool:
+    report = report_of(model)
+    return report is not None and report.is_resumable
 
 
 def _unreached_part(subproblem: BinarySubproblem, data: Data) -> Model:
@@ -145,12 +157,25 @@ def _train_batch(
 ) -> Iterator[Model]:
     """The parts for the subproblems that fall to one worker, one after another."""
     if isinstance(learner, Task):
-        yield from _train_on_shared_matrix(learner, data, limits, batch)
+        train = _train_apart if learner.starts_slowly(data, limits) else _train_on_shared_matrix
+        yield from train(learner, data, limits, batch)
         return
     for done, subproblem in enumerate(batch):
         timed = _with_share_of_time(learner, limits, parts_left=len(batch) - done)
         rows = subproblem.rows(data.targets)
         yield timed.train(_with_signs(data[rows], subproblem.positive), subproblem.start)
+
+
+def _train_apart(
+    task: Task, data: Data, limits: Limits, batch: Sequence[BinarySubproblem]
+) -> Iterator[Machine]:
+    """Machines that each compute their own kernel values, and so can keep their time limits."""
+    for done, subproblem in enumerate(batch):
+        rows = subproblem.rows(data.targets)
+        signed = _with_signs(data[rows], subproblem.positive)
+        timed = _with_share_of_time(task, limits, parts_left=len(batch) - done)
+        machine = cast(Machine, timed.train(signed, _restricted(subproblem.start, rows)))
+        yield replace(machine, kernel=dot, support=rows[machine.support])
 
 
 def _train_on_shared_matrix(

@@ -65,6 +65,12 @@ TIMED_POINTS = 4
 LEAST_ROWS_USED = 100
 POINTS_PER_ROW_USED = 5
 
+# The cost of a kernel is judged from this many of the points.
+JUDGED_POINTS = 16
+
+# A linear fit has its first model after about as much work as this many passes over the features.
+PASSES_TO_FIRST_MODEL = 200
+
 # A diagonal value may be below zero by this share of the largest through rounding alone.
 DIAGONAL_ROUNDING = 1e-12
 
@@ -148,6 +154,31 @@ def bind(
     with numbered_as(first_rows):
         distinct_matrix = _kernel_matrix(kernel, points[first_rows], cache_mb, store)
     return Bound(kernel, View(distinct_matrix, places))
+
+
+def seconds_to_first_model(kernel: Kernel, points: Points) -> float:
+    """Roughly how long a fit must work before it has any model. It looks at only a few points.
+
+    A linear fit must finish a step through the features. Any other first computes the matrix of up
+    to `costs.SMALL` points. A shared matrix counts as free, since its owner has weighed that.
+    """
+    if shared_matrix(kernel) is not None:
+        return 0.0
+    refuse_levels_as_numbers(kernel, points)
+    count: int = points.shape[0]
+    few = points[np.arange(min(count, JUDGED_POINTS))]
+    if is_linear(kernel):
+        with np.errstate(all="ignore"):
+            features = linear_map(kernel, few).images.matrix
+        # The size of a sparse matrix is the number of entries that it stores.
+        entries = int(features.size) * count / min(count, JUDGED_POINTS)
+        return PASSES_TO_FIRST_MODEL * entries * costs.DENSE_TERM / 1e9
+    side, _ = prepare(kernel, few)
+    values = min(count, costs.SMALL) ** 2 / 2
+    if side.cost < costs.PYTHON_CALL:
+        return values * costs.FLOAT64 * side.cost / 1e9
+    timed = side[:TIMED_POINTS]
+    return values * _seconds_per_value(kernel, timed, timed)
 
 
 def _whole_matrix_fits(count: int, cache_mb: float) -> bool:

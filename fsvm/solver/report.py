@@ -36,10 +36,12 @@ class Status(StrEnum):
 
 # These are the ways in which floating point, and not a limit of the user's, can end a run.
 NUMERICAL = Status.ROUNDING, Status.ILL_CONDITIONED, Status.STALLED
+# These are the ways in which the user's clock or keyboard can end a run.
+STOPPED_BY_USER = Status.TIME_LIMIT, Status.INTERRUPTED
 ADVICE = {
     Status.CONVERGED: "the KKT conditions hold within the tolerance",
     Status.DEPTH: "it used all the steps that depth (or t_max) allows; raise that limit",
-    Status.TIME_LIMIT: "it reached its time limit; pass the model as start= to go on",
+    Status.TIME_LIMIT: "it reached its time limit; raise that, or pass the model as start=",
     Status.INTERRUPTED: "it was interrupted; pass the model as start= to go on",
     Status.ROUNDING: "rounding was the limit; raise the tolerance, scale the features, or lower C",
     Status.ILL_CONDITIONED: "the weights outgrew floating point; scale the features, or lower C",
@@ -58,10 +60,10 @@ class Report:
         kkt_gap: The largest violation of the KKT conditions by any pair of points.
         objective: The dual objective, as maximised.
         duality_gap: The primal objective minus the dual.
-        cause: What in the data defeated floating point, if that is plain to see. For a large fit
-            that was stopped, how far it had got.
+        cause: What in the data defeated floating point, if that is plain to see. For a large,
+            slow or low-rank fit that was stopped, how far it had got.
 
-    A large fit that is stopped has not measured its gaps on all the points, and gives infinity.
+    A fit that is stopped before it has measured its gaps on all the points gives infinity.
     """
 
     status: Status
@@ -87,6 +89,11 @@ class Report:
         return self.status == Status.CONVERGED
 
     @property
+    def is_resumable(self) -> bool:
+        """Whether the run was stopped in a state from which `start=` goes straight on."""
+        return self.status in STOPPED_BY_USER and not self.cause
+
+    @property
     def advice(self) -> str:
         """Why training ended, and what to do about it."""
         advice = ADVICE[self.status]
@@ -94,6 +101,10 @@ class Report:
             return advice
         if self.status in NUMERICAL:
             return f"{self.cause}, so {advice}"
+        if self.status == Status.TIME_LIMIT:
+            return f"the time limit came when {self.cause}; raise it for a better model"
+        if self.status == Status.INTERRUPTED:
+            return f"it was interrupted when {self.cause}"
         return f"{self.cause} when {advice}"
 
 

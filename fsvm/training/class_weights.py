@@ -52,6 +52,19 @@ def with_class_weights(data: Data, class_weight: ClassWeight) -> Data:
     return replace(data, given_weights=data.weights * factors[codes])
 
 
+def with_class_shares_of(whole: Data, sample: Data) -> Data:
+    """The sample, with each class given the share of the weight that it has in the whole data.
+
+    A ν that is feasible for the whole is then feasible for the sample, which must have every class.
+    """
+    _, whole_codes = whole.classes()
+    _, codes = sample.classes()
+    wanted = total_weight_by_class(whole_codes, whole.weights)
+    found = total_weight_by_class(codes, sample.weights)
+    factors = (wanted / wanted.sum()) / (found / found.sum())
+    return replace(sample, given_weights=sample.weights * factors[codes])
+
+
 def total_weight_by_class(codes: Array, row_weights: Array) -> Array:
     """The sum of the rows' weights in each class, for the codes that `Data.classes` gives."""
     # A row with no weight has the code −1, which bincount refuses, so every code is raised by one.

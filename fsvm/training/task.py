@@ -9,6 +9,8 @@ A *task* is one kind of SVM with its kernel and its options. Every task is train
 
        decision(x) = Σᵢ coefficients[i]·kernel(points[i], x) + bias
 
+Under a time limit, a fit that is slow to start is first made on samples of the rows (growing.py).
+
 A *pivot* is one step of SMO. The *KKT gap* measures how far the optimality conditions are from
 holding.
 """
@@ -18,17 +20,18 @@ from collections.abc import Callable
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import partial
 from math import inf
-from typing import Any, ClassVar, NamedTuple, Self, TypeAlias
+from typing import Any, ClassVar, NamedTuple, Self, TypeAlias, cast
 
 import numpy as np
 
 from fsvm._base import checks, costs
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.errors import NoSolution, numbered_as
+from fsvm.kernels.evaluation.linear import is_linear
 from fsvm.kernels.evaluation.reading import Reading, reading, stored_points
 from fsvm.kernels.fitting import awaits_training
 from fsvm.kernels.kernel import Kernel
-from fsvm.matrix.binding import Bound, bind, shared_matrix
+from fsvm.matrix.binding import Bound, bind, seconds_to_first_model, shared_matrix
 from fsvm.matrix.matrix import Matrix
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.models.machine import Machine
@@ -38,8 +41,9 @@ from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.problem import Problem
 from fsvm.solver.report import NUMERICAL, Report, numerical_cause, outlier_description
 from fsvm.solver.solve import Solution, solve
-from fsvm.training.class_weights import ClassWeight
+from fsvm.training.class_weights import ClassWeight, with_class_shares_of
 from fsvm.training.data import Data
+from fsvm.training.growing import Size, largest_fit, renumbered, sample_sizes, sampling_order
 from fsvm.training.learner import Learner, checked_start
 from fsvm.training.parallel import stop_if_abandoned
 from fsvm.training.progress import kkt_gap_bar
@@ -49,6 +53,12 @@ Solver: TypeAlias = Callable[[Problem, Array], Solution]
 
 # A bias is rounded to zero only below this share of the tolerance, where no check could notice.
 NEGLIGIBLE_BIAS = 1e-9
+
+# A fit that has its first model within this many seconds is never preceded by fits to samples.
+QUICK_START = 0.1
+
+# Nor is one whose time limit is this many times that wait. The estimate of it may be far too low.
+AMPLE_TIME = 20
 
 
 class DualFit(NamedTuple):
@@ -118,6 +128,11 @@ class Task(Learner[Machine]):
         return None
 
     @property
+    def classifies(self) -> bool:
+        """Whether the targets are classes."""
+        return self.name in ("svc", "nu_svc")
+
+    @property
     def task(self) -> Self:
         return self
 
@@ -142,8 +157,16 @@ class Task(Learner[Machine]):
                 self.kernel, data.points, self.cache_mb, centre=self.sums_to_zero, store=store
             )
 
+    def starts_slowly(self, data: Data, limits: Limits) -> bool:
+        """Whether the deadline may well come before a fit to this data has any model."""
+        if limits.deadline == inf:
+            return False
+        with numbered_as(data.rows):
+            seconds = seconds_to_first_model(self.kernel, data.points)
+        return seconds > max(QUICK_START, limits.seconds_left / AMPLE_TIME)
+
     def train(self, data: Data, start: Model | None) -> Machine:
-        """Bind the kernel, solve the dual from `start` if given, and keep the support vectors."""
+        """The machine for this data, or for as large a sample of it as the time limit allows."""
         stop_if_abandoned()
         if awaits_training(self.kernel):
             # A subclass has prepared the data already, so its own `train` must not run again.
@@ -152,17 +175,43 @@ class Task(Learner[Machine]):
         rows = data.counted_rows
         guess = _coefficients_by_row(checked_start(start, Machine), len(data))[rows]
         counted = data[rows]
+        # A start is a model already, which a fit to a sample might only make worse.
+        if not guess.any() and self.starts_slowly(counted, limits):
+            machine = self._train_on_growing_samples(counted, limits)
+        else:
+            machine = self._train_once(counted, guess, limits)
+        return replace(machine, support=rows[machine.support])
+
+    def _train_on_growing_samples(self, data: Data, limits: Limits) -> Machine:
+        """The machine for the largest sample for which there is time, which may be all the rows."""
+        order, _ = sampling_order(data, self.classifies, seed=0)
+
+        def fit(size: Size, may_give_up: bool) -> Model:
+            if size.rows == len(data):
+                return self._train_once(data, np.zeros(len(data)), limits)
+            rows = np.sort(order[: size.rows])
+            sample = with_class_shares_of(data, data[rows]) if self.classifies else data[rows]
+            # The first sample is tiny. It has no deadline, so that there is always a model.
+            quiet = Limits(deadline=limits.deadline if may_give_up else inf)
+            return renumbered(self._train_once(sample, np.zeros(size.rows), quiet), rows)
+
+        sizes = sample_sizes(len(data), power=1 if is_linear(self.kernel) else 2)
+        machine, _ = largest_fit(fit, sizes, limits)
+        return cast(Machine, machine)
+
+    def _train_once(self, data: Data, guess: Array, limits: Limits) -> Machine:
+        """Bind the kernel, solve the dual from `guess`, and keep the support vectors."""
         with one_blas_thread(), kkt_gap_bar(limits.progress) as watch:
-            bound = self.bind(counted)
+            bound = self.bind(data)
             solver = partial(solve, limits=limits, watch=watch)
-            fit = self._solve_and_diagnose(bound.matrix, counted, guess, solver)
+            fit = self._solve_and_diagnose(bound.matrix, data, guess, solver)
         support = np.flatnonzero(fit.coefficients)
         coefficients = fit.coefficients[support]
         return Machine(
             task=self.name,
             kernel=self.kernel,
-            support=rows[support],
-            support_vectors=self._points_to_keep(counted.points[support]),
+            support=support,
+            support_vectors=self._points_to_keep(data.points[support]),
             coefficients=coefficients,
             bias=self._final_bias(fit.bias, bound, support, coefficients),
             report=fit.report,
