@@ -149,12 +149,9 @@ SMALLEST_HELD_POOL = 1200
 # matrix then saves too little to be worth its memory, unless the values are worth caching too.
 WORTH_HOLDING_CHEAP_VALUES = 50_000
 
-# A pool takes in the points in chunks. The first has this many, and none has more than the last.
+# A pool takes in the points in chunks. They double from the first size up to the second.
 FIRST_CHUNK = 400
 LARGEST_CHUNK = 12_000
-
-# Between those two, a chunk has this many points for each that came before it.
-CHUNK_GROWTH = 1.0
 
 # With fewer points than this, a product from one triangle of their matrix saves too little.
 WORTH_A_TRIANGLE = 700

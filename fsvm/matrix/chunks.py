@@ -36,8 +36,8 @@ def random_chunks(count: int) -> list[Array]:
     chunks = []
     seen = 0
     while seen < count:
-        size = max(int(costs.CHUNK_GROWTH * seen), costs.FIRST_CHUNK)
-        size = min(size, costs.LARGEST_CHUNK)
+        # Each chunk doubles the number of points seen, until that would make it too large.
+        size = min(max(seen, costs.FIRST_CHUNK), costs.LARGEST_CHUNK)
         if count - seen < (1 + SMALL_REMAINDER) * size:
             size = count - seen
         chunks.append(np.sort(order[seen : seen + size]))

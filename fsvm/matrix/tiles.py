@@ -34,6 +34,10 @@ LEAST_BAND_ROWS = 144
 # A square matrix of expensive values is cut into this many bands, so that every core has tiles.
 EXPENSIVE_BANDS = 8
 
+# Each band of a triangle gives a sum as long as the side. To bound the memory, only this many are
+# computed before they are added up.
+SUMS_AT_ONCE = 32
+
 # Stored rows are copied out this many values at a time, which then stay in the CPU's cache.
 COPIED_VALUES = 2**17
 
@@ -182,8 +186,11 @@ def symmetric_sum(kernel: Kernel, weights: Array, side: Prepared, cost: float) -
 
     # The longest bands go first, so that the threads finish together.
     longest_first = range(len(bands))[::-1]
-    totals = threads.mapped(sum_for, longest_first, parallel_work(len(side) ** 2 // 2, cost))
-    return np.asarray(np.sum(totals, axis=0))
+    work = parallel_work(len(side) ** 2 // 2, cost)
+    total = np.zeros(len(side))
+    for few in spans(len(bands), SUMS_AT_ONCE):
+        total = sum(threads.mapped(sum_for, longest_first[few], work), total)
+    return total
 
 
 def sum_of_rows(values: Array, rows: Array, weights: Array) -> Array:

@@ -23,9 +23,9 @@ from toolz import compose_left
 
 from fsvm._base.arrays import Array
 from fsvm.matrix.threads import one_blas_thread
-from fsvm.solver.accelerators.duplicates import merge_duplicates
+from fsvm.solver.accelerators.duplicates import DistinctProblem, merge_duplicates
 from fsvm.solver.accelerators.newton_moves import with_newton_moves
-from fsvm.solver.accelerators.pool.growth import provisional_start
+from fsvm.solver.accelerators.pool.growth import arbitrary_weights, is_no_model, provisional_start
 from fsvm.solver.accelerators.pool.passes import has_pool, on_a_pool
 from fsvm.solver.accelerators.precision import checked, first_state, float32_first
 from fsvm.solver.accelerators.warm_start import with_warm_start
@@ -71,14 +71,23 @@ def solve(
     # Overflow is detected from the states and reported, so numpy need not warn of it.
     with one_blas_thread(), np.errstate(all="ignore"):
         distinct = merge_duplicates(problem, beta)
-        make_state = provisional_start if has_pool(distinct.problem) else state_at
-        first = first_state(make_state, distinct.problem, distinct.beta)
+        first = _starting_state(distinct, is_fresh=is_no_model(problem, beta))
         state, status = _drive(distinct.problem, first, limits, watch)
         return Solution(
             beta=distinct.split(state.beta),
             levels=levels(distinct.problem, state),
             report=report(distinct.problem, state, status),
         )
+
+
+def _starting_state(distinct: DistinctProblem, is_fresh: bool) -> State:
+    """The first state of a run, which is fresh unless it resumes from an earlier model."""
+    problem = distinct.problem
+    if not has_pool(problem):
+        return first_state(state_at, problem, distinct.beta)
+    # Merging duplicates reorders the weights, after which arbitrary ones would look like a model.
+    beta = arbitrary_weights(problem, distinct.beta) if is_fresh else distinct.beta
+    return first_state(provisional_start, problem, beta)
 
 
 def _drive(

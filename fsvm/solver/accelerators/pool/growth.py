@@ -36,6 +36,7 @@ from fsvm.solver.descent import Descent
 from fsvm.solver.feasible import feasible, is_arbitrary
 from fsvm.solver.optimality import attainable_gap
 from fsvm.solver.problem import Problem, Provisional, State, state_of
+from fsvm.solver.stopping import is_finite
 
 # A chunk's violations are measured by this quantile, so that a few outliers do not count.
 LARGE_VIOLATION = 0.9
@@ -43,6 +44,8 @@ LARGE_VIOLATION = 0.9
 CHUNK_AIM = 0.7
 # After the last chunk it is solved more closely, since the next step updates every error.
 LAST_CHUNK_AIM = 0.2
+# With a ν, the first weights are arbitrary, so their violations are far larger than a model's.
+FIRST_MODEL_AIM = 0.003
 
 
 def provisional_start(problem: Problem, beta: Array) -> Provisional:
@@ -51,21 +54,32 @@ def provisional_start(problem: Problem, beta: Array) -> Provisional:
     Those give the bias, so an earlier model that is being resumed is at once a model again.
     """
     errors = -problem.targets
-    support = np.arange(0) if _is_no_model(problem, beta) else np.flatnonzero(beta)
+    support = np.arange(0) if is_no_model(problem, beta) else np.flatnonzero(beta)
     errors[support] += problem.matrix.product(support, beta[support], support)
     state = state_of(problem, beta, errors)
     gain = objective_gain(beta[support], -problem.targets[support], errors[support])
     return Provisional.of(state, levels_among(problem, state, support), gain, share_seen=0.0)
 
 
-def _is_no_model(problem: Problem, beta: Array) -> bool:
+def is_no_model(problem: Problem, beta: Array) -> bool:
     """Whether the weights only meet the constraints, and hold nothing that was learnt."""
     return all(is_arbitrary(beta[group]) for group in problem.groups)
 
 
+def arbitrary_weights(problem: Problem, beta: Array) -> Array:
+    """Weights with the same sums as `beta`, which `is_no_model` knows to be worth nothing."""
+    arbitrary = np.zeros(len(problem))
+    for group in problem.groups:
+        total = float(beta[group].sum())
+        lower = problem.lower[group]
+        upper = problem.upper[group]
+        arbitrary[group] = feasible(arbitrary[group], lower, upper, total)
+    return arbitrary
+
+
 def _first_pool(problem: Problem, start: Provisional) -> tuple[Pool, list[float]]:
     """The pool before any chunk, and what the chunks must add to each group's sum."""
-    if _is_no_model(problem, start.beta):
+    if is_no_model(problem, start.beta):
         untrained = state_of(problem, np.zeros(len(problem)), errors=-problem.targets)
         sums = [float(start.beta[group].sum()) for group in problem.groups]
         return Pool(pool_matrix(problem.matrix), untrained, objective=0.0), sums
@@ -84,16 +98,26 @@ def grown(
     It yields the state after the last finished chunk, again and again, so that the driver can stop
     at any time. A half-finished chunk makes a worse model, since its bias has not yet settled.
     """
-    finished = None if _is_no_model(problem, start.beta) else start
+    finished = None if is_no_model(problem, start.beta) else start
     pool, sums = _first_pool(problem, start)
     chunks = in_chunks(problem.matrix.chunks(), np.zeros(len(problem)), -problem.targets)
     seen = 0
     for number, chunk in enumerate(chunks):
-        pool, chunks[number] = _with_chunk(problem, pool, chunk, sums)
+        pool, chunks[number] = _with_errors_of(problem, pool, chunk)
         clearance = _known_clearances(problem, pool, chunk.points)
+        # This is measured before any weight is added, which would swamp the model's own mistakes.
         share = LAST_CHUNK_AIM if number == len(chunks) - 1 else CHUNK_AIM
-        goal = attainable_gap(problem, pool.state)
-        aim = max(share * _large_violation(clearance[chunk.points]), goal)
+        aim = share * _large_violation(clearance[chunk.points])
+        if any(sums):
+            is_first_model = not pool.state.beta.any()
+            pool, chunks[number] = _with_share_of_sums(problem, pool, chunks[number], sums)
+            clearance = _known_clearances(problem, pool, chunk.points)
+            if is_first_model:
+                aim = FIRST_MODEL_AIM * _large_violation(clearance[chunk.points])
+        aim = max(aim, attainable_gap(problem, pool.state))
+        if not is_finite(pool.state):
+            pool = pool._replace(has_failed=True)
+            break
         if finished is not None:
             yield finished
 
@@ -123,24 +147,31 @@ def _large_violation(clearance: Array) -> float:
     return float(np.quantile(violations, LARGE_VIOLATION)) if len(violations) else 0.0
 
 
-def _with_chunk(
-    problem: Problem, pool: Pool, chunk: ChunkErrors, sums: list[float]
-) -> tuple[Pool, ChunkErrors]:
-    """The pool's state with a new chunk's errors in it, and with its share of the sums."""
+def _with_errors_of(problem: Problem, pool: Pool, chunk: ChunkErrors) -> tuple[Pool, ChunkErrors]:
+    """The pool's state with a new chunk's errors in it, and that chunk brought up to date."""
     chunk = chunk.updated(pool.state.beta)
     errors = pool.state.errors
     errors[chunk.points] = chunk.errors
+    state = state_of(problem, pool.state.beta, errors, pool.state.pivots)
+    return pool._replace(state=state), chunk
+
+
+def _with_share_of_sums(
+    problem: Problem, pool: Pool, chunk: ChunkErrors, sums: list[float]
+) -> tuple[Pool, ChunkErrors]:
+    """The same two, once the chunk's points have been given their share of the sums."""
+    errors = pool.state.errors
     added_beta = _share_of_sums(problem, chunk.points, errors, sums)
     added = np.flatnonzero(added_beta)
+    if not len(added):
+        return pool, chunk
     beta = pool.state.beta + added_beta
-    gain = 0.0
-    if len(added):
-        errors_before = errors[added]
-        chunk = chunk.updated(beta)
-        errors[chunk.points] = chunk.errors
-        members = pool.matrix.members
-        errors[members] += problem.matrix.product(added, beta[added], members)
-        gain = objective_gain(beta[added], errors_before, errors[added])
+    errors_before = errors[added]
+    chunk = chunk.updated(beta)
+    errors[chunk.points] = chunk.errors
+    members = pool.matrix.members
+    errors[members] += problem.matrix.product(added, beta[added], members)
+    gain = objective_gain(beta[added], errors_before, errors[added])
     state = state_of(problem, beta, errors, pool.state.pivots)
     return Pool(pool.matrix, state, pool.objective + gain), chunk
 
@@ -152,8 +183,6 @@ def _share_of_sums(problem: Problem, points: Array, errors: Array, sums: list[fl
     The weight goes to the points that are predicted worst, since those are likely to keep it.
     """
     beta = np.zeros(len(problem))
-    if not any(sums):
-        return beta
     by_group = [in_group(points, group) for group in problem.groups]
     widths = problem.upper - problem.lower
     # The groups must have equal shares, so the one with the least room in this chunk decides.

@@ -85,6 +85,8 @@ def _pooled_descent(
         for pool in stages:
             yield provisional(problem, pool)
         if pool.state.pivots == before.pivots:
+            # A descent must not end with a provisional state.
+            yield before
             return before
         pool, chunks = yield from _updated(problem, pool, chunks)
     return pool.state
