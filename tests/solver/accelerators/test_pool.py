@@ -345,3 +345,21 @@ def test_one_against_all_on_a_shared_matrix():
     model = f.one_vs_all(f.svc(KERNEL, cache_mb=2))(with_many_features(xs), labels)
     expected = [libsvm("svc", xs, labels == label)(xs) for label in range(3)]
     assert_agrees(model, with_many_features(xs), np.transpose(expected))
+
+
+def test_weight_that_early_chunks_have_no_room_for_is_added_later():
+    xs, ys, _, _ = data_for("one_class")
+    weights = np.ones(COUNT)
+    weights[np.random.default_rng(0).permutation(COUNT)[-300:]] = 50
+    model = fit("one_class", xs, ys, weights=weights)
+    assert model.report.converged
+    assert model.coefficients.sum() == pytest.approx(0.2 * weights.sum())
+
+
+def test_a_stopped_fit_keeps_the_classes_in_balance_if_one_is_yet_to_come(stopped):
+    xs, _, _, _ = data_for("nu_svc")
+    labels = np.full(COUNT, -1)
+    labels[np.random.default_rng(0).permutation(COUNT)[-100:]] = 1
+    model = stopped("nu_svc", xs, labels, readings=1, nu=0.1)
+    assert model.report.status == "time_limit"
+    assert model.coefficients.sum() == pytest.approx(0, abs=1e-9)
