@@ -8,10 +8,10 @@ from fsvm.models.model import Model
 from fsvm.selection.held_out import held_out
 from fsvm.selection.scoring import Outputs
 from fsvm.selection.signatures import ScoreInput
-from fsvm.selection.splitting import splits_of
 from fsvm.selection.validation import warn_of_short_fits
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
+from fsvm.training.splitting import splits_of
 
 
 def held_out_with_decisions(

@@ -14,8 +14,6 @@ from typing import Any, cast
 
 import numpy as np
 
-from fsvm import sampling
-from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
@@ -38,8 +36,9 @@ from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import Points, PointsLike
 from fsvm.training.class_weights import ClassWeight, with_class_weights
 from fsvm.training.data import Data
+from fsvm.training.held_out import held_out_part_decisions
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, was_interrupted
-from fsvm.training.sharing import by_row_numbers, can_share
+from fsvm.training.splitting import Folds, reusable_folds
 
 
 def _has_a_part_for_each_pair(model: Model, class_count: int) -> bool:
@@ -119,13 +118,13 @@ class CalibratedLearner(Combinator[Calibrated]):
     """`inner`, trained on all the data for the model, and once more for each fold for its sigmoids.
 
     Attributes:
-        folds: The most folds to use.
+        folds: The most folds to use, or the caller's own.
         seed: Fixes the folds.
         takes_lone_points: Whether a class of one point earns only a warning, and not an error.
             LIBSVM takes such a point, though it cannot be held out.
     """
 
-    folds: int
+    folds: Folds
     seed: int
     takes_lone_points: bool = False
     keeps_points = True
@@ -135,11 +134,8 @@ class CalibratedLearner(Combinator[Calibrated]):
         if not _may_classify(self.inner):
             raise _not_a_classifier(self.inner)
         data = _without_weightless_classes(data, class_weights_of(self.inner))
-        classes, all_codes = data.classes()
-        rows = data.counted_rows
-        codes = all_codes[rows]
-        class_sizes = np.bincount(codes)
-        self._check_class_sizes(classes, class_sizes)
+        classes, codes = data.classes()
+        self._check_class_sizes(classes, np.bincount(codes[data.counted_rows]))
 
         model = self.inner.train(data, start.model if isinstance(start, Calibrated) else start)
         if classes_of(model) is None:
@@ -148,10 +144,10 @@ class CalibratedLearner(Combinator[Calibrated]):
             # The caller will see the report, and raise `Interrupted` with this uncalibrated model.
             return cast(Calibrated, model)
         try:
-            decisions = self._held_out_decisions(data[rows], own_class_sizes=class_sizes[codes])
+            rows, decisions = held_out_part_decisions(self.inner, data, self.folds, self.seed)
         except KeyboardInterrupt:
             raise Interrupted(model) from None
-        return _with_sigmoids(model, decisions, codes, data.weights[rows], len(classes))
+        return _with_sigmoids(model, decisions, codes[rows], data.weights[rows], len(classes))
 
     def _check_class_sizes(self, classes: Array, class_sizes: Array) -> None:
         """Raise or warn if a class has only one point, since that point cannot be held out."""
@@ -161,31 +157,6 @@ class CalibratedLearner(Combinator[Calibrated]):
         if not self.takes_lone_points:
             raise ValueError(f"calibration needs two points in each class, but {found}")
         warn(f"probabilities are rough unless each class has two points, but {found}")
-
-    def _held_out_decisions(self, data: Data, own_class_sizes: Array) -> Array:
-        """Each row's decision in each part, from a model that was trained without its fold.
-
-        `own_class_sizes` has the size of each row's class. A row that is alone in its class is in
-        every model's training data, since otherwise that model would lack some parts.
-        """
-        is_lone = own_class_sizes == 1
-        lone_rows = np.flatnonzero(is_lone)
-        # There are no more folds than the smallest class that can be split has points.
-        fold_count = int(own_class_sizes[~is_lone].min(initial=min(self.folds, len(data))))
-        learner, data = _sharing_a_matrix(self.inner.with_options(progress=False), data, fold_count)
-        if data.groups is not None:
-            group_count = len(np.unique(data.groups))
-            fold_count = max(min(fold_count, group_count), 2)
-        splits = sampling.folds(data.targets, fold_count, seed=self.seed, groups=data.groups)
-
-        decisions = []
-        for train, test in splits:
-            model = learner.train(data[np.union1d(train, lone_rows)], None)
-            if was_interrupted(model):
-                raise KeyboardInterrupt
-            decisions.append(part_decisions(model, data.points[test]))
-        tested_rows = np.concatenate([test for _, test in splits])
-        return np.concatenate(decisions)[np.argsort(tested_rows)]
 
     def __repr__(self) -> str:
         return f"calibrated({self.inner})"
@@ -218,16 +189,6 @@ def _without_weightless_classes(data: Data, class_weights: ClassWeight) -> Data:
     return replace(data, given_weights=np.where(is_counted, data.weights, 0.0))
 
 
-def _sharing_a_matrix(
-    learner: Learner[Model], data: Data, fit_count: int
-) -> tuple[Learner[Model], Data]:
-    """A learner and data whose fits all read one kernel matrix, if this learner allows that."""
-    if learner.task is None or not can_share(learner):
-        return learner, data
-    options, numbered = by_row_numbers(learner.task, data, fit_count)
-    return learner.with_options(**options), numbered
-
-
 def _with_sigmoids(
     model: Model, decisions: Array, codes: Array, row_weights: Array, class_count: int
 ) -> Calibrated:
@@ -252,7 +213,7 @@ def _with_sigmoids(
 
 
 @combinator
-def calibrated(learner: LearnerLike, *, folds: int = 5, seed: int = 0) -> Learner[Calibrated]:
+def calibrated(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Learner[Calibrated]:
     """The classifier with `probability`, from sigmoids fitted to decisions on held-out folds.
 
     Its models predict their likeliest class. A small class lowers the number of folds.
@@ -260,7 +221,8 @@ def calibrated(learner: LearnerLike, *, folds: int = 5, seed: int = 0) -> Learne
     Args:
         learner: One of fsvm's learners, or a function `(xs, targets, weights=None)` that gives a
             model.
-        folds: The number of folds.
+        folds: As in `cross_validate`: a number, a scikit-learn splitter, or pairs of (training
+            rows, test rows). A number of folds keeps together any `groups=` given in training.
         seed: Fixes the folds.
 
     Returns:
@@ -276,4 +238,4 @@ def calibrated(learner: LearnerLike, *, folds: int = 5, seed: int = 0) -> Learne
         >>> probability(calibrated(svc(dot))(xs, labels), [[19]]).round().tolist()
         [[0.0, 1.0]]
     """
-    return CalibratedLearner(as_learner(learner), folds=checks.whole("folds", folds, 2), seed=seed)
+    return CalibratedLearner(as_learner(learner), folds=reusable_folds(folds), seed=seed)

@@ -97,14 +97,18 @@ class LowRankLearner(Combinator[LowRankModel]):
     seed: int = 0
 
     def read_data(
-        self, xs: PointsLike, targets: LabelsLike | None, weights: ArrayLike | None
+        self,
+        xs: PointsLike,
+        targets: LabelsLike | None,
+        weights: ArrayLike | None,
+        groups: LabelsLike | None = None,
     ) -> Data:
         """The caller's arguments, checked without loading a memory-mapped matrix into memory."""
         if isinstance(xs, np.memmap) and xs.ndim > 1 and xs.dtype.kind in "biuf":
             # Row numbers stand in while the other arguments are checked. So a matrix of numbers
             # stays on disk, and is converted to float64 some rows at a time.
-            return replace(as_data(np.arange(len(xs)), targets, weights), points=xs)
-        return as_data(xs, targets, weights)
+            return replace(as_data(np.arange(len(xs)), targets, weights, groups), points=xs)
+        return as_data(xs, targets, weights, groups)
 
     def landmarks(self, rows: Array) -> Array:
         """`rank` of these rows at random, or all of them if there are no more, in order."""

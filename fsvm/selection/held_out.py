@@ -20,13 +20,13 @@ from fsvm._base.errors import NoSolution, numbered_as
 from fsvm.models.model import Model, report_of
 from fsvm.selection.scoring import Scorable, outputs_of
 from fsvm.selection.signatures import ScoreInput
-from fsvm.selection.splitting import Split
 from fsvm.solver.report import Status
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner, was_interrupted
 from fsvm.training.parallel import distribute
 from fsvm.training.progress import with_bar
 from fsvm.training.sharing import by_row_numbers, can_share
+from fsvm.training.splitting import Split
 
 # The learners of one path, by their candidates' numbers, in the order in which to train them.
 LearnerPath = dict[int, Learner[Model]]

@@ -18,11 +18,11 @@ from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import held_out
 from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
 from fsvm.selection.signatures import Score, wanted_by
-from fsvm.selection.splitting import Folds, splits_of
 from fsvm.selection.validation import FoldScore, fold_scores, warn_of_short_fits
 from fsvm.solver.report import Status
 from fsvm.training.data import as_data
 from fsvm.training.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
+from fsvm.training.splitting import Folds, splits_of
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 

@@ -17,10 +17,10 @@ from fsvm.selection.held_out import FoldResult, held_out
 from fsvm.selection.mistakes import warn_if_denied_probabilities
 from fsvm.selection.scoring import Outputs, scored
 from fsvm.selection.signatures import Score, wanted_by
-from fsvm.selection.splitting import Folds, Split, splits_of
 from fsvm.solver.report import ADVICE, Status
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Learner, LearnerLike, as_learner
+from fsvm.training.splitting import Folds, Split, splits_of
 
 
 class FoldScore(NamedTuple):

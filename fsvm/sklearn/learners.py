@@ -115,12 +115,21 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         self.learner = as_learner(self.learner).with_options(**options)
 
     def fit(
-        self, X: PointsLike, y: LabelsLike | None = None, sample_weight: ArrayLike | None = None
+        self,
+        X: PointsLike,
+        y: LabelsLike | None = None,
+        sample_weight: ArrayLike | None = None,
+        groups: LabelsLike | None = None,
     ) -> Self:
-        """Train on X and y. `model_` is then the fitted fsvm model."""
+        """Train on X and y. `model_` is then the fitted fsvm model.
+
+        Any folds inside the learner keep together the rows that have the same label in `groups`.
+        """
         X = inputs.checked_points(X)
         targets = self._checked_targets(y)
-        self.model_: Model = as_learner(self.learner)(X, targets, inputs.as_iterable(sample_weight))
+        weights = inputs.as_iterable(sample_weight)
+        learn = as_learner(self.learner)
+        self.model_: Model = learn(X, targets, weights, groups=inputs.as_iterable(groups))
         self._record_columns(X)
         return self
 

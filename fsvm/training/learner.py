@@ -8,6 +8,7 @@ another, such as `calibrated(svc(kernel))`. A learner's *layers* are its combina
 inside them.
 """
 
+import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
@@ -48,10 +49,14 @@ class Learner(ABC, Generic[M]):
         weights: ArrayLike | None = None,
         *,
         start: Model | None = None,
+        groups: LabelsLike | None = None,
     ) -> M:
-        """Train. `start` is an earlier model to resume from, whose rows must come first in `xs`."""
+        """Train. `start` is an earlier model to resume from, whose rows must come first in `xs`.
+
+        `groups` has a label for each row. Any folds inside the learner keep each group together.
+        """
         try:
-            model = self.train(self.read_data(xs, targets, weights), start)
+            model = self.train(self.read_data(xs, targets, weights, groups), start)
         except Interrupted:
             raise
         except KeyboardInterrupt:
@@ -59,10 +64,14 @@ class Learner(ABC, Generic[M]):
         return warn_if_unfinished(model)
 
     def read_data(
-        self, xs: PointsLike, targets: LabelsLike | None, weights: ArrayLike | None
+        self,
+        xs: PointsLike,
+        targets: LabelsLike | None,
+        weights: ArrayLike | None,
+        groups: LabelsLike | None = None,
     ) -> Data:
         """The caller's arguments, checked."""
-        return as_data(xs, targets, weights)
+        return as_data(xs, targets, weights, groups)
 
     @abstractmethod
     def train(self, data: Data, start: Model | None) -> M:
@@ -176,6 +185,9 @@ class UserLearner(Learner[Model]):
         stop_if_abandoned()
         # The function need not take these options, so each is passed only if the caller gave it.
         options = {"weights": data.given_weights, "start": start}
+        # Groups matter only to a function that makes folds, which says so by naming them.
+        if data.groups is not None and _has_parameter(self.function, "groups"):
+            options["groups"] = data.groups
         given = {name: value for name, value in options.items() if value is not None}
         with numbered_as(data.rows):
             model: object = self.function(as_given(data.points), data.given_targets, **given)
@@ -185,6 +197,14 @@ class UserLearner(Learner[Model]):
 
     def __repr__(self) -> str:
         return _name_of(self.function)
+
+
+def _has_parameter(function: LearnerLike, name: str) -> bool:
+    try:
+        return name in inspect.signature(function).parameters
+    except (TypeError, ValueError):
+        # Some compiled functions have no signature.
+        return False
 
 
 def as_learner(learner: LearnerLike) -> Learner[Any]:

@@ -19,10 +19,10 @@ from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.reshaping import are_arrays, are_incomplete_records
-from fsvm.selection.splitting import Folds
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.training.data import Data
 from fsvm.training.learner import Combinator, Learner, LearnerLike
+from fsvm.training.splitting import Folds
 from fsvm.tuning.first_kernel import kernel_for, kernel_for_whole, quantiles_of
 from fsvm.tuning.objective import staged, task_of
 from fsvm.tuning.roles import Roles, roles_of

@@ -4,9 +4,9 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.models.model import Model
-from fsvm.selection.splitting import Folds, Split, splits_of
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
+from fsvm.training.splitting import Folds, Split, splits_of, splits_within
 
 # This share of a sample is divided equally between the classes, so that rare ones are in it.
 CLASS_FLOOR = 1 / 4
@@ -43,10 +43,5 @@ def sample_splits(
     """The training and test rows of each fold, as positions within the sample `rows`."""
     if isinstance(folds, int | np.integer):
         return splits_of(folds, data[rows], learner, seed)
-
     # The caller's own folds are folds of all the data, so they are cut down to the sample.
-    def in_sample(chosen: Array) -> Array:
-        return np.flatnonzero(np.isin(rows, chosen))
-
-    splits = splits_of(folds, data, learner, seed)
-    return [(in_sample(train), in_sample(test)) for train, test in splits]
+    return splits_within(splits_of(folds, data, learner, seed), rows)

@@ -17,9 +17,9 @@ from fsvm.combinators.one_vs_all import OneVsAllLearner
 from fsvm.learners.regression import regression_targets
 from fsvm.models.model import Model
 from fsvm.models.parts import class_pairs
-from fsvm.selection.splitting import Split
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
+from fsvm.training.splitting import Split
 
 # With more pairs of classes than this, a random choice of them stands for all.
 MOST_PAIRS = 200

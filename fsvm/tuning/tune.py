@@ -24,11 +24,11 @@ from fsvm.models.model import Fitted, Model
 from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
-from fsvm.selection.splitting import Folds
 from fsvm.solver.limits import Limits, OutOfTime
 from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.training.progress import with_bar
+from fsvm.training.splitting import Folds
 from fsvm.tuning.descent import Round, descend
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import parameter_space
