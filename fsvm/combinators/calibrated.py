@@ -17,7 +17,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
-from fsvm._base.schema import expect, floats, saved_as
+from fsvm._base.schema import expect, floats, optional, saved_as
 from fsvm.combinators.multiclass import CLASSIFYING_TASKS, MulticlassLearner, class_weights_of
 from fsvm.combinators.one_vs_all import OneVsAllLearner
 from fsvm.combinators.one_vs_one import OneVsOne, OneVsOneLearner
@@ -40,20 +40,48 @@ from fsvm.training.held_out import held_out_part_decisions
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, was_interrupted
 from fsvm.training.splitting import Folds, reusable_folds
 
+# LIBSVM calibrates on this many folds too.
+FOLDS = 5
+
 
 def _has_a_part_for_each_pair(model: Model, class_count: int) -> bool:
     """Whether `part_decisions` has a column for each pair of classes, and not for each class."""
     return class_count == 2 or isinstance(innermost(model), OneVsOne)
 
 
-@saved_as("calibrated", model=Fitted, slopes=floats, offsets=floats)
+@saved_as(
+    "calibrated",
+    model=Fitted,
+    slopes=floats,
+    offsets=floats,
+    fold_count=optional(int),
+    seed=optional(int),
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class Calibrated(Wrapper):
-    """`model`, with a sigmoid of slope·decision + offset for each of its two-class parts."""
+    """`model`, with a sigmoid of slope·decision + offset for each of its two-class parts.
+
+    Attributes:
+        fold_count: The number of folds that was asked for, or None if the caller gave their own.
+        own_folds: Those folds. They are not saved, since a splitter is code.
+        seed: What fixed the folds.
+    """
 
     model: Any
     slopes: Array
     offsets: Array
+    fold_count: int | None = FOLDS
+    own_folds: Folds | None = None
+    seed: int = 0
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        folds = self.own_folds if self.fold_count is None else self.fold_count
+        if folds is None:
+            raise AttributeError(
+                "this model was calibrated on your own folds, which a file does not keep; "
+                "use pickle, or a number of folds with groups="
+            )
+        return calibrated(inner, folds=folds, seed=self.seed)
 
     def decision(self, xs: PointsLike) -> Array:
         """The log-odds for two classes; with more, each class's log-probability."""
@@ -147,7 +175,10 @@ class CalibratedLearner(Combinator[Calibrated]):
             rows, decisions = held_out_part_decisions(self.inner, data, self.folds, self.seed)
         except KeyboardInterrupt:
             raise Interrupted(model) from None
-        return _with_sigmoids(model, decisions, codes[rows], data.weights[rows], len(classes))
+        result = _with_sigmoids(model, decisions, codes[rows], data.weights[rows], len(classes))
+        if isinstance(self.folds, int):
+            return replace(result, fold_count=self.folds, seed=self.seed)
+        return replace(result, fold_count=None, own_folds=self.folds, seed=self.seed)
 
     def _check_class_sizes(self, classes: Array, class_sizes: Array) -> None:
         """Raise or warn if a class has only one point, since that point cannot be held out."""
@@ -213,7 +244,7 @@ def _with_sigmoids(
 
 
 @combinator
-def calibrated(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Learner[Calibrated]:
+def calibrated(learner: LearnerLike, *, folds: Folds = FOLDS, seed: int = 0) -> Learner[Calibrated]:
     """The classifier with `probability`, from sigmoids fitted to decisions on held-out folds.
 
     Its models predict their likeliest class. A small class lowers the number of folds.

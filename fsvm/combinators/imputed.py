@@ -11,10 +11,12 @@ from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm._base.errors import warn
 from fsvm.combinators.preprocessing import (
+    Options,
     Preprocessed,
     PreprocessedLearner,
     Preprocessor,
     ReadingOf,
+    are_options,
     unchanged,
 )
 from fsvm.kernels.evaluation.measure import Reads
@@ -186,10 +188,15 @@ def _are_medians(value: object) -> bool:
     flagged=tuple,
     kernel_names_flags=bool,
     model=Fitted,
+    options=are_options,
 )
-def imputed_model(model: Model, **fields: Any) -> Preprocessed:
+def imputed_model(model: Model, options: Options | None = None, **fields: Any) -> Preprocessed:
     """The model, from the parts that a file or an earlier release's pickle holds."""
-    return Preprocessed(IMPUTATION, Medians(**fields), model)
+    state = Medians(**fields)
+    if options is None:
+        # Early files hold no options. Flags that the kernel did not name were asked for.
+        options = (("flags", True),) if state.flagged and not state.kernel_names_flags else ()
+    return Preprocessed(IMPUTATION, state, model, options)
 
 
 @combinator

@@ -59,13 +59,21 @@ ROWS_PER_LANDMARK = 32
 SLOW_RANK = 2000
 
 
-@schema.saved_as("low_rank", model=Fitted, rank=int)
+@schema.saved_as("low_rank", model=Fitted, rank=int, asked_rank=schema.optional(int), seed=int)
 @dataclass(frozen=True, eq=False, repr=False)
 class LowRankModel(Wrapper):
-    """`model`, whose support vectors are the landmarks. Its report is on the approximate kernel."""
+    """`model`, whose support vectors are the landmarks. Its report is on the approximate kernel.
+
+    `rank` is the number of landmarks. With few rows or little time, it is below `asked_rank`.
+    """
 
     model: Any
     rank: int
+    asked_rank: int | None = None
+    seed: int = 0
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        return low_rank(inner, rank=self.asked_rank or self.rank, seed=self.seed)
 
     def __repr__(self) -> str:
         return f"low_rank({self.model}, approximate, with {self.rank} landmarks)"
@@ -131,7 +139,7 @@ class LowRankLearner(Combinator[LowRankModel]):
         refuse_levels_as_numbers(task.kernel, data.points)
         if limits.deadline == inf:
             model = self.train_once(task, data, limits, never_stop)
-            return LowRankModel(with_reports(model, _not_resumable), rank=whole.landmarks)
+            return self._wrapped(model, whole.landmarks)
 
         order, least_rows = sampling_order(data, task.classifies, self.seed)
 
@@ -146,7 +154,11 @@ class LowRankLearner(Combinator[LowRankModel]):
             return renumbered(model, rows)
 
         model, size = largest_fit(fit, _growing_sizes(whole, least_rows), limits)
-        return LowRankModel(with_reports(model, _not_resumable), rank=size.landmarks)
+        return self._wrapped(model, size.landmarks)
+
+    def _wrapped(self, model: Model, landmarks: int) -> LowRankModel:
+        final = with_reports(model, _not_resumable)
+        return LowRankModel(final, rank=landmarks, asked_rank=self.rank, seed=self.seed)
 
     def train_once(self, task: Task, data: Data, limits: Limits, checkpoint: Checkpoint) -> Model:
         """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""

@@ -47,6 +47,9 @@ class OneVsAll(Multiclass):
         # Every part sees every row, except those of weight zero, whose code is −1.
         return codes >= 0
 
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        return one_vs_all(inner)
+
     def check_fields(self) -> None:
         """Refuse a loaded model unless it has a part for each class."""
         expect(len(self.parts.reports) == len(self.classes))

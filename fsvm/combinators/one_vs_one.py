@@ -135,6 +135,12 @@ class OneVsOne(Multiclass):
         """For training rows of the classes `codes`, whether each is in this part's pair."""
         return np.isin(codes, class_pairs(len(self.classes))[part])
 
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        if isinstance(inner, Task) and inner.classifies:
+            # Such a task trains one against one by itself.
+            return inner.with_options(break_ties=self.break_ties)
+        return one_vs_one(inner, break_ties=self.break_ties)
+
     def check_fields(self) -> None:
         """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""
         expect(len(self.parts.reports) == comb(len(self.classes), 2))

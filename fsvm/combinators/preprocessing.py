@@ -29,6 +29,16 @@ T = TypeVar("T")
 # A function from some points to how a learner reads them.
 ReadingOf: TypeAlias = Callable[[Points], Reading]
 
+# The keywords for a preprocessor's `fit`, as pairs of a name and a value.
+Options: TypeAlias = tuple[tuple[str, object], ...]
+
+
+def are_options(value: object) -> bool:
+    """Whether a value from a saved file is such a tuple of pairs."""
+    if type(value) is not tuple:
+        return False
+    return all(type(pair) is tuple and len(pair) == 2 and type(pair[0]) is str for pair in value)
+
 
 def unchanged(state: Frozen, value: T) -> T:
     """The way back for a preprocessor that changes no units."""
@@ -98,7 +108,7 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
     """`inner`, trained on the changed points. `options` holds the keywords for `fit`."""
 
     preprocessor: Preprocessor[Any]
-    options: tuple[tuple[str, object], ...] = ()
+    options: Options = ()
 
     def train(self, data: Data, start: Model | None) -> "Preprocessed":
         """Learn the state, train `inner` on the changed data, and keep both in one model."""
@@ -108,7 +118,7 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
             model = self.inner.train(changed, inner_start)
         if self.preprocessor.target_map(state) != OutputMap() and classes_of(model) is not None:
             raise ValueError(f"targets=True is for regression, but {self.inner} classifies")
-        return Preprocessed(self.preprocessor, state, model)
+        return Preprocessed(self.preprocessor, state, model, self.options)
 
     def preprocess(self, data: Data) -> Data:
         _, changed = self._fit_and_apply(data)
@@ -157,12 +167,13 @@ class Preprocessed(Wrapper):
     """`model`, which sees each point as the preprocessor changes it.
 
     `fitted` is the state that the preprocessor learnt. Its fields are attributes of this model too,
-    as in `model.medians`.
+    as in `model.medians`. `options` holds the keywords with which it was learnt.
     """
 
     preprocessor: Preprocessor[Any]
     fitted: Frozen
     model: Model
+    options: Options = ()
 
     # A type checker would let any misspelt name through `__getattr__`, so it sees these instead.
     if TYPE_CHECKING:
@@ -181,6 +192,9 @@ class Preprocessed(Wrapper):
                 return vars(fitted)[name]
             # Repeating the usual lookup raises its error, which may come from a property.
             return object.__getattribute__(self, name)
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        return PreprocessedLearner(as_learner(inner), self.preprocessor, self.options)
 
     def transform(self, points: Points) -> Points:
         return self.preprocessor.apply(self.fitted, points)

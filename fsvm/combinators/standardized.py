@@ -11,9 +11,11 @@ from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm.combinators.preprocessing import (
+    Options,
     Preprocessed,
     PreprocessedLearner,
     Preprocessor,
+    are_options,
     reads_as_inner,
 )
 from fsvm.kernels.evaluation.reading import Reading
@@ -178,13 +180,27 @@ STANDARDIZATION = Preprocessor(
 
 
 @schema.saved_as(
-    "standardized", scaling=Scaling, model=Fitted, centre=schema.number, spread=schema.number
+    "standardized",
+    scaling=Scaling,
+    model=Fitted,
+    centre=schema.number,
+    spread=schema.number,
+    options=are_options,
 )
 def standardized_model(
-    scaling: Scaling, model: Model, centre: float = 0.0, spread: float = 1.0
+    scaling: Scaling,
+    model: Model,
+    centre: float = 0.0,
+    spread: float = 1.0,
+    options: Options | None = None,
 ) -> Preprocessed:
     """The model, from the parts that a file or an earlier release's pickle holds."""
-    return Preprocessed(STANDARDIZATION, Standardization(scaling, centre, spread), model)
+    if options is None:
+        # Early files hold no options, but the state shows what they must have done.
+        options = (("columns", tuple(scaling.keys.tolist())),)
+        if (centre, spread) != (0, 1):
+            options += (("targets", True),)
+    return Preprocessed(STANDARDIZATION, Standardization(scaling, centre, spread), model, options)
 
 
 def standardized_learner(

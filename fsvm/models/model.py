@@ -4,8 +4,9 @@ A *wrapper* is a model around another, such as one that standardizes the points 
 decisions. A model's *layers* are its wrappers and the model inside them.
 """
 
+from collections.abc import Callable
 from dataclasses import Field, fields
-from typing import Any, ClassVar, NamedTuple, Protocol, runtime_checkable
+from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -20,6 +21,10 @@ class Model(Protocol):
     """Anything with `decision(xs)`. One that classifies also has sorted `classes`."""
 
     def decision(self, xs: Any, /) -> Array: ...
+
+
+# A learner is a function from data to a model. training/learner.py has more to say.
+LearnerLike: TypeAlias = Callable[..., Model]
 
 
 @runtime_checkable
@@ -104,6 +109,14 @@ class Fitted(Frozen):
     @property
     def has_probabilities(self) -> bool:
         return False
+
+    @property
+    def learner(self) -> LearnerLike:
+        """What `tuned` or `automatic` chose, ready to fit the caller's rows with no tuning."""
+        raise AttributeError(
+            "only a model that tuned or automatic made has a learner; to refit any other, call the "
+            "learner that you trained it with"
+        )
 
 
 def as_model(model: object) -> Model:

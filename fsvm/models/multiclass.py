@@ -12,7 +12,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import Kernel
-from fsvm.models.model import Fitted, Model
+from fsvm.models.model import Fitted, LearnerLike, Model
 from fsvm.models.parts import Fused, Separate
 from fsvm.points.forms import Points
 from fsvm.solver.report import Report, combined_report
@@ -35,6 +35,18 @@ class Multiclass(Fitted):
     def is_seen_by(self, part: int, codes: Array) -> Array:
         """For training rows of the classes `codes`, whether this part is trained on each."""
         raise NotImplementedError
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        """The learner of models like this one, whose parts `inner` trains."""
+        raise NotImplementedError
+
+    @property
+    def learner(self) -> LearnerLike:
+        """There is none, since only a tuning of all the parts together gives one learner."""
+        raise AttributeError(
+            "only a model that tuned or automatic made has a learner; if each part was tuned by "
+            f"itself, each of model.models has its own, and tuned({self.scheme}(...)) gives one"
+        )
 
     def rows_of_part(self, part: int) -> Array | None:
         """The training rows that a part's `support` indexes, or None if it indexes the whole data.

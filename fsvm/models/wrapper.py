@@ -9,6 +9,7 @@ from fsvm.kernels.kernel import Kernel
 from fsvm.models.expansion import in_chunks
 from fsvm.models.model import (
     Fitted,
+    LearnerLike,
     Model,
     OutputMap,
     classes_of,
@@ -29,7 +30,8 @@ class Wrapper(Fitted):
     """A model that leaves to `model` whatever it does not answer itself.
 
     A subclass says what it changes through `transform`, `inverse_transform` and `output_map`.
-    Explanations and pictures use those three to follow a point through every layer.
+    Explanations and pictures use those three to follow a point through every layer. Its
+    `learner_around` names the combinator that made it, so that `learner` can be rebuilt.
     """
 
     # It may be a user's own model, so an attribute that it lacks raises its own AttributeError.
@@ -49,6 +51,14 @@ class Wrapper(Fitted):
         `part` numbers those machines, of which a model of many classes has several.
         """
         return OutputMap()
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        """The combinator that made this wrapper, with the same options, around `inner`."""
+        raise AttributeError(f"a {type(self).__name__} does not say which combinator made it")
+
+    @property
+    def learner(self) -> LearnerLike:
+        return self.learner_around(self.model.learner)
 
     def decision(self, xs: PointsLike) -> Array:
         return self._inner_outputs(decision, xs)

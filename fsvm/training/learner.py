@@ -10,11 +10,11 @@ inside them.
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 
 import toolz
 from numpy.typing import ArrayLike
@@ -23,6 +23,7 @@ from fsvm._base.errors import ConvergenceWarning, Interrupted, numbered_as, warn
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
 from fsvm.kernels.fitting import awaits_training, fitted_kernel
 from fsvm.kernels.kernel import Kernel
+from fsvm.models.model import LearnerLike as LearnerLike
 from fsvm.models.model import Model, report_of
 from fsvm.points.forms import Points, PointsLike, as_given
 from fsvm.points.labels import LabelsLike
@@ -34,7 +35,6 @@ from fsvm.training.parallel import stop_if_abandoned
 if TYPE_CHECKING:
     from fsvm.training.task import Task
 
-LearnerLike: TypeAlias = Callable[..., Model]
 M = TypeVar("M", bound=Model, covariant=True)
 SomeModel = TypeVar("SomeModel", bound=Model)
 

@@ -29,9 +29,11 @@ from fsvm.training.data import Data, as_data
 from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.training.progress import with_bar
 from fsvm.training.splitting import Folds
+from fsvm.training.task import Task
 from fsvm.tuning.descent import Round, descend
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import parameter_space
+from fsvm.tuning.refitting import are_kept_options, kept_options, options_among, rebuilt_learner
 
 # In this many rounds a parameter can change about a hundredfold.
 ROUNDS = 20
@@ -75,14 +77,34 @@ def _are_parameters(value: object) -> bool:
     return isinstance(value, dict) and all(type(each) in (int, float) for each in value.values())
 
 
-@schema.saved_as("tuned", model=Fitted, parameters=_are_parameters)
+@schema.saved_as(
+    "tuned", model=Fitted, parameters=_are_parameters, options=schema.optional(are_kept_options)
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuned(Wrapper):
-    """`model`, with the `parameters` that tuning chose for it."""
+    """`model`, with the `parameters` that tuning chose for it.
+
+    `options` are those of its task, such as C and `class_weight`. Early files hold none.
+    """
 
     model: Any
     # Without `field()`, the wrapper's property of this name would be taken for a default.
     parameters: Mapping[str, float] = field()
+    options: Mapping[str, object] | None = None
+
+    @classmethod
+    def of(cls, model: Model, parameters: Mapping[str, float], task: Task) -> Self:
+        """The tuned model, where `task` is the SVM inside its learner, with the chosen values."""
+        return cls(model, parameters, kept_options(task))
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        """The tuning is done, so it adds nothing."""
+        return inner
+
+    @property
+    def learner(self) -> LearnerLike:
+        options = options_among(self.parameters) if self.options is None else self.options
+        return rebuilt_learner(self.model, options)
 
     def __repr__(self) -> str:
         # The model shows its kernel's parameters itself.
@@ -174,7 +196,8 @@ class TunedLearner(Combinator[Tuned]):
         """Tune on the data, and fit to all of it. Only that last fit begins from `start`."""
         tuning = self.tuning(data)
         inner_start = start.model if isinstance(start, Tuned) else start
-        return Tuned(tuning.learner.train(data, inner_start), tuning.parameters)
+        model = tuning.learner.train(data, inner_start)
+        return Tuned.of(model, tuning.parameters, task_of(tuning.learner))
 
     def __repr__(self) -> str:
         return f"tuned({self.inner})"
