@@ -13,6 +13,7 @@ from fsvm.combinators.low_rank import low_rank
 from fsvm.combinators.one_vs_all import one_vs_all
 from fsvm.combinators.one_vs_one import one_vs_one
 from fsvm.combinators.preprocessor import preprocessor
+from fsvm.combinators.raw_kernel import kernel_of
 from fsvm.combinators.standardized import standardized
 from fsvm.explanation.explain import Explanation, explain
 from fsvm.explanation.importance import importance
@@ -131,6 +132,7 @@ __all__ = [
     "imputed",
     "initial_state",
     "kernel_family",
+    "kernel_of",
     "laplacian",
     "load",
     "log_likelihood",

@@ -97,6 +97,14 @@ CASES |= {
 }
 CASES |= {"reports": (f.svc(RBF), XS, np.arange(24) % 5)}
 
+
+def on_an_earlier_kernel(xs, targets):
+    earlier = f.imputed(f.standardized(f.svc(RBF.on(f.columns("a", "b")))))(xs, targets)
+    return f.svc(f.kernel_of(earlier) + 0.1 * LEVELS)(xs, targets)
+
+
+CASES |= {"kernel_of": (on_an_earlier_kernel, GAPS, CODES == 0)}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir()
