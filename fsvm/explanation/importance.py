@@ -10,13 +10,17 @@ from fsvm.explanation.amounts import Amounts
 from fsvm.models.model import Model, as_model, classes_of, predict
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike
-from fsvm.points.labels import LabelsLike
+from fsvm.points.labels import LabelsLike, encode_labels
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
+from fsvm.selection.metrics import accuracy
 from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
 from fsvm.selection.scoring import outputs_of, scored
 from fsvm.selection.signatures import Score, wanted_by
-from fsvm.training.data import as_data
+from fsvm.training.data import Data, as_data
+
+# If one class has this share of the rows, a model may rank them well and yet gain no accuracy.
+UNEVEN_SHARE = 0.8
 
 
 def importance(
@@ -64,7 +68,7 @@ def importance(
     warn_if_a_loss(score, data, every_row, regresses)
     warn_if_denied_probabilities(score, data, every_row, regresses)
     if score is None and not regresses:
-        _warn_if_accuracy_cannot_move(model, data.points)
+        _warn_if_accuracy_cannot_move(model, data)
     generator = np.random.default_rng(seed)
     # Every column is shuffled in the same ways, so that chance does not decide their order.
     orders = [generator.permutation(len(data)) for _ in range(checks.whole("repeats", repeats))]
@@ -83,11 +87,20 @@ def importance(
     return Amounts(sorted(losses.items(), key=lambda item: item[1], reverse=True))
 
 
-def _warn_if_accuracy_cannot_move(model: Model, points: Points) -> None:
-    """Warn if the model predicts one class throughout, as it may when the other is rare."""
-    predicted = set(predict(model, points).tolist())
+def _warn_if_accuracy_cannot_move(model: Model, data: Data) -> None:
+    """Warn if the model does no better than naming one class, as it may when the other is rare."""
+    predictions = predict(model, data.points)
+    predicted = set(predictions.tolist())
+    _, codes = encode_labels(data.targets)
+    commonest_share = np.bincount(codes).max() / len(data)
+    is_uneven = UNEVEN_SHARE <= commonest_share < 1
     if len(predicted) == 1:
         warn(
             f"the model predicts {predicted.pop()!r} for every row, so accuracy cannot show which "
             "columns it uses; give score=roc_auc"
+        )
+    elif is_uneven and accuracy(data.targets, predictions) <= commonest_share:
+        warn(
+            "the model is no more accurate than always naming the commonest class, so accuracy "
+            "cannot show which columns it uses; give score=roc_auc"
         )

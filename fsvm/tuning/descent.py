@@ -62,7 +62,7 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
         loss_gradient = np.nan_to_num(row_count * objective.gradient(trial))
         adam = adam.updated(loss_gradient + prior.gradient(moves))
         proposed = moves + adam.step(alpha=_step_size(number, rounds))
-        cap = largest_c(objective.target_spread, trial.loss.K)
+        cap = largest_c(objective.spread_per_weight, trial.loss.K)
         proposed = _with_c_capped(space, start, moves, proposed, cap)
         proposed = _within_bounds(space, start, moves, proposed)
         try:

@@ -33,7 +33,6 @@ of one subproblem.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -49,10 +48,11 @@ from fsvm.matrix.matrix import Stored
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.solver.solve import solve
-from fsvm.training.parallel import distribute, stop_if_abandoned
+from fsvm.training.parallel import stop_if_abandoned
 from fsvm.tuning.likelihoods import gaussian_losses, platt_losses
 from fsvm.tuning.subproblems import FoldProblem
 from fsvm.tuning.units import diagonal_size
+from fsvm.tuning.workers import Workers
 
 # Equal points make the adjoint system singular, though the outputs stay unique. So this share of
 # the diagonal's size is added to it.
@@ -125,12 +125,12 @@ def held_out_loss(
     *,
     row_weights: Array,
     limits: Limits,
-    executor: Executor | None,
+    workers: Workers,
 ) -> HeldOutLoss:
     """Solve every fold, starting from its `beta`, and score the outputs on its held-out rows."""
-    # The workers have the matrix, so they are not sent the kernel, which might not pickle.
-    solve_each = partial(_solve_each, task.with_options(kernel=None), K, limits)
-    solutions = list(distribute(solve_each, problems, executor))
+    # The solver needs only the matrix, so its task is without the kernel, which might not pickle.
+    solve_each = partial(_solve_each, task.with_options(kernel=None), limits)
+    solutions = workers.results(solve_each, problems, task.kernel, K)
     outputs = [solution.test_outputs for solution in solutions]
     value, output_slopes = _scored(problems, outputs, row_weights, regresses=task.regresses)
     solved = [
@@ -141,7 +141,7 @@ def held_out_loss(
 
 
 def _solve_each(
-    task: SVC | SVR, values: Array, limits: Limits, problems: Sequence[FoldProblem]
+    task: SVC | SVR, limits: Limits, values: Array, problems: Sequence[FoldProblem]
 ) -> Iterator[_FoldSolution]:
     """One worker's share: train on each fold, and give its β and its held-out outputs.
 

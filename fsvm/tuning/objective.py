@@ -38,6 +38,7 @@ from fsvm.tuning.slopes import kernel_slopes
 from fsvm.tuning.store import MeasureStore, kernel_matrix
 from fsvm.tuning.subproblems import FoldProblem, fold_problems
 from fsvm.tuning.units import target_spread
+from fsvm.tuning.workers import Workers
 
 
 class ParameterTrial(NamedTuple):
@@ -57,7 +58,8 @@ class Objective:
         sample: Those rows as the task sees them, with row weights whose mean is 1.
         problems: The folds to solve, with every coefficient at 0.
         store: The cache of the measures between the sample's points.
-        executor: Where to solve the folds.
+        workers: Where to solve the folds.
+        mean_weight: The mean of the row weights with which the folds are trained.
     """
 
     space: ParameterSpace
@@ -65,12 +67,18 @@ class Objective:
     sample: Data
     problems: list[FoldProblem]
     store: MeasureStore
-    executor: Executor | None
+    workers: Workers
+    mean_weight: float
 
     @property
     def target_spread(self) -> float:
-        """The targets' standard deviation, or 1 for classes. It sets the scale of C and epsilon."""
+        """The targets' standard deviation, or 1 for classes. It sets the scale of epsilon."""
         return target_spread(self.sample, regresses=self.space.task.regresses)
+
+    @property
+    def spread_per_weight(self) -> float:
+        """What sets the scale of C, since a coefficient's bound is C times its row's weight."""
+        return self.target_spread / self.mean_weight
 
     def __call__(
         self, values: Array, limits: Limits = NO_LIMITS, near: ParameterTrial | None = None
@@ -85,7 +93,7 @@ class Objective:
             problems,
             row_weights=self.sample.weights,
             limits=limits,
-            executor=self.executor,
+            workers=self.workers,
         )
         return ParameterTrial(values, loss)
 
@@ -155,9 +163,12 @@ def objective_of(
     _check_points(task, sample)
     problems = fold_problems(learner, sample, splits, seed)
     # The folds train with the caller's weights. The loss uses these, whose mean is 1.
-    sample = replace(sample, given_weights=sample.weights / sample.weights.mean())
+    mean_weight = float(sample.weights.mean())
+    sample = replace(sample, given_weights=sample.weights / mean_weight)
     store = MeasureStore(sample.points, limits.require_time)
-    return Objective(space, rows, sample, problems, store, executor)
+    return Objective(
+        space, rows, sample, problems, store, Workers(executor, sample.points), mean_weight
+    )
 
 
 def _check_points(task: SVC | SVR, sample: Data) -> None:

@@ -5,9 +5,12 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.models.model import Model
 from fsvm.training.data import Data
+from fsvm.training.held_out import possible_fold_count
 from fsvm.training.learner import Learner
 from fsvm.training.splitting import Folds, Split, splits_of, splits_within
 
+# The default number of folds, which is lowered if there are fewer rows or groups.
+FOLDS = 5
 # This share of a sample is divided equally between the classes, so that rare ones are in it.
 CLASS_FLOOR = 1 / 4
 
@@ -42,6 +45,8 @@ def sample_splits(
 ) -> list[Split]:
     """The training and test rows of each fold, as positions within the sample `rows`."""
     if isinstance(folds, int | np.integer):
-        return splits_of(folds, data[rows], learner, seed)
+        sample = data[rows]
+        count = possible_fold_count(sample, FOLDS) if folds == FOLDS else folds
+        return splits_of(count, sample, learner, seed)
     # The caller's own folds are folds of all the data, so they are cut down to the sample.
     return splits_within(splits_of(folds, data, learner, seed), rows)

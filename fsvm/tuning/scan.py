@@ -19,6 +19,7 @@ from functools import reduce
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm._base.matrices import is_sparse
 from fsvm.kernels.family import Member
 from fsvm.kernels.kernel import On
 from fsvm.tuning.expression import Subkernel, subkernels_of
@@ -41,6 +42,8 @@ ENOUGH_SHARE = 0.6
 FURTHER = 1
 # C and epsilon are reset if they are this many times larger or smaller than is usual.
 FAR = 30
+# Scaled columns are brought to one spread if their spreads differ by more than this factor.
+UNEVEN = 100
 
 
 def rescaled(objective: Objective, *, further: bool) -> Array:
@@ -55,13 +58,43 @@ def rescaled(objective: Objective, *, further: bool) -> Array:
 
     values = space.given_values
     subkernels = subkernels_of(space.task.kernel)
+    for subkernel in subkernels:
+        values = _with_even_columns(space, objective.store, subkernel, values)
     for index, subkernel in enumerate(subkernels):
         if isinstance(subkernel.kernel, Member):
             for places in _width_groups(subkernel, subkernels[:index], space.is_free):
                 values = _scanned(space, store, index, values, places, further)
 
     K = kernel_matrix(space.kernel_at(values), store)
-    return _with_usual_own_values(space, values, usual_values(objective.target_spread, K))
+    usual = usual_values(objective.target_spread, K)
+    usual["C"] /= objective.mean_weight
+    return _with_usual_own_values(space, values, usual)
+
+
+def _with_even_columns(
+    space: ParameterSpace, store: MeasureStore, subkernel: Subkernel, values: Array
+) -> Array:
+    """The values, with a `scaled` feature's factors set to 1 / spread if the columns are uneven.
+
+    A column in tiny units adds nothing to any distance, so its factor would have no slope.
+    """
+    if subkernel.feature is None or not subkernel.has_factors:
+        return values
+    reached = store.through(subkernel.features)
+    if is_sparse(reached.points):
+        return values
+    places = np.array(subkernel.feature_places)
+    images, factor_of_column = reached.unscaled(subkernel.feature)
+    variances = np.bincount(factor_of_column, np.var(np.asarray(images), axis=0), len(places))
+    can_move = space.is_free[places] & (variances > 0)
+    places = places[can_move]
+    spreads = np.sqrt(variances[can_move])
+    scaled_spreads = np.abs(values[places]) * spreads
+    if len(places) < 2 or scaled_spreads.max() <= UNEVEN * scaled_spreads.min():
+        return values
+    result = values.copy()
+    result[places] = np.sign(values[places]) / spreads
+    return result
 
 
 def _width_groups(leaf: Subkernel, earlier: list[Subkernel], is_free: Array) -> list[list[int]]:

@@ -6,9 +6,10 @@ The *objective* gives the cross-validated loss at any values of the parameters, 
 step of gradient descent on it.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, field, replace
+from math import ceil
 from typing import Any, Self
 
 import numpy as np
@@ -32,8 +33,9 @@ from fsvm.training.splitting import Folds
 from fsvm.training.task import Task
 from fsvm.tuning.descent import Round, descend
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
-from fsvm.tuning.parameters import parameter_space
+from fsvm.tuning.parameters import ParameterSpace, parameter_space
 from fsvm.tuning.refitting import are_kept_options, kept_options, options_among, rebuilt_learner
+from fsvm.tuning.sample import FOLDS
 
 # In this many rounds a parameter can change about a hundredfold.
 ROUNDS = 20
@@ -41,6 +43,8 @@ ROUNDS = 20
 SAMPLE = 2000
 # A smaller sample could not be divided into folds that mean anything.
 SMALLEST_SAMPLE = 10
+# An earlier model's parameters are near the best already, so need only this share of the rounds.
+RESUMED_SHARE = 1 / 4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,7 +122,7 @@ class TunedLearner(Combinator[Tuned]):
     """The learner that tunes `inner`, and then trains it. `tune` describes the fields."""
 
     fixed: tuple[str, ...] = ()
-    folds: Folds = 5
+    folds: Folds = FOLDS
     rounds: int = ROUNDS
     sample: int = SAMPLE
     seed: int = 0
@@ -140,14 +144,26 @@ class TunedLearner(Combinator[Tuned]):
         executor = options.get("executor", self.executor)
         return replace(super().with_options(**options), progress=progress, executor=executor)
 
-    def tuning(self, data: Data) -> Tuning:
-        """Find the best parameters for the data. The caller fits the model, which is None here."""
+    @property
+    def model_kind(self) -> Hashable:
+        """Equal to no other, since a candidate in a search must not begin at another's values."""
+        return object()
+
+    def tuning(self, data: Data, earlier: Mapping[str, float] | None = None) -> Tuning:
+        """Find the best parameters for the data. The caller fits the model, which is None here.
+
+        `earlier` holds the parameters that another tuning chose, from which this one goes on.
+        """
         task = task_of(self.inner)
         seconds = task.time_limit if self.time_limit is None else self.time_limit
         limits = Limits(progress=self.progress).ending_in(seconds)
         if awaits_training(task.kernel):
             task = task.with_fitted_kernel(staged(self.inner, data))
         space = parameter_space(task, self.fixed)
+        round_count = self.rounds
+        if earlier is not None and _has_the_same_parameters(space, earlier):
+            space = _starting_at(space, earlier)
+            round_count = ceil(RESUMED_SHARE * self.rounds)
         objective = objective_of(
             self.inner,
             space,
@@ -161,8 +177,8 @@ class TunedLearner(Combinator[Tuned]):
         finished: list[Round] = []
         try:
             with one_blas_thread():
-                rounds = descend(objective, self.rounds, limits)
-                for each in with_bar(rounds, self.rounds + 1, "round", self.progress):
+                rounds = descend(objective, round_count, limits)
+                for each in with_bar(rounds, round_count + 1, "round", self.progress):
                     finished.append(each)
         except KeyboardInterrupt:
             best = self._best_of(finished, objective, data) if finished else None
@@ -193,14 +209,34 @@ class TunedLearner(Combinator[Tuned]):
         )
 
     def train(self, data: Data, start: Model | None) -> Tuned:
-        """Tune on the data, and fit to all of it. Only that last fit begins from `start`."""
-        tuning = self.tuning(data)
+        """Tune on the data, and fit to all of it. Both begin from `start`, if it was tuned."""
+        tuning = self.tuning(data, start.parameters if isinstance(start, Tuned) else None)
         inner_start = start.model if isinstance(start, Tuned) else start
         model = tuning.learner.train(data, inner_start)
         return Tuned.of(model, tuning.parameters, task_of(tuning.learner))
 
     def __repr__(self) -> str:
         return f"tuned({self.inner})"
+
+
+def _has_the_same_parameters(space: ParameterSpace, earlier: Mapping[str, float]) -> bool:
+    """Whether an earlier tuning was of the parameters that this one has. If not, it warns."""
+    differing = sorted(earlier.keys() ^ {parameter.name for parameter in space.parameters})
+    if differing:
+        warn(f"start= differs in the parameters {differing!s:.200}, so tuning begins afresh")
+    return not differing
+
+
+def _starting_at(space: ParameterSpace, earlier: Mapping[str, float]) -> ParameterSpace:
+    """The space with the earlier values as its given ones, but for those that may not move."""
+    values = np.array([earlier[parameter.name] for parameter in space.parameters], float)
+    values = np.where(space.is_free, values, space.given_values)
+    pairs = zip(space.parameters, space.by_name(values).values(), strict=True)
+    return replace(
+        space,
+        task=space.task.with_options(**space.options_at(values)),
+        parameters=tuple(parameter._replace(value=value) for parameter, value in pairs),
+    )
 
 
 def _time_limit_message(tried: int) -> str:
@@ -224,7 +260,7 @@ def tune(
     targets: LabelsLike,
     *,
     fixed: Iterable[str] = (),
-    folds: Folds = 5,
+    folds: Folds = FOLDS,
     groups: LabelsLike | None = None,
     weights: ArrayLike | None = None,
     rounds: int = ROUNDS,
@@ -244,7 +280,7 @@ def tune(
         targets: Their labels or values.
         fixed: The names of parameters to leave alone: "C", `svr`'s "epsilon", or those in
             `kernel.parameters`.
-        folds: As in `cross_validate`.
+        folds: As in `cross_validate`. With under five rows or groups, the default is lowered.
         groups: As in `cross_validate`.
         weights: One for each row. They apply to training and to the loss.
         rounds: The number of steps to take.
@@ -299,7 +335,7 @@ def tuned(
     learner: LearnerLike,
     *,
     fixed: Iterable[str] = (),
-    folds: Folds = 5,
+    folds: Folds = FOLDS,
     rounds: int = ROUNDS,
     sample: int = SAMPLE,
     seed: int = 0,
@@ -310,7 +346,8 @@ def tuned(
     """The learner that first tunes itself on the rows that it is given.
 
     So `cross_validate(tuned(learner), ...)` is an honest estimate: each fold is tuned afresh, and
-    keeps that call's `groups` together.
+    keeps that call's `groups` together. Called with `start=` an earlier model of its own, it goes
+    on from that model's parameters, for a quarter of the rounds.
 
     Args:
         learner: As in `tune`.
