@@ -43,7 +43,7 @@ class Computed(Matrix):
         side: The points, prepared for the kernel in `dtype`.
         allowance: The memory that its cache shares with those of its subsets and float32 copy.
         exact: Whether it computes in float64.
-        is_worth_keeping: Whether a value is so slow to compute that keeping it saves time.
+        is_worth_keeping: Whether keeping values saves time.
     """
 
     def __init__(
@@ -64,7 +64,10 @@ class Computed(Matrix):
         self.exact = noise == EPSILON
         self.dtype = np.float64 if self.exact else np.float32
         self.cost = side.cost * costs.FLOAT64 if self.exact else side.cost
-        self.is_worth_keeping = side.cost > costs.WORTH_CACHING and allowance.total > 0
+        # Without a pool, every round reads whole rows, and reads the free points' again and again.
+        has_no_pool = len(diagonal) < costs.WORTH_A_POOL
+        is_slow = side.cost > costs.WORTH_CACHING
+        self.is_worth_keeping = (is_slow or has_no_pool) and allowance.total > 0
         self.pool_bytes = 0
         if self.is_worth_keeping or len(diagonal) <= costs.WORTH_HOLDING_CHEAP_VALUES:
             self.pool_bytes = allowance.for_pool

@@ -38,6 +38,8 @@ from fsvm.solver.subproblems import merged, restricted, subproblem
 # is this share of the whole problem's, or after this many pivots for each variable.
 ROUND_AIM = 0.3
 ROUND_PIVOTS = 2
+# If all the violators would fit in one set, little can disturb it, so it aims at this share.
+FEW_VIOLATORS_AIM = 0.01
 # The last rounds aim at this share of the tolerance, to leave room for what they do to the others.
 LAST_ROUND_AIM = 0.9
 # If less than this share of a working set moved, the next is sampled more widely.
@@ -89,7 +91,8 @@ def _rounds(descent: Descent, problem: Problem, state: State) -> Iterator[State]
         newest_first = _working_set(problem, state, newest_first, plan, violators)
         chosen = np.sort(newest_first)
 
-        tolerance = max(LAST_ROUND_AIM * goal, ROUND_AIM * gap)
+        share = ROUND_AIM if violators > plan.size else FEW_VIOLATORS_AIM
+        tolerance = max(LAST_ROUND_AIM * goal, share * gap)
         small = subproblem(problem, chosen, problem.matrix.square(chosen), tolerance)
         first = restricted(state, chosen)
         solved = _after_one_round(descent, small, first)

@@ -46,8 +46,12 @@ NEARLY_DONE = 2
 
 
 def has_pool(problem: Problem) -> bool:
-    """Whether the problem is large, and its kernel values are computed in tiles."""
-    return len(problem) >= costs.WORTH_A_POOL and problem.matrix.cost > 0
+    """Whether the problem's kernel values are computed in tiles, for many distinct points.
+
+    A regression has two variables for each point, so it is the matrix's chunks that tell.
+    """
+    matrix = problem.matrix
+    return len(problem) >= costs.WORTH_A_POOL and matrix.cost > 0 and len(matrix.chunks()) > 1
 
 
 @accelerator
