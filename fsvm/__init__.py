@@ -29,6 +29,7 @@ from fsvm.kernels.family import kernel_family
 from fsvm.kernels.features.calendar import with_calendar
 from fsvm.kernels.features.graphs import weisfeiler_lehman
 from fsvm.kernels.features.ngrams import ngrams
+from fsvm.kernels.features.ramps import with_ramps
 from fsvm.kernels.features.ranks import with_ranks
 from fsvm.kernels.features.scaling import scaled
 from fsvm.kernels.features.selection import columns
@@ -185,5 +186,6 @@ __all__ = [
     "weights",
     "weisfeiler_lehman",
     "with_calendar",
+    "with_ramps",
     "with_ranks",
 ]

@@ -35,8 +35,11 @@ def _refuse_first_non_finite(points: Points, matrix: DenseOrSparse) -> NoReturn:
         first = np.isfinite(matrix.data).argmin()
         refuse_value(matrix.data[first], entry_rows(matrix)[first])
     row, column = np.argwhere(~np.isfinite(matrix))[0]
-    names = list(points.columns) if isinstance(points, Table) else []
-    refuse_value(matrix[row, column], row, names[column] if column < len(names) else None)
+    if not isinstance(points, Table):
+        refuse_value(matrix[row, column], row)
+    # A column of vectors takes up several columns of the matrix.
+    names = [name for name, cells in points.columns.items() for _ in range(np.size(cells[row]))]
+    refuse_value(matrix[row, column], row, names[column])
 
 
 def refuse_value(value: float, row: int, name: Key = None) -> NoReturn:

@@ -230,12 +230,13 @@ def _namer_after(feature: Feature, before: Points, after: Points, namer: Namer) 
         return position_namer(before, namer)
     if isinstance(feature, ScaledColumns):
         names = list(map(key_namer(before, namer), feature.keys_in(before)))
-        places = feature.factor_places(before).tolist()
-        # A lone column may hold vectors, whose entries then share its factor.
-        if len(places) < after.shape[1]:
-            return namer_within(names[0])
-        # A category has many indicators, which all take its name.
-        return _namer_from([names[place] for place in places])
+        widths = np.bincount(feature.factor_places(before)).tolist()
+        coordinates: list[Key] = []
+        for place, (name, width) in enumerate(zip(names, widths, strict=True)):
+            # A vector's entries have names of their own. A category's indicators all take its name.
+            is_vector = width > 1 and place < len(feature.amounts)
+            coordinates += map(namer_within(name), range(width)) if is_vector else [name] * width
+        return _namer_from(coordinates)
     if not isinstance(feature, Columns):
         return namer_within(feature)
     names = list(map(key_namer(before, namer), feature.keys_in(before)))

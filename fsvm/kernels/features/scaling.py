@@ -98,10 +98,10 @@ class ScaledColumns(Feature):
         return True
 
     def factor_places(self, reference: Points) -> Array:
-        """For each coordinate of the image, which factor it has. A category's share one."""
-        widths = [1] * len(self.amounts)
+        """For each coordinate of the image, which factor it has. A column's all share one."""
+        amounts, categories = self._splitter(reference)(reference)
+        widths = _vector_lengths(amounts)
         if self.categories:
-            _, categories = self._splitter(reference)(reference)
             widths += _indicator_counts(level_coder(categories)(categories)).tolist()
         return np.repeat(np.arange(len(widths)), widths)
 
@@ -120,15 +120,22 @@ class ScaledColumns(Feature):
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         """How to make each point's vector, with an indicator for each level in `reference`."""
         split = self._splitter(reference)
+        amount_factors = self.factors[: len(self.amounts)]
+        category_factors = self.factors[len(self.amounts) :]
+
+        def scaled_amounts(amounts: Table) -> Array:
+            factors = np.repeat(amount_factors, _vector_lengths(amounts))
+            return np.asarray(dense(as_vectors(amounts)) * factors)
+
         if not self.categories:
-            return lambda points: dense(as_vectors(split(points)[0])) * self.factors
-        _, training_categories = split(reference)
+            return lambda points: scaled_amounts(split(points)[0])
+        training_amounts, training_categories = split(reference)
         codes_of = level_coder(training_categories)
         widths = _indicator_counts(codes_of(training_categories))
         if len(training_categories) * widths.sum() > MOST_INDICATORS:
             widest = self.categories[widths.argmax()]
             raise ValueError(f"column {widest!r} has too many levels to scale; give it to overlap")
-        count = len(self.amounts)
+        count = sum(_vector_lengths(training_amounts))
         # Each category's first indicator is for an unseen level, whose code is −1.
         column_of_code_zero = count + np.cumsum(widths) - widths + 1
 
@@ -136,12 +143,17 @@ class ScaledColumns(Feature):
             amounts, categories = split(points)
             vectors = np.zeros((len(categories), count + widths.sum()))
             if count:
-                vectors[:, :count] = dense(as_vectors(amounts)) * self.factors[:count]
+                vectors[:, :count] = scaled_amounts(amounts)
             rows = np.arange(len(categories))[:, None]
-            vectors[rows, column_of_code_zero + codes_of(categories)] = self.factors[count:]
+            vectors[rows, column_of_code_zero + codes_of(categories)] = category_factors
             return vectors
 
         return to_vectors
+
+
+def _vector_lengths(amounts: Table) -> list[int]:
+    """How many numbers are in a cell of each column. That is 1, unless its cells are vectors."""
+    return [np.size(column[0]) if len(column) else 1 for column in amounts.columns.values()]
 
 
 def _indicator_counts(codes: Array) -> Array:
@@ -164,7 +176,7 @@ def scaled(
 
     Args:
         *factors: One number; or a list with one for each column; or a dict from the names (or
-            positions) of the columns to keep, to their factors.
+            positions) of the columns to keep, to their factors. A column of vectors has one factor.
         categories: Such a dict for columns of levels. Each becomes a vector with its factor at the
             place of its level and 0 elsewhere, so different levels are √2·factor apart.
 
