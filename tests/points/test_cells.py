@@ -151,6 +151,8 @@ def test_mostly_unseen_levels_get_a_warning_unless_they_are_to_be_expected():
     model.predict(rows("x"))
     model.predict(rows("xyzaaab"))
     f.svc(f.overlap)(rows(range(40)), LABELS).predict(rows(range(40, 80)))
+    # Six support vectors are too few to show which levels are common.
+    f.svc(f.overlap, C=0.01)(rows("aaaaaabc"), [0, 1] * 4, [1] * 6 + [0] * 2).predict(rows("abc"))
 
 
 def test_intervals_and_numpys_strings_are_saved(tmp_path):

@@ -14,6 +14,8 @@ from fsvm.points.cells import number_in
 
 # With fewer rows than this to a level, as among customers' names, new levels are to be expected.
 FEWEST_ROWS_PER_LEVEL = 4
+# A model keeps only its support vectors. If they are fewer than this, they may lack common levels.
+FEWEST_ROWS = 20
 
 
 def warn_of_unseen_levels(
@@ -34,9 +36,11 @@ def warn_of_unseen_levels(
     unseen = [level for level, is_new in zip(levels, is_unseen, strict=True) if is_new]
     known_by_essence = {_essence(level): level for level in known}
     respelt = [level for level in unseen if _essence(level) in known_by_essence]
+    has_few_levels = len(known) * FEWEST_ROWS_PER_LEVEL <= training_rows
+    knows_its_levels = has_few_levels and (training_rows >= FEWEST_ROWS or is_unseen.all())
     if respelt:
         example = f"such as {respelt[0]!r:.40} for {known_by_essence[_essence(respelt[0])]!r:.40}"
-    elif len(unseen) > 1 and len(known) * FEWEST_ROWS_PER_LEVEL <= training_rows:
+    elif len(unseen) > 1 and knows_its_levels:
         example = f"such as {unseen[0]!r:.40}"
     else:
         return
