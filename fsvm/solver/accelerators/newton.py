@@ -26,6 +26,7 @@ import numpy as np
 from returns.maybe import Maybe
 
 from fsvm._base.arrays import Array
+from fsvm._base.cholesky import inverse_root
 from fsvm.solver.accelerators.free_weights import FreeSubproblem, move_free_weights
 from fsvm.solver.problem import CURVATURE_ROUNDINGS, TINY, Problem, State
 
@@ -35,8 +36,6 @@ LEAST_RIDGE = 1e-12
 # The ridge is multiplied by these in turn until Cholesky succeeds. A matrix that needs more is
 # indefinite, and not just rounded.
 RIDGE_FACTORS = 1, 30, 1000
-# Up to this size, numpy's general inverse is quicker than another split into halves.
-SMALL_TRIANGLE = 48
 
 
 def newton_move(problem: Problem, state: State) -> Maybe[State]:
@@ -49,7 +48,7 @@ def _destination(free: FreeSubproblem, noise: float) -> Array:
 
     A weight that meets its bound on the way is pinned there, and the others go on without it.
     """
-    root = _inverse_root(_lifted(free.hessian), noise)
+    root = _ridged_inverse_root(_lifted(free.hessian), noise)
     if root is None:
         return free.beta
     beta = free.beta
@@ -103,7 +102,7 @@ def _orthonormalised(vector: Array, basis: Array) -> Array:
     return rest
 
 
-def _inverse_root(hessian: Array, noise: float) -> Array | None:
+def _ridged_inverse_root(hessian: Array, noise: float) -> Array | None:
     """L⁻ᵀ, for the Cholesky factor L of the Hessian. None if the kernel is indefinite.
 
     A ridge on the diagonal makes up for dependent points and for rounding. Independent roundings of
@@ -116,26 +115,7 @@ def _inverse_root(hessian: Array, noise: float) -> Array | None:
     first_ridge = max(LEAST_RIDGE, CURVATURE_ROUNDINGS * noise)
     for factor in RIDGE_FACTORS:
         try:
-            cholesky = np.linalg.cholesky(hessian + first_ridge * factor * scales)
-            return _triangular_inverse(cholesky).T
+            return inverse_root(hessian + first_ridge * factor * scales)
         except np.linalg.LinAlgError:
             continue
     return None
-
-
-def _triangular_inverse(triangle: Array) -> Array:
-    """The inverse of a lower triangular matrix, by halves.
-
-    numpy has no triangular solver, and its general one is much slower. In blocks, the inverse of
-    [[A, 0], [B, D]] is [[A⁻¹, 0], [−D⁻¹·B·A⁻¹, D⁻¹]].
-    """
-    if len(triangle) <= SMALL_TRIANGLE:
-        return np.linalg.inv(triangle)
-    half = len(triangle) // 2
-    top = _triangular_inverse(triangle[:half, :half])
-    bottom = _triangular_inverse(triangle[half:, half:])
-    inverse = np.zeros(triangle.shape)
-    inverse[:half, :half] = top
-    inverse[half:, half:] = bottom
-    inverse[half:, :half] = -bottom @ (triangle[half:, :half] @ top)
-    return inverse
