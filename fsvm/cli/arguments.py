@@ -164,7 +164,7 @@ def _add_training_arguments(parser: ArgumentParser, default_folds: int | None) -
         help="the cache (default 1000)",
     )
     add("-e", dest="tolerance", type=float, default=1e-3, help="default 0.001")
-    add("-h", type=int, choices=(0, 1), help="ignored: fsvm shrinks when that pays")
+    add("-h", type=int, choices=(0, 1), help="ignored: large fits always leave out settled points")
     _add_probabilities_argument(parser, summary="1 to train for probabilities")
     add(
         "-w",

@@ -156,6 +156,7 @@ class CalibratedLearner(Combinator[Calibrated]):
     seed: int
     takes_lone_points: bool = False
     keeps_points = True
+    holds_rows_out = True
 
     def train(self, data: Data, start: Model | None) -> Calibrated:
         """Train the model on all the data, and then fit its sigmoids to held-out decisions."""
@@ -175,7 +176,8 @@ class CalibratedLearner(Combinator[Calibrated]):
             rows, decisions = held_out_part_decisions(self.inner, data, self.folds, self.seed)
         except KeyboardInterrupt:
             raise Interrupted(model) from None
-        result = _with_sigmoids(model, decisions, codes[rows], data.weights[rows], len(classes))
+        sigmoids = part_sigmoids(model, decisions, codes[rows], data.weights[rows], len(classes))
+        result = Calibrated(model, *sigmoids)
         if isinstance(self.folds, int):
             return replace(result, fold_count=self.folds, seed=self.seed)
         return replace(result, fold_count=None, own_folds=self.folds, seed=self.seed)
@@ -220,10 +222,10 @@ def _without_weightless_classes(data: Data, class_weights: ClassWeight) -> Data:
     return replace(data, given_weights=np.where(is_counted, data.weights, 0.0))
 
 
-def _with_sigmoids(
+def part_sigmoids(
     model: Model, decisions: Array, codes: Array, row_weights: Array, class_count: int
-) -> Calibrated:
-    """The model with a sigmoid for each column of `decisions`, fitted to that part's own rows.
+) -> tuple[Array, Array]:
+    """The slope and the offset of a sigmoid for each column of `decisions`, from its part's rows.
 
     `codes` has the position of each row's label among the sorted classes.
     """
@@ -240,7 +242,7 @@ def _with_sigmoids(
         is_positive = codes[rows] == subproblem.positive
         sigmoids.append(fit_sigmoid(column[rows], is_positive, counts[rows]))
     slopes, offsets = np.array(sigmoids).T
-    return Calibrated(model, slopes, offsets)
+    return slopes, offsets
 
 
 @combinator

@@ -1,4 +1,4 @@
-"""The preprocessor with which `automatic` reads images and incomplete records as tables."""
+"""The preprocessor with which `automatic` reads images, sparse rows and records as tables."""
 
 from dataclasses import dataclass
 

@@ -36,23 +36,12 @@ from fsvm.models.machine import Machine
 from fsvm.solver.feasible import feasible
 from fsvm.solver.problem import Problem
 from fsvm.solver.report import Status
-from fsvm.training.data import Data
+from fsvm.training.data import Data, regression_targets
 from fsvm.training.learner import Learner
 from fsvm.training.task import DualFit, Solver, Task
 
 # This many mean absolute deviations span nearly all the targets, and so the outputs too.
 DEVIATIONS_IN_RANGE = 10
-
-
-def regression_targets(data: Data) -> Array:
-    """The targets as finite numbers."""
-    try:
-        targets = data.targets.astype(float)
-    except (TypeError, ValueError):
-        raise ValueError("regression needs targets that are numbers") from None
-    if not np.isfinite(targets).all():
-        raise ValueError("the targets contain NaN or infinity")
-    return targets
 
 
 def _centred_targets(data: Data) -> tuple[Array, float]:

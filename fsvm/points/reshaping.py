@@ -8,6 +8,7 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
+from fsvm._base.matrices import is_sparse
 from fsvm.points.cells import as_column
 from fsvm.points.conversions import as_grid, has_names
 from fsvm.points.forms import Bags, Points, as_points, each_point
@@ -64,7 +65,9 @@ def are_arrays(points: Points) -> bool:
 
 
 def table_form(points: Points) -> Points:
-    """Incomplete records or images, with no rows, in the form that `tabulate` needs to know."""
+    """Incomplete records, images or sparse rows, as points with no rows that `tabulate` can use."""
+    if is_sparse(points):
+        return np.zeros((0, points.shape[1]))
     if are_arrays(points):
         empty: Points = points[np.arange(0)]
         return empty
@@ -72,7 +75,7 @@ def table_form(points: Points) -> Points:
 
 
 def tabulate(form: Points, points: Points) -> Points:
-    """Images as flat rows; or records as a table, in which a key that one lacks is missing."""
+    """Images or sparse rows as dense rows; or records as a table, with absent keys missing."""
     if not isinstance(form, Table):
         return as_grid(layout_of(form).conform(points))
     came_as_columns = isinstance(points, Table) and points.given is None

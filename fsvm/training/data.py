@@ -95,6 +95,17 @@ class Data:
         return classes, codes
 
 
+def regression_targets(data: Data) -> Array:
+    """The targets as finite numbers."""
+    try:
+        targets = data.targets.astype(float)
+    except (TypeError, ValueError):
+        raise ValueError("regression needs targets that are numbers") from None
+    if not np.isfinite(targets).all():
+        raise ValueError("the targets contain NaN or infinity")
+    return targets
+
+
 def _subset(values: Array | None, rows: Array) -> Array | None:
     return None if values is None else values[rows]
 

@@ -143,6 +143,10 @@ class Combinator(Learner[M]):
 
     # If `inner` sees the points unchanged, then fits to parts of them can share a kernel matrix.
     keeps_points: ClassVar[bool] = False
+    # Whether it learns from how `inner` does on held-out rows, as `calibrated` does.
+    holds_rows_out: ClassVar[bool] = False
+    # Whether it must be given the targets in the caller's own units, and not standardised.
+    needs_raw_targets: ClassVar[bool] = False
 
     def preprocess(self, data: Data) -> Data:
         """The data as `inner` will see it. Tuning uses this to reach the task inside."""

@@ -54,3 +54,12 @@ class Adam:
         """The state whose next steps are about half as long, for use after a step that failed."""
         # A step is divided by √v, so four times v halves it.
         return replace(self, v=4 * self.v)
+
+
+def falling_step_size(largest: float, number: int, rounds: int) -> float:
+    """α in round `number`, counted from 1.
+
+    It is constant for half of the rounds, and then falls linearly, so that the values settle.
+    """
+    share_left = 1 - number / (rounds + 1)
+    return largest * min(1, 2 * share_left)

@@ -19,7 +19,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.solver.limits import Limits
-from fsvm.tuning.adam import Adam
+from fsvm.tuning.adam import Adam, falling_step_size
 from fsvm.tuning.objective import Objective, ParameterTrial
 from fsvm.tuning.parameters import ParameterSpace
 from fsvm.tuning.prior import factor_prior
@@ -61,7 +61,7 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
         # The prior weighs against the summed loss, and not against the mean.
         loss_gradient = np.nan_to_num(row_count * objective.gradient(trial))
         adam = adam.updated(loss_gradient + prior.gradient(moves))
-        proposed = moves + adam.step(alpha=_step_size(number, rounds))
+        proposed = moves + adam.step(falling_step_size(LARGEST_STEP, number, rounds))
         cap = largest_c(objective.spread_per_weight, trial.loss.K)
         proposed = _with_c_capped(space, start, moves, proposed, cap)
         proposed = _within_bounds(space, start, moves, proposed)
@@ -93,15 +93,6 @@ def _try_starts(objective: Objective, limits: Limits) -> Generator[Round, None, 
     return best
 
 
-def _step_size(number: int, rounds: int) -> float:
-    """Adam's α in round `number`, counted from 1.
-
-    It is constant for half of the rounds, and then falls linearly, so that the values settle.
-    """
-    share_left = 1 - number / (rounds + 1)
-    return LARGEST_STEP * min(1, 2 * share_left)
-
-
 def _values_at(space: ParameterSpace, start: Array, moves: Array) -> Array:
     return space.rounded(start * np.exp(moves))
 
@@ -124,15 +115,7 @@ def _with_c_capped(
 
 
 def _within_bounds(space: ParameterSpace, start: Array, moves: Array, proposed: Array) -> Array:
-    """The proposed moves, without the steps that would give a value that the kernel refuses.
-
-    If the new values are refused together, each is tried alone among the old ones. A parameter
-    whose new value is refused then keeps its old one, and the others go ahead.
-    """
+    """The proposed moves, without the steps that would give a value that the kernel refuses."""
     new = _values_at(space, start, proposed)
-    if space.accepts(new):
-        return proposed
-    old = _values_at(space, start, moves)
-    places = np.arange(len(start))
-    can_move = [space.accepts(np.where(places == place, new, old)) for place in places]
-    return np.where(can_move, proposed, moves)
+    accepted = space.accepted(_values_at(space, start, moves), new)
+    return np.where(accepted == new, proposed, moves)

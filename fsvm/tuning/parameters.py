@@ -66,6 +66,17 @@ class ParameterSpace:
         """Whether the kernel's formulas take these values."""
         return accepts(self.task.kernel, values[self.kernel_places])
 
+    def accepted(self, old: Array, new: Array) -> Array:
+        """The new values, except for those that the kernel refuses, which keep their old ones.
+
+        If the new values are refused together, each is tried alone among the old ones.
+        """
+        if self.accepts(new):
+            return new
+        places = np.arange(len(old))
+        can_move = [self.accepts(np.where(places == place, new, old)) for place in places]
+        return np.where(can_move, new, old)
+
     def rounded(self, values: Array) -> Array:
         """The values, with the free ones rounded to a few significant digits."""
         short = [float(f"{value:.{DIGITS}g}") for value in values]

@@ -64,8 +64,11 @@ class Roles(NamedTuple):
     vectors: list[Key]
 
 
-def roles_of(points: Points) -> Roles:
-    """The role of each column, with one warning for each that is left out or may surprise."""
+def roles_of(points: Points, *, clips: bool) -> Roles:
+    """The role of each column, with one warning for each that is left out or may surprise.
+
+    `clips` says whether wild cells are to be clipped.
+    """
     kinds = kinds_of(points)
     cells = columns_of(points)
     # The features name the columns that they add. Where the caller's table has one of those names
@@ -95,7 +98,7 @@ def roles_of(points: Points) -> Roles:
     return Roles(
         amounts=list(values),
         serials=_serials(values, usable_columns=len(kinds) - len(keys_of(*LEFT_OUT))),
-        wild=_with_wild_cells(values),
+        wild=_with_wild_cells(values) if clips else [],
         flags=[flag_name(key) for key in has_gaps if claim(flag_name(key))],
         categories=[key for key in kinds if kinds[key] is Kind.LEVELS or key in narrow],
         wide_categories=keys_of(Kind.MANY_LEVELS) + [key for key in orders if key not in narrow],
@@ -143,7 +146,7 @@ def _serials(amounts: dict[Key, Array], usable_columns: int) -> list[Key]:
         return []
     if serials:
         warn(
-            f"columns {serials} seem to number the rows, so start with a small factor; drop them, "
+            f"columns {serials} seem to number the rows, so count for little; drop them, "
             "unless the order matters"
         )
     return serials

@@ -91,6 +91,10 @@ class MeasureStore:
     def __len__(self) -> int:
         return int(self.points.shape[0])
 
+    def of_rows(self, rows: Array) -> "MeasureStore":
+        """The store of some of the points, which takes their images from this one where it can."""
+        return _StoreOfRows(self, rows)
+
     def matrix(self, measure: Measure) -> Array:
         """The measure between all the points."""
         if measure not in self._matrices:
@@ -169,6 +173,25 @@ class MeasureStore:
         """All the points, in the form that reads the needed measures from the stored matrices."""
         matrices = {measure: self.matrix(measure) for measure in needs.measures()}
         return MeasuredRows(matrices, numbers=range(len(self)))
+
+
+class _StoreOfRows(MeasureStore):
+    """The store of a batch. Images that no parameter changes are found once, for all batches."""
+
+    def __init__(self, whole: MeasureStore, rows: Array) -> None:
+        super().__init__(whole.points[rows], whole.checkpoint)
+        self.whole = whole
+        self.rows = rows
+
+    def on(self, feature: Feature) -> MeasureStore:
+        is_constant = not any(parameter.is_continuous for parameter in feature.all_parameters())
+        if feature not in self._stores and is_constant:
+            self._stores[feature] = self.whole.on(feature).of_rows(self.rows)
+        return super().on(feature)
+
+    def unscaled(self, feature: Feature) -> Unscaled:
+        images, factor_of_column = self.whole.unscaled(feature)
+        return Unscaled(images[self.rows], factor_of_column)
 
 
 def kernel_matrix(kernel: Kernel, store: MeasureStore) -> Array:

@@ -14,10 +14,9 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.combinators.one_vs_all import OneVsAllLearner
-from fsvm.learners.regression import regression_targets
 from fsvm.models.model import Model
 from fsvm.models.parts import class_pairs
-from fsvm.training.data import Data
+from fsvm.training.data import Data, regression_targets
 from fsvm.training.learner import Learner
 from fsvm.training.splitting import Split
 

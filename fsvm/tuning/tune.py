@@ -184,7 +184,7 @@ class TunedLearner(Combinator[Tuned]):
             best = self._best_of(finished, objective, data) if finished else None
             raise Interrupted(tuning=best) from None
         except OutOfTime:
-            warn(_time_limit_message(len(finished)))
+            warn(time_limit_message(len(finished)))
         if not finished:
             finished = [Round(space.given_values, loss=np.nan)]
         return self._best_of(finished, objective, data)
@@ -239,7 +239,7 @@ def _starting_at(space: ParameterSpace, earlier: Mapping[str, float]) -> Paramet
     )
 
 
-def _time_limit_message(tried: int) -> str:
+def time_limit_message(tried: int) -> str:
     """The warning for a tuning that the time limit ended after this many losses were known."""
     remedy = "raise time_limit, or lower sample"
     if not tried:

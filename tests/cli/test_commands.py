@@ -126,7 +126,7 @@ def test_tables_use_our_format_and_match_columns_by_name(run, tmp_path):
 
 
 def test_auto_tunes_from_a_table(run, tmp_path):
-    assert "tuned(" in run("train --auto --label Kind pets.csv model").out
+    assert "Width   numbers" in run("train --auto --label Kind pets.csv model").out
     assert float(run("predict pets.csv model out").out.split()[2].rstrip("%")) > 60
     assert "for regression, add -s 3" in run("train --auto pets.csv model", status=1).err
     run("train --auto -s 3 pets.csv model")

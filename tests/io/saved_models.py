@@ -105,6 +105,12 @@ def on_an_earlier_kernel(xs, targets):
 
 CASES |= {"kernel_of": (on_an_earlier_kernel, GAPS, CODES == 0)}
 
+WILD_COUNTS = np.append(np.floor(np.exp(4 * XS[:23, 0] ** 3)), 1e6)
+CASES |= {
+    "ramps": (f.automatic(f.svc), GAPS, np.arange(24) % 3 == 0),
+    "wild_target": (f.automatic(f.svr), XS, WILD_COUNTS),
+}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir()

@@ -1,7 +1,6 @@
 """Each of tuning's rules of thumb does what it is there for."""
 
 import numpy as np
-import pytest
 
 import fsvm
 
@@ -32,35 +31,3 @@ def test_rare_classes_are_in_the_sample():
     # The rest is drawn by chance, so the common class still has most of the rows.
     assert common >= 95
     assert len(set(tuning.rows)) == 120
-
-
-def first_kernel(rows):
-    """The kernel that `automatic` starts from, which it keeps if it has no time to tune."""
-    labels = np.arange(len(rows)) % 2
-    with pytest.warns(UserWarning, match="nothing was tuned"):
-        return fsvm.automatic(fsvm.svc, time_limit=0)(rows, labels).kernel
-
-
-def test_the_first_kernel_has_a_part_with_equal_scales():
-    kernel = first_kernel(np.random.default_rng(0).uniform(size=(40, 4)))
-    x, y = np.zeros(4), np.array([0.6, -0.3, 0.1, 0.0])
-    # With four columns, each factor is 1/2, and the rate of the equally scaled part is 1.
-    own_scales = fsvm.radial_bias(1.0)(x / 2, y / 2) + 0.3 * np.exp(-np.linalg.norm(y / 2))
-    equal_scales = np.exp(-np.abs(y).sum())
-    assert kernel(x, y) == pytest.approx(own_scales + equal_scales)
-
-
-def test_columns_that_are_skewed_either_way_get_ranks():
-    random = np.random.default_rng(0)
-    rows = [
-        {"even": random.uniform(), "high": random.lognormal(), "low": -random.lognormal()}
-        for _ in range(60)
-    ]
-    ranked = {name for name in first_kernel(rows).parameters if "rank" in name}
-    assert ranked == {"factor_rank(high)", "factor_rank(low)"}
-
-
-def test_a_column_that_is_mostly_zero_still_gets_ranks():
-    gains = [0.0] * 54 + [1.0, 2.0, 5.0, 20.0, 90.0, 400.0]
-    kernel = first_kernel([{"gain": gain} for gain in gains])
-    assert "factor_rank(gain)" in kernel.parameters

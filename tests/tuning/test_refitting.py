@@ -37,7 +37,7 @@ CASES = {
     "low_rank": (tuned(f.low_rank(f.svc(RBF, class_weight="balanced"), rank=7, seed=3)), XS, THREE),
     "preprocessor": (LOGGED(tuned(f.svc(f.dot))), XS, THREE > 0),
     "automatic": (f.automatic(f.svr), FRAME, PRICES),
-    "automatic classes": (f.automatic(lambda k: f.calibrated(f.svc(k))), FRAME, THREE > 0),
+    "automatic classes": (f.automatic(f.svc), FRAME, THREE > 0),
 }
 
 
