@@ -33,13 +33,20 @@ class Split(NamedTuple):
         return (metrics.r2_score if self.regresses else metrics.roc_auc_score)(self.truth, outputs)
 
 
-def split_of(path: Path, seed: int = 0) -> Split | None:
-    """The first min(1000, 60%) of the shuffled rows, and the next 3000. None for many classes."""
+def read_table(path: Path) -> tuple[pd.DataFrame, np.ndarray, bool]:
+    """The points, the targets, and whether those are amounts. Two classes become 0 and 1."""
     frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
     column = frame.pop(frame.columns[-1])
-    if (regresses := column.nunique() > 2) and not pd.api.types.is_numeric_dtype(column):
-        return None
+    regresses = column.nunique() > 2 and pd.api.types.is_numeric_dtype(column)
     targets = column.to_numpy(float) if regresses else pd.factorize(column, sort=True)[0]
+    return frame, targets, regresses
+
+
+def split_of(path: Path, seed: int = 0) -> Split | None:
+    """The first min(1000, 60%) of the shuffled rows, and the next 3000. None for many classes."""
+    frame, targets, regresses = read_table(path)
+    if not regresses and targets.max() > 1:
+        return None
     order, size = np.random.default_rng(seed).permutation(len(frame)), int(0.6 * len(frame))
     train, test = np.split(order[: min(1000, size) + 3000], [min(1000, size)])
     return Split(frame.iloc[train], targets[train], frame.iloc[test], targets[test], regresses)
