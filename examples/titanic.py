@@ -22,9 +22,13 @@ model = learn(people[train], survived[train])
 print("\nAUC lost when a column is shuffled, on held-out rows:")
 print(fsvm.importance(model, people[test], survived[test], score=roc_auc))
 
+# The model's decision is the log-odds of survival. Each column gets a share of how far that is
+# from its mean over some ordinary passengers.
 passenger = people[test[0]]
-print(f"\n{passenger}\n{fsvm.explain(model, passenger)}")
+ordinary = np.random.default_rng(0).choice(people[train], 50, replace=False)
+print(f"\n{passenger}\nWhat each column adds to this passenger's log-odds of survival:")
+print(fsvm.contributions(model, [passenger], ordinary))
 
 fsvm.save(model, "titanic.fsvm")
 chance = fsvm.probability(fsvm.load("titanic.fsvm"), [passenger])[0, 1]
-print(f"\nsaved titanic.fsvm, which gives this passenger a chance of {chance:.2f}")
+print(f"\nsaved titanic.fsvm, which gives this passenger a {chance:.0%} chance of surviving")

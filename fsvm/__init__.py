@@ -15,6 +15,7 @@ from fsvm.combinators.one_vs_one import one_vs_one
 from fsvm.combinators.preprocessor import preprocessor
 from fsvm.combinators.raw_kernel import kernel_of
 from fsvm.combinators.standardized import standardized
+from fsvm.explanation.contributions import contributions
 from fsvm.explanation.explain import Explanation, explain
 from fsvm.explanation.importance import importance
 from fsvm.fsharp.by_hand import dual_problem, identify_candidate, pivot_pair, steps, to_model
@@ -111,6 +112,7 @@ __all__ = [
     "classifier",
     "columns",
     "confusion_matrix",
+    "contributions",
     "cosine",
     "cross_validate",
     "decision",

@@ -17,22 +17,13 @@ from typing import Any
 import numpy as np
 
 from fsvm.combinators.calibrated import Calibrated
-from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.explanation.amounts import Amounts, largest_first
+from fsvm.explanation.contrast import contrast_at, meaning_of
 from fsvm.explanation.terms import terms_of
 from fsvm.kernels.evaluation.prepared import block, prepare
 from fsvm.models.machine import Machine
-from fsvm.models.model import (
-    Model,
-    OutputMap,
-    classes_of,
-    decision,
-    innermost,
-    predict,
-    require_fitted,
-)
+from fsvm.models.model import Model, OutputMap, require_fitted
 from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import class_pairs
 from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import Point, Points, as_one_point
 
@@ -66,8 +57,7 @@ class Explanation:
         """The decision and its meaning, in a line."""
         if self.label is None:
             return f"decision {self.decision:.6g}"
-        other = "the rest" if self.against is None else repr(self.against)
-        return f"decision {self.decision:+.4g}: positive favours {self.label!r} over {other}"
+        return f"decision {self.decision:+.4g}: {meaning_of(self.label, self.against)}"
 
     def __repr__(self) -> str:
         terms = self.terms.lines(TERMS_SHOWN)
@@ -137,44 +127,6 @@ def _explain_bare_part(model: Model, point: Points, part: int) -> Explanation:
     return _explain_machine(model, point)
 
 
-def _ranked_classes(model: Model, point: Points, classes: list[object]) -> list[object]:
-    """The classes in the order in which they serve as defaults for `label` and `against`.
-
-    With more than two, the predicted class comes first, and then the others by their decisions.
-    """
-    if len(classes) == 2:
-        # A two-class decision is positive for the larger label, whichever is predicted.
-        return classes[::-1]
-    predicted = predict(model, point).tolist()[0]
-    by_decision = [classes[place] for place in np.argsort(-decision(model, point)[0])]
-    return [predicted, *(label for label in by_decision if label != predicted)]
-
-
-def _classes_to_compare(
-    model: Model, point: Points, classes: list[object], label: object, against: object
-) -> tuple[int, int | None]:
-    """The positions in `classes` of the class to explain and of its rival.
-
-    The rival is None if the model sets each class against all the rest. A `label` or an `against`
-    that the caller left as None is filled in from `_ranked_classes`.
-    """
-    for given in (label, against):
-        if given is not None and given not in classes:
-            raise ValueError(f"{given!r} is not among the model's classes, {classes}")
-    ranked = _ranked_classes(model, point, classes)
-    if label is None:
-        label = next(each for each in ranked if each != against)
-    if len(classes) > 2 and not isinstance(innermost(model), OneVsOne):
-        if against is not None:
-            raise ValueError("this model sets each class against all the rest; leave out against=")
-        return classes.index(label), None
-    if against is None:
-        against = next(each for each in ranked if each != label)
-    if label == against:
-        raise ValueError("label and against must be different classes")
-    return classes.index(label), classes.index(against)
-
-
 def explain(model: Model, x: Point, *, label: object = None, against: object = None) -> Explanation:
     """Split the model's decision for one point, by the kernel's summands and by training rows.
 
@@ -204,17 +156,6 @@ def explain(model: Model, x: Point, *, label: object = None, against: object = N
     point = as_one_point(x)
     if point.shape[0] != 1:
         raise ValueError(f"explain takes one point, not {point.shape[0]}")
-    classes = classes_of(require_fitted(model))
-    if classes is None or len(classes) < 2:
-        if label is not None or against is not None:
-            raise ValueError("this model has no classes to choose between")
-        return _explain_part(model, point, part=0)
-    labels = classes.tolist()
-    favoured, rival = _classes_to_compare(model, point, labels, label, against)
-    if rival is None:
-        return replace(_explain_part(model, point, part=favoured), label=labels[favoured])
-    part = class_pairs(len(labels)).index((min(favoured, rival), max(favoured, rival)))
-    # A pair's own decision is positive for its later class.
-    sign = OutputMap(slope=1.0 if favoured > rival else -1.0)
-    why = _mapped(_explain_part(model, point, part), sign)
-    return replace(why, label=labels[favoured], against=labels[rival])
+    contrast = contrast_at(require_fitted(model), point, label, against)
+    why = _mapped(_explain_part(model, point, contrast.part), OutputMap(slope=contrast.sign))
+    return replace(why, label=contrast.label, against=contrast.against)

@@ -25,10 +25,15 @@ class Bar(NamedTuple):
     colour: str
 
 
-def _draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
+def wrapped(name: object) -> str:
+    """A name as the label of a tick."""
+    return literal(fill(shortened(name), NAME_WIDTH))
+
+
+def draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
     """Draw the bars from the top down, each with its name at the left and its value at its end."""
     positions = range(len(bars))
-    names = [literal(fill(shortened(bar.name), NAME_WIDTH)) for bar in bars]
+    names = [wrapped(bar.name) for bar in bars]
     drawn = ax.barh(positions, [bar.length for bar in bars], color=[bar.colour for bar in bars])
     ax.set_yticks(positions, names)
     # The limits run backwards, which puts the first bar at the top.
@@ -56,7 +61,7 @@ def importances(losses: Mapping[Name, float], *, most: int = 15, ax: Axes | None
     """
     ax = axes(ax)
     shown = list(losses.items())[: checks.whole("most", most)]
-    _draw_bars(ax, [Bar(name, loss, colour(0)) for name, loss in shown])
+    draw_bars(ax, [Bar(name, loss, colour(0)) for name, loss in shown])
     caption = "loss of score when the column is shuffled"
     if len(shown) < len(losses):
         caption += f" (the first {len(shown)} of {len(losses)})"
@@ -90,19 +95,23 @@ def explanation(
     if by not in ("terms", "rows"):
         raise ValueError(f'by must be "terms" or "rows", not {by!r}')
     ax = axes(ax)
-    most = checks.whole("most", most)
     if by == "rows":
-        bars = [_signed_bar(f"row {row}", amount) for row, amount in why.rows.items()]
+        bars = signed_bars([(f"row {row}", amount) for row, amount in why.rows.items()], most)
     else:
-        bars = [_signed_bar(term, amount) for term, amount in why.terms.items()]
-    shown = bars[:most]
-    rest = bars[most:]
-    if rest:
-        shown.append(_signed_bar(f"the other {len(rest)}", sum(bar.length for bar in rest)))
-    _draw_bars(ax, [*shown, Bar("bias", why.bias, GREY)])
+        bars = signed_bars(list(why.terms.items()), most)
+    draw_bars(ax, [*bars, Bar("bias", why.bias, GREY)])
     ax.set_xlabel("part of the decision")
     ax.set_title(literal(why.headline), fontsize="medium")
     return ax
+
+
+def signed_bars(amounts: Sequence[tuple[object, float]], most: int) -> list[Bar]:
+    """A bar for each of the first `most` named amounts, and then one for the sum of the rest."""
+    most = checks.whole("most", most)
+    bars = [_signed_bar(name, amount) for name, amount in amounts[:most]]
+    if rest := [amount for _, amount in amounts[most:]]:
+        bars.append(_signed_bar(f"the other {len(rest)}", sum(rest)))
+    return bars
 
 
 def _signed_bar(name: object, amount: float) -> Bar:

@@ -80,6 +80,28 @@ def as_column(values: Sequence[object]) -> Array:
     return column
 
 
+def in_one_dtype(first: Array, second: Array) -> tuple[Array, Array]:
+    """Two arrays in a dtype that holds the cells of both, and changes the meaning of none."""
+    if first.dtype == second.dtype:
+        return first, second
+    if _are_exact_as_floats(first) and _are_exact_as_floats(second):
+        return first.astype(float), second.astype(float)
+    return _as_objects(first), _as_objects(second)
+
+
+def _are_exact_as_floats(cells: Array) -> bool:
+    if cells.dtype.kind in "iu":
+        return bool((np.abs(cells) < EXACT_INTEGERS).all())
+    return cells.dtype.kind == "f"
+
+
+def _as_objects(cells: Array) -> Array:
+    # `astype` would turn a time of a finer precision than Python has into a plain integer.
+    if cells.dtype.kind in "Mm":
+        return object_array(cells.flat).reshape(cells.shape)
+    return cells.astype(object, copy=False)
+
+
 def holds_numbers(column: Array) -> bool:
     """Whether every cell is a number or missing."""
     if column.dtype != object:

@@ -215,6 +215,13 @@ class Layout(ABC):
         """The points, with one column's cells taken from the rows `order`."""
 
     @abstractmethod
+    def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
+        """The points, with some cells taken from the same rows of `others`.
+
+        `is_taken` has a row for each point and a column for each of the keys.
+        """
+
+    @abstractmethod
     def only(self, keys: Sequence[Key]) -> Points:
         """The points with nothing but these columns' values, each still known by its old key."""
 

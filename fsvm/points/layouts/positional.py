@@ -11,7 +11,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, chosen_columns, dense, is_sparse
-from fsvm.points.cells import as_floats
+from fsvm.points.cells import as_floats, in_one_dtype
 from fsvm.points.conversions import are_ragged, as_grid, check_width, has_names, without_names
 from fsvm.points.forms import Points, as_images, as_points
 from fsvm.points.layouts.base import Change, Entries, KeyTest, Layout, is_numeric
@@ -119,6 +119,14 @@ class PositionalLayout(Layout):
         column = np.array(key)
         grid[:, column] = grid[order, column]
         return grid.reshape(self.points.shape)
+
+    def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
+        """The points with some cells from the same rows of `others`, to see what those change."""
+        own, theirs = in_one_dtype(as_grid(self.points), as_grid(others))
+        check_width(own.shape[1], theirs.shape[1])
+        is_theirs = np.zeros(own.shape, bool)
+        is_theirs[:, np.array(keys, int)] = is_taken
+        return np.where(is_theirs, theirs, own).reshape(self.points.shape)
 
     def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
         """One point as wide as this choice of columns, on which to see what an inner kernel reads.

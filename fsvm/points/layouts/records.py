@@ -4,9 +4,11 @@ A *layout* holds the training points, as `self.points`, and matches new points t
 column's name, or its position if it has none. base.py says what each method is for.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import toolz
@@ -93,6 +95,18 @@ class RecordLayout(NamedLayout):
 
         rows = list(map(named_fields, self.points))
         mixed = map(with_field_of, rows, (rows[row] for row in order))
+        return object_array(mixed).view(type(self.points))
+
+    def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
+        """The points with some cells from the same rows of `others`, to see what those change."""
+        mixed = []
+        for point, other, is_theirs in zip(self.points, each_point(others), is_taken, strict=True):
+            taken = list(compress(keys, is_theirs))
+            theirs = named_fields(other)
+            # A field that the other point lacks is taken too, by leaving it out.
+            fields = toolz.dissoc(named_fields(point), *taken)
+            fields.update((key, theirs[key]) for key in taken if key in theirs)
+            mixed.append(Counter(fields) if isinstance(point, Counter) else fields)
         return object_array(mixed).view(type(self.points))
 
     def only(self, keys: Sequence[Key]) -> Points:

@@ -142,6 +142,22 @@ class SparseLayout(PositionalLayout):
         new_rows = np.where(matrix.indices == key, np.argsort(order)[old_rows], old_rows)
         return type(matrix)((matrix.data, (new_rows, matrix.indices)), shape=matrix.shape)
 
+    def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
+        """The points with some cells from the same rows of `others`, to see what those change."""
+        theirs = self.conform(others)
+        own = self.points
+        width = theirs.shape[1]
+        # A cell is known by one number, as if the rows were laid end to end.
+        taken_rows, places = np.nonzero(is_taken)
+        taken = taken_rows * width + np.array(keys, int)[places]
+        own_cells = entry_rows(own).astype(int) * width + own.indices
+        their_cells = entry_rows(theirs).astype(int) * width + theirs.indices
+        stays = ~np.isin(own_cells, taken)
+        comes = np.isin(their_cells, taken)
+        values = np.append(own.data[stays], theirs.data[comes])
+        cells = np.divmod(np.append(own_cells[stays], their_cells[comes]), width)
+        return type(own)((values, cells), shape=theirs.shape)
+
     def only(self, keys: Sequence[Key]) -> Points:
         """The points with only these columns' values, which is all that a model needs to keep."""
         matrix = self.points

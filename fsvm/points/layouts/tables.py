@@ -12,7 +12,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.matrices import is_sparse, widened
-from fsvm.points.cells import as_floats
+from fsvm.points.cells import as_floats, in_one_dtype
 from fsvm.points.conversions import as_grid, check_width, has_names, select_fields
 from fsvm.points.forms import Bags, Point, Points
 from fsvm.points.layouts.base import Change, Entries, KeyTest, converted_cells, is_numeric
@@ -140,6 +140,15 @@ class TableLayout(NamedLayout):
     def with_column_reordered(self, key: Key, order: Array) -> Points:
         """The training points with one column shuffled, to see how much a model needs it."""
         return self.points.with_columns({key: self.points.columns[key][order]})
+
+    def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
+        """The points with some cells from the same rows of `others`, to see what those change."""
+        their_columns = self.as_table(others, keys).columns
+        mixed = {}
+        for key, is_theirs in zip(keys, is_taken.T, strict=True):
+            own, theirs = in_one_dtype(self.points.columns[key], their_columns[key])
+            mixed[key] = np.where(is_theirs, theirs, own)
+        return self.points.with_columns(mixed)
 
     def only(self, keys: Sequence[Key]) -> Table:
         """The points with only these columns' values, which is all that a model needs to keep.
