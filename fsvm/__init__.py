@@ -8,7 +8,9 @@ The public API is the names listed here, and those of `fsvm.datasets`, `fsvm.io`
 from fsvm import _released  # noqa: F401
 from fsvm._base.errors import ConvergenceWarning, Interrupted
 from fsvm.combinators.calibrated import calibrated
+from fsvm.combinators.conformal import conformal, interval
 from fsvm.combinators.imputed import imputed
+from fsvm.combinators.log_targets import log_targets
 from fsvm.combinators.low_rank import low_rank
 from fsvm.combinators.one_vs_all import one_vs_all
 from fsvm.combinators.one_vs_one import one_vs_one
@@ -62,6 +64,7 @@ from fsvm.models.geometry import margin, slacks, weights
 from fsvm.models.machine import Machine
 from fsvm.models.model import Model, decision, predict, probability
 from fsvm.sampling import folds, subsample
+from fsvm.selection.cross_predict import cross_predict
 from fsvm.selection.metrics import (
     accuracy,
     balanced_accuracy,
@@ -111,9 +114,11 @@ __all__ = [
     "class_rates",
     "classifier",
     "columns",
+    "conformal",
     "confusion_matrix",
     "contributions",
     "cosine",
+    "cross_predict",
     "cross_validate",
     "decision",
     "dist",
@@ -134,11 +139,13 @@ __all__ = [
     "importance",
     "imputed",
     "initial_state",
+    "interval",
     "kernel_family",
     "kernel_of",
     "laplacian",
     "load",
     "log_likelihood",
+    "log_targets",
     "low_rank",
     "margin",
     "matern",

@@ -5,7 +5,9 @@ LIBSVM's letters and argparse's namespace go no further than this file.
 
 import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import NoReturn
 
@@ -27,6 +29,7 @@ from fsvm.cli.commands import (
     TrainingOptions,
     name_or_position,
 )
+from fsvm.combinators.conformal import COVERAGE
 from fsvm.io.libsvm_names import KERNELS
 from fsvm.io.sheet_columns import NameOrPosition
 
@@ -40,7 +43,7 @@ NULL = "null"
 
 def parse_arguments(arguments: Sequence[str]) -> Command:
     """The command that these words state, or a ValueError."""
-    parsed = _parser().parse_args(list(_for_argparse(arguments)))
+    parsed = _parser().parse_args(list(_for_argparse(_with_coverage(arguments))))
     readers = {
         "train": _train_command,
         "predict": _predict_command,
@@ -50,7 +53,17 @@ def parse_arguments(arguments: Sequence[str]) -> Command:
     return readers[parsed.command](parsed)
 
 
-def _for_argparse(arguments: Sequence[str]) -> Iterator[str]:
+def _with_coverage(arguments: Sequence[str]) -> Iterator[str]:
+    """The words, with the default coverage given to an --interval that no number follows.
+
+    Left to itself, argparse would take the data's name for the coverage.
+    """
+    for word, next_word in zip_longest(arguments, arguments[1:], fillvalue=""):
+        is_bare = word == "--interval" and not re.fullmatch(r"-?\.?\d[-\d.,e]*%?", next_word)
+        yield f"--interval={COVERAGE}" if is_bare else word
+
+
+def _for_argparse(arguments: Iterable[str]) -> Iterator[str]:
     """The words, with two of LIBSVM's habits respelled so that argparse can read them."""
     for argument in arguments:
         # LIBSVM joins a class to its flag: -w1 5 gives the class 1 a weight of 5.
@@ -231,13 +244,16 @@ def _add_train_arguments(parser: ArgumentParser) -> None:
     _add_training_arguments(parser, default_folds=None)
     add = parser.add_argument
     add("--auto", action="store_true", help="build the kernel from the columns, and tune it")
+    add("--conformal", action="store_true", help="give a regression ranges, for predict --interval")
+    add("--log-targets", action="store_true", help="learn log(1 + y), as suits prices and counts")
     add("model", nargs="?", help="default: the data's name, plus .model")
 
 
 def _train_command(parsed: Namespace) -> Command:
+    options = _training_options(parsed, auto=parsed.auto)
     return TrainCommand(
         data=_data_file(parsed),
-        training=_training_options(parsed, auto=parsed.auto),
+        training=replace(options, conformal=parsed.conformal, log_targets=parsed.log_targets),
         folds=parsed.folds,
         model_path=parsed.model or f"{Path(parsed.data).name}.model",
         quiet=parsed.quiet,
@@ -251,6 +267,13 @@ def _add_predict_arguments(parser: ArgumentParser) -> None:
         "--id", dest="id_column", metavar="COLUMN", help="a column to copy before each answer"
     )
     _add_probabilities_argument(parser, summary="1 to write probabilities")
+    parser.add_argument(
+        "--interval",
+        dest="coverage",
+        type=float,
+        nargs="?",
+        help=f"write a range that holds this share of the targets (default {COVERAGE})",
+    )
     parser.add_argument("-q", dest="quiet", action="store_true", help="quiet")
 
 
@@ -259,6 +282,7 @@ def _predict_command(parsed: Namespace) -> Command:
         data=_data_file(parsed),
         model_path=parsed.model,
         output_path=parsed.output,
+        coverage=parsed.coverage,
         probabilities=bool(parsed.probabilities),
         quiet=parsed.quiet,
     )

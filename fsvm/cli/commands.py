@@ -125,6 +125,8 @@ class TrainingOptions:
         impute: Whether the model fills in missing numbers.
         tolerance: The KKT gap at which the solver stops.
         cache_mb: The memory for kernel values.
+        conformal: Whether a regression's model has ranges.
+        log_targets: Whether a regression learns log(1 + y).
     """
 
     svm_type: SvmType
@@ -140,6 +142,8 @@ class TrainingOptions:
     impute: bool
     tolerance: float
     cache_mb: float
+    conformal: bool = False
+    log_targets: bool = False
 
 
 @dataclass(frozen=True)
@@ -169,13 +173,14 @@ class GridCommand:
 
 @dataclass(frozen=True)
 class PredictCommand:
-    """`fsvm predict`."""
+    """`fsvm predict`. If there is a `coverage`, it writes a range beside each answer."""
 
     data: DataFile
     model_path: str
     output_path: str
     probabilities: bool
     quiet: bool
+    coverage: float | None = None
 
 
 class Interval(NamedTuple):

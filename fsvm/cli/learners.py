@@ -47,8 +47,7 @@ def learner_for(
 ) -> Learner[Model]:
     """The learner that the options describe.
 
-    It is an SVM, wrapped in any calibration, standardising, filling of gaps or tuning that they ask
-    for.
+    It is an SVM, wrapped in the combinators that they ask for.
     """
     if options.probabilities and options.svm_type is SvmType.ONE_CLASS:
         raise ValueError(NO_ONE_CLASS_PROBABILITIES)
@@ -60,7 +59,10 @@ def learner_for(
         if options.probabilities and options.svm_type.classifies:
             # With `takes_lone_points`, a class of one row earns a warning in place of an error.
             return CalibratedLearner(svm, folds=PROBABILITY_FOLDS, seed=0, takes_lone_points=True)
-        return svm
+        if options.conformal:
+            svm = fsvm.conformal(svm)
+        # With the logarithm outermost, `automatic` need not tune each of conformal's folds afresh.
+        return fsvm.log_targets(svm) if options.log_targets else svm
 
     learner: Learner[Model]
     if options.auto:

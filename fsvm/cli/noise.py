@@ -25,5 +25,7 @@ def noise_scale_of(model: Model) -> float | None:
     if not isinstance(model, Wrapper):
         return model.noise_scale if isinstance(model, Machine) else None
     inner_scale = noise_scale_of(model.model)
+    if inner_scale is None:
+        return None
     slope, _ = model.output_map(0)
-    return None if inner_scale is None else inner_scale * slope
+    return inner_scale * slope

@@ -20,9 +20,10 @@ from fsvm.cli.learners import NO_ONE_CLASS_PROBABILITIES
 from fsvm.cli.model_columns import expected_columns
 from fsvm.cli.noise import noise_scale_of
 from fsvm.cli.outputs import checked_output
-from fsvm.cli.prediction_files import as_text, holds_predictions, write_predictions
+from fsvm.cli.prediction_files import RANGES_HEADING, as_text, holds_predictions, write_predictions
 from fsvm.cli.scores import regression_scores
 from fsvm.combinators.calibrated import Calibrated
+from fsvm.combinators.conformal import has_ranges
 from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.io.libsvm_layout import class_order
 from fsvm.io.libsvm_model import read_libsvm_model
@@ -78,6 +79,8 @@ def predict(command: PredictCommand) -> tuple[str, ...]:
     )
     if command.probabilities and source.is_one_class:
         raise ValueError(NO_ONE_CLASS_PROBABILITIES)
+    if command.coverage is not None:
+        _require_ranges(source)
     record = read_record(source.path)
     expected = expected_columns(
         source.model, source.core, record, is_in_our_format=source.is_in_our_format
@@ -91,6 +94,8 @@ def predict(command: PredictCommand) -> tuple[str, ...]:
         predicted = fsvm.predict(model, points)
         if command.probabilities and not source.regresses:
             rows = _rows_with_probabilities(source, points, predicted)
+        elif command.coverage is not None:
+            rows = _rows_with_ranges(model, points, predicted, command.coverage)
         else:
             rows = [[prediction] for prediction in predicted.tolist()]
 
@@ -140,6 +145,26 @@ def _noise_line(source: ModelFile) -> str:
     if scale is None:
         raise ValueError(f"{source.path} has no model of its noise; train it with -b 1")
     return f"target = prediction + Laplace noise, sigma={scale:g}"
+
+
+def _require_ranges(source: ModelFile) -> None:
+    """Raise ValueError unless the model can answer --interval."""
+    if not source.regresses:
+        raise ValueError(f"--interval is for regression, but {source.path} is not a regression")
+    if not source.is_in_our_format:
+        raise ValueError(
+            f"{source.path} is in LIBSVM's format, which holds no ranges; train with --conformal"
+        )
+    if not has_ranges(source.model):
+        raise ValueError(f"{source.path} has no ranges; train it with --conformal")
+
+
+def _rows_with_ranges(
+    model: Model, points: Points, predicted: Array, coverage: float
+) -> list[list[object]]:
+    """A heading, then each prediction with the low and the high end of its range."""
+    low, high = fsvm.interval(model, points, coverage=coverage)
+    return [list(RANGES_HEADING), *np.column_stack([predicted, low, high]).tolist()]
 
 
 def _rows_with_probabilities(

@@ -2,7 +2,8 @@
 
 There is a line for each point, with its prediction. With probabilities, a first line lists the
 classes after the word "labels", and each later line adds a probability for each class. With
---id, each line begins with the row's id.
+ranges, a first line names the columns, and each later line adds a low and a high end. With --id,
+each line begins with the row's id.
 """
 
 import csv
@@ -16,6 +17,8 @@ from fsvm._base.files import read_text, write_text
 from fsvm.cli.inputs import has_suffix, is_named_as_table
 from fsvm.io.cells import parse_number
 from fsvm.io.libsvm_data import exact_text
+
+RANGES_HEADING = ("prediction", "low", "high")
 
 # A spreadsheet would run text that begins like this as a formula.
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
@@ -66,7 +69,10 @@ def holds_predictions(path: Path, classes: Array | None, *, has_ids: bool = Fals
     text = read_text(path)
     lines = text.splitlines()
     has_probabilities = len(lines) > 1 and re.match("(id[ ,\t])?labels[ ,\t]", lines[0])
-    if has_probabilities:
+    has_ranges = len(lines) > 1 and re.fullmatch(
+        "(id[ ,\t])?" + "[ ,\t]".join(RANGES_HEADING), lines[0]
+    )
+    if has_probabilities or has_ranges:
         return True
     if has_ids:
         lines = _without_ids(text, _delimiter(str(path), width=2)) or lines

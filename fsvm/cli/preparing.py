@@ -83,6 +83,18 @@ def check_auto(options: TrainingOptions) -> None:
         raise ValueError("--auto needs -s 0 to classify, or -s 3 for regression")
 
 
+def check_regression_flags(options: TrainingOptions) -> None:
+    """Raise ValueError if --conformal or --log-targets comes with flags that do not suit it."""
+    if (options.conformal or options.log_targets) and not options.svm_type.regresses:
+        flag = "--conformal" if options.conformal else "--log-targets"
+        raise ValueError(f"{flag} is for regression, so add -s 3 or -s 4")
+    if options.log_targets and options.probabilities:
+        raise ValueError(
+            "-b 1 gives one size of noise, but with --log-targets the noise grows with the value; "
+            "use --conformal instead"
+        )
+
+
 def own_kernel_of(options: TrainingOptions) -> Kernel | None:
     """The kernel that the user wrote with --kernel, if they did."""
     return parse_kernel(options.kernel_expression) if options.kernel_expression else None
@@ -197,6 +209,10 @@ def _beyond_libsvm(
         return "a tuned kernel"
     if own_kernel is not None and kernel_name(own_kernel) is None:
         return "this kernel"
+    if options.conformal:
+        return "ranges"
+    if options.log_targets:
+        return "logarithms of the targets"
     if options.standardize:
         return "standardisation"
     if options.impute:

@@ -26,6 +26,7 @@ from fsvm.cli.outputs import checked_output
 from fsvm.cli.preparing import (
     TrainingSet,
     check_auto,
+    check_regression_flags,
     own_kernel_of,
     read_training_set,
     usable_folds,
@@ -38,7 +39,6 @@ from fsvm.io.libsvm_model_writing import model_text
 from fsvm.io.saving import MANIFEST, is_saved_model, write_model
 from fsvm.models.machine import Machine
 from fsvm.models.model import Model, classes_of, report_of
-from fsvm.selection.validation import held_out_predictions
 from fsvm.training.data import Data
 from fsvm.training.learner import Learner
 
@@ -52,6 +52,7 @@ def train(command: TrainCommand) -> tuple[str, ...]:
     """Run the command, and give its notes for the user."""
     options = command.training
     check_auto(options)
+    check_regression_flags(options)
     own_kernel = own_kernel_of(options)
     with open_data(command.data) as reader:
         is_scored = command.folds is not None
@@ -79,7 +80,9 @@ def _cross_validate(command: TrainCommand, training_set: TrainingSet, folds: int
         predicted, decisions = held_out_with_decisions(learner, data, folds, progress=progress)
         auc = fsvm.roc_auc(data.targets, decisions)
     else:
-        predicted = held_out_predictions(learner, data, folds, progress=progress)
+        predicted = fsvm.cross_predict(
+            learner, data.points, data.targets, folds=folds, progress=progress
+        )
     if svm_type.regresses:
         for name, value in regression_scores(data.targets, predicted).items():
             print(f"Cross Validation {name} = {value:g}")
@@ -126,7 +129,7 @@ def _noise_scale(learner: Learner[Model], data: Data) -> float:
     The most likely σ is the mean absolute error, and the standard deviation is then √2·σ.
     """
     folds = min(PROBABILITY_FOLDS, len(data))
-    predicted = held_out_predictions(learner, data, folds, progress=False)
+    predicted = fsvm.cross_predict(learner, data.points, data.targets, folds=folds)
     errors = np.abs(data.targets - predicted)
     cutoff = OUTLIER_DEVIATIONS * 2**0.5 * errors.mean()
     return float(errors[errors <= cutoff].mean())

@@ -257,7 +257,8 @@ def _why_no_probabilities(model: Model) -> str:
     if classes_of(model) is None:
         return (
             "this model has no classes: regressions have no probabilities, and nor do one-class "
-            "models; decision(model, xs) gives its values"
+            "models; decision(model, xs) gives its values, and for a regression's ranges, train "
+            "with conformal(learner) and call interval(model, xs)"
         )
     return "this model has no probabilities; train it with calibrated(learner)"
 

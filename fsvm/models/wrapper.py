@@ -48,9 +48,18 @@ class Wrapper(Fitted):
     def output_map(self, part: int) -> OutputMap:
         """The slope and offset that it applies to the decisions of one of the machines inside.
 
-        `part` numbers those machines, of which a model of many classes has several.
+        `part` numbers those machines, of which a model of many classes has several. A wrapper whose
+        map is not linear raises ValueError here, and overrides `in_target_units`.
         """
         return OutputMap()
+
+    def in_target_units(self, values: Array) -> Array:
+        """Values on the scale of the inner regression's predictions, on this model's scale.
+
+        It keeps their order, so the ends of a range stay its ends.
+        """
+        slope, offset = self.output_map(0)
+        return values * slope + offset
 
     def learner_around(self, inner: LearnerLike) -> LearnerLike:
         """The combinator that made this wrapper, with the same options, around `inner`."""

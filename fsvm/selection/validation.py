@@ -10,16 +10,15 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ConvergenceWarning, NoSolution, warn
-from fsvm.models.model import Model
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import FoldResult, held_out
 from fsvm.selection.mistakes import warn_if_denied_probabilities
-from fsvm.selection.scoring import Outputs, scored
+from fsvm.selection.scoring import scored
 from fsvm.selection.signatures import Score, wanted_by
 from fsvm.solver.report import ADVICE, Status
 from fsvm.training.data import Data, as_data
-from fsvm.training.learner import Learner, LearnerLike, as_learner
+from fsvm.training.learner import LearnerLike, as_learner
 from fsvm.training.splitting import Folds, Split, splits_of
 
 
@@ -107,19 +106,3 @@ def cross_validate(
             raise fold_score.error
     warn_of_short_fits([fold_score.status for fold_score in scores])
     return np.array([fold_score.score for fold_score in scores])
-
-
-def held_out_predictions(learner: Learner[Model], data: Data, folds: int, progress: bool) -> Array:
-    """Each point's prediction by a model that did not see it, for the command line to score."""
-    splits = splits_of(folds, data, learner, seed=0)
-    results = list(held_out([learner], data, splits, executor=None, progress=progress))
-    predictions = []
-    for result in results:
-        if isinstance(result.outputs, NoSolution):
-            raise result.outputs
-        assert isinstance(result.outputs, Outputs)
-        predictions.append(result.outputs.values)
-    warn_of_short_fits([result.status for result in results])
-    # The predictions come fold by fold, and must go back into the order of the rows.
-    rows = np.concatenate([test for _, test in splits])
-    return np.concatenate(predictions)[np.argsort(rows)]

@@ -248,7 +248,8 @@ def estimator(learner: LearnerLike) -> Any:
     `C`, `nu`, `epsilon`, `kernel`, and the kernel's parameters, as in `kernel__sigma`.
 
     Args:
-        learner: Any of fsvm's learners. A function of your own is taken for a classifier.
+        learner: Any of fsvm's learners. A function of your own is taken for a classifier, unless
+            it is inside `conformal` or `log_targets`.
 
     Returns:
         A classifier, a regressor or an outlier detector, whose `model_` is the fitted model. It has
@@ -264,8 +265,9 @@ def estimator(learner: LearnerLike) -> Any:
         >>> fitted.predict([[1], [6]]).tolist()
         ['a', 'b']
     """
-    core = as_learner(learner).layers()[-1]
-    if core.regresses:
+    checked = as_learner(learner)
+    core = checked.layers()[-1]
+    if checked.regresses or core.regresses:
         return Regressor(learner)
     if isinstance(core, OneClass):
         return Detector(learner)

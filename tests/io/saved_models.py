@@ -110,6 +110,9 @@ CASES |= {
     "ramps": (f.automatic(f.svc), GAPS, np.arange(24) % 3 == 0),
     "wild_target": (f.automatic(f.svr), XS, WILD_COUNTS),
 }
+CASES |= {
+    "conformal": (f.conformal(f.log_targets(f.svr(RBF)), folds=3), XS, np.exp(XS.sum(axis=1))),
+}
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])

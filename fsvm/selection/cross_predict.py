@@ -1,0 +1,124 @@
+"""Each row's output from a model that was trained without that row's fold.
+
+A *split* is the training rows and the test rows of one fold.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import Executor
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from fsvm._base.arrays import Array
+from fsvm._base.errors import NoSolution
+from fsvm.models.model import decision, predict, probability
+from fsvm.points.forms import PointsLike
+from fsvm.points.labels import LabelsLike
+from fsvm.selection.held_out import held_out
+from fsvm.selection.scoring import Outputs
+from fsvm.selection.signatures import ScoreInput
+from fsvm.selection.validation import warn_of_short_fits
+from fsvm.training.data import Data, as_data
+from fsvm.training.learner import LearnerLike, as_learner
+from fsvm.training.splitting import Folds, Split, splits_of
+
+
+def cross_predict(
+    learner: LearnerLike,
+    xs: PointsLike,
+    targets: LabelsLike,
+    *,
+    folds: Folds = 5,
+    groups: LabelsLike | None = None,
+    using: Callable[..., object] = predict,
+    seed: int = 0,
+    weights: ArrayLike | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Array:
+    """Each row's prediction, decision or probabilities, from a model that did not see that row.
+
+    Use them to draw curves, to look at the errors, or to choose a threshold.
+
+    Args:
+        learner: Any learner. All that it does, standardising included, sees training rows only.
+        xs: The points.
+        targets: Their labels or values.
+        folds: As in `cross_validate`, but they must test each row exactly once.
+        groups: A label for each row. Rows of one group stay on the same side of every split.
+        using: One of the functions `predict`, `decision` and `probability`.
+        seed: Fixes the folds.
+        weights: One for each row. They apply to training only.
+        executor: A pool of threads or processes, or Dask's, to share the fits between.
+        progress: Whether to show a bar.
+
+    Returns:
+        An array in the order of the rows. Any columns are in the order of the sorted labels.
+
+    Raises:
+        ValueError: If the folds leave a row untested or test it twice, or if decisions or
+            probabilities are wanted and a fold has some class missing from its training rows.
+
+    Examples:
+        >>> from fsvm import dot, svc
+        >>> xs, labels = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+        >>> cross_predict(svc(dot), xs, labels, folds=3).tolist()
+        ['a', 'a', 'a', 'b', 'b', 'b']
+    """
+    wanted = _output_of(using)
+    learn = as_learner(learner)
+    data = as_data(xs, targets, weights, groups)
+    splits = splits_of(folds, data, learn, seed)
+    _require_one_test_of_each_row(splits, len(data))
+    values = []
+    rows = []
+    statuses = []
+    for _, fold, outputs, status in held_out([learn], data, splits, executor, progress, wanted):
+        if isinstance(outputs, NoSolution):
+            raise outputs
+        assert isinstance(outputs, Outputs)
+        if wanted is not ScoreInput.PREDICTIONS and outputs.classes is not None:
+            _require_every_class(outputs.classes, data, fold)
+        _, test_rows = splits[fold]
+        values.append(outputs.values)
+        rows.append(test_rows)
+        statuses.append(status)
+    warn_of_short_fits(statuses)
+    # The outputs come fold by fold, and must go back into the order of the rows.
+    return np.concatenate(values)[np.argsort(np.concatenate(rows))]
+
+
+def _output_of(using: object) -> ScoreInput:
+    """The kind of output that this function gives."""
+    if using is predict:
+        return ScoreInput.PREDICTIONS
+    if using is decision:
+        return ScoreInput.DECISIONS
+    if using is probability:
+        return ScoreInput.PROBABILITIES
+    raise TypeError(
+        f"using= takes one of the functions predict, decision and probability, not {using!r:.60}"
+    )
+
+
+def _require_one_test_of_each_row(splits: list[Split], row_count: int) -> None:
+    tests = np.bincount(np.concatenate([test for _, test in splits]), minlength=row_count)
+    if (tests == 1).all():
+        return
+    row = np.argmax(tests != 1)
+    fault = f"never test row {row}" if tests[row] == 0 else f"test row {row} more than once"
+    raise ValueError(
+        f"cross_predict needs folds that test each row once, but these {fault}; "
+        "cross_validate takes any folds"
+    )
+
+
+def _require_every_class(model_classes: Array, data: Data, fold: int) -> None:
+    """Refuse a model that lacks a class, since its columns would stand for the wrong ones."""
+    classes, _ = data.classes()
+    known = model_classes.tolist()
+    if absent := [label for label in classes.tolist() if label not in known]:
+        raise ValueError(
+            f"fold {fold} has no row of class {absent[0]!r} to train on, so its outputs would not "
+            "line up with the other folds'; use predict, or folds that each train on every class"
+        )
