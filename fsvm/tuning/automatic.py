@@ -44,7 +44,7 @@ EXACT_ROUNDS = 10
 UNUSUAL_SHARE = 0.05
 # With no more rows or groups than this, tuning fits some of their noise. Rows that are held out
 # after it would flatter the model, so each fold of a combinator like `calibrated` is tuned afresh.
-FEW_ROWS = 500
+FEW_ROWS = 1500
 # Sparse points within both limits are treated as a table. Such a table takes at most 1 GB.
 MOST_DENSE_COLUMNS = 1000
 MOST_DENSE_CELLS = 2**27
