@@ -1,6 +1,11 @@
 """Draw the pictures in these docs: python docs/pictures.py"""
 
+import re
 import runpy
+import shutil
+import subprocess
+import sys
+import tempfile
 import warnings
 from itertools import product
 from pathlib import Path
@@ -11,7 +16,7 @@ import numpy as np
 import fsvm
 from fsvm import datasets, plot
 
-HERE = Path(__file__).parent
+HERE = Path(__file__).resolve().parent
 FOLDER, EXAMPLES = HERE / "pictures", HERE.parent / "examples"
 BLUE, RED = "#0072B2", "#D55E00"
 xs, labels = (part[:200] for part in datasets.circle())
@@ -167,8 +172,23 @@ def c_and_sigma() -> plt.Figure:
     return figure
 
 
+def from_snippets() -> None:
+    """Run each page whose snippets save a picture, so that it shows what they really draw."""
+    for page in sorted(HERE.glob("*.md")):
+        text = page.read_text(encoding="utf-8")
+        names = re.findall(r'savefig\("([\w.]+)"', text)
+        shown = [name for name in names if f"pictures/{name}" in text]
+        if not shown:
+            continue
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([sys.executable, HERE / "snippets.py", page], cwd=folder, check=True)
+            for name in shown:
+                shutil.copy(Path(folder, name), FOLDER)
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(exist_ok=True)
     for draw in (kernels, gallery, tables, margin, pivot, run, c_and_sigma):
         draw().savefig(FOLDER / f"{draw.__name__}.png", dpi=85)
     runpy.run_path(str(EXAMPLES / "watch_smo.py"))["convergence"](FOLDER / "convergence.png")
+    from_snippets()

@@ -60,5 +60,5 @@ def python(*arguments, cwd=None, **environment):
     done = subprocess.run(
         command, capture_output=True, encoding="utf-8", cwd=cwd, env=env, timeout=170
     )
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

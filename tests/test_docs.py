@@ -1,13 +1,12 @@
 """Every snippet in the README and the docs runs."""
 
-import doctest
 import os
 import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import pytest
 from support import ROOT, blobs, python
 
@@ -17,24 +16,21 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
-def snippets(page, *languages):
-    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
-    assert {language for language, _ in found} <= {"python", "pycon", "sh", "console", "text"}
-    return [code for language, code in found if language in languages]
+RUNNER = ROOT / "docs" / "snippets.py"
+snippets = runpy.run_path(str(RUNNER))["snippets"]
+README, *MANUAL = PAGES
 
 
-@every_page
-def test_python_snippets_run_and_print_what_they_show(page, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    names, runner = {"__name__": "snippet"}, doctest.DocTestRunner()
-    for code in snippets(page, "python", "pycon"):
-        if code.startswith(">>>"):
-            session = doctest.DocTestParser().get_doctest(code, names, page.name, str(page), 0)
-            assert not runner.run(session, clear_globs=False).failed
-            names = session.globs
-        else:
-            exec(compile(code, page.name, "exec"), names)
-    plt.close("all")
+@pytest.mark.parametrize(
+    "page", [page for page in MANUAL if snippets(page, "python", "pycon")], ids=lambda x: x.name
+)
+def test_a_pages_snippets_print_what_they_show_in_a_fresh_process(page, tmp_path):
+    python(RUNNER, page, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("number", range(len(snippets(README, "python", "pycon"))))
+def test_each_block_of_the_readme_runs_by_itself(number, tmp_path):
+    python(RUNNER, README, number, cwd=tmp_path)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the commands are for a POSIX shell")
