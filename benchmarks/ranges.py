@@ -29,7 +29,6 @@ FOLDERS = {
     "mpg": "tables",
     "computers": "business",
     "hotel_rates": "business",
-    "nmes1988": "business",
 }
 LEARNERS = {
     "plain": automatic(lambda kernel: conformal(svr(kernel))),
