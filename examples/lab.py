@@ -58,6 +58,8 @@ def toys(data: LabData) -> None:
         errors = np.sum(lab.classif_svm(X, model) != y)
         outcome = f"{len(model['y']):4} support vectors, b = {model['b']:8.4f}"
         print(f"{title:26}{outcome}, training errors: {errors}")
+        if np.ptp(lab.classif_svm(X, model)) == 0:
+            title += ": every point gets the same label"
         plane(name, title, X, y, model)
 
 
@@ -65,6 +67,7 @@ def tuned(X, y, folds: int, kernel: str, parameter: str, Cs: list, values: list)
     """Print the cross-validated errors, and train on everything with the first best cell."""
     np.random.seed(42)
     splits, errors = lab.crossval(y.size, folds), {}
+    print(f"Each cell is the error: the share of wrong labels in {folds}-fold cross-validation.")
     print(f"{'C':>6}", *(f"{f'{parameter}={value}':>10}" for value in values))
     for C in Cs:
         for value in values:

@@ -23,6 +23,10 @@ if TYPE_CHECKING:
 POSITIVE_COLOUR = "C0"
 NEGATIVE_COLOUR = "C1"
 
+# When no line helps, w is zero and every decision is −1, or every one is 1. What little they vary
+# comes from the solver's tolerance, so decisions that vary by less than this get no margins drawn.
+FLAT = 1e-3
+
 # With more montages than this side by side, their images would be too small to read.
 MONTAGES_PER_ROW = 5
 
@@ -63,6 +67,8 @@ def _legend_beside(ax: "Axes") -> None:
     """A legend beside the axes, where it hides no point. It has each name only once."""
     marks, names = ax.get_legend_handles_labels()
     by_name = dict(zip(names, marks, strict=True))
+    if not by_name:
+        return
     ax.legend(
         by_name.values(), by_name.keys(), loc="upper left", bbox_to_anchor=(1, 1), fontsize="small"
     )
@@ -74,6 +80,8 @@ def _legend_beside(ax: "Axes") -> None:
 
 def plot_boundary(ax: "Axes", model: LabModel, plot_support_vectors: bool = True) -> None:
     """Over the axes' limits: a red boundary, dashed margins, and circled support vectors.
+
+    The legend names only the lines that are in view.
 
     Args:
         ax: The axes to draw on.
@@ -94,17 +102,22 @@ def plot_boundary(ax: "Axes", model: LabModel, plot_support_vectors: bool = True
     mesh = mesh_over(ax)
     # Setting the limits turns autoscaling off, so that the shading goes on filling the axes.
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
+    heights = decisions(mesh.points.T, model)
+    has_margins = bool(np.ptp(heights) > FLAT)
     shade_sides(
         ax,
         mesh,
-        decisions(mesh.points.T, model),
+        heights,
         side_colours=(NEGATIVE_COLOUR, POSITIVE_COLOUR),
         boundary_colour="red",
-        margins=True,
+        margins=has_margins,
     )
-    # Contours get no entry in a legend, so two empty lines stand in for them.
-    ax.plot([], [], color="red", linewidth=2, label="boundary")
-    ax.plot([], [], "--", color=INK, linewidth=1, label="margins")
+    # Contours get no entry in a legend, so empty lines stand in for those that are in view.
+    in_view = {level for level in (-1, 0, 1) if heights.min() < level < heights.max()}
+    if 0 in in_view:
+        ax.plot([], [], color="red", linewidth=2, label="boundary")
+    if has_margins and in_view - {0}:
+        ax.plot([], [], "--", color=INK, linewidth=1, label="margins")
     if plot_support_vectors:
         x, y = model["sv"]
         circle(ax, x, y).set_label("support vector")
