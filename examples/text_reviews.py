@@ -14,7 +14,11 @@ print(f"held-out accuracy: {accuracy(truth, predict(model, unseen)):.1%}")
 
 review = "The acting was not good, and the plot was dull."
 why = explain(model, review)
-print(f"\n{review}\n{model.classes[1]} if positive: {why.bias + sum(why.terms.values()):+.2f}")
+total = why.bias + sum(why.terms.values())
+below, above = model.classes
+print(f'\n"{review}" is labelled {predict(model, [review])[0]}.')
+print(f"Its decision is {total:+.2f}. Above zero means {above}, and below zero means {below}.")
+print("The words that added most to it, or took most away:")
 for words, amount in list(why.terms.items())[:6]:
     print(f"  {amount:+.2f}  {words}")
 
