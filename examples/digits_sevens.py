@@ -7,14 +7,16 @@ import numpy as np
 from digit_data import hit_rates, load, parser, split
 from post_smo import post_smo
 
-from fsvm import Parameters, classifier, evaluate, radial_bias, smo
+from fsvm import Parameters, classifier, evaluate, platt_smo, radial_bias, smo
 from fsvm.datasets import render
 
 arguments = parser(__doc__)
 arguments.add_argument(
     "--calibrate", action="store_true", help="also try a 3×3 grid of C and sigma"
 )
-arguments.add_argument("--post", action="store_true", help="also run the post's own loop")
+arguments.add_argument(
+    "--post", action="store_true", help="also run the post's loop, with ten seeds"
+)
 options = arguments.parse_args()
 
 pixels, digits = load(options)
@@ -35,12 +37,25 @@ for name, sample in (("training", training), ("validation", validation)):
     print(f"{name:12}{hit_rates(evaluate(classify, sample), sample[1])}")
 
 if options.post:
-    classify, alpha, objective = post_smo(*training, kernel, parameters)
-    share = f"{objective / model.report.objective:.0%} of the optimum"
-    print(f"\nThe post's loop: {np.count_nonzero(alpha)} support vectors; dual objective", end=" ")
-    print(f"{objective:.4f}, which is {share}.\n")
-    for name, sample in (("training", training), ("validation", validation)):
-        print(f"{name:12}{hit_rates(evaluate(classify, sample), sample[1])}")
+
+    def outcome(objective, classify):
+        dataset, labels = validation
+        wrong = np.sum((classify(dataset) > 0) != (labels > 0))
+        return f"{objective / model.report.objective:8.1%}{wrong:8}"
+
+    print("\nThe post's loop picks some partners at random, so each seed ends somewhere else.")
+    print("platt_smo is that loop with three corrections. Each has the share of the optimal")
+    print(
+        f"objective that it reached, and its mistakes on {len(validation[1])} validation digits.\n"
+    )
+    print(f"seed{'the post':>16}{'platt_smo':>20}")
+    # Both get so many passes that each stops by its own rule.
+    unhurried = Parameters(parameters.C, parameters.tolerance, depth=1000)
+    for seed in range(10):
+        decide, objective = post_smo(*training, kernel, unhurried, seed)
+        corrected = platt_smo(*training, kernel, unhurried, seed=seed)
+        after = outcome(corrected.report.objective, corrected.decision)
+        print(f"{seed:4}{outcome(objective, decide)}    {after}")
 
 if options.calibrate:
     print("\nOn the validation rows:")

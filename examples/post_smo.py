@@ -3,15 +3,51 @@
 It differs from Platt's in three ways, marked below, and so stops short of the optimum. Rounding
 leaves a weight at 1e-17 and not at 0, so its point counts as free. Its error is far from the
 others', so it is everyone's partner. It cannot move, and so a whole pass changes nothing.
+
+Like the post, this file works in the unsigned weights α = y·β. Its `segment` and `best_change` make
+the same move as the step in β that docs/maths.md derives and textbook_smo.py takes.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from returns.maybe import Maybe, Nothing, Some
-from textbook_smo import Problem, State, best_change, is_free, segment
 
 import fsvm
 
 SMALL_CHANGE = 1e-5  # the post's; a smaller pivot counts as failed
+
+
+class Problem(NamedTuple):
+    K: np.ndarray  # the kernel between every two points
+    y: np.ndarray  # labels of +1 and −1
+    C: float
+    tolerance: float
+
+
+class State(NamedTuple):
+    alpha: np.ndarray
+    errors: np.ndarray  # each point's decision without the bias, minus its label
+
+
+def is_free(problem, state):
+    return (state.alpha > 0) & (state.alpha < problem.C)
+
+
+def segment(problem, state, i, j) -> Maybe[tuple[float, float]]:
+    """The range of α[j] in which both weights stay between 0 and C, while Σ y·α stays 0."""
+    C, a, b = problem.C, state.alpha[i], state.alpha[j]
+    low, high = (a + b - C, a + b) if problem.y[i] == problem.y[j] else (b - a, b - a + C)
+    return Some((max(low, 0), min(high, C))) if max(low, 0) < min(high, C) else Nothing
+
+
+def best_change(problem, state, i, j, low, high) -> Maybe[float]:
+    """The change in α[j] that reaches the top of the objective's parabola, or else a bound."""
+    K, old = problem.K, state.alpha[j]
+    curvature = max(K[i, i] + K[j, j] - 2 * K[i, j], 1e-12)  # equal points have none
+    top = old + problem.y[j] * (state.errors[i] - state.errors[j]) / curvature
+    change = np.clip(top, low, high) - old
+    return Some(change) if change else Nothing
 
 
 def identify_candidate(problem, state, bias, random, i) -> Maybe[int]:
@@ -45,7 +81,7 @@ def next_bias(problem, before, after, i, j) -> float:
 
 
 def post_smo(dataset, labels, kernel, parameters, seed=0):
-    """The function from a point to its decision, the weights, and their dual objective."""
+    """The function from points to their decisions, and the dual objective that it reached."""
     problem = Problem(fsvm.gram(kernel, dataset), labels, parameters.C, parameters.tolerance)
     state, bias = State(np.zeros(len(labels)), -1.0 * labels), 0.0
     random, is_full = np.random.default_rng(seed), True
@@ -61,7 +97,7 @@ def post_smo(dataset, labels, kernel, parameters, seed=0):
         is_full = not is_full
     beta, used = labels * state.alpha, state.alpha > 0
 
-    def classify(x):
-        return fsvm.gram(kernel, dataset[used], [x])[:, 0] @ beta[used] + bias
+    def decide(points):
+        return fsvm.gram(kernel, points, dataset[used]) @ beta[used] + bias
 
-    return classify, state.alpha, beta @ (labels - state.errors) / 2
+    return decide, beta @ (labels - state.errors) / 2

@@ -1,4 +1,7 @@
-"""A whole SVM, trained by Platt's SMO, with the structure and the names of the F# post."""
+"""A whole SVM, trained by Platt's SMO, with the structure and the names of the F# post.
+
+It works in the signed weights β = y·α, and takes the step that docs/maths.md derives.
+"""
 
 from functools import partial, reduce
 from typing import NamedTuple
@@ -21,78 +24,80 @@ class Parameters(NamedTuple):
 
 class Problem(NamedTuple):
     K: np.ndarray  # the kernel between every two points
-    y: np.ndarray  # labels of +1 and −1
-    C: float
+    lower: np.ndarray  # the bounds on β: 0 and C for a label of +1, or −C and 0 for −1
+    upper: np.ndarray
     tolerance: float
 
 
 class State(NamedTuple):
-    alpha: np.ndarray
+    beta: np.ndarray
     errors: np.ndarray  # each point's decision without the bias, minus its label
 
 
 def is_free(problem, state):
-    return (state.alpha > 0) & (state.alpha < problem.C)
+    return (problem.lower < state.beta) & (state.beta < problem.upper)
 
 
 def movable(problem, state):
-    """The errors of the points whose y·α can rise, and of those whose y·α can fall."""
-    grows, shrinks = state.alpha < problem.C, state.alpha > 0
-    rising = np.where(np.where(problem.y > 0, grows, shrinks), state.errors, np.inf)
-    falling = np.where(np.where(problem.y > 0, shrinks, grows), state.errors, -np.inf)
+    """The errors of the points whose β can rise, and of those whose β can fall."""
+    rising = np.where(state.beta < problem.upper, state.errors, np.inf)
+    falling = np.where(state.beta > problem.lower, state.errors, -np.inf)
     return rising, falling
 
 
-def identify_candidate(problem, state, i) -> Maybe[int]:
-    """The partner with which point i breaks the KKT conditions most, if there is one."""
+def identify_candidate(problem, state, point) -> Maybe[tuple[int, int]]:
+    """The point and the partner that give the largest lead, as (i, j): i rises, and j falls."""
     rising, falling = movable(problem, state)
-    leads = np.maximum(falling - rising[i], falling[i] - rising)
-    return Some(int(leads.argmax())) if leads.max() > problem.tolerance else Nothing
+    pairs = (point, falling.argmax()), (rising.argmin(), point)
+    i, j = max(pairs, key=lambda pair: falling[pair[1]] - rising[pair[0]])
+    return Some((i, j)) if falling[j] - rising[i] > problem.tolerance else Nothing
 
 
-def segment(problem, state, i, j) -> Maybe[tuple[float, float]]:
-    """The range of α[j] in which both weights stay between 0 and C, while Σ y·α stays 0."""
-    C, a, b = problem.C, state.alpha[i], state.alpha[j]
-    low, high = (a + b - C, a + b) if problem.y[i] == problem.y[j] else (b - a, b - a + C)
-    return Some((max(low, 0), min(high, C))) if max(low, 0) < min(high, C) else Nothing
-
-
-def best_change(problem, state, i, j, low, high) -> Maybe[float]:
-    """The change in α[j] that reaches the top of the objective's parabola, or else a bound."""
-    K, old = problem.K, state.alpha[j]
+def best_move(problem, state, i, j) -> Maybe[float]:
+    """The amount that reaches the top of the objective's parabola, if the pair has a lead."""
+    K = problem.K
+    lead = state.errors[j] - state.errors[i]
     curvature = max(K[i, i] + K[j, j] - 2 * K[i, j], 1e-12)  # equal points have none
-    top = old + problem.y[j] * (state.errors[i] - state.errors[j]) / curvature
-    change = np.clip(top, low, high) - old
-    return Some(change) if change else Nothing
+    return Some(lead / curvature) if lead > 0 else Nothing
 
 
-def moved(problem, state, i, j, change) -> State:
-    K, y, C, _ = problem
-    alpha = state.alpha.copy()
-    alpha[[i, j]] += -y[i] * y[j] * change, change
-    alpha[alpha < 1e-12 * C], alpha[alpha > (1 - 1e-12) * C] = 0, C  # rounding may miss a bound
-    return State(alpha, state.errors + y[j] * change * (K[j] - K[i]))
+def within_bounds(problem, state, i, j, amount) -> Maybe[float]:
+    """The amount cut short at the first bound that it meets, if there is room to move."""
+    room = min(problem.upper[i] - state.beta[i], state.beta[j] - problem.lower[j])
+    return Some(min(amount, room)) if room > 0 else Nothing
 
 
-def pivot_pair(problem, state, i, j) -> Maybe[State]:
+def next_state(problem, state, i, j, amount) -> State:
+    beta = state.beta.copy()
+    beta[i] += amount
+    beta[j] -= amount
+    for bound in (problem.lower, problem.upper):  # a weight that just misses one would look free
+        beta = np.where(abs(beta - bound) < 1e-12 * amount, bound, beta)
+    return State(beta, state.errors + amount * (problem.K[i] - problem.K[j]))
+
+
+def pivot_pair(problem, state, pair) -> Maybe[State]:
     """The state after the best move of the two weights, if they can move."""
+    i, j = pair
     return Maybe.do(
-        moved(problem, state, i, j, change)
-        for low, high in segment(problem, state, i, j)
-        for change in best_change(problem, state, i, j, low, high)
+        next_state(problem, state, i, j, amount)
+        for unclipped in best_move(problem, state, i, j)
+        for amount in within_bounds(problem, state, i, j, unclipped)
     )
 
 
-def examine(problem, state, i) -> State:
-    pivot = partial(pivot_pair, problem, state, i)
-    return identify_candidate(problem, state, i).bind(pivot).value_or(state)
+def examine(problem, state, point) -> State:
+    pivot = partial(pivot_pair, problem, state)
+    return identify_candidate(problem, state, point).bind(pivot).value_or(state)
 
 
 def smo(dataset, labels, kernel, parameters):
-    """A model: the support vectors, their y·α, and the bias."""
+    """A model: the support vectors, their β, and the bias. The labels are +1 and −1."""
     K = np.array([[kernel(x, z) for z in dataset] for x in dataset])
-    problem = Problem(K, np.asarray(labels, float), parameters.C, parameters.tolerance)
-    state, is_full = State(np.zeros(len(K)), -problem.y), True
+    y = np.asarray(labels, float)
+    limits = parameters.C * y
+    problem = Problem(K, np.minimum(limits, 0), np.maximum(limits, 0), parameters.tolerance)
+    state, is_full = State(np.zeros(len(K)), -y), True
     for _ in range(parameters.depth):
         rows = range(len(K)) if is_full else np.flatnonzero(is_free(problem, state))
         before, state = state, reduce(partial(examine, problem), rows, state)
@@ -101,9 +106,10 @@ def smo(dataset, labels, kernel, parameters):
         is_full = state is before  # settle the free points, and then look at all again
     else:
         raise RuntimeError(f"{parameters.depth} passes did not reach the optimum")
-    (rising, falling), used = movable(problem, state), state.alpha > 0
+    rising, falling = movable(problem, state)
     bias = -(rising.min() + falling.max()) / 2
-    return np.asarray(dataset)[used], (problem.y * state.alpha)[used], bias
+    used = state.beta != 0
+    return np.asarray(dataset)[used], state.beta[used], bias
 
 
 @curry

@@ -169,7 +169,10 @@ def test_titanic(run, data, monkeypatch):
 
 def test_the_posts_loop_falls_short_of_the_optimum(run, data):
     printed = run("digits_sevens.py", "--data", data("semeion.data"), "--post")
-    assert 70 <= int(re.search(r"(\d+)% of the optimum", printed)[1]) < 100
+    shares = np.array(re.findall(r"^ +\d +([\d.]+)% +\d+ +([\d.]+)%", printed, re.M), float)
+    post, corrected = shares.T
+    assert len(post) == 10 and post.min() < 95 and 70 < post.mean() < 99
+    assert (corrected == 100).all()
 
 
 @pytest.mark.parametrize(("seed", "C"), [(0, 0.01), (1, 1.0), (2, 30.0)])
