@@ -44,6 +44,8 @@ SLIPS = {
         ("sigma**2", "(2 * sigma**2)", "not by 2σ²"),
         ("difference = x - z", "difference = z; difference -= x", "changed a point"),
         ("x - z", "x - w", "NameError at line"),
+        ("sigma**2", "(sigma^2)", "written **"),
+        ("difference @ difference", "sum(difference^2)", "written **"),
     ],
     "weighted_sum": [
         (SUM, LATE_LIST, "loop's last values"),
@@ -60,6 +62,9 @@ SLIPS = {
         ("> problem.tolerance", "> 0", "within a tolerance"),
         ("j))\n    return Nothing", "j))", "returned None"),
         (RISING, "rising = state.errors", "where beta < upper"),
+        ("rising.argmin()", "state.errors[rising < np.inf].argmin()", "within the mask"),
+        ("j))\n    return Nothing", "j))\n    return Nothing()", "no brackets"),
+        (RISING, "rising = state.errors[:]; rising[1] = np.inf", "`a = b[:]`"),
         (RISING, "rising = state.errors; rising[1] = np.inf", "changed state.errors"),
     ],
     "pivot_pair": [
@@ -68,6 +73,7 @@ SLIPS = {
         (ERRORS, f"{ERRORS}; K[i] -= K[j]", "changed problem.K"),
         (ERRORS, f"state.{ERRORS}", "frozen"),
         ("def pivot_pair(problem, state)", "def pivot_pair(problem, state, pair)", "not curried"),
+        ("pivot(pair):\n        i, j = pair", "pivot(i, j):", "just one argument"),
         ("i, j = pair", "j, i = pair", "swapped"),
         ("lead / curvature", "-lead / curvature", "The lead is"),
         (MOVE, "beta[i] -= amount; beta[j] += amount", "weights move the wrong way"),
@@ -87,6 +93,7 @@ SLIPS = {
     "solve": [
         ("state = after.value", "return solve(problem, after.value)", "no tail calls"),
         ("state = after.value", "pass", "never ends"),
+        ("state = after.value", "state = after", "Read its .value"),
         ("while (after", "if (after", "stopped short"),
         ("    return state\n", "    return after\n", "not a Maybe"),
     ],

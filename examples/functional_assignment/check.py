@@ -20,6 +20,17 @@ from fsvm import datasets
 MOST_LINES = 600_000
 TRAINING_ROWS = 600
 
+# Words in one of Python's own errors, and what they most likely mean in this assignment.
+ADVICE = {
+    "can't set attribute": "That value is frozen, so build a new one.",
+    "cannot assign to field": "That value is frozen, so build a new one.",
+    "positional argument": "Curried functions take one call at a time, as in kernel(x)(z).",
+    "'Some' object": "A Some was used in place of what it holds. Read its .value, or use bind.",
+    "'NothingType' object is not callable": "Nothing is a value, so write it with no brackets.",
+    "bitwise_xor": "A power is written **, and not ^.",
+    "for ^": "A power is written **, and not ^.",
+}
+
 
 class Slip(Exception):
     """A mistake, and the hint for it."""
@@ -53,7 +64,10 @@ def maybe(work, result, name):
 
 def applied(function, arguments, form):
     """A curried function's result. Each of the `arguments` is the tuple for one call."""
-    hint = f"It is not curried: {form} must work, so each call but the last returns a function."
+    hint = (
+        f"It is not curried as in {form}. Each call but the last returns a function, which takes "
+        "just one argument."
+    )
     for each in arguments:
         expect(function is not None, "A call returned None. Return the inner function.")
         expect(callable(function), hint)
@@ -75,8 +89,9 @@ def unchanged(**values):
         for field, after, before in zip(value._fields, value, copies[name], strict=True):
             expect(
                 np.array_equal(after, before),
-                f"You changed {name}.{field}. `a = b` and `a = b[i]` share b's memory, and `+=` "
-                "writes to it. Work on a .copy(), or make a new array with `a + b`.",
+                f"You changed {name}.{field}. In numpy, `a = b`, `a = b[:]` and a row `a = b[i]` "
+                "all share b's memory, so `a += c` and `a[k] = c` write to b. Work on a .copy(), "
+                "or make a new array with `a + c`.",
             )
 
 
@@ -176,14 +191,15 @@ def check_identify_candidate(work):
     for C, beta, right in ((1, [-0.1, 0, 0, 0.1], (2, 1)), (0.1, [0, -0.1, 0.1, 0], (3, 0))):
         problem, state = four_points(C, beta)
         pair = chosen(problem, state)
-        case = f"{described(problem, state)}, the pair is {right}, and you gave {pair}."
-        expect(pair, "You gave Nothing too soon. Mind the sign: the lead is errors[j] − errors[i].")
-        expect(pair != right[::-1], "i and j are swapped. i rises, and has the lower error.")
-        expect(
-            pair == right,
-            f"{case} Choose i where beta < upper and j where beta > lower, and count positions "
-            "in the whole array.",
+        given = pair or "Nothing"
+        case = f"{described(problem, state)}, the pair is {right}, and you gave {given}."
+        positions = (
+            "Choose i where beta < upper and j where beta > lower, and count positions in the "
+            "whole array: errors[mask].argmin() counts only within the mask."
         )
+        expect(pair, f"{case} {positions} Mind the sign too: the lead is errors[j] − errors[i].")
+        expect(pair != right[::-1], "i and j are swapped. i rises, and has the lower error.")
+        expect(pair == right, f"{case} {positions}")
     expect(
         not chosen(*four_points(1, [-0.1, 0, 0, 0.1], tolerance=1.5)),
         "A lead of 1.2 is within a tolerance of 1.5. Give Nothing unless lead > problem.tolerance.",
@@ -339,10 +355,9 @@ def explained(error, path):
     """An exception in one line, with the last line of the student's that it passed through."""
     lines = [at.lineno for at in traceback.extract_tb(error.__traceback__) if at.filename == path]
     text = f"{type(error).__name__}{f' at line {lines[-1]}' if lines else ''}: {error}"
-    if any(words in str(error) for words in ("can't set attribute", "cannot assign to field")):
-        return f"{text}. That value is frozen, so build a new one."
-    if "positional argument" in str(error):
-        return f"{text}. Curried functions take one call at a time, as in kernel(x)(z)."
+    for words, advice in ADVICE.items():
+        if words in str(error):
+            return f"{text}. {advice}"
     return text
 
 

@@ -60,7 +60,7 @@ def identify_candidate(problem, state):
 
 # Part 5
 def pivot_pair(problem, state):
-    """A function from a pair (i, j) to Some(the next State), or to Nothing if no move pays."""
+    """A function from one tuple (i, j) to Some(the next State), or to Nothing if no move pays."""
     raise NotImplementedError
 
 
