@@ -277,7 +277,7 @@ def _warn_if_fit_is_slow(kernel: Kernel, side: Prepared) -> None:
     rows_used = min(count, LEAST_ROWS_USED + count // POINTS_PER_ROW_USED)
     _warn_if_calls_are_slow(kernel, side, side, values=count * rows_used)
     if side.cost < costs.PYTHON_CALL and count**2 * side.cost > HOURS * 1e9:
-        advice = "low_rank(learner) approximates the kernel, and is far quicker"
+        advice = "set a time_limit, or approximate the kernel with low_rank(learner)"
         warn(f"an exact fit to {count:,} points is likely to take hours; {advice}")
 
 

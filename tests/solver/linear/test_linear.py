@@ -142,9 +142,9 @@ def test_low_rank_composes_either_way_round(wrap, is_inside):
     assert f.accuracy(labels, learn(xs, labels).predict(xs)) > exact - 0.03
 
 
-def test_a_fit_of_hours_points_to_low_rank_once(monkeypatch):
+def test_a_fit_of_hours_points_to_a_time_limit_and_low_rank_once(monkeypatch):
     monkeypatch.setattr(binding, "HOURS", 1e-6)
-    with pytest.warns(UserWarning, match="low_rank") as caught:
+    with pytest.warns(UserWarning, match=r"time_limit.*low_rank") as caught:
         f.svc(RBF)(*blobs(300, 4))
     assert len(caught) == 1
 
