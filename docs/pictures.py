@@ -18,7 +18,8 @@ from fsvm import datasets, plot
 
 HERE = Path(__file__).resolve().parent
 FOLDER, EXAMPLES = HERE / "pictures", HERE.parent / "examples"
-BLUE, RED = "#0072B2", "#D55E00"
+# PURPLE is dark, so that it is like neither the blue class nor the orange one.
+BLUE, RED, PURPLE = "#0072B2", "#D55E00", "#7B1FA2"
 xs, labels = (part[:200] for part in datasets.circle())
 xs = xs / 50 - 1
 
@@ -107,11 +108,15 @@ def margin() -> plt.Figure:
     model = fsvm.svc(fsvm.dot, tolerance=1e-9)(points, signs)
     w, slacks = fsvm.weights(model), fsvm.slacks(model, points, signs)
     left.set(xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
-    plot.boundary(model, points, signs, ax=left).set_title("the margin, with slacks in red")
+    plot.boundary(model, points, signs, ax=left).set_title("the margin, with each slack as an arrow")
     ends = points + np.outer(signs * slacks, w / (w @ w))
-    left.plot(*np.stack([points, ends]).transpose(2, 0, 1), color=RED, linewidth=2)
+    arrow = {"arrowstyle": "-|>", "color": PURPLE, "linewidth": 2, "shrinkB": 0}
+    has_slack = slacks > 1e-6
+    for point, end in zip(points[has_slack], ends[has_slack], strict=True):
+        left.annotate("", end, point, arrowprops=arrow)
     line = np.linspace(-2, 3, 501)
-    right.plot(line, np.maximum(0, 1 - line), color=RED, linewidth=2, label="hinge loss: the slack")
+    hinge = np.maximum(0, 1 - line)
+    right.plot(line, hinge, color=PURPLE, linewidth=2, label="hinge loss: the slack")
     right.plot(line, line < 0, "--", color="0.3", label="1 for a wrong label")
     right.axvspan(-1, 1, color="black", alpha=0.08, label="within the margin")
     right.set(xlabel="y·f(x)", ylabel="loss", title="what a point costs")

@@ -31,16 +31,26 @@ def wrapped(name: object) -> str:
 
 
 def draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
-    """Draw the bars from the top down, each with its name at the left and its value at its end."""
+    """Draw the bars from the top down, each with its name at the left and its value at the right."""
     positions = range(len(bars))
     names = [wrapped(bar.name) for bar in bars]
-    drawn = ax.barh(positions, [bar.length for bar in bars], color=[bar.colour for bar in bars])
+    ax.barh(positions, [bar.length for bar in bars], color=[bar.colour for bar in bars])
     ax.set_yticks(positions, names)
     # The limits run backwards, which puts the first bar at the top.
     ax.set_ylim(len(bars) - 0.4, -0.6)
-    ax.bar_label(drawn, fmt="%.3g", padding=3, fontsize="small")
+    # Every value is written to the right of zero. At the left it could run into the frame or the
+    # names, which would hide its minus sign.
+    for position, bar in enumerate(bars):
+        ax.annotate(
+            f"{bar.length:.3g}".replace("-", "\N{MINUS SIGN}"),
+            (max(bar.length, 0), position),
+            xytext=(3, 0),
+            textcoords="offset points",
+            verticalalignment="center",
+            fontsize="small",
+        )
     ax.axvline(0, color=INK, linewidth=0.8)
-    # The values need room at both sides, and matplotlib would leave none beyond zero.
+    # The values need room at the right, and matplotlib would leave none beyond zero.
     ax.use_sticky_edges = False
     ax.margins(x=0.2)
 
