@@ -11,6 +11,10 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels, group_codes
 
+# Two sums that differ by less than this share are tied. Rounding differs between machines, so if
+# it broke the tie, one seed would give different folds.
+TIE = 1e-9
+
 
 def folds(
     labels: LabelsLike | int, k: int = 5, *, seed: int = 0, groups: LabelsLike | None = None
@@ -121,8 +125,8 @@ def _folds_of_whole_groups(strata: Array, groups: Array, k: int, seed: int) -> A
         # Each row counts as a share of its stratum, so a rare class matters as much as any other.
         own_shares = 1 / stratum_sizes[own_strata]
         overlaps = shares[:, own_strata] @ own_shares
-        # lexsort orders by its last key first.
-        fold = np.lexsort((fold_sizes, overlaps))[0]
+        is_least = overlaps <= overlaps.min() * (1 + TIE)
+        fold = np.argmin(np.where(is_least, fold_sizes, np.inf))
         fold_of_group[group] = fold
         np.add.at(shares[fold], own_strata, own_shares)
         fold_sizes[fold] += len(own_strata)
