@@ -108,7 +108,9 @@ def margin() -> plt.Figure:
     model = fsvm.svc(fsvm.dot, tolerance=1e-9)(points, signs)
     w, slacks = fsvm.weights(model), fsvm.slacks(model, points, signs)
     left.set(xlabel="$x_1$", ylabel="$x_2$", aspect="equal")
-    plot.boundary(model, points, signs, ax=left).set_title("the margin, with each slack as an arrow")
+    plot.boundary(model, points, signs, ax=left).set_title(
+        "the margin, with each slack as an arrow"
+    )
     ends = points + np.outer(signs * slacks, w / (w @ w))
     arrow = {"arrowstyle": "-|>", "color": PURPLE, "linewidth": 2, "shrinkB": 0}
     has_slack = slacks > 1e-6

@@ -31,7 +31,7 @@ def wrapped(name: object) -> str:
 
 
 def draw_bars(ax: Axes, bars: Sequence[Bar]) -> None:
-    """Draw the bars from the top down, each with its name at the left and its value at the right."""
+    """Draw the bars from the top down, with names at the left and values at the right."""
     positions = range(len(bars))
     names = [wrapped(bar.name) for bar in bars]
     ax.barh(positions, [bar.length for bar in bars], color=[bar.colour for bar in bars])
