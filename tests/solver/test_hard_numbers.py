@@ -10,6 +10,8 @@ from sklearn.svm import OneClassSVM
 from support import blobs
 
 import fsvm as f
+from fsvm.solver.accelerators import conjugate
+from fsvm.solver.accelerators.free_weights import FreeSubproblem
 from fsvm.solver.solve import solve
 
 TASKS = [f.svc, f.nu_svc, f.svr, f.nu_svr, f.one_class]
@@ -218,3 +220,9 @@ def test_huge_rows_that_cancel_leave_the_bias_alone():
         ended(f.svc(f.dot), np.vstack([flat, [[0, 0, z]] * 2]), labels).bias for z in (10, 2e7)
     )
     assert far == pytest.approx(near, abs=0.01) and abs(near) > 0.05
+
+
+def test_a_tolerance_whose_square_overflows_does_not_stop_conjugate_gradients():
+    free = FreeSubproblem(np.eye(2), np.array([1.0, -1.0]), np.ones((1, 2)), *np.zeros((3, 2)))
+    with np.errstate(all="ignore"):
+        assert conjugate._conjugate_gradients(free, tolerance=1e200).tolist() == [-1, 1]

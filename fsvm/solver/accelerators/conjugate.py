@@ -53,7 +53,8 @@ def _destination(free: FreeSubproblem, tolerance: float) -> Array:
 def _conjugate_gradients(free: FreeSubproblem, tolerance: float) -> Array:
     """Nearly solve hessian·move = −gradient, keeping the sums but ignoring the bounds."""
     averaging = free.membership / free.membership.sum(axis=1, keepdims=True)
-    small_enough = len(free.beta) * (tolerance / RESIDUAL_BELOW_TOLERANCE) ** 2
+    # Python's own power would raise an error if this overflowed, as it can with huge kernel values.
+    small_enough = len(free.beta) * np.square(tolerance / RESIDUAL_BELOW_TOLERANCE)
     move = np.zeros(len(free.beta))
     residual = -free.gradient
     direction = residual
