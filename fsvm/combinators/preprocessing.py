@@ -11,7 +11,7 @@ from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint, numbered_as
+from fsvm._base.errors import BadPoint, Interrupted, numbered_as
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
 from fsvm.models.model import Frozen, Model, OutputMap, classes_of
 from fsvm.models.wrapper import Wrapper
@@ -114,8 +114,16 @@ class PreprocessedLearner(Combinator["Preprocessed"]):
         """Learn the state, train `inner` on the changed data, and keep both in one model."""
         inner_start = self._inner_start(start)
         state, changed = self._fit_and_apply(data)
-        with _named_in_errors(self.preprocessor):
-            model = self.inner.train(changed, inner_start)
+        try:
+            with _named_in_errors(self.preprocessor):
+                model = self.inner.train(changed, inner_start)
+        except Interrupted as interrupt:
+            # The best model so far must take the caller's points too.
+            if interrupt.model is not None:
+                interrupt.model = Preprocessed(
+                    self.preprocessor, state, interrupt.model, self.options
+                )
+            raise
         if self.preprocessor.target_map(state) != OutputMap() and classes_of(model) is not None:
             raise ValueError(f"targets=True is for regression, but {self.inner} classifies")
         return Preprocessed(self.preprocessor, state, model, self.options)

@@ -15,10 +15,11 @@ from matplotlib.axes import Axes
 from fsvm._base.arrays import Array
 from fsvm.models.machine import Machine
 from fsvm.models.model import Model, as_model, classes_of, decision, predict
+from fsvm.models.wrapper import wrappers_of
 from fsvm.plot.plane import RESOLUTION, mesh_over, shade_classes, shade_sides
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
 from fsvm.plot.support import coordinates, deciding_machine, support_coordinates
-from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.headers import column_names
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
 
@@ -190,7 +191,7 @@ def tube(model: Model, xs: PointsLike, targets: LabelsLike, *, ax: Axes | None =
     curve = predict(model, line[:, None])
     machine = deciding_machine(model)
     if machine is not None and machine.epsilon:
-        _shade_tube(ax, line, curve, machine.epsilon)
+        _shade_tube(ax, line, model, machine, machine.epsilon)
     ax.plot(line, curve, color=INK, linewidth=2, label="prediction")
     ax.scatter(inputs[:, 0], values, s=18, color=colour(0), zorder=3, label="data")
     if machine is not None and _holds_support_vectors(inputs, model, machine):
@@ -203,17 +204,21 @@ def tube(model: Model, xs: PointsLike, targets: LabelsLike, *, ax: Axes | None =
     return ax
 
 
-def _shade_tube(ax: Axes, line: Array, curve: Array, epsilon: float) -> None:
-    """Shade the band within ε of the prediction, where an error costs nothing."""
-    ax.fill_between(
-        line,
-        curve - epsilon,
-        curve + epsilon,
-        color=colour(1),
-        alpha=0.25,
-        linewidth=0,
-        label=f"tube, ±{epsilon:.3g}",
-    )
+def _shade_tube(ax: Axes, line: Array, model: Model, machine: Machine, epsilon: float) -> None:
+    """Shade the band within ε of the machine's prediction, where an error costs nothing.
+
+    The machine may have learnt standardised targets, or their logarithms, and ε is in those units.
+    """
+    wrappers = wrappers_of(model)
+    points: Points = line[:, None]
+    for wrapper in wrappers:
+        points = wrapper.transform(points)
+    machine_edges = machine.decision(points) + np.array([[-epsilon], [epsilon]])
+    edges = machine_edges
+    for wrapper in reversed(wrappers):
+        edges = wrapper.in_target_units(edges)
+    label = f"tube, ±{epsilon:.3g}" if np.array_equal(edges, machine_edges) else "tube"
+    ax.fill_between(line, *edges, color=colour(1), alpha=0.25, linewidth=0, label=label)
 
 
 def _holds_support_vectors(inputs: Array, model: Model, machine: Machine) -> bool:

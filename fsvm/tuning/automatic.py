@@ -120,7 +120,9 @@ class AutomaticLearner(Combinator[Model]):
             return None
         outermost = combinators[0]
         independent_rows = len(data) if data.groups is None else len(np.unique(data.groups))
-        is_flattered = outermost.holds_rows_out and independent_rows <= FEW_ROWS
+        # Held-out rows must not have helped the tuning, nor have had their wild targets clipped.
+        would_flatter = independent_rows <= FEW_ROWS or (self.regresses and wild_targets(data))
+        is_flattered = outermost.holds_rows_out and would_flatter
         if not is_flattered and not any(each.needs_raw_targets for each in combinators):
             return None
         return replace(

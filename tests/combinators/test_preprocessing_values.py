@@ -86,3 +86,17 @@ def test_probabilities_are_platts_sigmoid_of_held_out_decisions(weights, seed):
 
     model = fsvm.calibrated(learn, seed=seed)(xs, LABELS, weights)
     assert fsvm.probability(model, xs) == pytest.approx(expected, abs=1e-4)
+
+
+def test_ctrl_c_in_a_calibrations_folds_gives_a_model_of_the_callers_points():
+    xs = np.arange(20.0)[:, None] + 1000
+    labels = xs[:, 0] > 1009
+
+    def pressed_in_the_folds(points, targets):
+        if len(points) < len(xs):
+            raise KeyboardInterrupt
+        return fsvm.svc(fsvm.dot)(points, targets)
+
+    with pytest.raises(fsvm.Interrupted) as caught:
+        fsvm.standardized(fsvm.calibrated(pressed_in_the_folds))(xs, labels)
+    assert (caught.value.model.predict(xs) == labels).all()
