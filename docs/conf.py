@@ -1,16 +1,29 @@
 """How Sphinx builds the manual: sphinx-build -W docs build/manual"""
 
+import sys
+from pathlib import Path
+
 from docutils import nodes
 from latex2mathml.converter import convert
 
 import fsvm
 
-project, release, html_theme = "fsvm", fsvm.__version__, "furo"
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-myst_enable_extensions, myst_heading_anchors = ["colon_fence", "dollarmath"], 3
-default_role, autodoc_typehints, napoleon_use_ivar = "code", "none", True
+sys.path.insert(0, str(Path(__file__).parent))
+
+project = "fsvm"
+release = fsvm.__version__
+html_theme = "furo"
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "reference"]
+myst_enable_extensions = ["colon_fence", "dollarmath"]
+myst_heading_anchors = 3
+default_role = "code"
+autodoc_typehints = "none"
 autodoc_default_options = {"members": True}
-html_math_renderer, html_show_copyright = "mathml", False
+napoleon_use_ivar = True
+add_module_names = False
+toc_object_entries_show_parents = "hide"
+html_math_renderer = "mathml"
+html_show_copyright = False
 
 
 def _drawn(display):

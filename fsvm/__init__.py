@@ -85,7 +85,7 @@ from fsvm.training.learner import Learner
 from fsvm.tuning.automatic import automatic
 from fsvm.tuning.tune import Tuning, tune, tuned
 
-__version__ = "1.1.0"
+__version__ = "1.2.0"
 
 __all__ = [
     "Candidate",

@@ -144,7 +144,13 @@ class Problem:
 
 
 class Candidate(NamedTuple):
-    """A pair of points to pivot. A rule with a memory may leave itself a `bookmark`."""
+    """A pair of points to pivot.
+
+    Attributes:
+        i: The position of one point.
+        j: The position of the other.
+        bookmark: Anything that a rule with a memory wants to find again in the next state.
+    """
 
     i: int
     j: int
