@@ -52,7 +52,12 @@ def marker(position: int) -> str:
 
 def axes(ax: Axes | None) -> Axes:
     """The given axes, or pyplot's current ones."""
-    return plt.gca() if ax is None else ax
+    if ax is not None:
+        return ax
+    # The default margins would cut off the columns' names. An open figure keeps its own layout.
+    if not plt.get_fignums() and plt.figure().get_layout_engine() is None:
+        plt.gcf().set_layout_engine("tight")
+    return plt.gca()
 
 
 def new_figure() -> Figure:
