@@ -191,6 +191,6 @@ def _check_plain(point: object, depth: int = 0) -> None:
 def _refuse(value: object) -> NoReturn:
     raise TypeError(
         f"cannot save this {type(value).__name__}: the format holds fsvm's own models, on points "
-        "made of numbers, text, times, arrays, lists, tuples and dicts; use pickle for "
-        "anything else"
+        "made of numbers, text, times, arrays, lists, tuples and dicts, and a preprocessor's "
+        "state must be made of those too; use pickle for anything else"
     )

@@ -15,7 +15,10 @@ def alike(points: Points, others: Points) -> tuple[Points, Points]:
     points = in_columns(points)
     others = in_columns(others)
     if has_names(points) != has_names(others):
-        raise ValueError("only one of the two sets of rows has named columns; give both alike")
+        raise ValueError(
+            "only one of the two sets of rows has named columns; give both alike, "
+            "and one row of a data frame as frame.iloc[[i]]"
+        )
     if has_names(points) and not _are_tables_of_one_kind(points, others):
         return _as_records(points, others)
     if is_sparse(points):

@@ -223,3 +223,9 @@ def test_no_rows_give_no_answers():
 def test_a_point_that_it_spoils_is_blamed_on_it():
     with pytest.raises(ValueError, match=r"with the preprocessor logged, .* NaN .* row 1"):
         logged(f.svc(RBF))(XS, LABELS).predict([[1, 1], [-1, 1]])
+
+
+def test_a_state_that_cannot_be_saved_is_named_as_a_cause(tmp_path):
+    framed = f.preprocessor(pd.DataFrame, lambda state, xs: xs, name="framed")
+    with pytest.raises(TypeError, match=r"DataFrame.*preprocessor's state"):
+        f.save(framed(f.svc(RBF))(XS, LABELS), tmp_path / "model")
