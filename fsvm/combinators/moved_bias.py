@@ -26,6 +26,7 @@ from fsvm.models.model import Fitted, LearnerLike, Model
 from fsvm.models.multiclass import Multiclass
 from fsvm.models.parts import Fused
 from fsvm.models.wrapper import Wrapper
+from fsvm.sampling import subsample
 from fsvm.training.data import Data, regression_targets
 from fsvm.training.held_out import held_out_part_decisions
 from fsvm.training.learner import Combinator, Learner, as_learner, was_interrupted
@@ -37,6 +38,9 @@ IMBALANCED = 1.5
 FEWEST_IN_A_CLASS = 5
 # Two folds place a bias as well as more do, and their fits together take half as long as the whole.
 FOLDS = 2
+# More rows than this place it no better, so long as the rarest class has this many among them.
+ENOUGH_ROWS = 6000
+ENOUGH_IN_A_CLASS = 300
 # A regression's bias is moved only if its targets' third standardised moment is this large.
 SKEWED = 1.0
 # The mean prediction is taken over at most this many rows.
@@ -82,6 +86,8 @@ class MovedBiasLearner(Combinator[MovedBias]):
 
     def _to_even_odds(self, model: Model, data: Data) -> Array:
         """What to add to each part's bias, so that its decision is 0 where the odds are even."""
+        if isinstance(self.folds, int):
+            data = _enough_to_place_a_bias(data, self.seed)
         rows, decisions = held_out_part_decisions(self.inner, data, self.folds, self.seed)
         classes, codes = data.classes()
         weights = data.weights[rows]
@@ -95,6 +101,15 @@ class MovedBiasLearner(Combinator[MovedBias]):
 
     def __repr__(self) -> str:
         return f"moved_bias({self.inner})"
+
+
+def _enough_to_place_a_bias(data: Data, seed: int) -> Data:
+    """A sample of large data, in which each class keeps its share."""
+    counted = data[data.counted_rows]
+    _, codes = counted.classes()
+    rarest_share = np.bincount(codes).min() / len(codes)
+    size = max(ENOUGH_ROWS, int(ENOUGH_IN_A_CLASS / rarest_share))
+    return counted[subsample(codes, size, seed=seed)] if size < len(counted) else data
 
 
 def _to_mean(model: Model, data: Data) -> Array:

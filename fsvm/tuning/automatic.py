@@ -45,6 +45,8 @@ UNUSUAL_SHARE = 0.05
 # With no more rows or groups than this, tuning fits some of their noise. Rows that are held out
 # after it would flatter the model, so each fold of a combinator like `calibrated` is tuned afresh.
 FEW_ROWS = 1500
+# The kernel's ramps and indicators take memory too, so a task's default cache is lowered to this.
+CACHE_MB = 600
 # Sparse points within both limits are treated as a table. Such a table takes at most 1 GB.
 MOST_DENSE_COLUMNS = 1000
 MOST_DENSE_CELLS = 2**27
@@ -150,6 +152,8 @@ class AutomaticLearner(Combinator[Model]):
     ) -> Learner[Model]:
         """The learner with this kernel, inside whatever preprocessing the data needs."""
         learner = self.inner.with_options(kernel=substituted(self._task.kernel, kernel))
+        if self._task.cache_mb == Task.cache_mb:
+            learner = learner.with_options(cache_mb=CACHE_MB)
         if isinstance(learner, TunedLearner):
             learner = BatchTunedLearner.like(learner, earlier)
         else:

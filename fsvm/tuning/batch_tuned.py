@@ -60,6 +60,9 @@ FIRST_NOISE = 0.3
 # loss then has about the slope of the least-squares loss, over the range of the usual residuals.
 C_TIMES_DEVIATION = 0.45
 EPSILON_PER_DEVIATION = 0.4
+# Batches cannot show effects as fine as many more rows can. So beyond this many rows, C grows with
+# the root of their number, which lets the SVM follow such effects.
+MANY_ROWS = 5000
 
 
 @dataclass(frozen=True, repr=False)
@@ -157,8 +160,7 @@ class BatchTunedLearner(TunedLearner):
         """The tuning that has this estimate's kernel, and the C and epsilon that suit its noise."""
         deviation = estimate.noise**0.5
         own_values = {
-            # A row's price of slack is C times its weight, so the weights' unit is divided out.
-            "C": C_TIMES_DEVIATION / deviation / data.weights.mean(),
+            "C": _c_times_deviation(data) / deviation,
             "epsilon": EPSILON_PER_DEVIATION * deviation,
         }
         values = estimate.values.copy()
@@ -191,6 +193,13 @@ class BatchTunedLearner(TunedLearner):
             executor=self.executor,
         )
         return exact.tuning(data, None if self.earlier is None else tuning.parameters)
+
+
+def _c_times_deviation(data: Data) -> float:
+    """C for this data, if its noise had a deviation of 1."""
+    growth = max(len(data) / MANY_ROWS, 1) ** 0.5
+    # A row's price of slack is C times its weight, so the weights' unit is divided out.
+    return float(C_TIMES_DEVIATION * growth / data.weights.mean())
 
 
 def _parameters_to_tune(space: ParameterSpace) -> ParameterSpace:
@@ -232,5 +241,5 @@ def _from_earlier(space: ParameterSpace, earlier: Tuned, data: Data) -> Estimate
     values = space.given_values
     for place in np.flatnonzero(space.is_free):
         values[place] = earlier.parameters.get(space.parameters[place].name, values[place])
-    C = values[space.own_places["C"]] * data.weights.mean()
-    return Estimate(values, noise=max((C_TIMES_DEVIATION / C) ** 2, LEAST_NOISE))
+    deviation = _c_times_deviation(data) / values[space.own_places["C"]]
+    return Estimate(values, noise=max(deviation**2, LEAST_NOISE))

@@ -42,8 +42,11 @@ WIDE_CATEGORY_SHARE = 0.1
 # Later rows lie far outside a serial number's range, so tuning must be convinced to use it.
 SERIAL_FACTOR = 0.05
 
-# A column has this many ramps, or fewer if the table would have too many in all, but at least two.
-RAMPS = 8
+# A column has a ramp for each of this many rows, between these numbers of ramps.
+ROWS_PER_RAMP = 600
+USUAL_RAMPS = 8
+MOST_RAMPS = 24
+# A wide table has fewer, so that it has about this many in all, but still two for each column.
 MOST_RAMPS_IN_ALL = 1000
 FEWEST_RAMPS = 2
 # The linear part follows a trend for this share of a column's range beyond each end. Without a
@@ -148,18 +151,25 @@ def _joint_summands(
 
 def _knots_of(amounts: dict[Key, Array], taken: set[Key]) -> dict[Key, list[float]]:
     """Evenly spaced quantiles of each column that varies, unless its ramps' name is taken."""
-    count = min(max(MOST_RAMPS_IN_ALL // max(len(amounts), 1), FEWEST_RAMPS), RAMPS)
     knots = {}
     for key, values in amounts.items():
+        count = _ramp_count(len(values), len(amounts))
         distinct, repeats = np.unique(values, return_counts=True)
         # A value that fills most rows, such as 0, must leave some quantiles to the others.
-        capped = np.repeat(distinct, repeats.clip(max=len(values) // count + 1))
+        other_rows = len(values) - repeats.max()
+        capped = np.repeat(distinct, repeats.clip(max=other_rows // count + 1))
         quantiles = np.quantile(capped, np.linspace(0, 1, count + 1), method="nearest")
         corners = np.unique(quantiles.round(DIGITS))
         if len(corners) > 1 and ramps_name(key) not in taken:
             taken = taken | {ramps_name(key)}
             knots[key] = corners.tolist()
     return knots
+
+
+def _ramp_count(row_count: int, column_count: int) -> int:
+    for_the_rows = min(max(row_count // ROWS_PER_RAMP, USUAL_RAMPS), MOST_RAMPS)
+    for_the_columns = max(MOST_RAMPS_IN_ALL // column_count, FEWEST_RAMPS)
+    return min(for_the_rows, for_the_columns)
 
 
 def _linear_summand(amounts: dict[Key, Array], units: dict[Key, float]) -> Kernel:
