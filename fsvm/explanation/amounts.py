@@ -18,6 +18,9 @@ class Amounts(dict[Any, float]):
 
     def lines(self, most: int, prefix: str = "") -> list[str]:
         """A line for each of the first `most` amounts, and then one for the sum of the rest."""
+        if len(self) == most + 1:
+            # The last one's own name takes no more room.
+            most += 1
         first = list(self.items())[:most]
         items = [(f"{prefix}{shortened(name)}", value) for name, value in first]
         if rest := list(self.values())[most:]:

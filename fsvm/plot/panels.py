@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.ticker import MaxNLocator
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
@@ -162,7 +163,8 @@ def _draw_effect(ax: Axes, effect: Effect) -> None:
         ax.xaxis.set_major_locator(locator)
         ax.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     else:
-        ax.locator_params(axis="x", nbins=5, integer=bool((positions % 1 == 0).all()))
+        are_whole = bool((positions % 1 == 0).all())
+        ax.xaxis.set_major_locator(MaxNLocator(nbins=5, steps=[1, 2, 5, 10], integer=are_whole))
     ax.tick_params(labelsize="small")
     ax.set_xlabel(literal(fill(shortened(sweep.name), PANEL_CHARACTERS)))
     ax.grid(axis="y", alpha=0.3)

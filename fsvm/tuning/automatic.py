@@ -104,8 +104,8 @@ class AutomaticLearner(Combinator[Model]):
         with numbered_as(counted.rows):
             roles = roles_of(counted.points, clips=self._is_tuned)
         kernel = self._first_kernel(roles, counted)
-        model = self._learner_with(kernel, data, roles, earlier).train(data, None)
-        return summarized(model, roles, counted.points)
+        learner = self._learner_with(kernel, data, roles, earlier)
+        return summarized(learner, roles, counted.points).train(data, None)
 
     def _tabulated_model(self, data: Data, start: Model | None) -> Model:
         """The model of points that must first be made a table."""

@@ -12,6 +12,8 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.combinators.imputed import flag_name
+from fsvm.combinators.preprocessing import Preprocessed
+from fsvm.combinators.tabulated import TABULATION
 from fsvm.models.model import (
     Fitted,
     LearnerLike,
@@ -20,10 +22,13 @@ from fsvm.models.model import (
     innermost,
     part_decisions,
 )
-from fsvm.models.wrapper import Wrapper
+from fsvm.models.wrapper import Wrapper, wrappers_of
+from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
 from fsvm.points.kinds import columns_of
 from fsvm.points.table import Key, Table
+from fsvm.training.data import Data
+from fsvm.training.learner import Combinator, Learner, as_learner
 from fsvm.tuning.roles import Roles
 
 LEFT_OUT = "left out"
@@ -70,7 +75,7 @@ class Summarized(Wrapper):
         return getattr(self.model, name)
 
     def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        return inner
+        return SummarizedLearner(as_learner(inner), self.keys, self.readings)
 
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.readings) == len(self.shares))
@@ -78,10 +83,12 @@ class Summarized(Wrapper):
     def __repr__(self) -> str:
         used = [at for at in np.argsort(-self.shares, kind="stable") if self._is_used(at)]
         rows = [("column", "read as", "counts")]
-        for at in used[:MOST_LINES]:
+        # A last line for the rest is worth having only if it stands for several columns.
+        shown = MOST_LINES if len(used) > MOST_LINES + 1 else len(used)
+        for at in used[:shown]:
             name = f"{self.keys[at]!s:.{LONGEST_NAME}}"
             rows.append((name, self.readings[at], _as_bar(self.shares[at])))
-        if rest := used[MOST_LINES:]:
+        if rest := used[shown:]:
             rows.append((f"{len(rest)} more", "", _as_bar(self.shares[rest].sum())))
         name_width = max(len(name) for name, _, _ in rows)
         reading_width = max(len(reading) for _, reading, _ in rows)
@@ -109,15 +116,37 @@ def _as_bar(share: float) -> str:
     return f"{share:4.0%} {'#' * round(BAR_LENGTH * share)}".rstrip()
 
 
-def summarized(model: Model, roles: Roles, points: Points) -> Summarized:
-    """The model with its summary. `points` are its training rows, and `roles` how it read them."""
-    cells = columns_of(points)
-    readings = {key: _reading(key, roles) for key in cells}
-    used = {key: column for key, column in cells.items() if readings[key] != LEFT_OUT}
-    effects = dict(zip(used, _effects_of_shuffling(model, cells, list(used)), strict=True))
-    total = sum(effects.values()) or 1.0
-    shares = np.array([effects.get(key, 0.0) / total for key in cells])
-    return Summarized(model, tuple(cells), tuple(readings.values()), shares)
+@dataclass(frozen=True, repr=False)
+class SummarizedLearner(Combinator[Summarized]):
+    """`inner`, whose model gets a summary. `readings` says how it reads each of the `keys`."""
+
+    keys: tuple[Key, ...]
+    readings: tuple[str, ...]
+
+    def train(self, data: Data, start: Model | None) -> Summarized:
+        model = self.inner.train(data, start.model if isinstance(start, Summarized) else start)
+        of_table = model
+        points = in_columns(data[data.counted_rows].points)
+        for wrapper in wrappers_of(model):
+            # Images, sparse rows and incomplete records have columns only inside this layer.
+            if isinstance(wrapper, Preprocessed) and wrapper.preprocessor == TABULATION:
+                of_table = wrapper.model
+                points = wrapper.transform(points)
+        readings = zip(self.keys, self.readings, strict=True)
+        used = [key for key, reading in readings if reading != LEFT_OUT]
+        effects = dict(zip(used, _effects_of_shuffling(of_table, points, used), strict=True))
+        total = sum(effects.values()) or 1.0
+        shares = np.array([effects.get(key, 0.0) / total for key in self.keys])
+        return Summarized(model, self.keys, self.readings, shares)
+
+    def __repr__(self) -> str:
+        return repr(self.inner)
+
+
+def summarized(learner: Learner[Model], roles: Roles, points: Points) -> SummarizedLearner:
+    """The learner whose models have a summary. `roles` is how it reads these points."""
+    keys = tuple(columns_of(points))
+    return SummarizedLearner(learner, keys, tuple(_reading(key, roles) for key in keys))
 
 
 def _reading(key: Key, roles: Roles) -> str:
@@ -138,12 +167,13 @@ def _reading(key: Key, roles: Roles) -> str:
     return next((reading for reading, keys in keys_by_reading.items() if key in keys), LEFT_OUT)
 
 
-def _effects_of_shuffling(model: Model, cells: dict[Key, Array], keys: list[Key]) -> list[float]:
+def _effects_of_shuffling(model: Model, points: Points, keys: list[Key]) -> list[float]:
     """For each of these columns, the mean change in the decisions when it is taken from other rows.
 
     All the changed copies go to the model as one table, since each call has a cost of its own.
     """
-    row_count = len(cells[keys[0]])
+    cells = columns_of(points)
+    row_count = points.shape[0]
     count = min(max(SHUFFLED_ROWS // len(keys), FEWEST_ROWS), MOST_ROWS)
     random = np.random.default_rng(0)
     rows = random.integers(row_count, size=count)

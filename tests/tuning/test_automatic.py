@@ -11,7 +11,7 @@ from sklearn.datasets import load_digits
 from sklearn.model_selection import TimeSeriesSplit
 
 import fsvm as f
-from fsvm.tuning import batches, objective
+from fsvm.tuning import batches, first_kernel, objective
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -249,8 +249,9 @@ def shops(count, seed):
 
 def test_a_model_prints_as_a_table_of_its_columns(tmp_path):
     frame = shops(150, 0).drop(columns="rent").assign(id=[f"s{n}" for n in range(150)])
+    targets = frame.area + 100 * (frame.town == "Ely")
     with pytest.warns(UserWarning, match="like ids"):
-        model = f.automatic(f.svr)(frame, frame.area + 100 * (frame.town == "Ely"))
+        model = f.automatic(f.svr)(frame, targets)
     headline, header, *lines, last = str(model).splitlines()
     assert headline == "automatic svr model, converged"
     assert header.split() == ["column", "read", "as", "counts"]
@@ -261,6 +262,7 @@ def test_a_model_prints_as_a_table_of_its_columns(tmp_path):
     assert model.shares[0] == pytest.approx(0.75, abs=0.07)
     f.save(model, tmp_path / "model")
     assert str(f.load(tmp_path / "model")) == str(model)
+    assert str(model.learner(frame, targets)) == str(model)
 
 
 def test_a_wide_table_prints_briefly():
@@ -286,3 +288,12 @@ def test_one_class_finds_unusual_rows_of_each_kind(tmp_path):
     assert str(model).startswith("automatic one_class model")
     wider = f.automatic(lambda k: f.one_class(k, nu=0.3))(frame)
     assert np.mean(wider.predict(usual) == -1) == pytest.approx(0.3, abs=0.06)
+
+
+def test_many_rows_get_more_ramps_and_a_mostly_zero_column_gets_its_share():
+    def ramp_count(values):
+        return len(first_kernel._knots_of({"x": values}, taken=set())["x"]) - 1
+
+    assert ramp_count(NOISE) == 8
+    assert ramp_count(normal(20_000, 1)[:, 0]) == 24
+    assert ramp_count(np.where(XS[:, 0] > 1.5, np.exp(NOISE), 0)) == 8
