@@ -93,8 +93,11 @@ def effects(
         title += f" ({len(found)} of {column_count} columns)"
     panels[0].set_title(literal(title), fontsize="medium", loc="left")
     classes = classes_of(model)
-    if classes is not None and len(panels[0].lines) > 1:
-        legend(panels[-1], panels[-1].lines, [literal(label) for label in classes.tolist()])
+    curve_count = np.size(found[0].means[0])
+    if classes is not None and curve_count > 1:
+        # The caller's axes may have had lines on them already.
+        curves = panels[-1].lines[-curve_count:]
+        legend(panels[-1], curves, [literal(label) for label in classes.tolist()])
     return frame
 
 
