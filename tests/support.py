@@ -53,6 +53,15 @@ def svc_gap(outputs, labels, beta, C):
     return errors[falls].max() - errors[rises].min()
 
 
+def customers(count, seed):
+    """Six near-equal rows for each customer, their noisy labels, and the customer of each."""
+    random = np.random.default_rng(seed)
+    centres = random.normal(size=(count, 8))
+    labels = centres[:, 0] + random.normal(size=count) > 0
+    groups = np.repeat(np.arange(count), 6)
+    return centres[groups] + 0.02 * random.normal(size=(6 * count, 8)), labels[groups], groups
+
+
 def python(*arguments, cwd=None, **environment):
     """What a Python process prints. It must succeed."""
     command = [sys.executable, *map(str, arguments)]

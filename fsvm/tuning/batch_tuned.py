@@ -63,6 +63,9 @@ EPSILON_PER_DEVIATION = 0.4
 # Batches cannot show effects as fine as many more rows can. So beyond this many rows, C grows with
 # the root of their number, which lets the SVM follow such effects.
 MANY_ROWS = 5000
+# Two of many classes differ more clearly than one does from all the rest, which is what the noise
+# measures. So with more than two, C is this many times as large.
+MANY_CLASSES_FACTOR = 3
 
 
 @dataclass(frozen=True, repr=False)
@@ -160,7 +163,7 @@ class BatchTunedLearner(TunedLearner):
         """The tuning that has this estimate's kernel, and the C and epsilon that suit its noise."""
         deviation = estimate.noise**0.5
         own_values = {
-            "C": _c_times_deviation(data) / deviation,
+            "C": _c_times_deviation(space, data) / deviation,
             "epsilon": EPSILON_PER_DEVIATION * deviation,
         }
         values = estimate.values.copy()
@@ -195,9 +198,11 @@ class BatchTunedLearner(TunedLearner):
         return exact.tuning(data, None if self.earlier is None else tuning.parameters)
 
 
-def _c_times_deviation(data: Data) -> float:
+def _c_times_deviation(space: ParameterSpace, data: Data) -> float:
     """C for this data, if its noise had a deviation of 1."""
     growth = max(len(data) / MANY_ROWS, 1) ** 0.5
+    if not space.task.regresses and len(data.classes()[0]) > 2:
+        growth *= MANY_CLASSES_FACTOR
     # A row's price of slack is C times its weight, so the weights' unit is divided out.
     return float(C_TIMES_DEVIATION * growth / data.weights.mean())
 
@@ -241,5 +246,5 @@ def _from_earlier(space: ParameterSpace, earlier: Tuned, data: Data) -> Estimate
     values = space.given_values
     for place in np.flatnonzero(space.is_free):
         values[place] = earlier.parameters.get(space.parameters[place].name, values[place])
-    deviation = _c_times_deviation(data) / values[space.own_places["C"]]
+    deviation = _c_times_deviation(space, data) / values[space.own_places["C"]]
     return Estimate(values, noise=max(deviation**2, LEAST_NOISE))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 from sklearn.svm import SVC
+from support import customers
 
 import fsvm as f
 from fsvm.sklearn import estimator
@@ -15,14 +16,6 @@ XS[:, 0] += THREE
 TWO = THREE > 0
 GROUPS = np.arange(60) // 4
 LEARN = f.svc(f.gaussian(1.0), tolerance=1e-7)
-
-
-def customers(count, seed):
-    random = np.random.default_rng(seed)
-    centres = random.normal(size=(count, 8))
-    labels = centres[:, 0] + random.normal(size=count) > 0
-    groups = np.repeat(np.arange(count), 6)
-    return centres[groups] + 0.02 * random.normal(size=(6 * count, 8)), labels[groups], groups
 
 
 def test_with_groups_a_calibrated_model_is_about_as_sure_as_it_is_right():

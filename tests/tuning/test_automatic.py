@@ -9,9 +9,10 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import load_digits
 from sklearn.model_selection import TimeSeriesSplit
+from support import customers
 
 import fsvm as f
-from fsvm.tuning import batches, first_kernel, objective
+from fsvm.tuning import batch_tuned, batches, first_kernel, objective
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
@@ -84,6 +85,15 @@ def test_many_unequal_classes(wrap, tmp_path):
     model = f.automatic(lambda k: wrap(f.svc(k)))(XS[TRAIN], labels[TRAIN])
     f.save(model, tmp_path / "model")
     assert f.accuracy(labels[TEST], f.load(tmp_path / "model").predict(XS[TEST])) > 0.83
+
+
+def test_c_is_larger_for_many_classes(monkeypatch):
+    def chosen_c():
+        return f.automatic(f.svc)(XS[:60], np.digitize(VALUES[:60], [-0.5, 0.5])).parameters["C"]
+
+    larger = chosen_c()
+    monkeypatch.setattr(batch_tuned, "MANY_CLASSES_FACTOR", 1)
+    assert larger == pytest.approx(3 * chosen_c(), rel=0.02)
 
 
 def test_ten_classes_of_digits():
@@ -187,14 +197,6 @@ def test_all_the_rows_count_though_a_batch_is_small(calls):
     f.automatic(f.svr, sample=50)(XS[:300], VALUES[:300])
     assert max(map(len, calls["batches"])) == 50
     assert len(np.unique(np.concatenate(calls["batches"]))) > 290
-
-
-def customers(count, seed):
-    random = np.random.default_rng(seed)
-    centres = random.normal(size=(count, 8))
-    labels = centres[:, 0] + random.normal(size=count) > 0
-    groups = np.repeat(np.arange(count), 6)
-    return centres[groups] + 0.02 * random.normal(size=(6 * count, 8)), labels[groups], groups
 
 
 def test_with_groups_it_is_about_as_sure_as_it_is_right():
