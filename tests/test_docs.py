@@ -1,5 +1,6 @@
 """Every snippet in the README and the docs runs."""
 
+import doctest
 import os
 import re
 import runpy
@@ -38,7 +39,8 @@ def test_the_commands_run(tmp_path):
     xs, labels = blobs(60, 3)
     for name in ("train", "test"):
         io.write_libsvm(xs, labels, tmp_path / name)
-    rows = [f"{x[0]},{x[1]},{'abc'[label]}\n" for x, label in zip(xs, labels, strict=True)]
+    sizes = xs - xs.min() + 1
+    rows = [f"{x[0]},{x[1]},{'abc'[label]}\n" for x, label in zip(sizes, labels, strict=True)]
     (tmp_path / "plants.csv").write_text("".join(["width,height,species\n", *rows]))
     lines = [
         line for page in PAGES for code in snippets(page, "console") for line in code.splitlines()
@@ -64,15 +66,18 @@ def test_the_install_commands_name_what_exists():
 def test_the_readmes_code_passes_a_users_strict_mypy(tmp_path):
     pytest.importorskip("mypy")
     curried = """
-from fsvm import Parameters, classifier, dist, dot, smo
+from fsvm import Parameters, classifier, dist, dot, radial_bias, smo
 near: float = radial_bias(1.0)([0])([1]) + radial_bias(1.0, [0], [1]) + dist([0])([1])
 machine = smo([0, 1], [-1, 1])(dot)(Parameters(1))
 side: float = classifier(dot, machine)([2]) + machine.bias
 """
-    (tmp_path / "user.py").write_text(
-        "\n".join([*snippets(PAGES[0], "python"), curried]), encoding="utf-8"
-    )
-    arguments = "--strict", "--follow-imports=silent", "--cache-dir", ROOT / ".mypy_cache" / "user"
+    parser = doctest.DocTestParser()
+    examples = parser.get_examples("\n".join(snippets(README, "pycon")))
+    code = "".join(example.source for example in examples) + curried
+    (tmp_path / "user.py").write_text(code, encoding="utf-8")
+    # The README's own function has no annotations, to keep it short.
+    arguments = ["--strict", "--allow-untyped-defs", "--allow-untyped-calls"]
+    arguments += ["--follow-imports=silent", "--cache-dir", ROOT / ".mypy_cache" / "user"]
     assert "Success" in python(
         "-m", "mypy", *arguments, "user.py", cwd=tmp_path, MYPYPATH=str(ROOT)
     )
