@@ -53,3 +53,13 @@ def test_every_public_function_explains_each_argument_and_has_an_example(name):
         assert ">>>" in text, function
         for argument in inspect.signature(function).parameters:
             assert re.search(rf"^    \*?{argument}: ", text, re.M), (function, argument)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_no_public_property_has_a_colon_in_its_summary(name):
+    """The reference would take what comes before the colon for a type."""
+    module = importlib.import_module(name)
+    for kind in filter(inspect.isclass, map(vars(module).get, module.__all__)):
+        for key, member in vars(kind).items():
+            if isinstance(member, property) and not key.startswith("_"):
+                assert ":" not in (member.__doc__ or "").partition("\n")[0], (kind, key)

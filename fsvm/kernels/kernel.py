@@ -98,7 +98,7 @@ class Kernel(Expression, ABC):
 
     @property
     def parameters(self) -> Mapping[str, float]:
-        """The numbers in the expression. A name that occurs twice is numbered: sigma_1, sigma_2."""
+        """The numbers in the expression. A repeated name is numbered, as sigma_1 and sigma_2."""
         parameters = numbered(self.all_parameters())
         return MappingProxyType({each.name: each.value for each in parameters})
 
