@@ -55,7 +55,8 @@ def moments_of(entries: Entries, weights: Array) -> tuple[Array, Array]:
         """For each column, the sum of share·term over its known values."""
         terms = terms if is_known.all() else np.where(is_known, terms, 0)
         if entries.rows is None:
-            return np.asarray(shares @ terms)
+            # The rounding of a product depends on the order in memory, which differs by container.
+            return np.asarray(shares @ np.ascontiguousarray(terms))
         return np.bincount(entries.places, shares[entries.rows] * terms, len(entries.keys))
 
     zero_shares = _shares_of_unstored_zeros(entries, shares)

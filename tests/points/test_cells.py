@@ -179,3 +179,12 @@ def test_targets_are_standardised_beside_uneven_series():
     with warnings.catch_warnings(action="error"):
         found = f.imputed(f.standardized(learn, targets=True))(series, targets).predict(series)
     np.testing.assert_allclose(found, expected * targets.std() + targets.mean())
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_order_of_values_in_memory_does_not_change_a_bit_of_the_model(seed):
+    xs, labels = blobs(300, features=7, seed=seed)
+    learn = f.standardized(f.svc(RBF))
+    by_rows = learn(np.ascontiguousarray(xs), labels)
+    by_columns = learn(np.asfortranarray(xs), labels)
+    np.testing.assert_array_equal(by_rows.decision(xs), by_columns.decision(xs))
