@@ -181,3 +181,20 @@ def fit():
 threading.Thread(target=fit).start()
 """
     assert python("-c", script) == "converged\n"
+
+
+@pytest.mark.parametrize(
+    "kernel", [f.radial_bias(2.0), f.polynomial(2), f.radial_bias(2.0) + f.dot]
+)
+@pytest.mark.parametrize("used", [0, 3])
+def test_float32_leaves_out_empty_columns_and_keeps_every_value(kernel, used):
+    xs = np.zeros((500, 400))
+    xs[:, 100 : 100 + used] = np.random.default_rng(0).normal(size=(500, used))
+    # A column with a single entry is not empty.
+    xs[-1, -1] = used
+    quick = bind(kernel, xs, cache_mb=100).matrix.float32
+    rows = np.arange(500)
+    np.testing.assert_allclose(quick.square(rows), f.gram(kernel, xs), rtol=1e-4, atol=1e-4)
+    if used:
+        assert quick.dtype == np.float32
+        assert quick.cost < costs.FORMULA + 10 * costs.PRODUCT_TERM

@@ -62,6 +62,9 @@ class Vectors:
         return tuple(self.matrix.shape)
 
     def __getitem__(self, rows: Array | slice) -> "Vectors":
+        if self.padded and isinstance(rows, np.ndarray) and rows.dtype != bool:
+            # `take` is quicker than indexing, for a matrix that is stored by rows as this one is.
+            return Vectors(self.matrix.take(rows, axis=0), self.norms.take(rows), self.padded)
         return Vectors(self.matrix[rows], self.norms[rows], self.padded)
 
     def astype(self, dtype: str) -> "Vectors":
@@ -80,6 +83,19 @@ def _padded(matrix: Array, centre: Array) -> Vectors:
     rows[:, -2] = norms
     rows[:, -1] = 1
     return Vectors(rows, norms, padded=True)
+
+
+def _without_empty_columns(rows: Vectors) -> Vectors:
+    """The dense rows without the columns that are zero in them all, which add nothing to a product.
+
+    The borders of images are such columns, and so are the one-hot levels that a subset lacks.
+    """
+    is_used = rows.matrix.any(axis=0)
+    if rows.padded:
+        is_used[-2:] = True
+    if is_used.all():
+        return rows
+    return Vectors(rows.matrix.compress(is_used, axis=1), rows.norms, rows.padded)
 
 
 def _mirrored(rows: Vectors) -> Array:
@@ -140,6 +156,10 @@ class _Euclidean(Measure):
     def __reduce__(self) -> str:
         """The two measures are compared by identity, so each is pickled as its name here."""
         return "DOT" if self is DOT else "DISTANCE"
+
+    def narrowed(self, rows: Vectors) -> Vectors:
+        narrow_rows = rows.astype("float32")
+        return narrow_rows if is_sparse(rows.matrix) else _without_empty_columns(narrow_rows)
 
     def cost(self, rows: Vectors) -> float:
         if is_sparse(rows.matrix):

@@ -108,7 +108,7 @@ class Measure(Reader, ABC):
         return values
 
     def narrowed(self, rows: Rows) -> Rows:
-        """The rows in float32."""
+        """The rows in float32. They will be compared only with each other."""
         return rows.astype("float32")
 
     @property
