@@ -179,12 +179,11 @@ class Computed(Matrix):
         """The matrix of the points in `index`, which may repeat.
 
         If most points stay, it is a view that shares this cache. Otherwise it is a new matrix,
-        whose rows are shorter. But a matrix with a float32 copy always gives a view. That copy will
-        do nearly all the work, so only its points are worth copying out.
+        whose rows are shorter.
         """
         distinct, places = np.unique(index, return_inverse=True)
         keeps_most_points = 2 * len(distinct) > len(self)
-        if keeps_most_points or self.float32 is not self:
+        if keeps_most_points:
             return self if is_everything(index, len(self)) else View(self, index)
         if len(distinct) < len(index):
             return View(self.subset(distinct), places)
