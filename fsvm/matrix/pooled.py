@@ -26,6 +26,8 @@ from fsvm.matrix.matrix import PICKING_SLOWDOWN, Matrix
 
 # Values are moved this many rows at a time, which then stay in the CPU's cache.
 MOVED_ROWS = 64
+# A block is picked from rows that hold this many values at a time, for the same reason.
+PICKED_FROM_VALUES = 2**16
 
 
 class PoolMatrix(Matrix):
@@ -95,16 +97,18 @@ class Held(PoolMatrix):
         self.diagonal = self.whole.diagonal[self.members]
 
     def block(self, rows: Array, columns: Array) -> Array:
-        """K[rows, columns], in whichever of three ways is quickest."""
+        """K[rows, columns]. A few cheap values are computed sooner than they are fetched."""
+        is_few = PICKING_SLOWDOWN * len(columns) <= len(self)
+        if is_few and self.whole.cost < costs.SCATTERED:
+            return self.whole.tile(self.members[rows], self.members[columns]).astype(float)
         row_slots = self.slots[rows]
         column_slots = self.slots[columns]
-        if PICKING_SLOWDOWN * len(columns) > len(self):
-            whole_rows = self.values[row_slots, : len(self)]
-            return np.asarray(whole_rows.take(column_slots, axis=1), float)
-        if self.whole.cost < costs.SCATTERED:
-            return self.whole.tile(self.members[rows], self.members[columns]).astype(float)
-        flat_positions = row_slots[:, None] * len(self.values) + column_slots
-        return self.values.take(flat_positions).astype(float)
+        values = np.empty((len(rows), len(columns)))
+        # Memory gives whole rows quickly, and values are then picked from the CPU's cache.
+        for few in spans(len(rows), PICKED_FROM_VALUES // len(self) + 1):
+            whole_rows = self.values[row_slots[few], : len(self)]
+            values[few] = whole_rows.take(column_slots, axis=1)
+        return values
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
         in_use = self.values[: len(self), : len(self)]
@@ -115,7 +119,7 @@ class Held(PoolMatrix):
         staying = self._drop_all_but(members)
         if len(members) > len(self.values):
             self._widen(len(members), in_use=len(staying))
-        by_slot = np.append(staying, np.setdiff1d(members, staying))
+        by_slot = np.append(staying, np.setdiff1d(members, staying, assume_unique=True))
         self._compute_newcomers(by_slot, known=len(staying))
         self._set_members(by_slot)
 

@@ -136,7 +136,7 @@ def grown(
 
 def _known_clearances(problem: Problem, pool: Pool, chunk_points: Array) -> Array:
     """The clearances of the members and of one chunk. The others are unknown, and so infinite."""
-    known = np.union1d(pool.matrix.members, chunk_points)
+    known = np.append(pool.matrix.members, chunk_points)
     clearance = np.full(len(problem), np.inf)
     clearance[known] = clearances(problem, pool.state, pool_levels(problem, pool))[known]
     return clearance
