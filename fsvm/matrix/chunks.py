@@ -21,11 +21,12 @@ class Chunk(NamedTuple):
 
     Attributes:
         points: The numbers of the columns, in increasing order.
-        product: Given rows and their weights, weights · K[rows, points].
+        product: Given rows, their weights and the places in `points` that are wanted, it is
+            weights · K[rows, points[wanted]].
     """
 
     points: Array
-    product: Callable[[Array, Array], Array]
+    product: Callable[[Array, Array, Array], Array]
 
 
 def random_chunks(count: int) -> list[Array]:

@@ -102,7 +102,7 @@ class Computed(Matrix):
             return self._product_afresh(rows, weights)
         total = np.empty(len(self))
         for chunk in self.chunks():
-            total[chunk.points] = chunk.product(rows, weights)
+            total[chunk.points] = chunk.product(rows, weights, np.arange(len(chunk.points)))
         return total
 
     def _product_with_some(self, rows: Array, weights: Array, columns: Array) -> Array:
@@ -127,7 +127,7 @@ class Computed(Matrix):
         columns: Array | None = None,
         keep_in: Array | None = None,
     ) -> Array:
-        """weights · K[rows, columns]. The first rows are written to `keep_in`, until it is full."""
+        """weights · K[rows, columns]. The values are also written to `keep_in`, if it is given."""
         weights = weights.astype(self.dtype)
         total = np.zeros(len(self) if columns is None else len(columns))
         for span in spans(len(rows), BANDS_AT_ONCE * costs.TILE_ROWS):
@@ -158,22 +158,26 @@ class Computed(Matrix):
             for number, points in enumerate(self._chunk_points)
         ]
 
-    def _product_with_chunk(self, number: int, rows: Array, weights: Array) -> Array:
-        """weights · K[rows, chunk], reading the rows that are cached and caching the others."""
+    def _product_with_chunk(self, number: int, rows: Array, weights: Array, wanted: Array) -> Array:
+        """weights · K[rows, chunk[wanted]], reading the rows that are cached and caching others.
+
+        A row is cached for the whole chunk. One that finds no room is computed only where wanted.
+        """
         columns = self._chunk_points[number]
         if not self.is_worth_keeping:
-            return self._product_afresh(rows, weights, columns)
+            return self._product_afresh(rows, weights, columns[wanted])
         cache = self._caches[number]
         slots = cache.slot_of[rows]
-        is_new = slots == ABSENT
-        total = tiles.sum_of_rows(cache.store[: cache.filled], slots[~is_new], weights[~is_new])
-        if is_new.any():
-            new_rows = rows[is_new]
-            empty = cache.empty_slots(len(new_rows))
-            total += self._product_afresh(new_rows, weights[is_new], columns, keep_in=empty)
-            # The rows are registered last, so that Ctrl-C cannot leave one half written.
-            cache.register(new_rows[: len(empty)])
-        return total
+        is_old = slots != ABSENT
+        total = tiles.sum_of_rows(cache.store[: cache.filled], slots[is_old], weights[is_old])
+        new = np.flatnonzero(~is_old)
+        empty = cache.empty_slots(len(new))
+        kept, not_kept = np.split(new, [len(empty)])
+        total += self._product_afresh(rows[kept], weights[kept], columns, keep_in=empty)
+        # The rows are registered last, so that Ctrl-C cannot leave one half written.
+        cache.register(rows[kept])
+        others = self._product_afresh(rows[not_kept], weights[not_kept], columns[wanted])
+        return np.asarray(total[wanted] + others)
 
     def subset(self, index: Array) -> Matrix:
         """The matrix of the points in `index`, which may repeat.

@@ -5,7 +5,7 @@ on the rows. Usually they are the dual coefficients β, or a change in them.
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
@@ -241,11 +241,13 @@ class View(Matrix):
     def _part_of(self, chunk: Chunk) -> Chunk:
         """The points of this view that are in one chunk of the whole."""
         points = np.flatnonzero(np.isin(self.index, chunk.points))
-        if not self._has_most_points:
-            return Chunk(points, partial(self.product, columns=points))
         places = np.searchsorted(chunk.points, self.index[points])
 
-        def product(rows: Array, weights: Array) -> Array:
-            return chunk.product(*self._merged(rows, weights))[places]
+        def product(rows: Array, weights: Array, wanted: Array) -> Array:
+            if not self._has_most_points:
+                return self.product(rows, weights, points[wanted])
+            whole_rows, whole_weights = self._merged(rows, weights)
+            distinct_places, positions = np.unique(places[wanted], return_inverse=True)
+            return chunk.product(whole_rows, whole_weights, distinct_places)[positions]
 
         return Chunk(points, product)

@@ -147,8 +147,8 @@ def weighted_sum(
 ) -> Array:
     """weights · K[left, right], without ever holding K[left, right].
 
-    If `chosen` is given, only those points of `right` count. If `keep_in` is given, the first rows
-    of the values are written to it, until it is full.
+    If `chosen` is given, only those points of `right` count. If `keep_in` is given, the values are
+    written to it.
     """
     width = len(right) if chosen is None else len(chosen)
     total = np.zeros(width)
@@ -162,8 +162,7 @@ def weighted_sum(
             values = block(kernel, row_points, column_points)
             total[columns] += weights[rows] @ values
             if keep_in is not None:
-                kept = keep_in[rows, columns]
-                kept[:] = values[: len(kept)]
+                keep_in[rows, columns] = values
 
     over_tiles(add, column_tiles(len(left), width, cost), len(left) * width, cost)
     return total

@@ -16,8 +16,9 @@ from fsvm._base import costs
 from fsvm._base.errors import NoSolution
 from fsvm.matrix import pooled
 from fsvm.matrix.cache import RowCache
-from fsvm.solver.accelerators.pool import members
+from fsvm.solver.accelerators.pool import members, passes
 from fsvm.solver.limits import Limits
+from fsvm.solver.problem import state_at, state_of
 
 COUNT = 1300
 KERNEL = f.radial_bias(2.0)
@@ -363,3 +364,22 @@ def test_a_stopped_fit_keeps_the_classes_in_balance_if_one_is_yet_to_come(stoppe
     model = stopped("nu_svc", xs, labels, readings=1, nu=0.1)
     assert model.report.status == "time_limit"
     assert model.coefficients.sum() == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize(("form", "cache_mb"), [(np.asarray, 100), (with_many_features, 0.5)])
+def test_after_each_pass_every_error_is_true(task, form, cache_mb, monkeypatch):
+    """The pool's own errors are not computed again, so they must have followed every move."""
+    drifts = []
+
+    def compared(problem, beta, errors, pivots):
+        drifts.append(np.abs(errors - state_at(problem, beta).errors).max())
+        return state_of(problem, beta, errors, pivots)
+
+    monkeypatch.setattr(passes, "state_of", compared)
+    xs, ys, _, _ = data_for(task)
+    # Early chunks have no room for their share of a ν's sum, which is then added after the growth.
+    weights = np.ones(COUNT)
+    weights[np.random.default_rng(0).permutation(COUNT)[-300:]] = 50
+    fit(task, form(xs), ys, weights=weights, cache_mb=cache_mb)
+    assert 0 < max(drifts) < 0.01

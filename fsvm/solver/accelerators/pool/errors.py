@@ -7,7 +7,8 @@ Terms:
 
 - A *weight* is a signed dual coefficient β, which is y·α for two classes.
 - A point's *error* is its prediction without the bias, minus its target.
-- The *pool* is the set of points near the margin, on which the solver descends.
+- The *pool* is the set of points near the margin, on which the solver descends. Its points
+  are its *members*.
 - A *chunk* is a random share of the points.
 """
 
@@ -17,6 +18,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.matrix.chunks import Chunk
+from fsvm.solver.problem import State
 
 
 class ChunkErrors(NamedTuple):
@@ -40,12 +42,25 @@ class ChunkErrors(NamedTuple):
 
     def updated(self, beta: Array) -> "ChunkErrors":
         """The errors under the weights `beta`."""
+        everywhere = np.arange(len(self.points))
+        return self._holding(beta, self._errors_under(beta, everywhere))
+
+    def updated_outside(self, members: Array, state: State) -> "ChunkErrors":
+        """The errors under a state's weights. Those of the pool's members are read from it."""
+        outside = np.flatnonzero(~np.isin(self.points, members))
+        errors = state.errors[self.points]
+        errors[outside] = self._errors_under(state.beta, outside)
+        return self._holding(state.beta, errors)
+
+    def _errors_under(self, beta: Array, places: Array) -> Array:
+        """The errors at some places in the chunk, once the weights have moved to `beta`."""
         move = beta.copy()
         move[self.support] -= self.support_beta
         moved = np.flatnonzero(move)
-        if not len(moved):
-            return self
-        errors = self.errors + self.chunk.product(moved, move[moved])
+        return np.asarray(self.errors[places] + self.chunk.product(moved, move[moved], places))
+
+    def _holding(self, beta: Array, errors: Array) -> "ChunkErrors":
+        """This chunk with new errors, which hold under the weights `beta`."""
         support = np.flatnonzero(beta)
         return ChunkErrors(self.chunk, errors, support, beta[support])
 

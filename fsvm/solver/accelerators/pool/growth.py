@@ -197,9 +197,14 @@ def _share_of_sums(problem: Problem, points: Array, errors: Array, sums: list[fl
 
 
 def _with_whole_sums(problem: Problem, pool: Pool, sums: list[float]) -> Pool:
-    """Add what the chunks had no room for. The errors do not follow, and must be updated next."""
+    """Add what the chunks had no room for. Only the members' errors follow."""
     beta = pool.state.beta.copy()
     for group, total in zip(problem.groups, sums, strict=True):
         if total != 0:
             beta[group] = feasible(beta[group], problem.lower[group], problem.upper[group], total)
-    return pool._replace(state=state_of(problem, beta, pool.state.errors, pool.state.pivots))
+    move = beta - pool.state.beta
+    moved = np.flatnonzero(move)
+    members = pool.matrix.members
+    errors = pool.state.errors
+    errors[members] += problem.matrix.product(moved, move[moved], members)
+    return pool._replace(state=state_of(problem, beta, errors, pool.state.pivots))

@@ -112,7 +112,7 @@ def _updated(
     meanwhile = provisional(problem, pool)
     updated = []
     for chunk in chunks:
-        updated.append(chunk.updated(pool.state.beta))
+        updated.append(chunk.updated_outside(pool.matrix.members, pool.state))
         yield meanwhile
     state = state_of(problem, pool.state.beta, all_errors(updated), pool.state.pivots)
     yield state
