@@ -32,12 +32,14 @@ def as_text(value: object) -> str:
 def write_predictions(
     path: str, rows: Sequence[Sequence[object]], ids: Sequence[str] | None = None
 ) -> None:
-    """Write the rows, each after its id if there are any. An id is never changed."""
+    """Write the rows, each after its id if there are any."""
     cell_text = _spreadsheet_text if is_named_as_table(path) else as_text
     lines = [list(map(cell_text, row)) for row in rows]
     if ids is not None:
         has_heading = len(rows) > len(ids)
-        first_cells = ["id", *ids] if has_heading else ids
+        # A number such as -7 is no formula, and must still match the id in the user's own table.
+        id_cells = [each if _is_one_number(each) else cell_text(each) for each in ids]
+        first_cells = ["id", *id_cells] if has_heading else id_cells
         lines = [[first, *line] for first, line in zip(first_cells, lines, strict=True)]
     buffer = io.StringIO()
     writer = csv.writer(buffer, delimiter=_delimiter(path, len(lines[0])), lineterminator="\n")

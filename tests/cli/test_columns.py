@@ -170,6 +170,17 @@ def test_ids_are_copied_unchanged(run, flags):
     assert "will not overwrite" in run("predict --id key new.csv m t.csv", 1).err
 
 
+@pytest.mark.parametrize(("output", "mark"), [("out.csv", "'"), ("out", "")])
+def test_an_id_does_not_become_a_formula_in_a_table(run, output, mark):
+    write("t.csv", x=SIGNAL, y=CLASSES)
+    run("train t.csv m")
+    ids = ["=1+1", "@sum(A1)", "-2+3"]
+    write("new.csv", x=SIGNAL[:3], key=ids)
+    run(f"predict --id key new.csv m {output}")
+    for line, each in zip(answers(output), ids, strict=True):
+        assert line.startswith(mark + each)
+
+
 def test_cross_validation_gives_a_baseline_and_the_auc(run):
     from sklearn.metrics import roc_auc_score
     from sklearn.svm import SVC
