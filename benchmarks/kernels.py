@@ -18,15 +18,20 @@ from fsvm import datasets
 
 SINGLE = fsvm.radial_bias(7)
 COMPOSED = fsvm.radial_bias(5) + fsvm.radial_bias(10) + fsvm.polynomial(2, gamma=0.01)
+BAND_ROWS = 512
 
 
 def by_hand(xs: np.ndarray, ys: np.ndarray) -> np.ndarray:
-    """COMPOSED as a careful user would write it: one product, and few temporaries."""
-    values, norms = xs @ ys.T, np.vecdot(ys, ys)
-    for start in range(0, len(xs), 256):
-        dots, part = values[start : start + 256], xs[start : start + 256]
-        squares = np.vecdot(part, part)[:, None] + norms - 2 * dots
-        dots[:] = np.exp(squares / -25) + np.exp(squares / -100) + (0.01 * dots + 1) ** 2
+    """COMPOSED as a careful user would write it: one product for all its parts, in bands of rows.
+
+    Bands keep the temporaries small. OpenBLAS can also crash on the whole of a large `xs @ xs.T`.
+    """
+    values, norms = np.empty((len(xs), len(ys)), xs.dtype), np.vecdot(ys, ys)
+    for start in range(0, len(xs), BAND_ROWS):
+        band = slice(start, start + BAND_ROWS)
+        dots = xs[band] @ ys.T
+        squares = np.vecdot(xs[band], xs[band])[:, None] + norms - 2 * dots
+        values[band] = np.exp(squares / -25) + np.exp(squares / -100) + (0.01 * dots + 1) ** 2
     return values
 
 
