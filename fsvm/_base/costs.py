@@ -1,7 +1,7 @@
 """What things cost, which decides when each shortcut pays. No answer depends on these numbers.
 
-The times are fits to timings of the operation alone, on one core of the machine in
-docs/performance.md. The sizes are the best of a sweep over the problems in benchmarks/solvers.py.
+The times are fits to timings of the operation alone, on one core of an x86-64 server.
+The sizes are the best of a sweep over the problems in benchmarks/solvers.py.
 
 A kernel's *cost* is the time that one of its values takes in float32, in nanoseconds. It is the sum
 of the terms in the first section, and it decides on tiles, threads and caching.
