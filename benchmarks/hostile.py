@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 import fsvm
 from fsvm._base.errors import KernelError, NoSolution
-from fsvm.io.libsvm_names import libsvm_kernel
+from fsvm.io.libsvm.names import libsvm_kernel
 
 # These are the defaults of both libraries: the KKT tolerance, and the half-width of SVR's tube.
 TOLERANCE = 1e-3

@@ -7,25 +7,17 @@ The public API is the names listed here, and those of `fsvm.datasets`, `fsvm.io`
 # Importing `_released` lets the pickles of earlier releases find what has moved since.
 from fsvm import _released  # noqa: F401
 from fsvm._base.errors import ConvergenceWarning, Interrupted
-from fsvm.combinators.calibrated import calibrated
-from fsvm.combinators.conformal import conformal, interval
-from fsvm.combinators.imputed import imputed
-from fsvm.combinators.log_targets import log_targets
-from fsvm.combinators.low_rank import low_rank
-from fsvm.combinators.one_vs_all import one_vs_all
-from fsvm.combinators.one_vs_one import one_vs_one
-from fsvm.combinators.preprocessor import preprocessor
-from fsvm.combinators.raw_kernel import kernel_of
-from fsvm.combinators.standardized import standardized
+from fsvm.auto.automatic import automatic
 from fsvm.explanation.contributions import contributions
 from fsvm.explanation.explain import Explanation, explain
+from fsvm.explanation.geometry import margin, slacks, weights
 from fsvm.explanation.importance import importance
 from fsvm.fsharp.by_hand import dual_problem, identify_candidate, pivot_pair, steps, to_model
 from fsvm.fsharp.distances import dist, rbf
 from fsvm.fsharp.evaluation import classifier, evaluate, quality
 from fsvm.fsharp.parameters import Parameters
 from fsvm.fsharp.smo import platt_smo, simple_smo, smo
-from fsvm.io.saving import load, save
+from fsvm.io.saved.saving import load, save
 from fsvm.kernels.alignment import global_alignment
 from fsvm.kernels.categories import hamming, overlap
 from fsvm.kernels.family import kernel_family
@@ -56,14 +48,15 @@ from fsvm.kernels.vector import (
     sigmoid,
     tanimoto,
 )
-from fsvm.learners.classification import nu_svc, svc
-from fsvm.learners.novelty import one_class
-from fsvm.learners.regression import nu_svr, svr
+from fsvm.layers.calibrated import calibrated
+from fsvm.layers.conformal import conformal, interval
+from fsvm.layers.imputed import imputed
+from fsvm.layers.log_targets import log_targets
+from fsvm.layers.preprocessor import preprocessor
+from fsvm.layers.raw_kernel import kernel_of
+from fsvm.layers.sampling import folds, subsample
+from fsvm.layers.standardized import standardized
 from fsvm.matrix.binding import gram
-from fsvm.models.geometry import margin, slacks, weights
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, decision, predict, probability
-from fsvm.sampling import folds, subsample
 from fsvm.selection.cross_predict import cross_predict
 from fsvm.selection.metrics import (
     accuracy,
@@ -81,8 +74,15 @@ from fsvm.solver.problem import Candidate, Problem, State, initial_state
 from fsvm.solver.report import Report
 from fsvm.solver.rules import platt_rule, simple_rule
 from fsvm.solver.steps import Rule
-from fsvm.training.learner import Learner
-from fsvm.tuning.automatic import automatic
+from fsvm.svm.learner import Learner
+from fsvm.svm.low_rank import low_rank
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.one_vs_all import one_vs_all
+from fsvm.svm.many_classes.one_vs_one import one_vs_one
+from fsvm.svm.model import Model, decision, predict, probability
+from fsvm.svm.tasks.classification import nu_svc, svc
+from fsvm.svm.tasks.novelty import one_class
+from fsvm.svm.tasks.regression import nu_svr, svr
 from fsvm.tuning.tune import Tuning, tune, tuned
 
 __version__ = "1.2.0"

@@ -29,9 +29,9 @@ from fsvm.cli.commands import (
     TrainingOptions,
     name_or_position,
 )
-from fsvm.combinators.conformal import COVERAGE
-from fsvm.io.libsvm_names import KERNELS
-from fsvm.io.sheet_columns import NameOrPosition
+from fsvm.io.libsvm.names import KERNELS
+from fsvm.io.tables.sheet_columns import NameOrPosition
+from fsvm.layers.conformal import COVERAGE
 
 # A grid with this many steps along one axis is surely a mistake.
 MOST_GRID_STEPS = 1000

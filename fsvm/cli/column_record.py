@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from fsvm._base.errors import FormatError
 from fsvm._base.files import read_text
-from fsvm.io.saving import is_saved_model
+from fsvm.io.saved.saving import is_saved_model
 
 # LIBSVM's programs stop reading before a last line that begins like this.
 RECORD_PREFIX = "# fsvm columns "

@@ -22,8 +22,8 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.cli.column_record import ColumnRecord
 from fsvm.cli.commands import TableOptions, columns_listed
-from fsvm.io.cells import parse_number, spells_number
-from fsvm.io.sheet_columns import (
+from fsvm.io.tables.cells import parse_number, spells_number
+from fsvm.io.tables.sheet_columns import (
     CellType,
     ColumnRoles,
     NameOrPosition,
@@ -32,7 +32,7 @@ from fsvm.io.sheet_columns import (
     roles_with_label,
     with_categories,
 )
-from fsvm.io.sheets import Sheet
+from fsvm.io.tables.sheets import Sheet
 from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.reading import reading
 from fsvm.kernels.kernel import Kernel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from fsvm.io.sheet_columns import NameOrPosition
+from fsvm.io.tables.sheet_columns import NameOrPosition
 
 
 def name_or_position(argument: str) -> NameOrPosition:

@@ -9,11 +9,11 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.vector import dot
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model
 from fsvm.solver.report import Report, Status
-from fsvm.training.data import Data
-from fsvm.training.learner import Combinator
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Combinator
+from fsvm.svm.machine import Machine
+from fsvm.svm.model import Model
 
 
 @dataclass(frozen=True, repr=False)

@@ -35,10 +35,10 @@ from fsvm.cli.columns import (
     roles_for_training,
 )
 from fsvm.cli.commands import DataFile, TableOptions
-from fsvm.io.libsvm_data import read_libsvm
-from fsvm.io.sheet_columns import ColumnRoles, warn_of_columns_left_out
-from fsvm.io.sheets import Sheet, read_sheet
-from fsvm.io.tables import as_one_array, features_in, labels_in, points_and_labels
+from fsvm.io.libsvm.data import read_libsvm
+from fsvm.io.tables.reading import as_one_array, features_in, labels_in, points_and_labels
+from fsvm.io.tables.sheet_columns import ColumnRoles, warn_of_columns_left_out
+from fsvm.io.tables.sheets import Sheet, read_sheet
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.cells import BOOLEANS
 from fsvm.points.forms import Points

@@ -16,12 +16,12 @@ from fsvm._base.errors import warn
 from fsvm.cli.commands import ClassWeightFlag, SvmType, TrainingOptions
 from fsvm.cli.few_classes import AnyClasses
 from fsvm.cli.preparing import TrainingSet, own_kernel_of
-from fsvm.combinators.calibrated import CalibratedLearner
-from fsvm.io.cells import parse_number
-from fsvm.io.libsvm_names import libsvm_kernel
+from fsvm.io.libsvm.names import libsvm_kernel
+from fsvm.io.tables.cells import parse_number
 from fsvm.kernels.kernel import Kernel
-from fsvm.models.model import Model
-from fsvm.training.learner import Learner
+from fsvm.layers.calibrated import CalibratedLearner
+from fsvm.svm.learner import Learner
+from fsvm.svm.model import Model
 
 # With -b 1, LIBSVM fits its probabilities, or its model of the noise, on this many folds.
 PROBABILITY_FOLDS = 5

@@ -11,16 +11,16 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.cli.column_record import ColumnRecord
 from fsvm.cli.columns import ExpectedColumns, NamedFeatures
-from fsvm.combinators.imputed import Medians, flag_name
-from fsvm.combinators.preprocessing import Preprocessed
 from fsvm.kernels.evaluation.reading import reading
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, classes_of, layers_of
-from fsvm.models.multiclass import Multiclass
+from fsvm.layers.imputed import Medians, flag_name
+from fsvm.layers.preprocessing import Preprocessed
 from fsvm.points.cells import BOOLEANS, holds_numbers
 from fsvm.points.forms import Points
 from fsvm.points.kinds import columns_of, present_cells
 from fsvm.points.table import Key, Table
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.model import Model, classes_of, layers_of
 
 
 def expected_columns(

@@ -6,9 +6,9 @@ does its other fields, and these two functions convert from and to the user's.
 
 from dataclasses import replace
 
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model
-from fsvm.models.wrapper import Wrapper
+from fsvm.layers.wrapper import Wrapper
+from fsvm.svm.machine import Machine
+from fsvm.svm.model import Model
 
 
 def with_noise_scale(model: Model, scale: float) -> Model:

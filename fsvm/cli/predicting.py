@@ -22,18 +22,18 @@ from fsvm.cli.noise import noise_scale_of
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.prediction_files import RANGES_HEADING, as_text, holds_predictions, write_predictions
 from fsvm.cli.scores import regression_scores
-from fsvm.combinators.calibrated import Calibrated
-from fsvm.combinators.conformal import has_ranges
-from fsvm.combinators.one_vs_one import OneVsOne
-from fsvm.io.libsvm_layout import class_order
-from fsvm.io.libsvm_model import read_libsvm_model
-from fsvm.io.saving import is_saved_model
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, classes_of, has_probabilities, innermost
-from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import Separate
-from fsvm.models.wrapper import Wrapper
+from fsvm.io.libsvm.layout import class_order
+from fsvm.io.libsvm.model import read_libsvm_model
+from fsvm.io.saved.saving import is_saved_model
+from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.conformal import has_ranges
+from fsvm.layers.wrapper import Wrapper
 from fsvm.points.forms import Points
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.many_classes.parts import Separate
+from fsvm.svm.model import Model, classes_of, has_probabilities, innermost
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,8 +15,8 @@ from pathlib import Path
 from fsvm._base.arrays import Array
 from fsvm._base.files import read_text, write_text
 from fsvm.cli.inputs import has_suffix, is_named_as_table
-from fsvm.io.cells import parse_number
-from fsvm.io.libsvm_data import exact_text
+from fsvm.io.libsvm.data import exact_text
+from fsvm.io.tables.cells import parse_number
 
 RANGES_HEADING = ("prediction", "low", "high")
 

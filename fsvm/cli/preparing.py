@@ -20,13 +20,13 @@ from fsvm.cli.column_record import ColumnRecord
 from fsvm.cli.commands import KernelFlags, SvmType, TrainingOptions
 from fsvm.cli.expression import parse_kernel
 from fsvm.cli.inputs import DataReader, FileData, LibsvmData
-from fsvm.io.libsvm_names import are_integers, kernel_name
-from fsvm.io.sheet_columns import NameOrPosition
+from fsvm.io.libsvm.names import are_integers, kernel_name
+from fsvm.io.tables.sheet_columns import NameOrPosition
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.cells import EXACT_INTEGERS, as_floats
 from fsvm.points.kinds import Kind, columns_of, kinds_of, numbers_the_rows
 from fsvm.points.labels import LabelKind, kind_of_labels
-from fsvm.training.data import Data, as_data
+from fsvm.svm.data import Data, as_data
 
 # Levels match only when equal, which these hardly ever are. Each has its name for a note.
 POOR_AS_LEVELS = {

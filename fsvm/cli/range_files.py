@@ -22,7 +22,7 @@ from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text
 from fsvm.cli.column_record import RECORD_PREFIX
 from fsvm.cli.commands import Interval
-from fsvm.io.libsvm_data import exact_text
+from fsvm.io.libsvm.data import exact_text
 
 # Indices are read as floats, which hold every integer below this exactly.
 INDEX_LIMIT = 1e15

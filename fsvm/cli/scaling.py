@@ -26,7 +26,7 @@ from fsvm.cli.commands import Interval, ScaleCommand
 from fsvm.cli.inputs import DataReader, FileData, TableData, open_data
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.range_files import Ranges, TargetRange, is_range_file, ranges_text, read_ranges
-from fsvm.io.libsvm_data import exact_text
+from fsvm.io.libsvm.data import exact_text
 
 ONLY_NUMBERS = "scale prints LIBSVM's format, which holds only numbers; try train --standardize"
 

@@ -12,9 +12,9 @@ from fsvm.cli.inputs import open_data
 from fsvm.cli.learners import learner_for, shows_progress
 from fsvm.cli.outputs import checked_output
 from fsvm.cli.preparing import TrainingSet, own_kernel_of, read_training_set, usable_folds
-from fsvm.io.libsvm_names import KERNELS
-from fsvm.models.model import Model
-from fsvm.training.learner import Learner
+from fsvm.io.libsvm.names import KERNELS
+from fsvm.svm.learner import Learner
+from fsvm.svm.model import Model
 
 # The files that matplotlib writes begin in these ways.
 PICTURE_SIGNATURES = (b"\x89PNG", b"\xff\xd8", b"%PDF", b"%!PS", b"<?xml", b"II*", b"RIFF", b"GIF8")

@@ -33,14 +33,14 @@ from fsvm.cli.preparing import (
 )
 from fsvm.cli.scores import regression_scores
 from fsvm.cli.two_classes import held_out_with_decisions
-from fsvm.combinators.calibrated import Calibrated
-from fsvm.combinators.one_vs_one import OneVsOne
-from fsvm.io.libsvm_model_writing import model_text
-from fsvm.io.saving import MANIFEST, is_saved_model, write_model
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, classes_of, report_of
-from fsvm.training.data import Data
-from fsvm.training.learner import Learner
+from fsvm.io.libsvm.model_writing import model_text
+from fsvm.io.saved.saving import MANIFEST, is_saved_model, write_model
+from fsvm.layers.calibrated import Calibrated
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.model import Model, classes_of, report_of
 
 # LIBSVM leaves errors beyond this many standard deviations out of its estimate of the noise.
 OUTLIER_DEVIATIONS = 5

@@ -4,14 +4,14 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
-from fsvm.models.model import Model
+from fsvm.layers.splitting import splits_of
 from fsvm.selection.held_out import held_out
 from fsvm.selection.scoring import Outputs
 from fsvm.selection.signatures import ScoreInput
 from fsvm.selection.validation import warn_of_short_fits
-from fsvm.training.data import Data
-from fsvm.training.learner import Learner
-from fsvm.training.splitting import splits_of
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner
+from fsvm.svm.model import Model
 
 
 def held_out_with_decisions(

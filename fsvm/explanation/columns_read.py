@@ -1,17 +1,17 @@
 """Which of the caller's columns can change a model's decision."""
 
-from fsvm.combinators.imputed import flag_name
-from fsvm.combinators.preprocessing import Preprocessed
 from fsvm.kernels.evaluation.reading import reading
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, innermost, layers_of
-from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import Separate
+from fsvm.layers.imputed import flag_name
+from fsvm.layers.preprocessing import Preprocessed
 from fsvm.points.conversions import has_names
 from fsvm.points.forms import Points
 from fsvm.points.layouts import EVERY_COLUMN
 from fsvm.points.reshaping import are_arrays
 from fsvm.points.table import Key
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.parts import Separate
+from fsvm.svm.model import Model, innermost, layers_of
 
 
 def columns_read(model: Model, points: Points, keys: list[Key]) -> list[Key]:

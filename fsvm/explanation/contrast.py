@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.calibrated import Calibrated
-from fsvm.combinators.one_vs_one import OneVsOne
-from fsvm.models.expansion import in_chunks
-from fsvm.models.model import (
+from fsvm.layers.calibrated import Calibrated
+from fsvm.points.forms import Points
+from fsvm.svm.expansion import in_chunks
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.many_classes.parts import class_pairs
+from fsvm.svm.model import (
     Model,
     classes_of,
     decision,
@@ -21,8 +23,6 @@ from fsvm.models.model import (
     part_decisions,
     predict,
 )
-from fsvm.models.parts import class_pairs
-from fsvm.points.forms import Points
 
 
 class Contrast(NamedTuple):

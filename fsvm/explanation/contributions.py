@@ -20,12 +20,12 @@ from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.columns_read import columns_read
 from fsvm.explanation.contrast import Contrast, contrast_at, contrast_values, meaning_of
 from fsvm.explanation.shapley import Game, shapley_values
-from fsvm.models.expansion import POINTS_AT_ONCE
-from fsvm.models.model import Model, as_model
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.layouts import layout_of
 from fsvm.points.pairing import alike
 from fsvm.points.table import Key
+from fsvm.svm.expansion import POINTS_AT_ONCE
+from fsvm.svm.model import Model, as_model
 
 # With twenty columns, this many mixed rows leave an error near 1% of a typical share.
 SAMPLES = 20_000

@@ -16,16 +16,16 @@ from typing import Any
 
 import numpy as np
 
-from fsvm.combinators.calibrated import Calibrated
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.contrast import contrast_at, meaning_of
 from fsvm.explanation.terms import terms_of
 from fsvm.kernels.evaluation.prepared import block, prepare
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, OutputMap, require_fitted
-from fsvm.models.multiclass import Multiclass
-from fsvm.models.wrapper import Wrapper
+from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.wrapper import Wrapper
 from fsvm.points.forms import Point, Points, as_one_point
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.model import Model, OutputMap, require_fitted
 
 # With these many of each, an explanation fits on one screen.
 TERMS_SHOWN = 12

@@ -7,7 +7,6 @@ import numpy as np
 from fsvm._base import checks
 from fsvm._base.errors import warn
 from fsvm.explanation.amounts import Amounts
-from fsvm.models.model import Model, as_model, classes_of, predict
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike
 from fsvm.points.labels import LabelsLike, encode_labels
@@ -17,7 +16,8 @@ from fsvm.selection.metrics import accuracy
 from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
 from fsvm.selection.scoring import outputs_of, scored
 from fsvm.selection.signatures import Score, wanted_by
-from fsvm.training.data import Data, as_data
+from fsvm.svm.data import Data, as_data
+from fsvm.svm.model import Model, as_model, classes_of, predict
 
 # If one class has this share of the rows, a model may rank them well and yet gain no accuracy.
 UNEVEN_SHARE = 0.8

@@ -21,11 +21,11 @@ from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum
 from fsvm.kernels.strings import spectrum
 from fsvm.kernels.transforms import Normalized
 from fsvm.kernels.vector import dot
-from fsvm.models.expansion import Expansion
-from fsvm.models.machine import Machine
 from fsvm.points.forms import Points
 from fsvm.points.naming import own_name
 from fsvm.points.table import Key
+from fsvm.svm.expansion import Expansion
+from fsvm.svm.machine import Machine
 
 
 class _Term(NamedTuple):

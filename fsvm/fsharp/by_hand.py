@@ -34,11 +34,9 @@ from fsvm._base.currying import curried2, curried4
 from fsvm.fsharp.parameters import Parameters, check_parameters, signed_data
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel
-from fsvm.learners.classification import box
 from fsvm.matrix.binding import bind
 from fsvm.matrix.computed import ByRows
 from fsvm.matrix.matrix import Matrix
-from fsvm.models.machine import Machine
 from fsvm.points.copying import private_copy
 from fsvm.points.forms import Points, PointsLike
 from fsvm.points.labels import LabelsLike
@@ -49,7 +47,9 @@ from fsvm.solver.report import Status, report
 from fsvm.solver.rules import PlattRule, SimpleRule
 from fsvm.solver.steps import Rule, pivots
 from fsvm.solver.stopping import pivot_budget
-from fsvm.training.learner import warn_if_unfinished
+from fsvm.svm.learner import warn_if_unfinished
+from fsvm.svm.machine import Machine
+from fsvm.svm.tasks.classification import box
 
 # `Parameters` has no setting for memory, so kernel values get this many megabytes.
 CACHE_MB = 500

@@ -13,9 +13,9 @@ import numpy as np
 from fsvm._base.currying import curried, curried2
 from fsvm.fsharp.parameters import signed_data
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.models.machine import Machine
 from fsvm.points.forms import Point, PointsLike, each_point
 from fsvm.points.labels import LabelsLike
+from fsvm.svm.machine import Machine
 
 
 @overload

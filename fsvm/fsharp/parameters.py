@@ -10,7 +10,7 @@ import numpy as np
 from fsvm._base import checks
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
-from fsvm.training.data import Data, as_data
+from fsvm.svm.data import Data, as_data
 
 
 @dataclass(frozen=True)

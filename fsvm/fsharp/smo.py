@@ -15,8 +15,6 @@ from fsvm._base.currying import curried4
 from fsvm.fsharp.by_hand import machine_at, problem_on_data, states_of_run
 from fsvm.fsharp.parameters import Parameters, check_parameters, signed_data
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.learners.classification import SVC
-from fsvm.models.machine import Machine
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.problem import Problem
@@ -24,6 +22,8 @@ from fsvm.solver.report import Status
 from fsvm.solver.rules import PlattRule, SimpleRule
 from fsvm.solver.steps import Rule
 from fsvm.solver.stopping import pivot_budget
+from fsvm.svm.machine import Machine
+from fsvm.svm.tasks.classification import SVC
 
 
 @curried4

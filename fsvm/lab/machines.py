@@ -19,10 +19,10 @@ from fsvm.fsharp.parameters import signed_data
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.vector import dot, gaussian, polynomial
 from fsvm.lab.quadratic import progress_printer
-from fsvm.learners.classification import SVC
 from fsvm.matrix.binding import gram
-from fsvm.models.machine import NO_REPORT, Machine
 from fsvm.solver.optimality import level
+from fsvm.svm.machine import NO_REPORT, Machine
+from fsvm.svm.tasks.classification import SVC
 
 # The lab passes options and models as plain dicts, whose values are of many types.
 LabOptions: TypeAlias = Mapping[str, Any]

@@ -17,12 +17,12 @@ from fsvm._base.arrays import Array
 from fsvm.explanation.amounts import shortened
 from fsvm.explanation.columns_read import columns_read
 from fsvm.explanation.effects import Sweep, mean_outputs, sweep_of
-from fsvm.models.model import Model, as_model, classes_of, decision, predict, probability
 from fsvm.plot.style import axes, colour, legend, literal, marker
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
+from fsvm.svm.model import Model, as_model, classes_of, decision, predict, probability
 
 # A panel of a new figure is this many inches wide and high.
 PANEL_INCHES = (3.2, 2.5)

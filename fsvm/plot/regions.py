@@ -13,15 +13,15 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from fsvm._base.arrays import Array
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, as_model, classes_of, decision, predict
-from fsvm.models.wrapper import wrappers_of
+from fsvm.layers.wrapper import wrappers_of
 from fsvm.plot.plane import RESOLUTION, mesh_over, shade_classes, shade_sides
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
 from fsvm.plot.support import coordinates, deciding_machine, support_coordinates
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.headers import column_names
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
+from fsvm.svm.machine import Machine
+from fsvm.svm.model import Model, as_model, classes_of, decision, predict
 
 # The axes reach this share of the data's range past each end, so that no mark is cut off.
 PADDING = 0.08

@@ -15,14 +15,14 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
-from fsvm.combinators.calibrated import Calibrated
-from fsvm.combinators.preprocessing import Preprocessed
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model, innermost, layers_of
-from fsvm.models.wrapper import wrappers_of
+from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.preprocessing import Preprocessed
+from fsvm.layers.wrapper import wrappers_of
 from fsvm.points.forms import PointsLike, as_points
 from fsvm.points.headers import is_cut_from
 from fsvm.points.vectors import as_matrix
+from fsvm.svm.machine import Machine
+from fsvm.svm.model import Model, innermost, layers_of
 
 
 @runtime_checkable

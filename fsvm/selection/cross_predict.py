@@ -11,16 +11,16 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
-from fsvm.models.model import decision, predict, probability
+from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import held_out
 from fsvm.selection.scoring import Outputs
 from fsvm.selection.signatures import ScoreInput
 from fsvm.selection.validation import warn_of_short_fits
-from fsvm.training.data import Data, as_data
-from fsvm.training.learner import LearnerLike, as_learner
-from fsvm.training.splitting import Folds, Split, splits_of
+from fsvm.svm.data import Data, as_data
+from fsvm.svm.learner import LearnerLike, as_learner
+from fsvm.svm.model import decision, predict, probability
 
 
 def cross_predict(

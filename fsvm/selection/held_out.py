@@ -17,16 +17,16 @@ from typing import NamedTuple
 import toolz
 
 from fsvm._base.errors import NoSolution, numbered_as
-from fsvm.models.model import Model, report_of
+from fsvm.layers.splitting import Split
 from fsvm.selection.scoring import Scorable, outputs_of
 from fsvm.selection.signatures import ScoreInput
 from fsvm.solver.report import Status
-from fsvm.training.data import Data
-from fsvm.training.learner import Learner, was_interrupted
-from fsvm.training.parallel import distribute
-from fsvm.training.progress import with_bar
-from fsvm.training.sharing import by_row_numbers, can_share
-from fsvm.training.splitting import Split
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner, was_interrupted
+from fsvm.svm.model import Model, report_of
+from fsvm.svm.parallel import distribute
+from fsvm.svm.progress import with_bar
+from fsvm.svm.sharing import by_row_numbers, can_share
 
 # The learners of one path, by their candidates' numbers, in the order in which to train them.
 LearnerPath = dict[int, Learner[Model]]

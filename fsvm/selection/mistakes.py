@@ -19,7 +19,7 @@ from fsvm.points.labels import LabelKind, encode_labels, kind_of_labels
 from fsvm.selection.scoring import Outputs, Scorable, outputs_of, scored
 from fsvm.selection.signatures import Score, ScoreInput, origin_of, wanted_by
 from fsvm.selection.sklearn_metrics import by_any_metric
-from fsvm.training.data import Data
+from fsvm.svm.data import Data
 
 # A made-up classifier gives this probability to its answer. It is below 1 to keep logs finite.
 CONFIDENCE = 0.9

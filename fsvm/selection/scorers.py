@@ -7,8 +7,11 @@ from dataclasses import dataclass
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import require
-from fsvm.models.machine import Machine
-from fsvm.models.model import (
+from fsvm.points.forms import Points, PointsLike, as_given
+from fsvm.selection.metrics import ValuesLike, accuracy, r_squared
+from fsvm.selection.signatures import Score
+from fsvm.svm.machine import Machine
+from fsvm.svm.model import (
     Model,
     classes_of,
     decision,
@@ -17,9 +20,6 @@ from fsvm.models.model import (
     predict,
     probability,
 )
-from fsvm.points.forms import Points, PointsLike, as_given
-from fsvm.selection.metrics import ValuesLike, accuracy, r_squared
-from fsvm.selection.signatures import Score
 
 
 @dataclass(frozen=True)

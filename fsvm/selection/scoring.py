@@ -7,12 +7,12 @@ sent there. `signatures.py` tells what a score wants.
 from typing import NamedTuple, TypeAlias
 
 from fsvm._base.arrays import Array
-from fsvm.models.model import Model, classes_of, decision, has_probabilities, predict, probability
 from fsvm.points.forms import Points
 from fsvm.selection.metrics import accuracy, r_squared
 from fsvm.selection.scorers import by_scorer
 from fsvm.selection.signatures import Score, ScoreInput, origin_of, parameters_of, wanted_by
 from fsvm.selection.sklearn_metrics import by_any_metric, by_sklearn_metric
+from fsvm.svm.model import Model, classes_of, decision, has_probabilities, predict, probability
 
 
 class Outputs(NamedTuple):

@@ -12,7 +12,7 @@ import toolz
 from numpy.typing import ArrayLike
 
 from fsvm._base.errors import Interrupted, warn
-from fsvm.models.model import Model
+from fsvm.layers.splitting import Folds, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import held_out
@@ -20,9 +20,9 @@ from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
 from fsvm.selection.signatures import Score, wanted_by
 from fsvm.selection.validation import FoldScore, fold_scores, warn_of_short_fits
 from fsvm.solver.report import Status
-from fsvm.training.data import as_data
-from fsvm.training.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
-from fsvm.training.splitting import Folds, splits_of
+from fsvm.svm.data import as_data
+from fsvm.svm.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
+from fsvm.svm.model import Model
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 

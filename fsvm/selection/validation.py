@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ConvergenceWarning, NoSolution, warn
+from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import FoldResult, held_out
@@ -17,9 +18,8 @@ from fsvm.selection.mistakes import warn_if_denied_probabilities
 from fsvm.selection.scoring import scored
 from fsvm.selection.signatures import Score, wanted_by
 from fsvm.solver.report import ADVICE, Status
-from fsvm.training.data import Data, as_data
-from fsvm.training.learner import LearnerLike, as_learner
-from fsvm.training.splitting import Folds, Split, splits_of
+from fsvm.svm.data import Data, as_data
+from fsvm.svm.learner import LearnerLike, as_learner
 
 
 class FoldScore(NamedTuple):

@@ -1,7 +1,7 @@
 """A model's numbers as scikit-learn's fitted attributes hold them.
 
 scikit-learn follows LIBSVM, whose decision for a pair of classes is positive for the earlier one;
-see io/libsvm_layout.py. With just two classes it flips those signs, so that a positive decision
+see io/libsvm/layout.py. With just two classes it flips those signs, so that a positive decision
 means the later class. In fsvm it always means the later class.
 
 Terms:
@@ -19,11 +19,11 @@ from scipy import sparse
 
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import Sparse
-from fsvm.io.libsvm_layout import libsvm_arrays
-from fsvm.models.geometry import weights
-from fsvm.models.machine import Machine
+from fsvm.explanation.geometry import weights
+from fsvm.io.libsvm.layout import libsvm_arrays
 from fsvm.sklearn.functions import EstimatorModel
 from fsvm.solver.report import Report
+from fsvm.svm.machine import Machine
 
 
 class DualSolution(NamedTuple):

@@ -37,7 +37,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.matrices import DenseOrSparse, is_sparse
 from fsvm._base.variance import variance_of_cells
-from fsvm.io.libsvm_names import libsvm_kernel
+from fsvm.io.libsvm.names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
@@ -59,9 +59,9 @@ from fsvm.sklearn.functions import (
     with_support_vectors,
 )
 from fsvm.solver.report import Report, Status
-from fsvm.training.data import Data, as_data
-from fsvm.training.learner import was_interrupted
-from fsvm.training.task import Task
+from fsvm.svm.data import Data, as_data
+from fsvm.svm.learner import was_interrupted
+from fsvm.svm.task import Task
 
 # This is whatever scikit-learn takes for y, or for the rows' weights.
 ColumnLike: TypeAlias = ArrayLike | LabelsLike

@@ -23,17 +23,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.calibrated import Calibrated, CalibratedLearner
-from fsvm.combinators.one_vs_one import JUST_BELOW_ZERO
-from fsvm.learners import classification, novelty, regression
-from fsvm.models.expansion import in_chunks
-from fsvm.models.machine import Machine
+from fsvm.layers.calibrated import Calibrated, CalibratedLearner
 from fsvm.points.forms import Points, PointsLike
 from fsvm.sklearn.base import ColumnLike, Estimator, SharedTaskOptions
 from fsvm.sklearn.functions import EstimatorModel
-from fsvm.training.class_weights import ClassWeight
-from fsvm.training.data import Data, as_data
-from fsvm.training.task import Task
+from fsvm.svm.class_weights import ClassWeight
+from fsvm.svm.data import Data, as_data
+from fsvm.svm.expansion import in_chunks
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.one_vs_one import JUST_BELOW_ZERO
+from fsvm.svm.task import Task
+from fsvm.svm.tasks import classification, novelty, regression
 
 # scikit-learn is removing `probability`, so the two classifiers declare it for themselves. Its
 # default is the installed version's, which is False or "deprecated".

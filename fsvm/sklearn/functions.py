@@ -13,11 +13,11 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, dense
-from fsvm.combinators.one_vs_one import OneVsOne
 from fsvm.kernels.kernel import Kernel
-from fsvm.models.machine import Machine
-from fsvm.models.parts import Fused
 from fsvm.points.forms import Points, PointsLike
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.many_classes.parts import Fused
 
 # An estimator's model is one machine, or with more than two classes, a machine for each pair.
 EstimatorModel: TypeAlias = Machine | OneVsOne

@@ -14,14 +14,14 @@ from sklearn.exceptions import DataConversionWarning
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm._base.matrices import is_sparse
-from fsvm.combinators.preprocessing import PreprocessedLearner
-from fsvm.combinators.standardized import STANDARDIZATION
 from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.prepared import needs_of
+from fsvm.layers.preprocessing import PreprocessedLearner
+from fsvm.layers.standardized import STANDARDIZATION
 from fsvm.points.forms import PointsLike
 from fsvm.points.frames import is_frame
 from fsvm.points.labels import LabelKind, LabelsLike, as_labels, kind_of_labels
-from fsvm.training.learner import Learner
+from fsvm.svm.learner import Learner
 
 T = TypeVar("T")
 

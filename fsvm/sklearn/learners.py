@@ -22,12 +22,17 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.calibrated import CalibratedLearner
-from fsvm.combinators.multiclass import MulticlassLearner
 from fsvm.kernels.kernel import as_kernel
-from fsvm.learners.novelty import OneClass
-from fsvm.models.machine import Machine
-from fsvm.models.model import (
+from fsvm.layers.calibrated import CalibratedLearner
+from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.labels import LabelsLike
+from fsvm.points.layouts import layout_of
+from fsvm.sklearn import inputs
+from fsvm.sklearn.base import KERNEL_PREFIX, kernel_parameters
+from fsvm.svm.learner import Learner, LearnerLike, as_learner
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.training import MulticlassLearner
+from fsvm.svm.model import (
     Model,
     classes_of,
     decision,
@@ -36,13 +41,8 @@ from fsvm.models.model import (
     predict,
     probability,
 )
-from fsvm.points.forms import PointsLike, as_points
-from fsvm.points.labels import LabelsLike
-from fsvm.points.layouts import layout_of
-from fsvm.sklearn import inputs
-from fsvm.sklearn.base import KERNEL_PREFIX, kernel_parameters
-from fsvm.training.learner import Learner, LearnerLike, as_learner
-from fsvm.training.task import Task
+from fsvm.svm.task import Task
+from fsvm.svm.tasks.novelty import OneClass
 
 # A search may set those of these options that the task has.
 _TASK_OPTIONS = ("C", "nu", "epsilon")

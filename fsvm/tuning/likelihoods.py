@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.platt import fit_sigmoid, log_sigmoid, soft_targets
+from fsvm.layers.platt import fit_sigmoid, log_sigmoid, soft_targets
 
 # A perfect fit would have an infinite loss, so this share of the targets' variance is always added.
 LEAST_RELATIVE_VARIANCE = 1e-12

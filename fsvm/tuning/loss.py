@@ -41,14 +41,14 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
-from fsvm.learners.classification import SVC
-from fsvm.learners.regression import SVR
 from fsvm.matrix import threads
 from fsvm.matrix.matrix import Stored
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.solver.solve import solve
-from fsvm.training.parallel import stop_if_abandoned
+from fsvm.svm.parallel import stop_if_abandoned
+from fsvm.svm.tasks.classification import SVC
+from fsvm.svm.tasks.regression import SVR
 from fsvm.tuning.likelihoods import gaussian_losses, platt_losses
 from fsvm.tuning.subproblems import FoldProblem
 from fsvm.tuning.units import diagonal_size

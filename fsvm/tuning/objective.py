@@ -22,14 +22,14 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import numbered_as
 from fsvm.kernels.evaluation.prepared import prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
-from fsvm.learners.classification import SVC
-from fsvm.learners.regression import SVR
-from fsvm.models.model import Model
+from fsvm.layers.splitting import Folds
 from fsvm.solver.limits import NO_LIMITS, Limits
-from fsvm.training.class_weights import with_class_weights
-from fsvm.training.data import Data
-from fsvm.training.learner import Learner, combinators_of
-from fsvm.training.splitting import Folds
+from fsvm.svm.class_weights import with_class_weights
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner, combinators_of
+from fsvm.svm.model import Model
+from fsvm.svm.tasks.classification import SVC
+from fsvm.svm.tasks.regression import SVR
 from fsvm.tuning.differences import Linearization
 from fsvm.tuning.loss import HeldOutLoss, held_out_loss
 from fsvm.tuning.parameters import ParameterSpace

@@ -18,8 +18,8 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.parameters import Parameter, numbered
-from fsvm.learners.classification import SVC
-from fsvm.learners.regression import SVR
+from fsvm.svm.tasks.classification import SVC
+from fsvm.svm.tasks.regression import SVR
 from fsvm.tuning.expression import accepts, with_values
 
 # Values are tried with this many digits, so that a result is short and is just what was tried.

@@ -12,16 +12,16 @@ from collections.abc import Mapping
 from typing import Any
 
 from fsvm._base.errors import warn
-from fsvm.learners.classification import SVC, NuSVC
-from fsvm.learners.novelty import OneClass
-from fsvm.learners.regression import SVR, NuSVR
-from fsvm.models.machine import Machine
-from fsvm.models.model import Model
-from fsvm.models.multiclass import Multiclass
-from fsvm.models.parts import Fused
-from fsvm.models.wrapper import Wrapper
-from fsvm.training.learner import LearnerLike
-from fsvm.training.task import Task
+from fsvm.layers.wrapper import Wrapper
+from fsvm.svm.learner import LearnerLike
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.parts import Fused
+from fsvm.svm.model import Model
+from fsvm.svm.task import Task
+from fsvm.svm.tasks.classification import SVC, NuSVC
+from fsvm.svm.tasks.novelty import OneClass
+from fsvm.svm.tasks.regression import SVR, NuSVR
 
 TASKS: dict[str, type[Task]] = {task.name: task for task in (SVC, NuSVC, SVR, NuSVR, OneClass)}
 

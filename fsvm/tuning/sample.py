@@ -3,11 +3,11 @@
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.models.model import Model
-from fsvm.training.data import Data
-from fsvm.training.held_out import possible_fold_count
-from fsvm.training.learner import Learner
-from fsvm.training.splitting import Folds, Split, splits_of, splits_within
+from fsvm.layers.held_out import possible_fold_count
+from fsvm.layers.splitting import Folds, Split, splits_of, splits_within
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner
+from fsvm.svm.model import Model
 
 # The default number of folds, which is lowered if there are fewer rows or groups.
 FOLDS = 5

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.combinators.one_vs_all import OneVsAllLearner
-from fsvm.models.model import Model
-from fsvm.models.parts import class_pairs
-from fsvm.training.data import Data, regression_targets
-from fsvm.training.learner import Learner
-from fsvm.training.splitting import Split
+from fsvm.layers.splitting import Split
+from fsvm.svm.data import Data, regression_targets
+from fsvm.svm.learner import Learner
+from fsvm.svm.many_classes.one_vs_all import OneVsAllLearner
+from fsvm.svm.many_classes.parts import class_pairs
+from fsvm.svm.model import Model
 
 # With more pairs of classes than this, a random choice of them stands for all.
 MOST_PAIRS = 200

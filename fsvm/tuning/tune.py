@@ -20,17 +20,17 @@ from fsvm._base.arrays import Array, frozen
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
 from fsvm.kernels.fitting import awaits_training
+from fsvm.layers.splitting import Folds
+from fsvm.layers.wrapper import Wrapper
 from fsvm.matrix.threads import one_blas_thread
-from fsvm.models.model import Fitted, Model
-from fsvm.models.wrapper import Wrapper
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import Limits, OutOfTime
-from fsvm.training.data import Data, as_data
-from fsvm.training.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
-from fsvm.training.progress import with_bar
-from fsvm.training.splitting import Folds
-from fsvm.training.task import Task
+from fsvm.svm.data import Data, as_data
+from fsvm.svm.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
+from fsvm.svm.model import Fitted, Model
+from fsvm.svm.progress import with_bar
+from fsvm.svm.task import Task
 from fsvm.tuning.descent import Round, descend
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import ParameterSpace, parameter_space

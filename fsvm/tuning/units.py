@@ -7,7 +7,7 @@ the targets' spread over k(x, x), and epsilon in units of the targets' spread.
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.training.data import Data
+from fsvm.svm.data import Data
 
 # A usual epsilon is the targets' spread divided by this.
 SPREADS_PER_EPSILON = 10

@@ -19,7 +19,7 @@ from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.stoppable import never_stop
 from fsvm.points.forms import Points
-from fsvm.training.parallel import distribute
+from fsvm.svm.parallel import distribute
 from fsvm.tuning.store import MeasureStore, kernel_matrix
 
 Job = TypeVar("Job")

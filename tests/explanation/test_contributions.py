@@ -9,8 +9,8 @@ import pytest
 from scipy import sparse
 
 import fsvm as f
-from fsvm.combinators.imputed import flag_name
 from fsvm.explanation import contributions as module
+from fsvm.layers.imputed import flag_name
 
 KERNEL = f.radial_bias(2.0)
 

@@ -129,7 +129,7 @@ def test_a_vanishing_margin_is_given_up_without_chasing_rounding(monkeypatch):
         solutions.append(solve(*arguments, **options))
         return solutions[-1]
 
-    monkeypatch.setattr("fsvm.training.task.solve", recorded)
+    monkeypatch.setattr("fsvm.svm.task.solve", recorded)
     xs, labels = np.random.default_rng(0).normal(size=(1400, 2)), np.arange(1400) % 2
     with pytest.raises(ValueError, match="no margin at nu"):
         f.nu_svc(f.radial_bias(2), nu=0.2)(xs, labels)

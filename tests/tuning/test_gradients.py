@@ -7,7 +7,7 @@ import pytest
 import fsvm
 from fsvm import columns, cosine, dot, gaussian, matern, normalized, scaled, svc, svr
 from fsvm.kernels.family import BUILT_IN
-from fsvm.training.data import as_data
+from fsvm.svm.data import as_data
 from fsvm.tuning import tiling
 from fsvm.tuning.expression import subkernels_of
 from fsvm.tuning.objective import objective_of, task_of

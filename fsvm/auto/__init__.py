@@ -1,0 +1,1 @@
+"""`automatic`: the learner that builds its own kernel from a table."""

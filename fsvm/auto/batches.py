@@ -1,0 +1,195 @@
+"""Tuning on small batches of rows, with no SVM in the loop.
+
+Each round draws a new batch, finds the gradient of a least-squares loss on it (least_squares.py),
+and takes one step of Adam in the logarithms of the parameters. So every row counts, and a round
+costs the same however many there are. The noise in the targets is tuned with the kernel.
+
+A round's time grows with the cube of its rows. Small batches show the strong effects well enough,
+so the first are small, and only the last are large enough to show the fine ones.
+
+Terms:
+- A *slope* is a partial derivative, taken in a parameter's logarithm.
+- *Moves* are the changes in those logarithms from the kernel's given values.
+- A parameter is *free* if tuning may change it.
+- The *store* keeps the points' images under the kernel's features, and the measures between them.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm.auto.least_squares import least_squares_loss
+from fsvm.svm.data import Data, regression_targets
+from fsvm.tuning.adam import Adam, falling_step_size
+from fsvm.tuning.differences import Linearization
+from fsvm.tuning.parameters import ParameterSpace
+from fsvm.tuning.prior import factor_prior
+from fsvm.tuning.slopes import kernel_slopes
+from fsvm.tuning.store import MeasureStore, kernel_matrix
+
+# Least squares would chase the most extreme targets, so this share at each end is clipped.
+EXTREME_SHARE = 0.002
+# The noise falls no lower than this share of the targets' variance, which keeps C moderate.
+LEAST_NOISE = 1e-4
+# A column's factor falls no lower than this share of its given value. Its slope falls with its
+# square, so a weak effect could never bring it back, once the strong ones had been explained.
+LEAST_FACTOR = 0.15
+# If the targets are all noise, the prior on the factors is this many times as strong as `tune`'s.
+PRIOR_IF_ALL_NOISE = 3.0
+# A kernel that is not positive definite needs more noise, which is raised by this factor at a time.
+NOISE_RAISE = 4
+
+
+class Estimate(NamedTuple):
+    """A value for each of a task's parameters, and the variance of the noise in its targets.
+
+    The targets are taken to have a variance of 1. The values of C and epsilon play no part.
+    """
+
+    values: Array
+    noise: float
+
+
+@dataclass(frozen=True, eq=False)
+class Batches:
+    """The rows from which batches are drawn.
+
+    Attributes:
+        store: Their points.
+        targets: A column of targets for each output, with a variance near 1.
+        row_weights: The caller's weights, with a mean of 1.
+        codes: The position of each row's label among the classes. In regression, all are 0.
+        groups: Each row's group, if a batch must have no two rows of one.
+        largest: The most rows that a batch may have.
+    """
+
+    store: MeasureStore
+    targets: Array
+    row_weights: Array
+    codes: Array
+    groups: Array | None
+    largest: int
+
+    def draw(self, size: int, random: np.random.Generator) -> Array:
+        """The row numbers of one batch, of at most this size."""
+        rows = in_balanced_order(self.codes, random)
+        if self.groups is not None:
+            _, firsts = np.unique(self.groups[rows], return_index=True)
+            rows = rows[np.sort(firsts)]
+        return rows[: min(size, self.largest)]
+
+    @property
+    def effective_size(self) -> float:
+        """The number of rows that would tell as much as these do, if the classes were equal.
+
+        The rarest class limits what can be learnt, so each class counts as their harmonic mean.
+        """
+        class_sizes = np.bincount(self.codes)
+        size = len(class_sizes) ** 2 / np.sum(1 / class_sizes)
+        if self.groups is None:
+            return float(size)
+        return float(size * len(np.unique(self.groups)) / len(self.groups))
+
+
+def in_balanced_order(codes: Array, random: np.random.Generator) -> Array:
+    """The row numbers at random, with each class as likely as any other while its rows last."""
+    class_sizes = np.bincount(codes)
+    return np.argsort(random.exponential(size=len(codes)) * class_sizes[codes])
+
+
+def least_squares_targets(data: Data, *, regresses: bool) -> Array:
+    """A regression's targets, standardised; or ±1 for two classes; or a column for each of more."""
+    if regresses:
+        targets = regression_targets(data)
+        clipped = targets.clip(*np.quantile(targets, [EXTREME_SHARE, 1 - EXTREME_SHARE]))
+        return np.asarray((clipped - clipped.mean()) / (clipped.std() or 1.0))[:, None]
+    classes, codes = data.classes()
+    count = len(classes)
+    indicators = codes[:, None] == np.arange(count)
+    # This gives each column a mean of 0 and a variance of 1, if the classes are equally common.
+    standardised = (count * indicators - 1) / np.sqrt(count - 1)
+    # With two classes, the first column would only repeat the second.
+    return np.asarray(standardised[:, 1:] if count == 2 else standardised)
+
+
+class Schedule(NamedTuple):
+    """How a descent proceeds.
+
+    Attributes:
+        rounds: The number of batches.
+        first_size: The rows in the first, from which they grow evenly.
+        last_size: The rows in the last.
+        largest_step: Adam's α in the early rounds.
+        rounds_to_full_prior: The prior grows over this many rounds. A column that matters has by
+            then moved so far from the others that the prior, which has heavy tails, lets it stay.
+    """
+
+    rounds: int
+    first_size: int
+    last_size: int
+    largest_step: float
+    rounds_to_full_prior: int
+
+
+def descend_on_batches(
+    space: ParameterSpace, batches: Batches, start: Estimate, schedule: Schedule, seed: int
+) -> Iterator[Estimate]:
+    """The estimate after each round. The last is the best, since the steps shrink towards it."""
+    random = np.random.default_rng(seed)
+    prior = factor_prior(space)
+    given = space.given_values
+    lowest = np.full(len(given), -np.inf)
+    for places in prior.groups:
+        lowest[places] = np.where(given[places] > 0, LEAST_FACTOR * given[places], -np.inf)
+    estimate = start
+    # The last coordinate is the noise.
+    adam = Adam.at_rest(len(given) + 1)
+    sizes = np.linspace(schedule.first_size, schedule.last_size, schedule.rounds).astype(int)
+    for number, size in enumerate(sizes.tolist(), start=1):
+        rows = batches.draw(size, random)
+        try:
+            slopes, noise_slope, unexplained = _slopes(space, batches, rows, estimate)
+        except np.linalg.LinAlgError:
+            estimate = estimate._replace(noise=NOISE_RAISE * estimate.noise)
+            continue
+
+        moves = np.zeros(len(given))
+        moves[space.is_free] = np.log(estimate.values[space.is_free] / given[space.is_free])
+        # The prior counts once for all the rows, so a batch gets only its share of it.
+        share = len(rows) / batches.effective_size
+        strength = share * _prior_strength(unexplained, number, schedule)
+        adam = adam.updated(np.append(slopes + strength * prior.gradient(moves), noise_slope))
+
+        step = adam.step(falling_step_size(schedule.largest_step, number, schedule.rounds))
+        values = np.maximum(estimate.values * np.exp(step[:-1]), lowest)
+        noise = max(estimate.noise * float(np.exp(step[-1])), LEAST_NOISE)
+        estimate = Estimate(space.accepted(estimate.values, values), noise)
+        yield estimate
+
+
+def _slopes(
+    space: ParameterSpace, batches: Batches, rows: Array, at: Estimate
+) -> tuple[Array, float, float]:
+    """The slopes of a batch's loss in the parameters and the noise, and what is unexplained."""
+    store = batches.store.of_rows(rows)
+    kernel = space.kernel_at(at.values)
+    K = kernel_matrix(kernel, store)
+    targets = batches.targets[rows]
+    loss = least_squares_loss(K, targets, batches.row_weights[rows], at.noise)
+    W, own_slopes = loss.gradient
+    slopes = np.zeros(len(at.values))
+    is_free = space.is_free[space.kernel_places]
+    slopes[space.kernel_places] = kernel_slopes(Linearization(kernel, store, K, W), is_free)
+    return slopes, own_slopes["noise"], loss.unexplained
+
+
+def _prior_strength(unexplained: float, number: int, schedule: Schedule) -> float:
+    """The factor on the prior in round `number`.
+
+    The more of the targets is unexplained, the more of what sets one column apart is chance.
+    """
+    growth = min(number / schedule.rounds_to_full_prior, 1) ** 2
+    return PRIOR_IF_ALL_NOISE * min(unexplained, 1) * growth

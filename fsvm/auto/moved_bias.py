@@ -1,0 +1,175 @@
+"""The combinator with which `automatic` moves a trained model's bias, where the loss misplaces it.
+
+The hinge loss is content to ignore a rare class, and the model then ranks the rows badly. Weighing
+the classes equally mends that, but the model then predicts the rare class far too often. So the
+bias is moved back, to where held-out rows say that the two classes are equally likely.
+
+A regression's loss aims at the median of the targets. If they are skewed, as counts and waiting
+times are, it then predicts too little on average. So the bias is moved until the mean is right.
+
+The coefficients, and so the ranking of the rows and the solver's certificate, stay as they are.
+
+A model's *parts* are its two-class machines. A class's *code* is its position among the labels.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, cast
+
+import numpy as np
+
+from fsvm._base import schema
+from fsvm._base.arrays import Array
+from fsvm._base.errors import Interrupted
+from fsvm.layers.calibrated import CalibratedLearner, part_sigmoids
+from fsvm.layers.held_out import held_out_part_decisions
+from fsvm.layers.sampling import subsample
+from fsvm.layers.splitting import Folds
+from fsvm.layers.wrapper import Wrapper
+from fsvm.svm.data import Data, regression_targets
+from fsvm.svm.learner import Combinator, Learner, as_learner, was_interrupted
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.parts import Fused
+from fsvm.svm.model import Fitted, LearnerLike, Model
+
+# Classes are balanced only if the largest weighs this many times as much as the smallest.
+IMBALANCED = 1.5
+# A class needs this many rows, or groups, for its held-out decisions to place a bias.
+FEWEST_IN_A_CLASS = 5
+# Two folds place a bias as well as more do, and their fits together take half as long as the whole.
+FOLDS = 2
+# More rows than this place it no better, so long as the rarest class has this many among them.
+ENOUGH_ROWS = 6000
+ENOUGH_IN_A_CLASS = 300
+# A regression's bias is moved only if its targets' third standardised moment is this large.
+SKEWED = 1.0
+# The mean prediction is taken over at most this many rows.
+MOST_PREDICTED = 1500
+
+
+@schema.saved_as("moved_bias", model=Fitted, seed=int)
+@dataclass(frozen=True, eq=False, repr=False)
+class MovedBias(Wrapper):
+    """`model`, in which the bias has been moved already. This layer only records how.
+
+    A caller's own `folds` are not saved, since a splitter is code.
+    """
+
+    model: Any
+    seed: int
+    folds: Folds = FOLDS
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        return MovedBiasLearner(as_learner(inner), self.folds, self.seed)
+
+    def __repr__(self) -> str:
+        return f"moved_bias({self.model})"
+
+
+@dataclass(frozen=True, repr=False)
+class MovedBiasLearner(Combinator[MovedBias]):
+    """`inner`, with its bias moved. A regression must be a plain task, with no combinator."""
+
+    folds: Folds
+    seed: int
+    keeps_points = True
+
+    def train(self, data: Data, start: Model | None) -> MovedBias:
+        model = self.inner.train(data, start.model if isinstance(start, MovedBias) else start)
+        if was_interrupted(model):
+            return MovedBias(model, self.seed, self.folds)
+        try:
+            moves = _to_mean(model, data) if self.regresses else self._to_even_odds(model, data)
+        except KeyboardInterrupt:
+            raise Interrupted(model) from None
+        return MovedBias(_with_biases_moved(model, moves), self.seed, self.folds)
+
+    def _to_even_odds(self, model: Model, data: Data) -> Array:
+        """What to add to each part's bias, so that its decision is 0 where the odds are even."""
+        if isinstance(self.folds, int):
+            data = _enough_to_place_a_bias(data, self.seed)
+        rows, decisions = held_out_part_decisions(self.inner, data, self.folds, self.seed)
+        classes, codes = data.classes()
+        weights = data.weights[rows]
+        slopes, offsets = part_sigmoids(model, decisions, codes[rows], weights, len(classes))
+        # The log-odds are slope·decision + offset. If the decisions say little or nothing, their
+        # zero is far away. The move then just takes every decision to the commoner class's side.
+        farthest = 2 * np.abs(decisions).max(axis=0) + 1
+        is_near = slopes * farthest > np.abs(offsets)
+        moves = np.divide(offsets, slopes, out=np.sign(offsets) * farthest, where=is_near)
+        return np.asarray(moves)
+
+    def __repr__(self) -> str:
+        return f"moved_bias({self.inner})"
+
+
+def _enough_to_place_a_bias(data: Data, seed: int) -> Data:
+    """A sample of large data, in which each class keeps its share."""
+    counted = data[data.counted_rows]
+    _, codes = counted.classes()
+    rarest_share = np.bincount(codes).min() / len(codes)
+    size = max(ENOUGH_ROWS, int(ENOUGH_IN_A_CLASS / rarest_share))
+    return counted[subsample(codes, size, seed=seed)] if size < len(counted) else data
+
+
+def _to_mean(model: Model, data: Data) -> Array:
+    """What to add to a regression's bias, so that its mean prediction is the mean target.
+
+    The predictions are made for evenly spaced ranks of the targets, which stand for all the rows.
+    """
+    counted = data[data.counted_rows]
+    targets = regression_targets(counted)
+    stride = len(counted) // MOST_PREDICTED + 1
+    rows = np.argsort(targets, kind="stable")[stride // 2 :: stride]
+    mean_prediction = np.average(
+        model.decision(counted.points[rows]), weights=counted.weights[rows]
+    )
+    return np.array([np.average(targets, weights=counted.weights) - mean_prediction])
+
+
+def _with_biases_moved(model: Model, moves: Array) -> Model:
+    """The model, with a move added to the bias of each of the machines inside it."""
+    if isinstance(model, Wrapper):
+        return replace(model, model=_with_biases_moved(model.model, moves))
+    if not isinstance(model, Multiclass):
+        machine = cast(Machine, model)
+        return replace(machine, bias=machine.bias + float(moves[-1]))
+    parts = model.parts
+    if isinstance(parts, Fused):
+        return replace(model, parts=replace(parts, biases=parts.biases + moves))
+    models = map(_with_biases_moved, parts.models, moves[:, None])
+    return replace(model, parts=replace(parts, models=tuple(models)))
+
+
+def with_bias_for(data: Data, learner: Learner[Model], folds: Folds, seed: int) -> Learner[Model]:
+    """The learner, made to suit this data if its classes are unequal or its targets skewed.
+
+    A learner with a `class_weight` of its own is left as it is.
+    """
+    task = learner.task
+    counted = data[data.counted_rows]
+    if learner.regresses:
+        is_skewed = abs(_skewness(regression_targets(counted))) > SKEWED
+        return MovedBiasLearner(learner, FOLDS, seed) if is_skewed and learner is task else learner
+    if task is None or task.class_weights or not _needs_balancing(counted):
+        return learner
+    balanced = learner.with_options(class_weight="balanced")
+    if any(isinstance(layer, CalibratedLearner) for layer in learner.layers()):
+        # Calibration puts the boundary at even odds by itself.
+        return balanced
+    return MovedBiasLearner(balanced, FOLDS if isinstance(folds, int | np.integer) else folds, seed)
+
+
+def _skewness(values: Array) -> float:
+    deviations = (values - values.mean()) / (values.std() or 1.0)
+    return float(np.mean(deviations**3))
+
+
+def _needs_balancing(counted: Data) -> bool:
+    """Whether the classes differ much in size, and each has enough rows to hold some out."""
+    _, codes = counted.classes()
+    groups = np.arange(len(counted)) if counted.groups is None else counted.groups
+    class_of_each_group, _ = np.unique([codes, groups], axis=1)
+    totals = np.bincount(codes, counted.weights)
+    has_enough = np.bincount(class_of_each_group).min() >= FEWEST_IN_A_CLASS
+    return bool(has_enough and totals.max() > IMBALANCED * totals.min())

@@ -1,0 +1,1 @@
+"""LIBSVM's data files and model files."""

@@ -1,0 +1,291 @@
+"""From the text of a LIBSVM model file to a model.
+
+`libsvm_model.py` shows the format, and `libsvm_layout.py` the arrangement of its numbers.
+
+A fault in the header is a plain ValueError here, to which `model_from_text` adds the file's name.
+A FormatError names the file already.
+
+Terms:
+- A class's *rank* is its position in the file's `label` line, and its *code* is its position among
+  the sorted labels. Both count from 0, and `order` holds the code of each rank.
+- There is a two-class SVM for each pair of classes. LIBSVM's *pairs* are listed by rank, and fsvm's
+  *parts* by code. A pair's *sign* is −1 if the two take opposite classes as positive.
+- A row's *leading numbers* are those before its `index:value` entries: here, its coefficients.
+- `CARRIED` is the precomputed kernel, for which each point carries its own kernel values.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from math import nextafter
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm._base.errors import FormatError, warn
+from fsvm._base.files import PathLike
+from fsvm.io.libsvm.layout import coefficient_columns, our_parts
+from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, libsvm_kernel
+from fsvm.io.libsvm.parsing import NumberedLine, ParsedRows, numbered_lines, parse_rows, quoted
+from fsvm.kernels.kernel import Kernel
+from fsvm.kernels.precomputed import CARRIED
+from fsvm.layers.calibrated import Calibrated
+from fsvm.svm.machine import NO_REPORT, Machine
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.many_classes.parts import class_pairs, fuse, parts_of_each_class
+from fsvm.svm.model import Fitted
+
+
+@dataclass(frozen=True)
+class _ModelHeader:
+    """The words after each key of the header. A method fails unless it finds `count` of them."""
+
+    fields: Mapping[str, list[str]]
+
+    def words(self, key: str, count: int) -> list[str]:
+        if key not in self.fields:
+            raise ValueError(f"it has no {key} line")
+        words = self.fields[key]
+        if len(words) != count:
+            raise ValueError(f"its {key} line has {len(words)} values, not {count}")
+        return words
+
+    def choice(self, key: str, choices: Collection[str]) -> str:
+        """The key's only word, which must be one of the choices."""
+        (word,) = self.words(key, count=1)
+        if word not in choices:
+            raise ValueError(f"{quoted(word)} is not a known {key}")
+        return word
+
+    def numbers(self, key: str, count: int) -> Array:
+        values = np.array(self.words(key, count), dtype=float)
+        if not np.isfinite(values).all():
+            raise ValueError(f"its {key} line is not finite")
+        return values
+
+    def integers(self, key: str, count: int) -> Array:
+        values = self.numbers(key, count)
+        if not are_integers(values):
+            raise ValueError(f"its {key} line must hold integers")
+        return values.astype(int)
+
+    def number(self, key: str) -> float:
+        return float(self.numbers(key, count=1)[0])
+
+    def integer(self, key: str) -> int:
+        return int(self.integers(key, count=1)[0])
+
+
+@dataclass(frozen=True)
+class _ModelFile:
+    """A model file that has been parsed, but whose numbers are still in LIBSVM's arrangement.
+
+    Attributes:
+        header: The header, for the keys that only some models have.
+        task: fsvm's name for the task.
+        kernel: The kernel.
+        rho: The negated bias of each of LIBSVM's pairs.
+        rows: The support vectors, whose leading numbers are their coefficients.
+    """
+
+    header: _ModelHeader
+    task: str
+    kernel: Kernel
+    rho: Array
+    rows: ParsedRows
+
+    @property
+    def vector_count(self) -> int:
+        return len(self.rows.leading_numbers)
+
+
+def model_from_text(path: PathLike, text: str, *, zero_based: bool) -> Fitted:
+    """The model in `text`, which was read from `path`."""
+    # svm-train ends every line, so a last line with no end suggests an interrupted copy.
+    has_last_line_end = text.rstrip(" \t").endswith(("\n", "\r"))
+    try:
+        file = _parse(path, list(numbered_lines(text)), zero_based)
+        model = _model(file)
+    except FormatError as error:
+        hint = "" if has_last_line_end else "; it may be cut short"
+        raise FormatError(f"{error}{hint}") from None
+    except ValueError as error:
+        raise FormatError(f"{path} is not a valid LIBSVM model: {error}") from None
+    if file.vector_count > 0 and not has_last_line_end:
+        warn(f"{path} lacks its last line end, so its last support vector may be cut short")
+    return model
+
+
+def _parse(path: PathLike, lines: Sequence[NumberedLine], zero_based: bool) -> _ModelFile:
+    """Read what every model file must have, and check that none of it is missing."""
+    header, vector_lines = _split_at_sv_line(path, lines)
+    class_count = header.integer("nr_class")
+    expected = header.integer("total_sv")
+    found = len(vector_lines)
+    if found != expected:
+        fault = "is cut short" if found < expected else "is too long"
+        raise FormatError(f"{path} {fault}: it has {found} of {expected} support vectors")
+
+    pair_count = class_count * (class_count - 1) // 2
+    rho = header.numbers("rho", pair_count)
+    kernel = _kernel(header)
+    rows = parse_rows(
+        path,
+        vector_lines,
+        leading_count=max(class_count - 1, 1),
+        # With a precomputed kernel, index 0 is in use: it holds the training row's serial number.
+        zero_based=zero_based or kernel == CARRIED,
+    )
+    task = TASKS[header.choice("svm_type", TASKS)]
+    return _ModelFile(header=header, task=task, kernel=kernel, rho=rho, rows=rows)
+
+
+def _split_at_sv_line(
+    path: PathLike, lines: Sequence[NumberedLine]
+) -> tuple[_ModelHeader, Sequence[NumberedLine]]:
+    """The header, and the lines of the support vectors."""
+    texts = (text for _, text in lines)
+    header_lines = [text.split() for text in takewhile(lambda text: text != "SV", texts)]
+    header = _ModelHeader({key: words for key, *words in header_lines})
+    # This test comes first, so that a file of some other kind is not said to be cut short.
+    if "svm_type" not in header.fields:
+        raise ValueError("it has no svm_type line")
+    if len(header_lines) == len(lines):
+        raise FormatError(f"{path} is cut short: it lacks its SV line")
+    return header, lines[len(header_lines) + 1 :]
+
+
+def _kernel(header: _ModelHeader) -> Kernel:
+    name = header.choice("kernel_type", KERNELS)
+    # The degree stays a float too, so that `polynomial` can refuse a fraction in its own words.
+    parameters = {key: header.numbers(key, count=1).item() for key in KERNELS[name]}
+    return libsvm_kernel(name, **parameters)
+
+
+def _model(file: _ModelFile) -> Fitted:
+    """The kind of model that the file's task, classes and probabilities call for."""
+    if file.task not in ("svc", "nu_svc"):
+        return _machine_without_classes(file)
+    if len(file.rho) == 0:
+        return _constant_classifier(file)
+
+    classes, order, ranks = _classes(file)
+    machines = _machine_for_each_pair(file, order, ranks)
+    classifier: Machine | OneVsOne
+    if len(classes) == 2:
+        classifier = _binary_classifier(file, machines[0], classes, order)
+    else:
+        classifier = _voting_classifier(file, machines, classes, order, ranks)
+    if "probA" in file.header.fields:
+        return _with_sigmoids(classifier, file.header, order)
+    return classifier
+
+
+def _machine_without_classes(file: _ModelFile) -> Machine:
+    """A regression or a one-class model."""
+    header = file.header
+    # In regression, probA is no sigmoid's slope. It is the scale of the errors' Laplace law.
+    noise_scale = header.number("probA") if "probA" in header.fields else None
+    return Machine(
+        task=file.task,
+        kernel=file.kernel,
+        support=np.arange(file.vector_count),
+        support_vectors=file.rows.points,
+        coefficients=file.rows.leading_numbers[:, 0],
+        bias=-header.number("rho"),
+        report=NO_REPORT,
+        noise_scale=noise_scale,
+    )
+
+
+def _constant_classifier(file: _ModelFile) -> Machine:
+    """A classifier that was trained on only one class, and so has no pairs."""
+    return Machine(
+        task=file.task,
+        kernel=file.kernel,
+        support=np.arange(0),
+        support_vectors=file.rows.points[:0],
+        coefficients=np.zeros(0),
+        # A negative decision means the first class, which is the only one.
+        bias=-1.0,
+        report=NO_REPORT,
+        classes=file.header.integers("label", count=1),
+    )
+
+
+def _classes(file: _ModelFile) -> tuple[Array, Array, Array]:
+    """The sorted labels, the code of each rank, and the rank of each support vector's class."""
+    # A support vector has a coefficient for every class but its own.
+    class_count = file.rows.leading_numbers.shape[1] + 1
+    classes, order = np.unique(file.header.integers("label", class_count), return_inverse=True)
+    counts = file.header.integers("nr_sv", class_count)
+    repeats_a_label = len(classes) < class_count
+    if repeats_a_label or counts.min() < 0 or counts.sum() != file.vector_count:
+        raise ValueError("its label, nr_sv and total_sv lines disagree")
+    return classes, order, np.repeat(np.arange(class_count), counts)
+
+
+def _machine_for_each_pair(file: _ModelFile, order: Array, ranks: Array) -> list[Machine]:
+    """The machines in the order of LIBSVM's pairs, but each with the sign of our part.
+
+    Their `support` counts the file's rows. They hold no copy of those rows, which they will share.
+    """
+    _, signs = our_parts(order)
+    no_vectors = file.rows.points[:0]
+    machines = []
+    for (first_rank, second_rank), sign, rho in zip(
+        class_pairs(len(order)), signs, file.rho, strict=True
+    ):
+        support = np.flatnonzero((ranks == first_rank) | (ranks == second_rank))
+        columns = coefficient_columns(ranks[support], first_rank, second_rank)
+        machine = Machine(
+            task=file.task,
+            kernel=file.kernel,
+            support=support,
+            support_vectors=no_vectors,
+            coefficients=sign * file.rows.leading_numbers[support, columns],
+            bias=float(-sign * rho),
+            report=NO_REPORT,
+        )
+        machines.append(machine)
+    return machines
+
+
+def _binary_classifier(file: _ModelFile, machine: Machine, classes: Array, order: Array) -> Machine:
+    """The only pair's machine, with its support vectors, its labels and LIBSVM's rule for a tie."""
+    # LIBSVM gives a decision of exactly zero to the second label in the file. We give the larger
+    # label to decisions above the threshold, so if that label is second, zero must be above it.
+    first_code, second_code = order
+    larger_label_is_second = second_code > first_code
+    threshold = nextafter(0, -1) if larger_label_is_second else 0.0
+    return replace(machine, support_vectors=file.rows.points, classes=classes, threshold=threshold)
+
+
+def _voting_classifier(
+    file: _ModelFile, machines: Sequence[Machine], classes: Array, order: Array, ranks: Array
+) -> OneVsOne:
+    """The pairs' machines as the parts of one model, which settles ties in the file's order."""
+    parts, _ = our_parts(order)
+    pair_of_part = np.argsort(parts)
+    # Fusing stores each support vector once, grouped by the code of its class.
+    fused = fuse(
+        machines=[machines[pair] for pair in pair_of_part],
+        kernel=file.kernel,
+        points=file.rows.points,
+        groups=order[ranks],
+        serves=parts_of_each_class(len(classes)),
+    )
+    return OneVsOne(classes, fused, order=order)
+
+
+def _with_sigmoids(classifier: Fitted, header: _ModelHeader, order: Array) -> Calibrated:
+    """The classifier with the probabilities of Platt scaling.
+
+    For a pair's decision f, LIBSVM gives its first class the log-odds −(A·f + B). Our decision is
+    d = sign·f, and our log-odds are sign times theirs, which makes them −A·d − sign·B.
+    """
+    parts, signs = our_parts(order)
+    slopes = -header.numbers("probA", len(parts))
+    offsets = signs * -header.numbers("probB", len(parts))
+    pair_of_part = np.argsort(parts)
+    return Calibrated(classifier, slopes=slopes[pair_of_part], offsets=offsets[pair_of_part])

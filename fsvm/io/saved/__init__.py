@@ -1,0 +1,1 @@
+"""fsvm's own file format for models."""

@@ -1,0 +1,196 @@
+"""A model as JSON plus raw arrays. docs/files.md describes the format, and decoding.py reads it.
+
+Each value becomes a *node*: a JSON scalar, or a JSON object whose "kind" says how to rebuild it.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any, NoReturn
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm._base.matrices import Sparse, is_sparse
+from fsvm._base.schema import KINDS, NAMES, fits
+from fsvm.io.saved.reports import as_columns
+from fsvm.io.saved.scalars import as_text
+from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
+from fsvm.kernels.evaluation.functions import NamedFunction
+from fsvm.kernels.family import Member
+from fsvm.kernels.precomputed import CARRIED
+from fsvm.layers.preprocessing import Preprocessed, Preprocessor
+from fsvm.points.cells import as_python_scalar, is_interval
+from fsvm.points.forms import Bags
+from fsvm.points.frames import is_pandas_series
+from fsvm.points.missing import is_missing
+from fsvm.points.table import Table
+from fsvm.points.vectors import is_open_ended
+from fsvm.solver.report import Report, Status
+
+Node = dict[str, object]
+
+# Subclasses of these, such as a user's enums, would come back as plain values, so are refused.
+_JSON_TYPES = (type(None), bool, int, str, Status)
+_SCALAR_TYPES = (type(None), bool, int, float, str, bytes, np.generic)
+
+
+class ModelEncoder:
+    """Turns values into nodes, and collects their arrays and the functions that they name."""
+
+    def __init__(self) -> None:
+        self.arrays: list[Array] = []
+        self.functions: dict[str, object] = {}
+
+    def node(self, value: object, depth: int = 0) -> object:
+        """The node for any value, which lies this deep within the model."""
+        if depth > DEEPEST:
+            raise ValueError(f"the model is nested more than {DEEPEST} deep; use pickle")
+        value = as_python_scalar(value)
+        if type(value) in _JSON_TYPES or (type(value) is float and math.isfinite(value)):
+            return value
+        if kind_and_text := as_text(value):
+            return dict(zip(("kind", "text"), kind_and_text, strict=True))
+        if is_interval(value):
+            ends = self._nodes([value.left, value.right], depth)
+            return {"kind": "interval", "items": ends, "closed": value.closed}
+        if type(value) is tuple and set(map(type, value)) == {Report}:
+            return self._registered(as_columns(value), depth)
+        if type(value) is tuple or type(value) is list:
+            return {"kind": type(value).__name__, "items": self._nodes(value, depth)}
+        if type(value) is dict or type(value) is Counter:
+            return self._mapping(type(value).__name__.lower(), value, depth)
+        if type(value) is np.ndarray:
+            return self._array(value, depth)
+        if type(value) is Table:
+            return self._table(value, depth)
+        if type(value) is Bags:
+            bags = (bag if type(bag) is Counter else {**bag} for bag in value)
+            return {"kind": "bags", "items": self._nodes(bags, depth)}
+        if is_sparse(value):
+            return self._sparse(value, depth)
+        if isinstance(value, Member):
+            return self._member(value, depth)
+        if isinstance(value, NamedFunction | Preprocessor):
+            return self._user_function(value)
+        if is_pandas_series(value):
+            keys = self._nodes(value.index.tolist(), depth)
+            return {
+                "kind": "series",
+                "keys": keys,
+                "values": self.node(value.to_numpy(), depth + 1),
+            }
+        if type(value) in NAMES:
+            return self._registered(value, depth)
+        return None if is_missing(value) else _refuse(value)
+
+    def _nodes(self, items: Iterable[object], depth: int) -> list[object]:
+        return [self.node(item, depth + 1) for item in items]
+
+    def _mapping(self, kind: str, mapping: Mapping[Any, object], depth: int) -> Node:
+        """Keys and values go in two lists, since JSON's own keys can only be strings."""
+        keys = self._nodes(mapping.keys(), depth)
+        return {"kind": kind, "keys": keys, "items": self._nodes(mapping.values(), depth)}
+
+    def _array(self, array: Array, depth: int) -> Node:
+        """An array of objects as their nodes, and any other as a reference to its raw bytes."""
+        if array.dtype == object:
+            for point in array.flat:
+                _check_plain(point)
+            return {
+                "kind": "objects",
+                "shape": array.shape,
+                "items": self._nodes(array.flat, depth),
+            }
+        if array.dtype.kind not in SAVED_DTYPE_KINDS:
+            _refuse(array)
+        self.arrays.append(np.ascontiguousarray(array))
+        number = len(self.arrays) - 1
+        return {"kind": "array", "dtype": array.dtype.str, "shape": array.shape, "blob": number}
+
+    def _table(self, table: Table, depth: int) -> Node:
+        # Only the columns are saved, so a user's function would later get its rows as dicts.
+        for row in () if table.given is None else table.given:
+            _check_plain(row)
+        return self._mapping("table", table.columns, depth) | {
+            "header": self._nodes(table.header, depth),
+            "categorical": self._nodes(table.categorical, depth),
+        }
+
+    def _sparse(self, matrix: Sparse, depth: int) -> Node:
+        return {
+            "kind": "open_csr" if is_open_ended(matrix) else "csr",
+            "shape": [int(size) for size in matrix.shape],
+            "items": self._nodes([matrix.data, matrix.indices, matrix.indptr], depth),
+        }
+
+    def _member(self, kernel: Member, depth: int) -> Node:
+        """A kernel of a family: ours by its name, or a user's as a function to hand back."""
+        name = kernel.formula.__name__
+        if kernel.is_built_in:
+            arguments = {key: self.node(x, depth + 1) for key, x in kernel.arguments.items()}
+            return {"kind": name, **arguments}
+        self._note_function(name, kernel.formula)
+        return self._mapping("family", kernel.arguments, depth) | {"name": name}
+
+    def _user_function(self, function: NamedFunction | Preprocessor[Any]) -> Node:
+        """A user's function as its name. `load` must be handed the function itself."""
+        if isinstance(function, Preprocessor):
+            self._note_function(function.name, function)
+            return {"kind": "preprocessor", "name": function.name}
+        # One function may serve in two roles, so it is compared without its role.
+        self._note_function(function.name, NamedFunction(function.function, function.name))
+        role = next(role for role, kind in FUNCTION_ROLES.items() if kind is type(function))
+        return {"kind": role, "name": function.name}
+
+    def _note_function(self, name: str, function: object) -> None:
+        """Record a function's name, which no other function in the model may have."""
+        if self.functions.setdefault(name, function) != function:
+            raise ValueError(f"two functions are called {name}; give each its own name=")
+
+    def _registered(self, value: object, depth: int) -> Node:
+        """A value whose class has declared its keys with `saved_as`."""
+        if value is CARRIED:
+            raise TypeError("this model's points are rows of kernel values; use pickle")
+        kind = NAMES[type(value)]
+        if isinstance(value, Preprocessed) and value.preprocessor.is_built_in:
+            kind = value.preprocessor.name
+        node: Node = {"kind": kind}
+        for key, wanted in KINDS[kind].keys.items():
+            field = getattr(value, key)
+            node[key] = self.node(field, depth + 1)
+            # No file may be written that `load` would refuse.
+            loaded = _as_loaded(field)
+            if not fits(loaded, wanted):
+                found = f"the {type(loaded).__name__} {loaded!r:.60}"
+                raise ValueError(f"cannot save a {kind} whose {key} is {found}")
+        return node
+
+
+def _as_loaded(value: object) -> object:
+    """A field in the type that it will have when it is read back."""
+    if type(value) is tuple:
+        return tuple(map(_as_loaded, value))
+    return as_python_scalar(value)
+
+
+def _check_plain(point: object, depth: int = 0) -> None:
+    """Refuse a point unless it is made of numbers, text, arrays and Python's own containers."""
+    if depth < DEEPEST and (type(point) is dict or type(point) is Counter):
+        point = list(point.values())
+    if depth < DEEPEST and (type(point) is tuple or type(point) is list):
+        for item in point:
+            _check_plain(item, depth + 1)
+        return
+    is_scalar = isinstance(point, _SCALAR_TYPES) and not isinstance(point, np.void)
+    is_cell = is_scalar or as_text(point) or is_interval(point) or is_missing(point)
+    if not is_cell and type(point) is not np.ndarray:
+        _refuse(point)
+
+
+def _refuse(value: object) -> NoReturn:
+    raise TypeError(
+        f"cannot save this {type(value).__name__}: the format holds fsvm's own models, on points "
+        "made of numbers, text, times, arrays, lists, tuples and dicts, and a preprocessor's "
+        "state must be made of those too; use pickle for anything else"
+    )

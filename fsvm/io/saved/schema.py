@@ -1,0 +1,100 @@
+"""What a saved model holds. A combinator's model adds its own kind, in its own file.
+
+These names and keys are the format, whatever becomes of the classes. docs/files.md has the rest.
+"""
+
+from fsvm._base.schema import (
+    array,
+    floats,
+    integers,
+    labels,
+    number,
+    optional,
+    saved_as,
+    tuple_of,
+)
+from fsvm.kernels import kernel, precomputed, transforms
+from fsvm.kernels.evaluation import functions
+from fsvm.kernels.evaluation.measure import Feature
+from fsvm.kernels.features import scaling, selection
+from fsvm.kernels.kernel import Kernel
+from fsvm.points.forms import is_stored_form
+from fsvm.solver.report import Report
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.one_vs_all import OneVsAll
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.many_classes.parts import Fused, Separate
+from fsvm.svm.model import Fitted
+
+# No model that fsvm builds nests this deep, and Python's own stack ends not far beyond.
+DEEPEST = 100
+# These are numpy's codes for booleans, numbers, text, dates and durations. Objects could run code.
+SAVED_DTYPE_KINDS = "biufUSMm"
+
+# A user's function is saved by its name, and by the role that it plays in a kernel.
+FUNCTION_ROLES: dict[str, type[functions.NamedFunction]] = {
+    "pointwise": functions.PointwiseFunction,
+    "vectorized": functions.BlockFunction,
+    "feature": functions.FeatureFunction,
+}
+
+
+def _is_task(name: object) -> bool:
+    return name in ("svc", "nu_svc", "svr", "nu_svr", "one_class")
+
+
+def _are_keys(keys: object) -> bool:
+    return keys == () or tuple_of(selection.is_key)(keys)
+
+
+saved_as(
+    "machine",
+    task=_is_task,
+    kernel=Kernel,
+    support=integers,
+    support_vectors=is_stored_form,
+    coefficients=floats,
+    bias=number,
+    report=Report | None,
+    threshold=number,
+    epsilon=optional(number),
+    noise_scale=optional(number),
+    classes=optional(labels),
+)(Machine)
+saved_as(
+    "fused",
+    task=_is_task,
+    kernel=Kernel,
+    support=integers,
+    support_vectors=is_stored_form,
+    coefficients=array("f", dimensions=2),
+    sizes=tuple_of(int),
+    serves=array("iu", dimensions=2),
+    biases=floats,
+    reports=tuple_of(Report | None),
+)(Fused)
+saved_as("separate", models=tuple_of(Fitted), codes=optional(integers))(Separate)
+saved_as(
+    "one_vs_one", classes=labels, parts=Fused | Separate, break_ties=bool, order=optional(integers)
+)(OneVsOne)
+saved_as("one_vs_all", classes=labels, parts=Fused | Separate)(OneVsAll)
+saved_as(
+    "report", status=str, pivots=int, kkt_gap=float, objective=float, duality_gap=float, cause=str
+)(Report)
+saved_as("sum", parts=tuple_of(Kernel))(kernel.Sum)
+saved_as("product", parts=tuple_of(Kernel))(kernel.Product)
+saved_as("scale", scale=number, kernel=Kernel)(kernel.Scale)
+saved_as("offset", kernel=Kernel, offset=number)(kernel.Offset)
+saved_as("power", kernel=Kernel, power=int)(kernel.Power)
+saved_as("on", kernel=Kernel, feature=Feature)(kernel.On)
+saved_as("named", kernel=Kernel, name=str)(kernel.Prefixed)
+saved_as("custom", measure=functions.PointwiseFunction | functions.BlockFunction)(kernel.Custom)
+saved_as("exponential", kernel=Kernel)(transforms.Exponential)
+saved_as("normalized", kernel=Kernel)(transforms.Normalized)
+saved_as("precomputed", measure=precomputed.Lookup)(precomputed.Precomputed)
+saved_as("lookup", values=array("f", dimensions=2))(precomputed.Lookup)
+saved_as("columns", keys=tuple_of(selection.is_key))(selection.Columns)
+saved_as("scaled", factors=tuple_of(number))(scaling.Scaled)
+saved_as("scaled_columns", amounts=_are_keys, categories=_are_keys, factors=tuple_of(number))(
+    scaling.ScaledColumns
+)

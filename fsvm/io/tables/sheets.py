@@ -1,0 +1,176 @@
+"""A delimited file as a rectangle of text, with a name for each column.
+
+Reading a table has three stages. rows.py splits the text into cells. This file makes a `Sheet` of
+them, asking headers.py where the data begins. Then tables.py turns its columns into arrays.
+
+*Titles* are rows above the table that are no part of it, such as "Pets of 2020".
+"""
+
+from collections import Counter
+from collections.abc import Collection
+from typing import NamedTuple
+
+import toolz
+
+from fsvm._base.errors import FormatError, warn
+from fsvm._base.files import PathLike, read_text
+from fsvm.io.tables.cells import find_decimal_mark
+from fsvm.io.tables.headers import begins_with_header, counting_from, find_titles, is_r_header
+from fsvm.io.tables.rows import Row, find_delimiter, read_rows, usual_width
+
+
+class Sheet(NamedTuple):
+    """Rows of equal width, still as text.
+
+    Attributes:
+        path: The file, for error messages.
+        has_header: Whether the file names its columns.
+        names: Each column's name. Without a header, the names are the positions "0", "1"...
+        rows: The data, without titles or header.
+        decimal: The decimal mark.
+        has_row_names: Whether the first column names the rows, as R writes them.
+        empty_rows: The rows with no value at all, which are not among `rows`. They may be a
+            spreadsheet's padding, or points whose every value is missing.
+    """
+
+    path: PathLike
+    has_header: bool
+    names: list[str]
+    rows: list[Row]
+    decimal: str
+    has_row_names: bool = False
+    empty_rows: tuple[Row, ...] = ()
+
+    def cells(self, column: int) -> list[str]:
+        return [row.cells[column] for row in self.rows]
+
+    def with_empty_rows(self, *, at_the_end: bool = True) -> "Sheet":
+        """The sheet with its empty rows as data, or just with those that come before other data."""
+        kept = [row for row in self.empty_rows if at_the_end or row.line < self.rows[-1].line]
+        rows = sorted([*self.rows, *kept], key=lambda row: row.line)
+        return self._replace(rows=rows, empty_rows=self.empty_rows[len(kept) :])
+
+
+def read_sheet(
+    path: PathLike,
+    *,
+    header: bool | None,
+    delimiter: str | None,
+    decimal: str | None,
+    quotes: bool | None,
+    known_names: Collection[str] = (),
+) -> Sheet:
+    """The file's cells. The options are `read_table`'s: one that is None is found from the file.
+
+    A first row that has all the `known_names`, such as those of a model's columns, is a header.
+    """
+    if decimal not in (None, ".", ",") or (delimiter and len(delimiter) != 1):
+        raise ValueError("decimal must be '.' or ',', and delimiter a single character")
+    text = read_text(path)
+    try:
+        first_line, _, _ = text.partition("\n")
+        if delimiter is None and first_line.strip('"\r ') in known_names:
+            # There is one column, so any spaces or commas below are part of its cells.
+            delimiter = "\t"
+        delimiter = delimiter or find_delimiter(text, quotes)
+        all_rows = read_rows(text, delimiter, quotes)
+        rows = [row for row in all_rows if any(row.cells)]
+        if not rows:
+            raise ValueError("it holds no data")
+        if header is None and known_names and set(known_names) <= set(rows[0].cells):
+            header = True
+        width = usual_width(rows)
+        titles = find_titles(rows, width, header)
+        sheet = _as_sheet(path, rows[titles.rows :], width, header, delimiter, decimal)
+    except ValueError as error:
+        raise FormatError(f"{path}: {error}") from None
+    if not titles.are_certain:
+        for title in rows[: titles.rows]:
+            warn(f"{path}: line {title.line}, {title.filled[0]!r:.40}, was passed over as a title")
+    has_preamble = sheet.has_header or titles.rows > 0
+    line_before_data = rows[titles.rows].line if has_preamble else 0
+    return sheet._replace(empty_rows=_empty_rows(all_rows, sheet, line_before_data))
+
+
+def _empty_rows(all_rows: list[Row], sheet: Sheet, line_before_data: int) -> tuple[Row, ...]:
+    """The rows that have cells, but nothing in them, each at the sheet's width.
+
+    A blank line has no cells, so it is no row. But a table of one column has no delimiters, and
+    there a blank line above other data is how a missing value is written.
+    """
+    width = len(sheet.names)
+
+    def is_empty_row(row: Row) -> bool:
+        is_blank_line = not "".join(row.source).strip(" \n")
+        if is_blank_line:
+            return width == 1 and row.line < sheet.rows[-1].line
+        return not any(row.cells)
+
+    no_values = [""] * width
+    return tuple(
+        row._replace(cells=no_values, unstripped=no_values)
+        for row in all_rows
+        if row.line > line_before_data and is_empty_row(row)
+    )
+
+
+def _as_sheet(
+    path: PathLike,
+    rows: list[Row],
+    width: int,
+    header: bool | None,
+    delimiter: str,
+    decimal: str | None,
+) -> Sheet:
+    """The sheet in the rows below the titles, most of which have `width` cells."""
+    first, *below = rows
+    has_row_names = header is not False and is_r_header(first, below, width)
+    if has_row_names:
+        # R leaves out the header's cell above the rows' names, so an empty one is put in.
+        first = first._replace(cells=["", *first.cells])
+        header = True
+    rows = _at_one_width([first, *below])
+    has_header = begins_with_header(rows) if header is None else header
+    names = rows[0].cells if has_header else counting_from(0, len(rows[0].cells))
+    data = rows[1:] if has_header else rows
+    if not data:
+        raise ValueError("it holds a header but no data")
+    _refuse_repeated_names(names, data)
+    decimal = decimal or find_decimal_mark(toolz.concat(row.cells for row in data), delimiter)
+    return Sheet(path, has_header, names, data, decimal, has_row_names)
+
+
+def _at_one_width(rows: list[Row]) -> list[Row]:
+    """The rows, cut to the shortest. ValueError if that would lose a cell that is not empty."""
+    needed = max(map(_width_in_use, rows))
+    for row in rows:
+        if len(row.cells) < needed:
+            longest = max(rows, key=_width_in_use)
+            raise ValueError(
+                f"line {row.line} has {len(row.cells)} cells, but line {longest.line} has more"
+            )
+    width = min(len(row.cells) for row in rows)
+    return [
+        row._replace(cells=row.cells[:width]) if len(row.cells) > width else row for row in rows
+    ]
+
+
+def _width_in_use(row: Row) -> int:
+    """The number of cells up to the last that is filled. Every row has one that is."""
+    width = len(row.cells)
+    while not row.cells[width - 1]:
+        width -= 1
+    return width
+
+
+def _refuse_repeated_names(names: list[str], rows: list[Row]) -> None:
+    """Raise ValueError if two columns have the same name, since models match them by name.
+
+    Columns with no name and no contents are never read, so there may be several of those.
+    """
+    names_in_use = [
+        name for column, name in enumerate(names) if name or any(row.cells[column] for row in rows)
+    ]
+    if not toolz.isdistinct(names_in_use):
+        repeated, _ = Counter(names_in_use).most_common(1)[0]
+        raise ValueError(f"two columns are named {repeated!r}")

@@ -1,0 +1,253 @@
+"""The combinator that standardises columns."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fsvm._base import schema
+from fsvm._base.arrays import Array
+from fsvm._base.currying import combinator
+from fsvm.kernels.evaluation.reading import Reading
+from fsvm.kernels.features.selection import Columns, as_keys
+from fsvm.layers.preprocessing import (
+    Options,
+    Preprocessed,
+    PreprocessedLearner,
+    Preprocessor,
+    are_options,
+    reads_as_inner,
+)
+from fsvm.points.cells import holds_numbers
+from fsvm.points.conversions import in_columns
+from fsvm.points.forms import Points, is_stored_form
+from fsvm.points.layouts import Entries, Layout, layout_of
+from fsvm.points.statistics import moments_of
+from fsvm.points.table import Key
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner, LearnerLike, as_learner
+from fsvm.svm.model import Fitted, Frozen, Model, OutputMap
+
+Keys = tuple[Key, ...]
+
+
+def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
+    """In version 1, columns were known by position, and sparse columns' means went unused."""
+    if "chosen" not in fields:
+        return fields
+    layout = layout_of(fields["layout"])
+    means = fields["means"]
+    return {
+        "layout": fields["layout"],
+        "keys": layout.keys_at(fields["chosen"]),
+        "centres": np.zeros(len(means)) if layout.leaves_out_zeros else means,
+        "spreads": fields["spreads"],
+    }
+
+
+@schema.saved_as(
+    "scaling",
+    _upgraded,
+    layout=is_stored_form,
+    keys=schema.labels,
+    centres=schema.floats,
+    spreads=schema.floats,
+)
+@dataclass(frozen=True, eq=False)
+class Scaling(Frozen):
+    """(x − centre) / spread in the columns `keys`. `layout` is the training points without rows."""
+
+    layout: Points
+    keys: Array
+    centres: Array
+    spreads: Array
+
+    @cached_property
+    def training_layout(self) -> Layout:
+        return layout_of(self.layout)
+
+    def __call__(self, points: Points) -> Points:
+        if not points.shape[0]:
+            return self.layout
+        if not len(self.keys) and not self.training_layout.has_columns:
+            return points
+        return self.training_layout.rescale(points, self.keys, self.centres, self.spreads)
+
+    def check_fields(self) -> None:
+        schema.expect(len(self.keys) == len(self.centres) == np.count_nonzero(self.spreads > 0))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(_upgraded(state))
+
+
+@dataclass(frozen=True, eq=False)
+class Standardization(Frozen):
+    """How the points are scaled, and the `centre` and `spread` of a regression's targets."""
+
+    scaling: Scaling
+    centre: float = 0.0
+    spread: float = 1.0
+
+
+def find_scales(
+    data: Data, read: Reading, columns: Keys | None = None, targets: bool = False
+) -> Standardization:
+    """The means and deviations of these columns, or else of those whose sizes the kernel uses."""
+    layout = layout_of(in_columns(data.points))
+    form = layout.without_rows(read.includes)
+    if columns == ():
+        scaling = Scaling(form, keys=np.arange(0), centres=np.zeros(0), spreads=np.zeros(0))
+    else:
+        entries = _asked_for(layout, columns) if columns else _read_as_amounts(layout, read)
+        if not layout.has_columns and not len(entries.keys) and not targets:
+            raise ValueError("these points have no numeric column to standardise, or are ragged")
+        means, spreads = moments_of(entries, data.weights)
+        scaling = Scaling(form, entries.keys, layout.centres_for(means, spreads), spreads)
+    return Standardization(scaling, *_target_moments(data)) if targets else Standardization(scaling)
+
+
+def _read_as_amounts(layout: Layout, read: Reading) -> Entries:
+    """The entries of the columns whose sizes the kernel uses, but for any that is all missing."""
+    entries = layout.numeric_entries(read.needs_amount, read.needs_number)
+    if entries.rows is not None:
+        return entries
+    has_values = ~np.isnan(entries.values).all(axis=0)
+    if has_values.all():
+        return entries
+    keys = entries.keys[has_values]
+    return Entries(keys, entries.values[:, has_values], np.arange(len(keys)))
+
+
+def _asked_for(layout: Layout, columns: Keys) -> Entries:
+    """The entries of the columns that the caller named, which must hold numbers."""
+    wanted = set(Columns(columns).keys_in(layout.points))
+    entries = layout.numeric_entries(wanted.__contains__, reads_text=wanted.__contains__)
+    # Where only some values are stored, a column with no entries may just be all zeros.
+    stores_every_value = entries.rows is None
+    if stores_every_value and (others := wanted - set(entries.keys.tolist())):
+        raise ValueError(f"column {others.pop()!r} is not numeric, so cannot be standardised")
+    return entries
+
+
+def _target_moments(data: Data) -> tuple[float, float]:
+    """The weighted mean and standard deviation of a regression's targets."""
+    if not holds_numbers(data.targets):
+        raise ValueError("targets=True is for regression, but the targets are not numbers")
+    entries = layout_of(data.targets).numeric_entries(
+        lambda key: True, reads_text=lambda key: False
+    )
+    means, spreads = moments_of(entries, data.weights)
+    return means.item(), spreads.item()
+
+
+def standardize(state: Standardization, points: Points) -> Points:
+    return state.scaling(points)
+
+
+def _unstandardize(state: Standardization, points: Points) -> Points:
+    """z·spread + centre, which is itself a scaling."""
+    scaling = state.scaling
+    inverse = replace(
+        scaling, centres=-scaling.centres / scaling.spreads, spreads=1 / scaling.spreads
+    )
+    return inverse(points)
+
+
+def _weights_in_own_units(state: Standardization, w: Array) -> Array:
+    """w for the caller's units: w·(x − centre)/spread has the slope w/spread in x."""
+    scaling = state.scaling
+    weights = w.copy()
+    weights[scaling.training_layout.coordinates_of(scaling.keys)] /= scaling.spreads
+    return weights * state.spread
+
+
+def _target_map(state: Standardization) -> OutputMap:
+    return OutputMap(slope=state.spread, offset=state.centre)
+
+
+STANDARDIZATION = Preprocessor(
+    "standardized",
+    find_scales,
+    standardize,
+    invert=_unstandardize,
+    weights_for_caller=_weights_in_own_units,
+    target_map=_target_map,
+    reading=reads_as_inner,
+    is_built_in=True,
+)
+
+
+@schema.saved_as(
+    "standardized",
+    scaling=Scaling,
+    model=Fitted,
+    centre=schema.number,
+    spread=schema.number,
+    options=are_options,
+)
+def standardized_model(
+    scaling: Scaling,
+    model: Model,
+    centre: float = 0.0,
+    spread: float = 1.0,
+    options: Options | None = None,
+) -> Preprocessed:
+    """The model, from the parts that a file or an earlier release's pickle holds."""
+    if options is None:
+        # Early files hold no options, but the state shows what they must have done.
+        options = (("columns", tuple(scaling.keys.tolist())),)
+        if (centre, spread) != (0, 1):
+            options += (("targets", True),)
+    return Preprocessed(STANDARDIZATION, Standardization(scaling, centre, spread), model, options)
+
+
+def standardized_learner(
+    inner: Learner[Model], columns: Keys | None, targets: bool
+) -> PreprocessedLearner:
+    """`standardized` without its checks, for `automatic` and for pickles of earlier releases.
+
+    `columns=None` means the default columns. `columns=()` means none, so only the targets change.
+    """
+    options: dict[str, object] = {}
+    if columns is not None:
+        options["columns"] = columns
+    if targets:
+        options["targets"] = True
+    return PreprocessedLearner(inner, STANDARDIZATION, tuple(options.items()))
+
+
+@combinator
+def standardized(
+    learner: LearnerLike, *, columns: Iterable[Key] | None = None, targets: bool = False
+) -> Learner[Preprocessed]:
+    """The learner, on columns brought to mean 0 and deviation 1.
+
+    The means and deviations come from the training rows alone, and are part of the model. Sparse
+    points are scaled but not centred.
+
+    Args:
+        learner: Any learner.
+        columns: The names or positions to standardise. By default, every numeric column whose
+            size the kernel uses. Other columns pass unchanged.
+        targets: Whether to standardise a regression's target too, so that C and epsilon are in
+            deviations. Predictions come back in the target's own units.
+
+    Returns:
+        A learner whose models take points in the caller's units.
+
+    Raises:
+        ValueError: If a chosen column is not numeric, or `targets` is set for a classifier.
+
+    Examples:
+        >>> from fsvm import dot, predict, svr
+        >>> learn = standardized(svr(dot, C=100, epsilon=0), targets=True)
+        >>> predict(learn([[1], [2], [3]], [1e6, 2e6, 3e6]), [[4]]).round(-3).tolist()
+        [4000000.0]
+    """
+    keys = None if columns is None else as_keys([columns])
+    inner = as_learner(learner)
+    if targets and inner.task and not inner.regresses:
+        raise ValueError(f"targets=True is for regression, not for {inner.task.name}")
+    return standardized_learner(inner, keys, targets)

@@ -1,1 +1,0 @@
-"""Frozen results of training, and prediction with them."""

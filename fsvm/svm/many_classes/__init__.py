@@ -1,0 +1,1 @@
+"""Classifiers of many classes, made of two-class machines."""

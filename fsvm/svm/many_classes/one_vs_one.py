@@ -1,0 +1,221 @@
+"""The combinator that trains a machine for each pair of classes, and lets them vote.
+
+With k classes there are k·(k − 1)/2 of those two-class machines, which are the model's *parts*.
+A class's *code* is its position among the sorted labels. Each part votes for the higher of its two
+codes where its decision is positive, and otherwise for the lower. `svc` and `nu_svc` do this by
+themselves when they meet more than two classes, as LIBSVM does.
+"""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import cached_property
+from math import comb, nextafter
+from typing import NamedTuple
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm._base.currying import combinator
+from fsvm._base.schema import expect
+from fsvm.points.forms import Points, PointsLike
+from fsvm.svm.class_weights import ClassWeight
+from fsvm.svm.data import Data
+from fsvm.svm.expansion import in_chunks
+from fsvm.svm.learner import Learner, LearnerLike, as_learner
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.parts import Fused, Separate, class_pairs, parts_of_each_class
+from fsvm.svm.many_classes.small_pairs import is_worth_stacking, train_in_stacks
+from fsvm.svm.many_classes.subproblems import BinarySubproblem
+from fsvm.svm.many_classes.training import MulticlassLearner
+from fsvm.svm.model import Model
+from fsvm.svm.task import Task
+
+# No float lies between this and 0, so a decision exceeds it exactly when it is at least 0.
+JUST_BELOW_ZERO = nextafter(0, -1)
+
+
+class VotingRules(NamedTuple):
+    """How the parts' decisions become votes.
+
+    `signs` and `thresholds` end in an axis of length 1, so that they broadcast over the points.
+
+    Attributes:
+        parts: For each class, the parts that can vote for it.
+        signs: For each class and each of those parts, 1 if it is the positive class, or else −1.
+        thresholds: For each part, what its decision must exceed to vote for the positive class.
+    """
+
+    parts: Array
+    signs: Array
+    thresholds: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OneVsOne(Multiclass):
+    """A part for each pair of classes, positive for the later one. Most votes win.
+
+    Attributes:
+        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
+            class that is listed first.
+        order: The codes in the order in which a LIBSVM file listed the classes, if the model came
+            from one. LIBSVM settles its ties by that order, so this model must too.
+    """
+
+    break_ties: bool = False
+    order: Array | None = None
+    scheme = "one_vs_one"
+
+    def decision(self, xs: PointsLike) -> Array:
+        """Each class's votes, plus its summed decisions squashed into (−⅓, ⅓).
+
+        Two classes have only one part, whose decision is given as it is.
+        """
+        if len(self.classes) > 2:
+            return in_chunks(self._scores, xs, width=len(self.parts.reports))
+        return in_chunks(self.parts, xs)[:, 0]
+
+    def predict(self, xs: PointsLike) -> Array:
+        return self.classes[in_chunks(self._winners, xs, width=len(self.parts.reports))]
+
+    def _winners(self, points: Points) -> Array:
+        """The code of the class that wins at each point."""
+        if self.break_ties:
+            return np.asarray(self._scores(points).argmax(axis=1))
+        votes = self._votes(self.parts(points).T)
+        # `argmax` takes the first of equals, so a tie goes to the class that is listed first.
+        listed = self._listed_codes
+        return np.asarray(listed[votes[listed].argmax(axis=0)])
+
+    def _scores(self, points: Points) -> Array:
+        """scikit-learn's score for each point and class, which refines the count of votes."""
+        rules = self._rules
+        decisions = self.parts(points).T
+        sums = (decisions[rules.parts] * rules.signs).sum(axis=1)
+        # Two of these differ by less than 1, so they settle a tie but never outweigh a vote.
+        squashed = sums / (3 * (np.abs(sums) + 1))
+        return np.asarray(self._votes(decisions) + squashed).T
+
+    def _votes(self, decisions: Array) -> Array:
+        """From a row of decisions for each part, to a row of votes for each class."""
+        rules = self._rules
+        votes_positive = decisions > rules.thresholds
+        is_won = votes_positive[rules.parts] == (rules.signs > 0)
+        return np.asarray(np.count_nonzero(is_won, axis=1))
+
+    @cached_property
+    def _rules(self) -> VotingRules:
+        """The tables for counting votes, which are built once and serve every prediction."""
+        count = len(self.classes)
+        # Class c meets the c lower codes first, and is the positive class against those.
+        is_positive = np.arange(count - 1) < np.arange(count)[:, None]
+        signs = np.where(is_positive, 1, -1).astype(np.int8)
+        return VotingRules(
+            parts=parts_of_each_class(count),
+            signs=signs[:, :, None],
+            thresholds=self._thresholds()[:, None],
+        )
+
+    def _thresholds(self) -> Array:
+        """For each part, a threshold that sends a decision of exactly 0 to the right class.
+
+        We give it to the lower code. LIBSVM gives it to the class that its file lists later.
+        """
+        low, high = np.triu_indices(len(self.classes), 1)
+        if self.order is None:
+            return np.zeros(len(low))
+        place_in_file = np.argsort(self.order)
+        return np.where(place_in_file[high] > place_in_file[low], JUST_BELOW_ZERO, 0)
+
+    @property
+    def _listed_codes(self) -> Array:
+        """The codes in their order of precedence in a tie: sorted, or as LIBSVM listed them."""
+        return np.arange(len(self.classes)) if self.order is None else self.order
+
+    def is_seen_by(self, part: int, codes: Array) -> Array:
+        """For training rows of the classes `codes`, whether each is in this part's pair."""
+        return np.isin(codes, class_pairs(len(self.classes))[part])
+
+    def learner_around(self, inner: LearnerLike) -> LearnerLike:
+        if isinstance(inner, Task) and inner.classifies:
+            # Such a task trains one against one by itself.
+            return inner.with_options(break_ties=self.break_ties)
+        return one_vs_one(inner, break_ties=self.break_ties)
+
+    def check_fields(self) -> None:
+        """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""
+        expect(len(self.parts.reports) == comb(len(self.classes), 2))
+        expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
+
+
+@dataclass(frozen=True, repr=False)
+class OneVsOneLearner(MulticlassLearner):
+    """`inner`, trained on each pair of classes."""
+
+    break_ties: bool
+    model_type = OneVsOne
+
+    @staticmethod
+    def subproblems(class_count: int) -> list[BinarySubproblem]:
+        return [
+            BinarySubproblem(negative=low, positive=high) for low, high in class_pairs(class_count)
+        ]
+
+    def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
+        """Each row's group, and the parts that use each group, by which support vectors are stored.
+
+        Each class is a group, since a row can be a support vector only in its own class's pairs.
+        """
+        return codes, parts_of_each_class(class_count)
+
+    def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
+        """Whether to apply the class weights to the whole data, before it is split into pairs.
+
+        They always are. As in scikit-learn's SVC, "balanced" compares all the classes, and not two.
+        """
+        return class_weights is not None
+
+    def _train_parts(
+        self, learner: Learner[Model], data: Data, class_count: int, start: Multiclass | None
+    ) -> Fused | Separate:
+        """A part for each pair. Many small pairs are solved together, to save Python's overhead."""
+        if isinstance(learner, Task) and is_worth_stacking(learner, data.targets):
+            earlier_parts = None if start is None else start.parts
+            return train_in_stacks(learner, data, earlier_parts, self.executor)
+        return super()._train_parts(learner, data, class_count, start)
+
+    def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
+        """The model that lets these parts vote. It breaks ties if this learner or `inner` asks."""
+        # `svc` and `nu_svc` have this option too. It is read by name, since their classes are in a
+        # layer above this one.
+        inner_breaks_ties = getattr(self.inner, "break_ties", False)
+        return OneVsOne(classes, parts, break_ties=self.break_ties or inner_breaks_ties)
+
+    def __repr__(self) -> str:
+        return f"one_vs_one({self.inner})"
+
+
+@combinator
+def one_vs_one(
+    learner: LearnerLike, *, break_ties: bool = False, executor: Executor | None = None
+) -> Learner[Multiclass]:
+    """Train `learner` on each pair of classes, labelled −1 and 1, and let the pairs vote.
+
+    Args:
+        learner: One of fsvm's learners, or a function `(xs, targets, weights=None)` that gives a
+            model.
+        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
+            lowest label.
+        executor: A pool of threads or processes, or Dask's, to share the two-class fits between.
+
+    Returns:
+        A learner for any number of classes.
+
+    Raises:
+        TypeError: If it is given something other than a learner; or, in training, `one_class`.
+
+    Examples:
+        >>> from fsvm import dot, svc
+        >>> one_vs_one(svc(dot))([[0], [5], [9]], list("abc")).predict([[5]]).tolist()
+        ['b']
+    """
+    return OneVsOneLearner(as_learner(learner), executor, break_ties)

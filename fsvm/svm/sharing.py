@@ -1,0 +1,54 @@
+"""Letting many fits on subsets of the same data share one kernel matrix.
+
+Cross-validation, calibration and a model of many classes all train on overlapping subsets of the
+rows, and would compute the same kernel values again and again. So the kernel is bound to all the
+points once. Each fit is then given row numbers in place of points, and a kernel on row numbers that
+looks its values up in that matrix. To the learner, these are just another kernel and other points.
+
+A *task* is the SVM's own learner, such as `svc(kernel)`, inside any combinators.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fsvm.kernels.fitting import awaits_training
+from fsvm.matrix.binding import Bound
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner, combinators_of
+from fsvm.svm.model import Model
+from fsvm.svm.task import Task
+
+# The whole matrix of this many points costs about as much as the rows that two fits would read.
+FEW_POINTS = 2500
+
+# This many fits read enough rows between them to repay computing the whole matrix, at any size.
+MANY_FITS = 10
+
+
+def can_share(learner: Learner[Model]) -> bool:
+    """Whether the learner has a task, and nothing on the way to it changes the points."""
+    # A kernel that awaits training must learn from each fit's own rows.
+    if learner.task is None or awaits_training(learner.task.kernel):
+        return False
+    return all(combinator.keeps_points for combinator in combinators_of(learner))
+
+
+def bind_shared(task: Task, data: Data, fits: int) -> Bound:
+    """The kernel's matrix over all the points, for about `fits` fits to share.
+
+    It is computed whole in advance if there are many fits or few points, since the fits would then
+    read enough of it to repay that.
+    """
+    most_points_to_store = len(data) if fits >= MANY_FITS else FEW_POINTS
+    return task.bind(data, store=most_points_to_store)
+
+
+def by_row_numbers(task: Task, data: Data, fits: int) -> tuple[dict[str, object], Data]:
+    """Options that make a learner use one shared matrix, and the data with row numbers for points.
+
+    The options also take away the learner's executor, which would copy the matrix to each worker.
+    """
+    kernel_on_row_numbers = bind_shared(task, data, fits).as_kernel()
+    options: dict[str, object] = {"kernel": kernel_on_row_numbers, "executor": None}
+    return options, replace(data, points=np.arange(len(data)))

@@ -1,0 +1,362 @@
+"""C-SVC and ν-SVC, which separate two classes by the widest margin that they can.
+
+Point i has a label yᵢ of +1 or −1, a row weight sᵢ, and a Lagrange multiplier αᵢ ≥ 0. The solver
+works on the coefficients βᵢ = yᵢ·αᵢ, which take the labels out of the quadratic term:
+
+    decision(x) = Σᵢ βᵢ·kernel(xᵢ, x) + b
+
+Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
+
+    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
+
+- The problem's *targets* are t.
+- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
+  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
+- A variable is *free* if it is strictly between its bounds.
+- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
+  only one group, it is minus the bias.
+"""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+from math import floor, inf
+from typing import Any
+
+import numpy as np
+
+from fsvm._base import checks
+from fsvm._base.arrays import Array
+from fsvm._base.errors import NoSolution
+from fsvm.kernels.kernel import KernelLike, as_kernel
+from fsvm.matrix.matrix import Matrix
+from fsvm.solver.feasible import feasible
+from fsvm.solver.optimality import least_margin
+from fsvm.solver.problem import Problem
+from fsvm.solver.report import Status
+from fsvm.solver.solve import Solution
+from fsvm.svm.class_weights import (
+    ClassWeight,
+    checked_class_weight,
+    total_weight_by_class,
+    with_class_weights,
+)
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner
+from fsvm.svm.machine import Machine
+from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.one_vs_one import OneVsOneLearner
+from fsvm.svm.many_classes.parts import Fused
+from fsvm.svm.model import Model, report_of
+from fsvm.svm.task import DualFit, Solver, Task
+from fsvm.svm.tasks.nu import check_nu, with_absolute_sum
+
+# ν may pass its largest feasible value by this share, since that value is itself rounded.
+NU_ROUNDING = 1e-14
+
+# A run that ends in one of these ways was stopped by its caller, and might yet have found a margin.
+CUT_SHORT = (Status.TIME_LIMIT, Status.INTERRUPTED, Status.DEPTH)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ClassificationTask(Task):
+    """A task for labels of any type and any number of classes. Its `solve_dual` sees only ±1."""
+
+    class_weight: ClassWeight = None
+    break_ties: bool = False
+    executor: Executor | None = None
+
+    @property
+    def class_weights(self) -> ClassWeight:
+        return self.class_weight
+
+    def train(self, data: Data, start: Model | None) -> Any:
+        """A `Machine` for two classes, and a `OneVsOne` model for more."""
+        data = with_class_weights(data, self.class_weight)
+        classes, codes = data.classes()
+        self._check_feasible(total_weight_by_class(codes, data.weights))
+        if len(classes) > 2:
+            return self._one_vs_one().train(data, start)
+        # The smaller label has the code 0 and becomes −1. The larger has the code 1 and becomes +1.
+        signs = 2.0 * codes - 1
+        machine = super().train(replace(data, given_targets=signs), start)
+        return replace(machine, classes=classes)
+
+    def _one_vs_one(self) -> OneVsOneLearner:
+        """The learner that trains this task on each pair of classes."""
+        # The class weights are in the rows' weights by now, and must not be applied twice.
+        binary = replace(self, class_weight=None, executor=None)
+        return OneVsOneLearner(inner=binary, executor=self.executor, break_ties=self.break_ties)
+
+    def _check_feasible(self, class_totals: Array) -> None:
+        """Raise `NoSolution` if no β meets the constraints, for classes of these total weights."""
+
+
+def box(signs: Array, largest_alpha: Array | float) -> tuple[Array, Array]:
+    """The lower and upper bounds on β = y·α, when 0 ≤ α ≤ `largest_alpha`."""
+    lower = np.where(signs > 0, 0.0, -largest_alpha)
+    upper = np.where(signs > 0, largest_alpha, 0.0)
+    return lower, upper
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SVC(ClassificationTask):
+    """C-SVC (Cortes and Vapnik, 1995), in which each unit of slack costs C."""
+
+    C: float = 1.0
+    name = "svc"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        checks.positive("C", self.C, infinite=True)
+
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """Solve the textbook dual:
+
+            maximise  Σαᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ    where  0 ≤ αᵢ ≤ C·sᵢ  and  Σyᵢαᵢ = 0
+
+        With β = y·α, that is to minimise ½ βᵀKβ − yᵀβ where Σβ = 0. So the problem's targets are
+        the labels, and there is one group.
+
+        A free point lies on the margin, where (Kβ)ᵢ + b = yᵢ. So the level, (Kβ)ᵢ − yᵢ, is −b.
+        """
+        signs = data.targets
+        lower, upper = box(signs, self.C * data.weights)
+        problem = Problem(
+            matrix=matrix,
+            diagonal=matrix.diagonal,
+            targets=signs,
+            lower=lower,
+            upper=upper,
+            tolerance=self.tolerance,
+        )
+        solution = solver(problem, feasible(guess, lower, upper, total=0))
+        # If the classes overlap and α has no bound, then α grows until floating point fails.
+        if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
+            raise NoSolution("no hard margin exists: the classes overlap; use a finite C")
+        (level,) = solution.levels
+        return DualFit(coefficients=solution.beta, bias=-level, report=solution.report)
+
+    def stays_optimal(self, model: Model, other: Learner[Model], data: Data) -> bool:
+        """Whether `model` is also the solution for `other`, whose C must be no smaller.
+
+        If no α is at its bound, then no point has slack, and raising C changes nothing. A search
+        over C uses this to skip fits.
+        """
+        # Class weights would change the bounds, which are compared below without them.
+        if self.class_weight:
+            return False
+        report = report_of(model)
+        if report is None or not report.converged:
+            return False
+        lowest_bound = self.C * data.weights.min()
+        return bool(_largest_alpha(model) < lowest_bound) and other.with_options(C=self.C) == self
+
+
+def _largest_alpha(model: Model) -> float:
+    """The largest α in all of a model's two-class machines, or infinity if it does not say."""
+    machines = model.parts if isinstance(model, Multiclass) else model
+    if not isinstance(machines, Machine | Fused):
+        return inf
+    return float(np.abs(machines.coefficients).max(initial=0))
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class NuSVC(ClassificationTask):
+    """ν-SVC (Schölkopf and others, 2000), which has ν in place of C.
+
+    At most a share ν of the points have slack, and at least that share are support vectors.
+    """
+
+    nu: float = 0.5
+    name = "nu_svc"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_nu(self.nu)
+
+    def _check_feasible(self, class_totals: Array) -> None:
+        """Raise `NoSolution` if ν is too large for classes of these total row weights.
+
+        In a pair of classes, the α of each must sum to ν/2 of the pair's total weight. No α can
+        exceed its row's weight, so that sum cannot exceed the class's own total. Of all the pairs,
+        the lightest class against the heaviest allows the smallest ν.
+        """
+        lightest = class_totals.min()
+        heaviest = class_totals.max()
+        largest_nu = 2 * lightest / (lightest + heaviest)
+        if self.nu > largest_nu * (1 + NU_ROUNDING):
+            shown = f"{_rounded_down(largest_nu):.6g}"
+            raise NoSolution(f"nu={self.nu} is infeasible; the largest feasible nu here is {shown}")
+
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """Solve the dual, on LIBSVM's scale:
+
+            minimise  ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ    where  0 ≤ αᵢ ≤ sᵢ,  Σyᵢαᵢ = 0  and  Σαᵢ = ν·Σsᵢ
+
+        With β = y·α, that is to minimise ½ βᵀKβ, so the problem's targets are zero. The two sums
+        say that the α of each class add up to ν·Σs/2. So each class is a group, and since a group
+        is a run of neighbouring variables, the rows are sorted by class.
+
+        The margin is found, not given: a free point has (Kβ)ᵢ + b = yᵢ·ρ. So the levels are −ρ − b
+        for the negative class and ρ − b for the positive one. Dividing β and b by ρ then puts the
+        margin at ±1, as in C-SVC.
+        """
+        order = np.argsort(data.targets, kind="stable")
+        negatives = int(np.count_nonzero(data.targets < 0))
+        lower, upper = box(data.targets[order], data.weights[order])
+        sorted_matrix = matrix.subset(order)
+        problem = Problem(
+            matrix=sorted_matrix,
+            diagonal=sorted_matrix.diagonal,
+            targets=np.zeros(len(data)),
+            lower=lower,
+            upper=upper,
+            tolerance=self.tolerance,
+            splits=(negatives,),
+            per_margin=True,
+        )
+
+        class_sum = self.nu * data.weights.sum() / 2
+        guess = with_absolute_sum(guess, 2 * class_sum)[order]
+        first = slice(None, negatives)
+        second = slice(negatives, None)
+        negative_beta = feasible(guess[first], lower[first], upper[first], total=-class_sum)
+        positive_beta = feasible(guess[second], lower[second], upper[second], total=class_sum)
+        solution = solver(problem, np.concatenate([negative_beta, positive_beta]))
+
+        negative_level, positive_level = solution.levels
+        rho = (positive_level - negative_level) / 2
+        bias = -(positive_level + negative_level) / 2
+        self._require_margin(problem, solution, rho)
+        # A run that was cut short may have no margin yet, and is then left on its own scale.
+        scale = rho if rho > 0 else 1.0
+        beta_by_row = solution.beta[np.argsort(order)]
+        return DualFit(coefficients=beta_by_row / scale, bias=bias / scale, report=solution.report)
+
+    def _require_margin(self, problem: Problem, solution: Solution, rho: float) -> None:
+        """Raise if the optimum has w = 0, as it does when ν is too small for the classes' overlap.
+
+        Rounding keeps ρ from being exactly zero. So it counts as a margin only if it exceeds both
+        what rounding could have made and the KKT gap, which the report gives in units of ρ.
+        """
+        report = solution.report
+        has_margin = rho > least_margin(problem, solution.beta) and report.kkt_gap < 1
+        is_usable = has_margin or report.status in CUT_SHORT
+        if report.status == Status.ILL_CONDITIONED or not is_usable:
+            raise NoSolution(f"there is no margin at nu={self.nu}; raise nu, or scale the features")
+
+
+def _rounded_down(nu: float) -> float:
+    """ν to six decimal places, rounded down so that a user who copies it gets a feasible value."""
+    # This allowance keeps a value such as 0.4, if it was computed a hair too low, from 0.399999.
+    allowance = 1e-7
+    millionths = floor(nu * 1e6 + allowance)
+    return millionths / 1e6 if millionths > 0 else nu
+
+
+def svc(
+    kernel: KernelLike,
+    *,
+    C: float = 1.0,
+    class_weight: ClassWeight = None,
+    break_ties: bool = False,
+    tolerance: float = 1e-3,
+    time_limit: float | None = None,
+    cache_mb: float = 1000,
+    progress: bool = False,
+    executor: Executor | None = None,
+) -> Learner[Machine]:
+    """A classifier that pays C for each unit of slack. `C=inf` is a hard margin.
+
+    Labels may be of any type. With more than two classes it trains one against one.
+
+    Args:
+        kernel: A kernel, or any function of two points.
+        C: The price of each unit of slack. A larger C fits the training points more closely.
+            `math.inf` asks for a hard margin.
+        class_weight: A dict from labels to factors on their rows' weights, or "balanced", which
+            gives each class the same total.
+        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
+            lowest label.
+        tolerance: The KKT gap at which training stops.
+        time_limit: Seconds after which to warn and give the best model so far, from which `start=`
+            can resume.
+        cache_mb: The memory for kernel values, in megabytes.
+        progress: Whether to show a bar.
+        executor: A pool of threads or processes, or Dask's, to share the two-class fits between.
+
+    Returns:
+        A learner. Call it as `learn(xs, targets, weights=None)` to get a model.
+
+    Raises:
+        ValueError: If an option is out of range; or, in training, if a hard margin does not exist.
+
+    Examples:
+        >>> from fsvm import dot, predict
+        >>> predict(svc(dot)([[0], [1], [4]], ["low", "low", "high"]), [[2], [3]]).tolist()
+        ['low', 'high']
+    """
+    return SVC(
+        kernel=as_kernel(kernel),
+        C=C,
+        class_weight=checked_class_weight(class_weight),
+        break_ties=break_ties,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+        executor=executor,
+    )
+
+
+def nu_svc(
+    kernel: KernelLike,
+    *,
+    nu: float = 0.5,
+    class_weight: ClassWeight = None,
+    break_ties: bool = False,
+    tolerance: float = 1e-3,
+    time_limit: float | None = None,
+    cache_mb: float = 1000,
+    progress: bool = False,
+    executor: Executor | None = None,
+) -> Learner[Machine]:
+    """A classifier in which at most a share `nu` of the points fall short of the margin.
+
+    Args:
+        kernel: A kernel, or any function of two points.
+        nu: From 0 to 1. At least this share of the points become support vectors.
+        class_weight: A dict from labels to factors on their rows' weights, or "balanced", which
+            gives each class the same total.
+        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
+            lowest label.
+        tolerance: The KKT gap at which training stops.
+        time_limit: Seconds after which to warn and give the best model so far, from which `start=`
+            can resume.
+        cache_mb: The memory for kernel values, in megabytes.
+        progress: Whether to show a bar.
+        executor: A pool of threads or processes, or Dask's, to share the two-class fits between.
+
+    Returns:
+        A learner. Call it as `learn(xs, targets, weights=None)` to get a model.
+
+    Raises:
+        ValueError: If an option is out of range; or, in training, if `nu` is too large for the
+            smaller class, or leaves no margin.
+
+    Examples:
+        >>> from fsvm import dot
+        >>> nu_svc(dot)([[0], [1], [3], [4]], list("aabb")).predict([[0.5], [5]]).tolist()
+        ['a', 'b']
+    """
+    return NuSVC(
+        kernel=as_kernel(kernel),
+        nu=nu,
+        class_weight=checked_class_weight(class_weight),
+        break_ties=break_ties,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+        executor=executor,
+    )

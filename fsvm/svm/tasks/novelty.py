@@ -1,0 +1,157 @@
+"""The one-class SVM, which learns where its points lie, and needs no labels.
+
+It separates the points from the origin of the kernel's space by the widest margin that it can.
+Point i has a row weight sᵢ and a Lagrange multiplier αᵢ, and the decision is positive for inliers:
+
+    decision(x) = Σᵢ αᵢ·kernel(xᵢ, x) − ρ
+
+Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
+
+    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
+
+- The problem's *targets* are t.
+- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
+  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
+- A variable is *free* if it is strictly between its bounds.
+- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
+  only one group, it is minus the bias.
+"""
+
+from dataclasses import dataclass, replace
+from math import inf, nextafter
+
+import numpy as np
+
+from fsvm._base.arrays import Array, rough_median
+from fsvm.kernels.kernel import KernelLike, as_kernel
+from fsvm.matrix.matrix import Matrix
+from fsvm.solver.feasible import feasible
+from fsvm.solver.problem import Problem
+from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner
+from fsvm.svm.machine import Machine
+from fsvm.svm.task import DualFit, Solver, Task
+from fsvm.svm.tasks.nu import check_nu
+from fsvm.svm.tasks.tolerance import tolerance_unit
+
+# The tolerance should be in units of ρ. If the unit that was guessed turns out to be at most this
+# many times ρ, then it is near enough, and the solver is not run again.
+UNIT_ALLOWANCE = 2
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class OneClass(Task):
+    """The one-class SVM (Schölkopf and others, 2001).
+
+    At most a share ν of the training points are outliers, and at least that share are support
+    vectors.
+    """
+
+    nu: float = 0.5
+    name = "one_class"
+    sums_to_zero = False
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_nu(self.nu)
+
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """Solve the dual, on LIBSVM's scale:
+
+            minimise  ½ αᵀKα    where  0 ≤ αᵢ ≤ sᵢ  and  Σαᵢ = ν·Σsᵢ
+
+        This is the one problem as it stands, with β = α, targets of zero, and one group. A free
+        point lies on the boundary, where (Kα)ᵢ = ρ. So the level is ρ, and the bias is −ρ.
+
+        Decisions grow with ν and the rows' weights, so the tolerance is in units of ρ, which is not
+        known beforehand. The first run takes it to be large. While it turns out to be far smaller,
+        the solver goes on from where it stopped, with a finer tolerance.
+        """
+        zeros = np.zeros(len(data))
+        total = self.nu * data.weights.sum()
+        least_rho, most_rho = _likely_range_of_rho(matrix.diagonal, total)
+        unit = tolerance_unit(output_size=most_rho, input_size=data.weights.mean())
+        beta = feasible(guess, zeros, data.weights, total=total)
+        pivots = 0
+        while True:
+            problem = Problem(
+                matrix=matrix,
+                diagonal=matrix.diagonal,
+                targets=zeros,
+                lower=zeros,
+                upper=data.weights,
+                tolerance=self.tolerance * unit,
+            )
+            solution = solver(problem, beta)
+            beta = solution.beta
+            (rho,) = solution.levels
+            pivots += solution.report.pivots
+            # ρ can be zero, and the floor keeps the tolerance from following it there.
+            size_of_rho = max(abs(rho), least_rho)
+            if unit <= UNIT_ALLOWANCE * size_of_rho or not solution.report.converged:
+                break
+            unit = size_of_rho
+        # Points on the boundary count as inliers, but their decisions may be below zero by as much
+        # as the tolerance. So the threshold is set just below that.
+        threshold = nextafter(-self.tolerance * unit, -inf)
+        report = replace(solution.report, pivots=pivots)
+        return DualFit(coefficients=beta, bias=-rho, report=report, threshold=threshold)
+
+
+def _likely_range_of_rho(diagonal: Array, total: float) -> tuple[float, float]:
+    """The least and the most that ρ is likely to be, if the α sum to `total`.
+
+    If the points were all alike, then ρ would be total·k(x, x). If each were orthogonal to all the
+    others, it would be an nth of that. It is seldom outside that range.
+    """
+    typical_value = float(rough_median(np.abs(diagonal)))
+    if typical_value == 0:
+        typical_value = diagonal.max()
+    most = abs(total * typical_value)
+    if most == 0:
+        # The kernel is zero on these points, so any unit will do.
+        most = 1.0
+    return most / len(diagonal), most
+
+
+def one_class(
+    kernel: KernelLike,
+    *,
+    nu: float = 0.5,
+    tolerance: float = 1e-3,
+    time_limit: float | None = None,
+    cache_mb: float = 1000,
+    progress: bool = False,
+) -> Learner[Machine]:
+    """A detector of novelty that takes at most a share `nu` of its training points for outliers.
+
+    Call it with points alone. It predicts 1 for an inlier, and −1 for an outlier.
+
+    Args:
+        kernel: A kernel, or any function of two points.
+        nu: From 0 to 1. At least this share of the points become support vectors.
+        tolerance: The KKT gap at which training stops.
+        time_limit: Seconds after which to warn and give the best model so far, from which `start=`
+            can resume.
+        cache_mb: The memory for kernel values, in megabytes.
+        progress: Whether to show a bar.
+
+    Returns:
+        A learner. Call it as `learn(xs)` to get a model.
+
+    Raises:
+        ValueError: If an option is out of range.
+
+    Examples:
+        >>> from fsvm import radial_bias
+        >>> one_class(radial_bias(3.0), nu=0.1)([[0], [1], [2]]).predict([[1], [9]]).tolist()
+        [1, -1]
+    """
+    return OneClass(
+        kernel=as_kernel(kernel),
+        nu=nu,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+    )

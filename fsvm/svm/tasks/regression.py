@@ -1,0 +1,294 @@
+"""ε-SVR and ν-SVR, which fit a function that passes within a *tube* of ±ε around the targets.
+
+Point i has a target yᵢ, a row weight sᵢ, and two Lagrange multipliers. αᵢ is positive only if the
+target is on or above the top of the tube, and αᵢ* only if it is on or below the bottom:
+
+    prediction(x) = Σᵢ (αᵢ − αᵢ*)·kernel(xᵢ, x) + b
+
+So the solver gets 2n variables, β = (α, −α*), and a matrix in which every point appears twice.
+Then βᵀKβ on that matrix is (α − α*)ᵀK(α − α*) on the original one.
+
+Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
+
+    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
+
+- The problem's *targets* are t.
+- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
+  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
+- A variable is *free* if it is strictly between its bounds.
+- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
+  only one group, it is minus the bias.
+"""
+
+from dataclasses import dataclass
+from math import inf
+
+import numpy as np
+
+from fsvm._base import checks
+from fsvm._base.arrays import Array
+from fsvm._base.errors import NoSolution
+from fsvm.kernels.kernel import KernelLike, as_kernel
+from fsvm.matrix.matrix import Matrix, View
+from fsvm.solver.feasible import feasible
+from fsvm.solver.problem import Problem
+from fsvm.solver.report import Status
+from fsvm.svm.data import Data, regression_targets
+from fsvm.svm.learner import Learner
+from fsvm.svm.machine import Machine
+from fsvm.svm.task import DualFit, Solver, Task
+from fsvm.svm.tasks.nu import check_nu, with_absolute_sum
+from fsvm.svm.tasks.tolerance import tolerance_unit
+
+# This many mean absolute deviations span nearly all the targets, and so the outputs too.
+DEVIATIONS_IN_RANGE = 10
+
+
+def _centred_targets(data: Data) -> tuple[Array, float]:
+    """The targets less their median, and that median, which goes into the bias instead.
+
+    This changes no coefficient, and keeps a large offset from using up the solver's digits.
+    """
+    targets = regression_targets(data)
+    median = float(np.median(targets))
+    return targets - median, median
+
+
+def _unit_of_tolerance(centred_targets: Array) -> float:
+    """The factor on the tolerance, for targets of this spread.
+
+    It is usually 1. It shrinks for tiny targets, which a fixed tolerance would not resolve, and
+    grows for huge ones, whose rounding errors would exceed a fixed tolerance.
+    """
+    deviation = float(np.abs(centred_targets).mean())
+    if deviation == 0:
+        return 1.0
+    return tolerance_unit(output_size=DEVIATIONS_IN_RANGE * deviation, input_size=deviation)
+
+
+def _with_each_point_twice(matrix: Matrix) -> Matrix:
+    """The matrix [[K, K], [K, K]] for β = (α, −α*). It is a view, which copies no value."""
+    return View(matrix, np.tile(np.arange(len(matrix)), 2))
+
+
+def _bounds(largest_alpha: Array) -> tuple[Array, Array]:
+    """The lower and upper bounds on β = (α, −α*), when α and α* are from 0 to `largest_alpha`."""
+    zeros = np.zeros(len(largest_alpha))
+    lower = np.concatenate([zeros, -largest_alpha])
+    upper = np.concatenate([largest_alpha, zeros])
+    return lower, upper
+
+
+def _coefficients(beta: Array) -> Array:
+    """Each point's α − α*, which is the sum of the two halves of β = (α, −α*)."""
+    return np.asarray(beta.reshape(2, -1).sum(axis=0))
+
+
+class RegressionTask(Task):
+    """A task whose targets are amounts."""
+
+    @property
+    def regresses(self) -> bool:
+        return True
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class SVR(RegressionTask):
+    """ε-SVR (Vapnik, 1995), in which each unit of error outside the tube costs C."""
+
+    C: float = 1.0
+    epsilon: float = 0.1
+    name = "svr"
+
+    def __post_init__(self) -> None:
+        checks.non_negative("epsilon", self.epsilon)
+        super().__post_init__()
+        checks.positive("C", self.C, infinite=True)
+
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """Solve the textbook dual:
+
+            minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*) + ε·Σ(αᵢ + αᵢ*)
+            where  0 ≤ αᵢ, αᵢ* ≤ C·sᵢ  and  Σ(αᵢ − αᵢ*) = 0
+
+        With β = (α, −α*), the linear terms are −tᵀβ for t = (y − ε, y + ε), and Σβ = 0. So those
+        are the problem's targets, and there is one group.
+
+        A free variable's point is on the edge of the tube: (Kβ)ᵢ + b = tᵢ. So the level is −b.
+        """
+        y, median = _centred_targets(data)
+        doubled = _with_each_point_twice(matrix)
+        lower, upper = _bounds(self.C * data.weights)
+        problem = Problem(
+            matrix=doubled,
+            diagonal=doubled.diagonal,
+            targets=np.concatenate([y - self.epsilon, y + self.epsilon]),
+            lower=lower,
+            upper=upper,
+            tolerance=self.tolerance * _unit_of_tolerance(y),
+        )
+        # The bounds clip the first copy of the guess to α, and the second to −α*.
+        solution = solver(problem, feasible(np.tile(guess, 2), lower, upper, total=0))
+        # If no function stays in the tube and α has no bound, α grows until floating point fails.
+        if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
+            raise NoSolution("no hard margin exists: no tube this narrow fits; use a finite C")
+        (level,) = solution.levels
+        return DualFit(
+            coefficients=_coefficients(solution.beta),
+            bias=median - level,
+            report=solution.report,
+            epsilon=float(self.epsilon),
+        )
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class NuSVR(RegressionTask):
+    """ν-SVR (Schölkopf and others, 2000), which finds the width of the tube by itself.
+
+    At most a share ν of the points lie outside it, and at least that share are support vectors.
+    """
+
+    C: float = 1.0
+    nu: float = 0.5
+    name = "nu_svr"
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # The multipliers sum to a multiple of C, so here it cannot be infinite.
+        checks.positive("C", self.C)
+        check_nu(self.nu)
+
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """Solve the dual, on LIBSVM's scale:
+
+            minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*)
+            where  0 ≤ αᵢ, αᵢ* ≤ C·sᵢ,  Σ(αᵢ − αᵢ*) = 0  and  Σ(αᵢ + αᵢ*) = ν·C·Σsᵢ
+
+        With β = (α, −α*), the problem's targets are (y, y). The two sums say that α and α* each
+        add up to ν·C·Σs/2. So each half of β is a group.
+
+        The tube is found, not given. A free α's target is on its top, where (Kβ)ᵢ + b + ε = yᵢ, so
+        the first level is −b − ε. A free α*'s is on its bottom, so the second level is −b + ε.
+        """
+        y, median = _centred_targets(data)
+        doubled = _with_each_point_twice(matrix)
+        largest_alpha = self.C * data.weights
+        lower, upper = _bounds(largest_alpha)
+        problem = Problem(
+            matrix=doubled,
+            diagonal=doubled.diagonal,
+            targets=np.tile(y, 2),
+            lower=lower,
+            upper=upper,
+            tolerance=self.tolerance * _unit_of_tolerance(y),
+            splits=(len(data),),
+        )
+
+        group_sum = self.nu * largest_alpha.sum() / 2
+        guess = with_absolute_sum(guess, 2 * group_sum)
+        zeros = np.zeros(len(data))
+        alpha = feasible(guess, zeros, largest_alpha, total=group_sum)
+        minus_alpha_star = feasible(guess, -largest_alpha, zeros, total=-group_sum)
+        solution = solver(problem, np.concatenate([alpha, minus_alpha_star]))
+
+        top_level, bottom_level = solution.levels
+        return DualFit(
+            coefficients=_coefficients(solution.beta),
+            bias=median - (top_level + bottom_level) / 2,
+            report=solution.report,
+            # The levels are only as exact as the tolerance, so a width of zero may come out below.
+            epsilon=max((bottom_level - top_level) / 2, 0.0),
+        )
+
+
+def svr(
+    kernel: KernelLike,
+    *,
+    C: float = 1.0,
+    epsilon: float = 0.1,
+    tolerance: float = 1e-3,
+    time_limit: float | None = None,
+    cache_mb: float = 1000,
+    progress: bool = False,
+) -> Learner[Machine]:
+    """A regressor that ignores errors up to `epsilon`, and pays C for each unit beyond.
+
+    Args:
+        kernel: A kernel, or any function of two points.
+        C: The price of each unit of error outside the tube. `math.inf` allows none.
+        epsilon: Half the width of the tube, in the targets' units.
+        tolerance: The KKT gap at which training stops.
+        time_limit: Seconds after which to warn and give the best model so far, from which `start=`
+            can resume.
+        cache_mb: The memory for kernel values, in megabytes.
+        progress: Whether to show a bar.
+
+    Returns:
+        A learner. Call it as `learn(xs, targets, weights=None)` to get a model.
+
+    Raises:
+        ValueError: If an option is out of range; or, in training, if a target is not a finite
+            number.
+
+    Examples:
+        >>> from fsvm import dot
+        >>> model = svr(dot, C=100, epsilon=0.01)([[0], [1], [2]], [1.0, 3.0, 5.0])
+        >>> model.predict([[3]]).round(1).tolist()
+        [7.0]
+    """
+    return SVR(
+        kernel=as_kernel(kernel),
+        C=C,
+        epsilon=epsilon,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+    )
+
+
+def nu_svr(
+    kernel: KernelLike,
+    *,
+    C: float = 1.0,
+    nu: float = 0.5,
+    tolerance: float = 1e-3,
+    time_limit: float | None = None,
+    cache_mb: float = 1000,
+    progress: bool = False,
+) -> Learner[Machine]:
+    """A regressor whose tube leaves out at most a share `nu` of the points.
+
+    Args:
+        kernel: A kernel, or any function of two points.
+        C: The price of each unit of error outside the tube.
+        nu: From 0 to 1. At least this share of the points become support vectors. The tube's width
+            follows, and is the model's `epsilon`.
+        tolerance: The KKT gap at which training stops.
+        time_limit: Seconds after which to warn and give the best model so far, from which `start=`
+            can resume.
+        cache_mb: The memory for kernel values, in megabytes.
+        progress: Whether to show a bar.
+
+    Returns:
+        A learner. Call it as `learn(xs, targets, weights=None)` to get a model.
+
+    Raises:
+        ValueError: If an option is out of range; or, in training, if a target is not a finite
+            number.
+
+    Examples:
+        >>> from fsvm import dot
+        >>> model = nu_svr(dot, C=100)([[0], [1], [2]], [1.0, 3.0, 5.0])
+        >>> model.predict([[3]]).round(1).tolist()
+        [7.0]
+    """
+    return NuSVR(
+        kernel=as_kernel(kernel),
+        C=C,
+        nu=nu,
+        tolerance=tolerance,
+        time_limit=time_limit,
+        cache_mb=cache_mb,
+        progress=progress,
+    )
