@@ -7,6 +7,7 @@ sum to the sizes of the classes, and its columns sum to how often each class was
 The metrics of decisions and of probabilities are in `ranking.py`.
 """
 
+from collections import Counter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,8 +20,14 @@ from fsvm.points.labels import LabelsLike, as_labels, encode_labels
 # Labels or numbers, in a list, an array or a Series. `as_labels` checks them.
 ValuesLike: TypeAlias = LabelsLike | ArrayLike
 
-# Labels are commonly −1 and 1, or 0 and 1. If just one of these occurs, 1 is taken to be positive.
-CONVENTIONAL_LABELS = (-1, 0, 1)
+# Among these labels, which include False and True, everyone takes 1 for the positive class.
+CONVENTIONAL_LABELS = {-1, 0, 1}
+
+# A class is much the commoner of two if it has more than this many times the other's rows.
+MUCH_COMMONER = 2
+
+# So many different fractions, if they are no true labels, are not a few classes that went unseen.
+FEWEST_STRANGE_FRACTIONS = 3
 
 
 def _paired(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
@@ -39,6 +46,7 @@ def _comparable(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]
     true_labels, predictions = _paired(truth, predicted)
     _refuse_text_against_numbers(texts=true_labels, numbers=predictions)
     _refuse_text_against_numbers(texts=predictions, numbers=true_labels)
+    _refuse_amounts(true_labels, predictions)
     return true_labels, predictions
 
 
@@ -47,6 +55,47 @@ def _refuse_text_against_numbers(texts: Array, numbers: Array) -> None:
     if numbers.dtype.kind in "biuf" and all(isinstance(label, str) for label in texts):
         examples = f"{str(texts[0])!r} and {numbers[0]}"
         raise ValueError(f"one side is text and the other numbers, such as {examples}")
+
+
+def _refuse_amounts(true_labels: Array, predictions: Array) -> None:
+    """Raise ValueError if most of the different predictions are fractions that are no label."""
+    if predictions.dtype.kind != "f":
+        return
+    values = np.unique(predictions)
+    strange = set(values[values != values.round()].tolist()) - set(true_labels.tolist())
+    if len(strange) >= FEWEST_STRANGE_FRACTIONS and 2 * len(strange) > len(values):
+        raise ValueError(
+            f"this score compares labels, but got amounts such as {min(strange):.4g}; give it what "
+            "a classifier predicts, or use roc_auc for decisions, or r_squared for a regression"
+        )
+
+
+def positive_class(truth: Array, labels: list[object], positive: object = None) -> object:
+    """The class that a score such as `f1` judges, or None if it takes the mean over many.
+
+    `labels` are all the classes, in order. Unless the caller names one, the later of two is judged.
+    But a model that finds no "fraud" would score well on "ok", so a common class is never assumed.
+    """
+    is_conventional = set(labels) <= CONVENTIONAL_LABELS
+    if positive is not None:
+        # Rows of a single class may be those of either one.
+        if len(labels) > 1 and positive not in labels:
+            raise ValueError(f"positive={positive!r} is not among the classes, {labels}")
+        return positive
+    if len(labels) > 2:
+        return None
+    if len(labels) == 1:
+        if not is_conventional:
+            raise ValueError(f"only {labels[0]!r} occurs, so name the class to judge in positive=")
+        return 1
+    earlier, later = labels
+    counts = Counter(truth.tolist())
+    if not is_conventional and counts[later] > MUCH_COMMONER * counts[earlier]:
+        raise ValueError(
+            f"{later!r} sorts last, but is much commoner than {earlier!r}, so say which class this "
+            f"score should judge, as in positive={earlier!r} (scikit-learn calls it pos_label)"
+        )
+    return later
 
 
 def classes_and_confusion(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
@@ -162,25 +211,37 @@ def balanced_accuracy(truth: ValuesLike, predicted: ValuesLike) -> float:
 
 
 @curried2
-def f1(truth: ValuesLike, predicted: ValuesLike, *, classes: ValuesLike | None = None) -> float:
+def f1(
+    truth: ValuesLike,
+    predicted: ValuesLike,
+    *,
+    positive: object = None,
+    classes: ValuesLike | None = None,
+) -> float:
     """The harmonic mean of precision and recall.
 
     Args:
-        truth: The true labels. Of two, the larger is positive.
+        truth: The true labels.
         predicted: The predicted labels.
+        positive: The class to judge. Of two, it is by default True, 1, or the one that sorts last.
         classes: All the labels that there are, if these rows may lack some.
 
     Returns:
-        The positive class's F1; with more than two classes, the mean over those that occur.
+        The positive class's F1; with more than two classes and no `positive`, the mean over those
+        that occur.
 
     Raises:
-        ValueError: If only one label occurs, and it is not known whether that is the positive one.
+        ValueError: If `positive` is needed: the class that sorts last is not True or 1, and has
+            over twice the rows of the other.
 
     Examples:
         >>> f1([0, 1, 1, 1], [1, 1, 1, 0]) == 2 / 3
         True
+        >>> f1(["fraud", "ok", "ok", "ok"], ["ok"] * 4, positive="fraud")
+        0.0
     """
-    occurring, counts = classes_and_confusion(truth, predicted)
+    true_labels = as_labels(truth)
+    occurring, counts = classes_and_confusion(true_labels, predicted)
     # Precision is right / times predicted, and recall is right / class size. This form of their
     # harmonic mean is defined even where one of them is 0 / 0.
     times_predicted = counts.sum(axis=0)
@@ -191,22 +252,16 @@ def f1(truth: ValuesLike, predicted: ValuesLike, *, classes: ValuesLike | None =
     declared = [] if classes is None else as_labels(classes).tolist()
     # Labels that have no order of their own get the one that they have in a model's classes.
     ordered, _ = encode_labels(object_array([*score_of_label, *declared]))
-    labels = ordered.tolist()
-    if len(labels) > 2:
+    judged = positive_class(true_labels, ordered.tolist(), positive)
+    if judged is None:
         return float(scores.mean())
-    if len(labels) == 2:
-        _, positive_label = labels
-    elif labels[0] in CONVENTIONAL_LABELS:
-        positive_label = 1
-    else:
-        raise ValueError(f"only {labels[0]!r} occurs, so give both labels in classes=")
     # A positive class that is neither present nor predicted scores 0, as in scikit-learn.
-    return float(score_of_label.get(positive_label, 0.0))
+    return float(score_of_label.get(judged, 0.0))
 
 
 @curried2
 def mean_squared_error(truth: ValuesLike, predicted: ValuesLike) -> float:
-    """The mean of the squared errors. Less is better, so negate it for `score=`.
+    """The mean of the squared errors. Less is better, so negate it for a search.
 
     Args:
         truth: The true values.

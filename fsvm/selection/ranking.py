@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.currying import curried2
 from fsvm.points.labels import as_labels, encode_labels
-from fsvm.selection.metrics import ValuesLike
+from fsvm.selection.metrics import ValuesLike, positive_class
 
 # A row of probabilities may miss a sum of 1 by this much, since they may have been rounded.
 SUM_TOLERANCE = 1e-4
@@ -53,19 +53,19 @@ def outputs_by_class(
     """A binary problem for each column of the outputs.
 
     `classes` gives the columns' labels, which by default are the sorted labels in `truth`. A
-    two-class model may give just one output for each row. That output speaks for the second
-    (larger) label, so then there is one problem, with that label as its positive class.
+    two-class model may give just one output for each row. That speaks for the later class, so the
+    earlier one's column is its negation.
     """
     true_labels = as_labels(truth)
     columns = _output_columns(outputs, row_count=len(true_labels))
     occurring, codes = encode_labels(true_labels)
     labels = occurring.tolist() if classes is None else as_labels(classes).tolist()
+    if columns.shape[1] == 1:
+        columns = np.hstack([-columns, columns])
     _check_labels(labels, occurring=occurring.tolist(), column_count=columns.shape[1])
 
     place_of_code = np.array([labels.index(label) for label in occurring.tolist()])
     is_member = place_of_code[codes][:, None] == np.arange(len(labels))
-    if columns.shape[1] == 1:
-        return OutputsByClass(labels[1:], is_member[:, 1:], columns)
     return OutputsByClass(labels, is_member, columns)
 
 
@@ -84,11 +84,9 @@ def _check_labels(labels: list[object], occurring: list[object], column_count: i
     for label in occurring:
         if label not in labels:
             raise ValueError(f"the label {label!r} is not among the model's classes, {labels}")
-    # A single column serves two classes.
-    class_count = max(column_count, 2)
-    if len(labels) != class_count:
+    if len(labels) != column_count:
         raise ValueError(
-            f"the outputs are for {class_count} classes, but the labels have "
+            f"the outputs are for {column_count} classes, but the labels have "
             f"{len(labels)}; give a column for each, and classes= if some are absent"
         )
 
@@ -108,15 +106,15 @@ def counts_above(is_member: Array, outputs: Array) -> PositiveCounts:
     )
 
 
-def _mean_area(area: Callable[[PositiveCounts], float], problems: OutputsByClass) -> float:
-    """The mean area under a curve for each class. Of two classes, only the larger is scored."""
-    problem_count = len(problems.labels)
-    scored_columns = range(problem_count) if problem_count > 2 else [problem_count - 1]
+def _mean_area(
+    area: Callable[[PositiveCounts], float], problems: OutputsByClass, judged: object
+) -> float:
+    """The area under the judged class's curve, or if that is None, the mean of every class's."""
     areas = []
-    for column in scored_columns:
+    for label in problems.labels if judged is None else [judged]:
+        column = problems.labels.index(label)
         is_member = problems.is_member[:, column]
         if is_member.all() or not is_member.any():
-            label = problems.labels[column]
             raise ValueError(
                 f"a ranking needs rows in and out of the class {label!r}; use fewer folds"
             )
@@ -162,31 +160,46 @@ def roc_auc(truth: ValuesLike, decisions: ArrayLike, *, classes: ValuesLike | No
         >>> roc_auc(["no", "no", "yes", "yes"], [-2.0, 0.5, 0.1, 3.0])
         0.75
     """
-    return _mean_area(_roc_area, outputs_by_class(truth, decisions, classes))
+    problems = outputs_by_class(truth, decisions, classes)
+    # Two classes have the same area, so it does not matter which is called positive.
+    judged = problems.labels[1] if len(problems.labels) == 2 else None
+    return _mean_area(_roc_area, problems, judged)
 
 
 @curried2
 def average_precision(
-    truth: ValuesLike, decisions: ArrayLike, *, classes: ValuesLike | None = None
+    truth: ValuesLike,
+    decisions: ArrayLike,
+    *,
+    positive: object = None,
+    classes: ValuesLike | None = None,
 ) -> float:
     """The mean precision at the thresholds where each positive row is first found.
 
     Args:
-        truth: The true labels. Of two, the larger is positive.
-        decisions: One for each row, or a column for each class.
+        truth: The true labels.
+        decisions: A column for each class, or one value for each row. As from `decision`, such a
+            value is high for the label that sorts last, whichever class is `positive`.
+        positive: The class to judge. Of two, it is by default True, 1, or the one that sorts last.
         classes: The label of each column, if `truth` lacks some.
 
     Returns:
-        The mean; with more than two classes, the mean of each class's against the rest.
+        The mean; with more than two classes and no `positive`, the mean of each class's against
+        the rest.
 
     Raises:
-        ValueError: If a class has no row, or all of them.
+        ValueError: If a class has no row, or all of them; or if `positive` is needed, as in `f1`.
 
     Examples:
         >>> round(average_precision([0, 1, 0, 1], [1, 2, 3, 4]), 3)
         0.833
+        >>> average_precision(["fraud", "ok", "ok", "ok"], [-1, 1, 2, 3], positive="fraud")
+        1.0
     """
-    return _mean_area(_precision_recall_area, outputs_by_class(truth, decisions, classes))
+    true_labels = as_labels(truth)
+    problems = outputs_by_class(true_labels, decisions, classes)
+    judged = positive_class(true_labels, problems.labels, positive)
+    return _mean_area(_precision_recall_area, problems, judged)
 
 
 @curried2
@@ -211,10 +224,9 @@ def log_likelihood(
         -0.6931
     """
     _, is_member, chances = outputs_by_class(truth, probabilities, classes)
-    if chances.shape[1] == 1:
-        # The smaller of the two labels has the other rows, and the rest of the probability.
-        is_member = np.hstack([~is_member, is_member])
-        chances = np.hstack([1 - chances, chances])
+    if np.size(probabilities) == len(chances):
+        # Only the later class's were given, and the earlier one has the rest of the probability.
+        chances = np.column_stack([1 - chances[:, 1], chances[:, 1]])
     if chances.min() < 0 or not np.allclose(chances.sum(axis=1), 1, atol=SUM_TOLERANCE):
         raise ValueError("probabilities must lie between 0 and 1, and sum to 1 in each row")
     # Without the clipping, one true class with a probability of 0 would make the mean −∞.
