@@ -43,9 +43,7 @@ def folds(
     if k > len(rows):
         raise ValueError(f"{len(rows)} points cannot make {k} folds")
     if groups is None:
-        # The shuffled rows go to each fold in turn.
-        place_of_row = np.argsort(rows)
-        fold_of_row = place_of_row % k
+        fold_of_row = _dealt_in_turn(strata, rows, k)
     else:
         fold_of_row = _folds_of_whole_groups(strata, group_codes(groups), k, seed)
     return [
@@ -99,6 +97,23 @@ def _shuffled_within_strata(strata: Array, seed: int) -> Array:
     """The row numbers, sorted by stratum, and in a random order within each."""
     rows = np.random.default_rng(seed).permutation(len(strata))
     return rows[np.argsort(strata[rows], kind="stable")]
+
+
+def _dealt_in_turn(strata: Array, rows: Array, k: int) -> Array:
+    """Each row's fold, when the shuffled `rows` go to each fold in turn.
+
+    If a fold tests one more row of a class than of its equal, it trains on one fewer. The model
+    then leans towards the other class, and scores far too low. So, as in LIBSVM, classes of about
+    one size give their odd rows to the same folds.
+    """
+    sizes = np.bincount(strata)
+    own_starts = sizes.cumsum() - sizes
+    whole_rounds = sizes // k
+    _, first_alike, likeness = np.unique(whole_rounds, return_index=True, return_inverse=True)
+    # Strata too small to reach every fold go on from each other, so that no fold is left empty.
+    starts = np.where(whole_rounds > 0, own_starts[first_alike[likeness]], own_starts)
+    place_in_stratum = np.argsort(rows) - own_starts[strata]
+    return np.asarray((starts[strata] + place_in_stratum) % k)
 
 
 def _folds_of_whole_groups(strata: Array, groups: Array, k: int, seed: int) -> Array:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.layers import sampling
+from fsvm.points.forms import as_given
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
@@ -62,9 +63,7 @@ def splits_of(folds: Folds, data: Data, learner: Learner[Model], seed: int) -> l
     """
     # A string has a `split` method too, of quite another kind.
     if isinstance(folds, Splitter) and not isinstance(folds, str):
-        # A splitter only counts the points, so their numbers stand in for them.
-        numbers = np.arange(len(data))[:, None]
-        given = list(folds.split(numbers, data.given_targets, data.groups))
+        given = list(folds.split(as_given(data.points), data.given_targets, data.groups))
         return _checked(_as_splits(given, len(data)), data)
     if isinstance(folds, Iterable):
         if data.rows is None:
