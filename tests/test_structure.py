@@ -6,8 +6,8 @@ import re
 import pytest
 from support import ROOT, python
 
-LAYERS = """_base points kernels matrix solver svm fsharp layers selection tuning explanation
-    auto io _released datasets plot lab sklearn cli __main__"""
+LAYERS = """_base points kernels matrix solver svm fsharp layers tables selection tuning
+    explanation auto io _released datasets plot lab sklearn cli __main__"""
 PUBLIC = ["fsvm", "fsvm.datasets", "fsvm.io", "fsvm.plot", "fsvm.lab", "fsvm.sklearn"]
 
 

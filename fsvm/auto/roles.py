@@ -8,10 +8,14 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.kernels.features.calendar import WithCalendar
 from fsvm.kernels.features.ranks import rank_name
+from fsvm.kernels.features.times import day_comes_first
+from fsvm.kernels.features.wild import tame_range
 from fsvm.layers.imputed import flag_name
 from fsvm.points.cells import as_floats
 from fsvm.points.forms import Points
-from fsvm.points.kinds import (
+from fsvm.points.table import Key
+from fsvm.points.vectors import refuse_value
+from fsvm.tables.kinds import (
     MOST_LEVELS,
     Kind,
     columns_of,
@@ -20,10 +24,6 @@ from fsvm.points.kinds import (
     obstacle_to_numbers,
     orders_of,
 )
-from fsvm.points.table import Key
-from fsvm.points.times import day_comes_first
-from fsvm.points.vectors import refuse_value
-from fsvm.points.wild import tame_range
 
 # These kinds of column are left out. For each, this is the reason and the remedy.
 LEFT_OUT = {

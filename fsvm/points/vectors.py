@@ -1,7 +1,9 @@
 """Points as rows of numbers, or an error that says why they are not."""
 
 import math
+import re
 from collections.abc import Sequence
+from datetime import date, time, timedelta
 from typing import NoReturn
 
 import numpy as np
@@ -13,7 +15,6 @@ from fsvm.points.cells import BOOLEANS, NUMERIC_DTYPES, is_number, number_in
 from fsvm.points.forms import Bags, Points
 from fsvm.points.missing import is_missing, missing_cells, unmasked
 from fsvm.points.table import Key, Table, fields_of
-from fsvm.points.times import holds_times
 
 
 def is_open_ended(points: object) -> bool:
@@ -125,9 +126,15 @@ def _floats_or_none(cells: Array) -> Array | None:
         return None
 
 
+def _is_like_a_time(value: object) -> bool:
+    if isinstance(value, str):
+        return bool(re.match(r"\d+([-/.])\d+\1\d|\d+:\d\d|\d+ days?", value))
+    return isinstance(value, date | time | timedelta | np.datetime64 | np.timedelta64)
+
+
 def _advice(culprit: object) -> str:
     """The end of an error's message: what the first unusable cell is, and what to do."""
-    if holds_times(object_array([culprit])) and culprit is not None:
+    if _is_like_a_time(culprit):
         return f"not {culprit!r:.40}; kernel.on(with_calendar(name)) turns times into numbers"
     if isinstance(culprit, str | bytes):
         return (

@@ -11,12 +11,12 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
 from fsvm.kernels.evaluation.measure import Feature, Reads
 from fsvm.kernels.features.selection import Columns, as_key, is_key
+from fsvm.kernels.features.times import Days, TimeKind, read_days
+from fsvm.kernels.features.wild import tame_range
 from fsvm.kernels.parameters import Parameter
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
-from fsvm.points.times import Days, TimeKind, read_days
-from fsvm.points.wild import tame_range
 
 # This is the length of each cycle, in days.
 PERIODS = {"day": 1.0, "week": 7.0, "year": 365.2425}
