@@ -231,10 +231,9 @@ def test_a_read_model_settles_ties_in_its_files_order(file, tmp_path):
     assert f.predict(f.load(tmp_path / "ours"), [[0]]) == [9]
 
 
-@pytest.mark.filterwarnings("error")
 def test_a_model_file_cut_anywhere_says_so(file):
     for end in range(len("svm_type c"), len(TIED)):
-        with pytest.raises((FormatError, UserWarning), match="cut short"):
+        with pytest.raises(FormatError, match="cut short"):
             io.read_libsvm_model(file(TIED[:end]))
 
 
@@ -290,8 +289,7 @@ def test_labels_that_a_number_cannot_hold_are_refused(file, text, message):
         io.read_libsvm(file(text))
 
 
-def test_a_model_with_no_last_line_end_is_read(file):
-    whole = io.read_libsvm_model(file(TIED))
-    with pytest.warns(UserWarning, match="last line end"):
-        model = io.read_libsvm_model(file(TIED.rstrip()))
-    np.testing.assert_array_equal(model.parts.coefficients, whole.parts.coefficients)
+def test_values_too_small_for_libsvm_are_written_as_zero(tmp_path):
+    least = np.finfo(float).smallest_normal
+    io.write_libsvm([[least, -least / 2, 5e-324]], [1], tmp_path / "data")
+    assert io.read_libsvm(tmp_path / "data")[0].toarray().tolist() == [[least, 0, 0]]

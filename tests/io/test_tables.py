@@ -1,8 +1,12 @@
+import csv
+import unicodedata
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from fsvm._base.errors import FormatError
-from fsvm.io import read_table
+from fsvm.io import read_libsvm, read_table
 
 CLEAN = "width,height,kind\n1.5,2000,cat\n-3,0.25,dog\n4,5,cat\n"
 SEMICOLONS = CLEAN.replace(",", ";").replace(".", ",")
@@ -80,10 +84,6 @@ def test_options_settle_what_is_in_doubt(read):
     assert read("0,1,2\n3,4,1\n", header=False)[0].tolist() == [[0, 1], [3, 4]]
     with pytest.raises(FormatError, match="save it as UTF-8"):
         read(CLEAN, "utf-16")
-    with pytest.warns(UserWarning, match="letter case"):
-        read(CLEAN.replace("dog", "Cat"))
-    with pytest.warns(UserWarning, match="1.1 and 1.10 in column y are read as one"):
-        read("x,y\n1,1.1\n2,1.10\n")
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_a_mark_for_a_missing_value_is_no_name(read, first):
 
 def test_an_empty_row_of_unlabelled_points_keeps_its_place(read):
     assert len(read("a,b\n1,2\n,\n3,4\n", label=None, gaps=True)[0]) == 3
-    with pytest.warns(UserWarning, match="line 3"):
+    with pytest.raises(FormatError, match="line 3 is a row of empty cells"):
         read("a,b\n1,2\n,\n3,4\n", label=None)
 
 
@@ -154,3 +154,111 @@ def test_codes_long_ids_and_marks(read):
     assert xs.columns["code"].tolist() == ["01", "12", "13"]
     assert xs.columns["id"].tolist() == [2**60, 2**60 + 1, None]
     assert np.isnan(xs.columns["x"][:2]).all() and labels.tolist() == ["none", "some", "none"]
+
+
+def test_empty_rows_at_the_end_are_padding(read):
+    assert len(read("a,b\n1,2\n3,4\n,\n,\n", label=None)[0]) == 2
+
+
+def ledger(count=24):
+    random = np.random.default_rng(4)
+    amounts = random.uniform(5, 50, (3, count)).round(2)
+    branch = np.repeat(["east", "north", "west"], count // 3)
+    return pd.DataFrame(
+        {"branch": branch, **dict(zip(["cost", "tax", "paid"], amounts, strict=True))}
+    )
+
+
+def total_of(rows, name):
+    return rows.drop(columns="branch").sum().round(1).to_frame().T.assign(branch=name)[rows.columns]
+
+
+def with_subtotals(rows):
+    groups = rows.groupby("branch")
+    return [part for name, group in groups for part in (group, total_of(group, f"{name} total"))]
+
+
+@pytest.mark.parametrize(
+    ("parts", "line"),
+    [
+        (lambda rows: [rows, total_of(rows, "GRAND TOTAL")], 26),
+        (lambda rows: [rows, total_of(rows, "Gesamt")], 26),
+        (lambda rows: [rows, total_of(rows, "")], 26),
+        (lambda rows: [total_of(rows, "All"), rows], 2),
+        (lambda rows: [rows, total_of(rows, "Sum").assign(cost=27.5, tax=31.0)], 26),
+        (lambda rows: [rows, total_of(rows, "Totals:"), rows[:1].assign(branch="Mean")], 26),
+        (lambda rows: [rows[:2], total_of(rows[:2], "Total")], 4),
+        (lambda rows: [*with_subtotals(rows), total_of(rows, "Total")], 10),
+    ],
+)
+def test_a_row_of_totals_is_refused(read, parts, line):
+    with pytest.raises(FormatError, match=f"line {line} is the total of other rows"):
+        read(pd.concat(parts(ledger())).to_csv(index=False))
+
+
+def test_rows_that_only_resemble_totals_are_data(read):
+    assert len(read(ledger().replace("west", "Total").to_csv(index=False))[1]) == 24
+    assert len(read("n,y\n" + "".join(f"{2**power},a\n" for power in range(20)))[1]) == 20
+    assert len(read("a,b\n1,2\n3,4\n4,6\n")[1]) == 3
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        claims = pd.DataFrame(random.integers(0, 4, (40, 2)), columns=["cars", "hurt"])
+        claims["damage"] = random.choice(["minor", "major", "total loss"], 40)
+        assert len(read(claims.to_csv(index=False))[1]) == 40
+
+
+@pytest.mark.parametrize("reader", [read_table, read_libsvm])
+def test_arff_is_named(tmp_path, reader):
+    text = "% Weather\n\n@RELATION sky\n@ATTRIBUTE t REAL\n@ATTRIBUTE r REAL\n@DATA\n" + "1,0\n" * 9
+    (tmp_path / "sky").write_text(text)
+    with pytest.raises(FormatError, match="Weka's ARFF"):
+        reader(tmp_path / "sky")
+
+
+@pytest.mark.parametrize(
+    ("cells", "meant"),
+    [
+        (["'a, b'", "plain", r"'it\'s'"], ["a, b", "plain", "it's"]),
+        (["'it''s'", "'5\" wide'", "o'clock"], ["it's", '5" wide', "o'clock"]),
+        (["'s-Gravenhage", "'t Zand'", "dogs'"], None),
+        (["\"'yes'\"", "'no'", "\"a, 'b', c\""], ["'yes'", "'no'", "a, 'b', c"]),
+    ],
+)
+def test_single_quotes_enclose_cells_and_apostrophes_do_not(read, cells, meant):
+    xs, _ = read("n,text,y\n" + "".join(f"{n},{cell},1\n" for n, cell in enumerate(cells)))
+    assert xs.columns["text"].tolist() == (meant or cells)
+
+
+def test_labels_that_may_be_one_number_or_two_classes(read):
+    text = "x,y\n1,3.2\n2,3.3\n3,3.20\n"
+    with pytest.raises(FormatError, match=r"line 4, column y: 3.20 and 3.2 .* categories"):
+        read(text)
+    assert read(text, categories="y")[1].tolist() == ["3.2", "3.3", "3.20"]
+
+
+def test_letter_case_parts_only_codes_and_declared_classes(read):
+    text = "x,y\n1,Polish\n2,polish\n3,polish\n4,wax\n"
+    assert read(text)[1].tolist() == ["polish", "polish", "polish", "wax"]
+    assert read(text, categories="y")[1].tolist() == ["Polish", "polish", "polish", "wax"]
+    assert read("x,y\n1,AA\n2,Aa\n3,aa\n")[1].tolist() == ["AA", "Aa", "aa"]
+
+
+def test_libsvms_lines_are_no_table(read):
+    with pytest.raises(FormatError, match="LIBSVM's format"):
+        read("-1 1:0.5 2:3e-05 \n1 1:2 2:4 \n")
+    assert read("1 10:30 5\n2 11:45 6\n", header=False)[1].tolist() == [5, 6]
+
+
+def test_labels_that_are_plainly_one(read):
+    accents = unicodedata.normalize("NFD", "1,señor\n") + "2,señor\n"
+    assert read("x,y\n" + accents)[1].tolist() == ["señor"] * 2
+    assert read("x,y\n1,+1\n2,1.0\n3,-1\n")[1].tolist() == [1, 1, -1]
+    prices = [f"{n / 4}" for n in range(40)] + ["2.50"]
+    assert read("x,y\n" + "".join(f"0,{price}\n" for price in prices))[1][-1] == 2.5
+
+
+def test_a_cell_may_be_of_any_length(read):
+    limit = csv.field_size_limit()
+    book = "so, on\n" * limit + "end"
+    _, labels = read(f'n;m;text\n1;2;"{book}"\n3;4;short\n')
+    assert labels.tolist() == [book, "short"] and csv.field_size_limit() == limit

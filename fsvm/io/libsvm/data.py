@@ -2,9 +2,10 @@
 
 Each `index:value` is an *entry*, and a column with no entry holds 0. Indices start at 1 unless the
 caller says that they are `zero_based`. A model file lists its support vectors in the same way, with
-coefficients in the place of the label, so `format_rows` and `libsvm_parsing.py` serve both.
+coefficients in the place of the label, so `format_rows` and parsing.py serve both.
 """
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -16,6 +17,7 @@ from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text, write_text
 from fsvm._base.matrices import DenseOrSparse, is_sparse
 from fsvm.io.libsvm.parsing import first_index, numbered_lines, parse_rows
+from fsvm.io.other_formats import refuse_arff
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike, as_labels
 from fsvm.points.vectors import as_vectors
@@ -46,8 +48,9 @@ def read_libsvm(path: PathLike, *, zero_based: bool = False) -> tuple[Any, Array
         >>> read_libsvm(path)[0].toarray().tolist()
         [[0.0, 5.0]]
     """
-    lines = numbered_lines(read_text(path))
-    rows = parse_rows(path, lines, leading_count=1, zero_based=zero_based)
+    text = read_text(path)
+    refuse_arff(path, text)
+    rows = parse_rows(path, numbered_lines(text), leading_count=1, zero_based=zero_based)
     # In a data file, the only number before a line's entries is its label.
     labels = rows.leading_numbers[:, 0]
     if len(labels) == 0:
@@ -59,6 +62,8 @@ def write_libsvm(
     xs: PointsLike, labels: LabelsLike | ArrayLike, path: PathLike, *, zero_based: bool = False
 ) -> None:
     """Write a LIBSVM data file, atomically and without rounding. It may be .gz or .bz2.
+
+    A value smaller than about 2e-308 is written as 0, since LIBSVM cannot read it.
 
     Args:
         xs: The points.
@@ -121,10 +126,12 @@ def _columns_and_values(matrix: DenseOrSparse, row: int) -> Iterable[tuple[int, 
 
 
 def exact_text(value: float) -> str:
-    """The shortest text that reads back as the same number.
+    """The shortest text that LIBSVM reads back as the same number.
 
     >>> exact_text(2.0), exact_text(0.1), exact_text(-0.0)
     ('2', '0.1', '0')
     """
-    # Adding zero turns −0.0 into 0.0, and changes no other number.
-    return repr(float(value) + 0.0).removesuffix(".0")
+    # Below the least normal float, C's strtod reports an underflow, and LIBSVM refuses the line.
+    if abs(value) < sys.float_info.min:
+        return "0"
+    return repr(float(value)).removesuffix(".0")

@@ -22,7 +22,7 @@ from math import nextafter
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import FormatError, warn
+from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike
 from fsvm.io.libsvm.layout import coefficient_columns, our_parts
 from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, libsvm_kernel
@@ -101,30 +101,30 @@ class _ModelFile:
 
 def model_from_text(path: PathLike, text: str, *, zero_based: bool) -> Fitted:
     """The model in `text`, which was read from `path`."""
-    # svm-train ends every line, so a last line with no end suggests an interrupted copy.
-    has_last_line_end = text.rstrip(" \t").endswith(("\n", "\r"))
     try:
-        file = _parse(path, list(numbered_lines(text)), zero_based)
-        model = _model(file)
-    except FormatError as error:
-        hint = "" if has_last_line_end else "; it may be cut short"
-        raise FormatError(f"{error}{hint}") from None
+        return _model(_parse(path, text, zero_based))
+    except FormatError:
+        raise
     except ValueError as error:
         raise FormatError(f"{path} is not a valid LIBSVM model: {error}") from None
-    if file.vector_count > 0 and not has_last_line_end:
-        warn(f"{path} lacks its last line end, so its last support vector may be cut short")
-    return model
 
 
-def _parse(path: PathLike, lines: Sequence[NumberedLine], zero_based: bool) -> _ModelFile:
+def _parse(path: PathLike, text: str, zero_based: bool) -> _ModelFile:
     """Read what every model file must have, and check that none of it is missing."""
-    header, vector_lines = _split_at_sv_line(path, lines)
+    header, vector_lines = _split_at_sv_line(path, list(numbered_lines(text)))
     class_count = header.integer("nr_class")
     expected = header.integer("total_sv")
     found = len(vector_lines)
     if found != expected:
         fault = "is cut short" if found < expected else "is too long"
         raise FormatError(f"{path} {fault}: it has {found} of {expected} support vectors")
+    # Only its end shows that the last line is whole, since any number can lose its last digits.
+    last_line = text.rpartition("\n")[2].rpartition("\r")[2]
+    if found > 0 and last_line.strip() and "#" not in last_line:
+        raise FormatError(
+            f"{path} seems cut short, since its last line has no line break; "
+            "copy it again, or if you know that it is whole, add one"
+        )
 
     pair_count = class_count * (class_count - 1) // 2
     rho = header.numbers("rho", pair_count)

@@ -4,29 +4,15 @@ Whichever of "." and "," is not the decimal mark may group the thousands, and so
 apostrophe. So "1,234" has two readings, and the rest of the file must settle which is meant.
 """
 
-import re
+import math
 from collections.abc import Iterable
 
+from fsvm.points.cells import number_in
 from fsvm.points.missing import is_blank
+from fsvm.tables.amounts import taken_apart
 
 # Among numbers these mark a missing value, but they are also ordinary names for a class or column.
 _MARKS_THAT_ARE_WORDS = frozenset({"none", "nat"})
-
-# Spreadsheets may write a true minus sign, a no-break space or a curly apostrophe.
-_TO_ASCII = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
-
-
-def _number_pattern(decimal: str, thousands: str) -> re.Pattern[str]:
-    grouped_digits = rf"[1-9][0-9]{{0,2}}(?:[{thousands} '][0-9]{{3}})+"
-    whole_part = rf"(?:{grouped_digits}|[0-9]+)"
-    mantissa = rf"(?:{whole_part}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)"
-    exponent = r"(?:[eE][-+]?[0-9]+)"
-    return re.compile(rf"[-+]?{mantissa}{exponent}?")
-
-
-# Both of these are looked up by the decimal mark.
-_THOUSANDS_MARKS = {".": ",", ",": "."}
-_NUMBER_PATTERNS = {mark: _number_pattern(mark, other) for mark, other in _THOUSANDS_MARKS.items()}
 
 
 def means_missing(cell: str) -> bool:
@@ -36,11 +22,14 @@ def means_missing(cell: str) -> bool:
 
 def parse_number(cell: str, decimal: str) -> float | None:
     """The cell's value under this decimal mark, or None if it is not a number."""
-    text = cell if cell.isascii() else cell.translate(_TO_ASCII)
-    if not _NUMBER_PATTERNS[decimal].fullmatch(text):
-        return None
-    ungrouped = text.replace(_THOUSANDS_MARKS[decimal], "").replace(" ", "").replace("'", "")
-    return float(ungrouped.replace(",", "."))
+    # Most numbers have no thousands mark, and those are much quicker to read.
+    if decimal == "." or "." not in cell:
+        plain = number_in(cell.replace(decimal, "."))
+        if plain is not None:
+            return plain if math.isfinite(plain) else None
+    written = taken_apart(cell)
+    # A column with a unit stays text, so that a model can learn which unit to expect.
+    return None if written is None or any(written.unit) else written.value(decimal)
 
 
 def spells_number(cell: str) -> bool:
@@ -56,6 +45,8 @@ def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
     """
     first_ambiguous = None
     for cell in cells:
+        if "." not in cell and "," not in cell:
+            continue
         with_point = parse_number(cell, ".")
         with_comma = parse_number(cell, ",")
         if with_point == with_comma:

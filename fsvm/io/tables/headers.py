@@ -1,9 +1,8 @@
 """Telling the titles and the header of a delimited file from its data.
 
-A file may begin with *titles*, such as "Pets of 2020", which are no part of the table. Then may
-come a *header*, which names the columns. The main sign of a header is that it has words where the
-rows below have numbers. Where the signs are unclear, the user is asked, since a wrong guess would
-lose a row of data or learn from a row of names.
+The main sign of a header is that it has words where the rows below have numbers. Where the signs
+are unclear, the user is asked, since a wrong guess would lose a row of data or learn from a row of
+names.
 
 The option `header` is what the user said, or None if they said nothing.
 """

@@ -2,9 +2,6 @@
 
 sheets.py reads the file as text, and sheet_columns.py finds the columns. This file turns each
 column into numbers or leaves it as text, and names the line of any cell that does not fit.
-
-A *sheet* is the file as a rectangle of text, and a *feature* is a column of the points. A *gap* is
-a missing value, which becomes NaN among numbers and None among texts.
 """
 
 import math
@@ -17,7 +14,7 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array, object_array
-from fsvm._base.errors import FormatError, warn
+from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike
 from fsvm.io.tables.cells import means_missing, parse_number
 from fsvm.io.tables.sheet_columns import (
@@ -32,12 +29,18 @@ from fsvm.io.tables.sheet_columns import (
 from fsvm.io.tables.sheets import Sheet, read_sheet
 from fsvm.points.cells import BOOLEANS, EXACT_INTEGERS, as_column, has_leading_zeros
 from fsvm.points.forms import Points
+from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.missing import is_blank
 from fsvm.points.table import Key, Table
+from fsvm.points.text import as_seen, merged_spellings
+from fsvm.tables.amounts import amount_in, notation_of
 
 # A number would not keep these digits: it drops a leading 0, and rounds 16 digits or more.
 _CODE = re.compile("0[0-9]+|[-+]?[0-9]{16,}")
 _INTEGER = re.compile("[-+]?[0-9]+")
+
+# numpy pads every text in an array to the longest, so longer labels than this are kept as objects.
+LONGEST_PADDED = 1000
 
 _ADVICE_ON_CATEGORIES = "; if the column holds levels, name it in categories"
 _ADVICE_ON_MISSING_VALUES = "; gaps=True reads it as a gap"
@@ -72,6 +75,7 @@ def read_table(
         quotes: Whether quote marks enclose cells, and are not text.
         gaps: Whether an empty cell is a gap, and not an error.
         categories: The names or positions of columns that hold levels, even if they are digits.
+            If the label's is among them, every spelling in it is a class of its own.
 
     Returns:
         The points, and the labels or None.
@@ -99,9 +103,11 @@ def read_table(
         # Such points are usually to be predicted, so later rows must keep their places.
         if gaps:
             sheet = sheet.with_empty_rows()
-        elif sheet.empty_rows and sheet.empty_rows[0].line < sheet.rows[-1].line:
-            line = sheet.empty_rows[0].line
-            warn(f"{path}: empty rows, such as line {line}, are left out; gaps=True keeps them")
+        elif sheet.empty_lines and sheet.empty_lines[0] < sheet.lines[-1]:
+            raise FormatError(
+                f"{path}: line {sheet.empty_lines[0]} is a row of empty cells; "
+                "delete it, or keep it as a point with gaps=True"
+            )
     return points_and_labels(sheet, roles, allow_missing=gaps)
 
 
@@ -110,7 +116,9 @@ def points_and_labels(
 ) -> tuple[Points, Array | None]:
     """The points, as a table if the sheet has a header and else as an array, and any labels."""
     features = features_in(sheet, roles.features, roles.types, allow_missing=allow_missing)
-    labels = None if roles.label is None else labels_in(sheet, roles.label)
+    labels = (
+        None if roles.label is None else labels_in(sheet, roles.label, roles.types.get(roles.label))
+    )
     warn_of_columns_left_out(sheet, roles)
     keys: list[Key] = list(range(len(features)))
     if sheet.has_header:
@@ -195,31 +203,46 @@ def _with_exact_integers(numbers: Array, cells: list[str]) -> Array:
     return as_column([None if is_blank(cell) else int(cell) for cell in cells])
 
 
-def labels_in(sheet: Sheet, column: int) -> Array:
+def labels_in(sheet: Sheet, column: int, cell_type: CellType | None = None) -> Array:
     """The labels: integers or floats if every cell is a number, and otherwise text.
 
-    Codes such as "007" stay text, since a number would lose digits. A missing label is an error.
+    Codes such as "007" stay text, since a number would lose digits. Unless `cell_type` says that
+    they are text, "Yes" and "yes" are one label. A missing label is an error.
     """
     cells = sheet.cells(column)
-    parsed = _parse_each(toolz.unique(cells), sheet.decimal)
-    for cell in parsed:
-        if means_missing(cell):
-            _refuse_cell(sheet, column, cell, expected="value")
-    name = sheet.names[column]
-    if None in parsed.values() or any(map(_CODE.fullmatch, parsed)):
-        if not toolz.isdistinct([cell.casefold() for cell in parsed]):
-            warn(f"some labels in column {name} differ only in letter case, and are kept apart")
-        return np.array(cells)
+    spellings = list(toolz.unique(cells))
+    for cell in filter(means_missing, spellings):
+        _refuse_cell(sheet, column, cell, expected="value")
+    if cell_type in (CellType.TEXT, CellType.CATEGORY):
+        return _as_texts(cells)
+    parsed = _parse_each(spellings, sheet.decimal)
+    if cell_type is None and (None in parsed.values() or any(map(_CODE.fullmatch, spellings))):
+        return merged_spellings(_as_texts(cells))
+    if None in parsed.values() and (notation := notation_of(spellings)):
+        # The targets of a regression are numbers, even if they have a unit.
+        notation = notation._replace(decimal=",") if sheet.decimal == "," else notation
+        parsed = {cell: amount_in(cell, notation) for cell in spellings}
     labels = _numbers(sheet, column, parsed, allow_missing=False)
     if ((labels % 1 == 0) & (abs(labels) < EXACT_INTEGERS)).all():
         return labels.astype(int)
-    # The labels 1.1 and 1.10 are one number, but may be two versions or sections.
-    spellings_by_value = toolz.groupby(parsed.get, parsed)
-    spellings = max(spellings_by_value.values(), key=len)
-    if len(spellings) > 1:
-        first, second = spellings[:2]
-        warn(f"the labels {first} and {second} in column {name} are read as one number")
+    if cell_type is None and kind_of_labels(labels) is LabelKind.CLASSES:
+        _refuse_two_spellings(sheet, column, parsed)
     return labels
+
+
+def _as_texts(cells: list[str]) -> Array:
+    texts = [as_seen(cell) for cell in cells]
+    return np.array(texts) if max(map(len, texts)) <= LONGEST_PADDED else object_array(texts)
+
+
+def _refuse_two_spellings(sheet: Sheet, column: int, parsed: _Parsed) -> None:
+    """Raise an error for labels such as 1.1 and 1.10, which are one number but two versions."""
+    for first, *others in toolz.groupby(parsed.get, parsed).values():
+        if others:
+            raise FormatError(
+                f"{_place_of(sheet, column, others[0])}: {others[0]} and {first} may be one number "
+                "or two classes; spell them alike, or name the column in categories to keep both"
+            )
 
 
 def _parse_each(distinct_cells: Iterable[str], decimal: str) -> _Parsed:
@@ -248,7 +271,12 @@ def _numbers(
 def _refuse_cell(
     sheet: Sheet, column: int, cell: str, *, expected: str, advice: str = ""
 ) -> NoReturn:
-    """Raise an error that names the first line on which the column holds this cell."""
-    line = next(row.line for row in sheet.rows if row.cells[column] == cell)
+    """Raise an error that says where the cell is, and what it should have been."""
     fault = f"{cell[:40]!r} is not a {expected}" if cell else "it is empty"
-    raise FormatError(f"{sheet.path}: line {line}, column {sheet.names[column]}: {fault}{advice}")
+    raise FormatError(f"{_place_of(sheet, column, cell)}: {fault}{advice}")
+
+
+def _place_of(sheet: Sheet, column: int, cell: str) -> str:
+    """Where the column first holds this cell."""
+    line = sheet.lines[sheet.cells(column).index(cell)]
+    return f"{sheet.path}: line {line}, column {sheet.names[column]}"

@@ -1,13 +1,17 @@
 """Splitting delimited text into rows of cells, with the standard library's CSV reader.
 
 The option `quotes` says whether quote marks enclose cells. If it is None they are taken to, but a
-file in which that may have joined several rows into one is refused.
+file in which that may have joined several rows into one is refused. The mark is ", or in files such
+as Weka's, '.
 """
 
 import csv
 import io
+import re
+import threading
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import contextmanager
 from itertools import islice
 from typing import NamedTuple
 
@@ -19,6 +23,10 @@ DELIMITERS = "\t;|, "
 ROWS_TO_JUDGE = 200
 # If spaces give a smaller share of numbers than this, they are probably the spaces between words.
 LEAST_NUMBERS_BETWEEN_SPACES = 0.5
+# This is the highest limit on a cell's length that the csv module takes on every platform.
+LONGEST_CELL = 2**31 - 1
+
+_CELL_LIMIT_LOCK = threading.Lock()
 
 
 class Row(NamedTuple):
@@ -44,7 +52,8 @@ class Row(NamedTuple):
 
 def read_rows(text: str, delimiter: str, quotes: bool | None) -> list[Row]:
     """Every row, even if empty. ValueError if a quote mark may have joined some of them."""
-    rows = list(_split(text, delimiter, quotes, strict=True))
+    with _long_cells_allowed():
+        rows = list(_split(text, delimiter, quotes, strict=True))
     if quotes is None:
         _refuse_joined_rows([row for row in rows if any(row.cells)], delimiter)
     return rows
@@ -59,17 +68,46 @@ def usual_width(rows: list[Row]) -> int:
     return commonest
 
 
+@contextmanager
+def _long_cells_allowed() -> Iterator[None]:
+    """Lift the csv module's limit on a cell's length for a while. The whole process shares it."""
+    with _CELL_LIMIT_LOCK:
+        usual_limit = csv.field_size_limit(LONGEST_CELL)
+        try:
+            yield
+        finally:
+            csv.field_size_limit(usual_limit)
+
+
+def _quote_mark(text: str, delimiter: str) -> str:
+    """The mark that encloses cells: ", unless every cell that opens with a mark is wholly in '.
+
+    So an apostrophe stays text, even at the start of a cell, as in 's-Hertogenbosch.
+    """
+    if "'" not in text:
+        return '"'
+    boundary = f"[{re.escape(delimiter)}\r\n]"
+    openings = re.finditer(rf"""(?:\A|{boundary}) *+(?=['"])""", text)
+    # Inside such a cell, an apostrophe is doubled or has a backslash before it.
+    enclosed = re.compile(rf"'(?:[^'\\\r\n]|\\.|'')*+' *(?:{boundary}|\Z)")
+    are_enclosed = {enclosed.match(text, opening.end()) is not None for opening in openings}
+    return "'" if are_enclosed == {True} else '"'
+
+
 def _split(text: str, delimiter: str, quotes: bool | None, *, strict: bool) -> Iterator[Row]:
     """Every row, even if empty. A misplaced quote mark is an error only if `strict`."""
     lines = list(io.StringIO(text, newline=None))
     if delimiter == " ":
         # Spaces at the ends of a line only align it, and must not count as empty cells.
         lines = [line.strip(" \n") + "\n" for line in lines]
+    mark = '"' if quotes is False else _quote_mark(text, delimiter)
     reader = csv.reader(
         lines,
         delimiter=delimiter,
         skipinitialspace=True,
         quoting=csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL,
+        quotechar=mark,
+        escapechar="\\" if mark == "'" and "\\'" in text else None,
         strict=strict,
     )
     lines_read = 0
@@ -142,7 +180,8 @@ def _merit_of(delimiter: str, text: str, quotes: bool | None) -> _Merit | None:
     more.
     """
     filled_rows = (row for row in _split(text, delimiter, quotes, strict=False) if any(row.cells))
-    rows = list(islice(filled_rows, ROWS_TO_JUDGE))
+    with _long_cells_allowed():
+        rows = list(islice(filled_rows, ROWS_TO_JUDGE))
     width = usual_width(rows)
     regular = [row for row in rows if len(row.cells) == width]
     if width <= 1 or len(regular) < len(rows) / 2:

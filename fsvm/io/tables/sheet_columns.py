@@ -2,9 +2,6 @@
 
 A *column* here is an index into a row's cells. A user's *position* may differ from it, since it
 may count from the end, and never counts R's row names.
-
-A *sheet* is a delimited file as a rectangle of text, and a *feature* is a column of the points. R's
-`write.table` puts a name for each row in a first column that has no header cell.
 """
 
 from collections.abc import Collection, Mapping
@@ -17,12 +14,13 @@ import toolz
 from fsvm._base.errors import FormatError, warn
 from fsvm.io.tables.headers import counting_from
 from fsvm.io.tables.sheets import Sheet
+from fsvm.points.text import text_key
 
 NameOrPosition: TypeAlias = int | str
 
 
 class CellType(Enum):
-    """What a feature's cells are read as, where that is not left to the cells to show."""
+    """What a column's cells are read as, where that is not left to the cells to show."""
 
     NUMBERS = auto()
     TEXT = auto()
@@ -36,7 +34,7 @@ class ColumnRoles(NamedTuple):
     Attributes:
         features: The columns of the points, in order.
         label: The column of the labels, if there is one.
-        types: The type of each feature for which a user or a model has settled it.
+        types: The type of each column for which a user or a model has settled it.
     """
 
     features: list[int]
@@ -52,11 +50,11 @@ def roles_with_label(sheet: Sheet, columns: list[int], label: NameOrPosition | N
 
 
 def with_categories(sheet: Sheet, roles: ColumnRoles, columns: Collection[int]) -> ColumnRoles:
-    """The roles with these features declared to be categories."""
+    """The roles with these columns declared to be categories. One may be the label's."""
     for column in columns:
-        if column not in roles.features:
+        if column not in roles.features and column != roles.label:
             raise FormatError(
-                f"{sheet.path}: column {sheet.names[column]} is the label or is left out, "
+                f"{sheet.path}: column {sheet.names[column]} is left out, "
                 "so it cannot be among the categories"
             )
     return roles._replace(types={**roles.types, **dict.fromkeys(columns, CellType.CATEGORY)})
@@ -71,7 +69,7 @@ def data_columns(sheet: Sheet, *, has_label: bool) -> list[int]:
     first = columns[0]
     if not sheet.has_header or sheet.names[first]:
         return columns
-    cells = [row.cells[first] for row in sheet.rows if any(row.cells)]
+    cells = [cell for cell in sheet.cells(first) if cell]
     columns_needed = 2 if has_label else 1
     has_row_numbers = (
         len(columns) > columns_needed and all(map(str.isdecimal, cells)) and toolz.isdistinct(cells)
@@ -82,7 +80,7 @@ def data_columns(sheet: Sheet, *, has_label: bool) -> list[int]:
 def _is_blank(sheet: Sheet, column: int) -> bool:
     """Whether a column has no name, and nothing in it."""
     is_named = sheet.has_header and sheet.names[column] != ""
-    return not is_named and not any(row.cells[column] for row in sheet.rows)
+    return not is_named and not any(map(str.strip, sheet.columns[column]))
 
 
 def warn_of_columns_left_out(sheet: Sheet, roles: ColumnRoles) -> None:
@@ -110,12 +108,12 @@ def find_column(sheet: Sheet, wanted: NameOrPosition) -> int:
 
 
 def _column_named(sheet: Sheet, wanted: str) -> int:
-    """The column with just this name, or failing that, with this name in another letter case."""
+    """The column with just this name, or failing that, with this name in another spelling."""
     name = wanted.strip()
     matches = [column for column, each in enumerate(sheet.names) if each == name]
     if not matches:
-        folded = name.casefold()
-        matches = [column for column, each in enumerate(sheet.names) if each.casefold() == folded]
+        key = text_key(name)
+        matches = [column for column, each in enumerate(sheet.names) if text_key(each) == key]
     if not matches:
         raise FormatError(f"{sheet.path} has no column {wanted!r}, only {sheet.names}")
     if len(matches) > 1:

@@ -1,54 +1,71 @@
-"""A delimited file as a rectangle of text, with a name for each column.
-
-Reading a table has three stages. rows.py splits the text into cells. This file makes a `Sheet` of
-them, asking headers.py where the data begins. Then tables.py turns its columns into arrays.
-
-*Titles* are rows above the table that are no part of it, such as "Pets of 2020".
-"""
+"""A delimited file as named columns of text."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import toolz
 
 from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike, read_text
+from fsvm.io.other_formats import refuse_arff, refuse_libsvm
 from fsvm.io.tables.cells import find_decimal_mark
 from fsvm.io.tables.headers import begins_with_header, counting_from, find_titles, is_r_header
 from fsvm.io.tables.rows import Row, find_delimiter, read_rows, usual_width
+from fsvm.io.tables.totals import find_total
 
 
 class Sheet(NamedTuple):
-    """Rows of equal width, still as text.
+    """Columns of equal length, still as text.
 
     Attributes:
         path: The file, for error messages.
         has_header: Whether the file names its columns.
         names: Each column's name. Without a header, the names are the positions "0", "1"...
-        rows: The data, without titles or header.
+        columns: The cells of each column, with any spaces that quote marks enclose or that follow.
+        lines: The number of the line on which each row begins.
         decimal: The decimal mark.
-        has_row_names: Whether the first column names the rows, as R writes them.
-        empty_rows: The rows with no value at all, which are not among `rows`. They may be a
-            spreadsheet's padding, or points whose every value is missing.
+        has_row_names: Whether the first column holds row names.
+        empty_lines: The lines of the rows with no value at all, which the columns leave out. They
+            may be a spreadsheet's padding, or points whose every value is missing.
     """
 
     path: PathLike
     has_header: bool
     names: list[str]
-    rows: list[Row]
+    columns: Sequence[Sequence[str]]
+    lines: Sequence[int]
     decimal: str
     has_row_names: bool = False
-    empty_rows: tuple[Row, ...] = ()
+    empty_lines: Sequence[int] = ()
 
     def cells(self, column: int) -> list[str]:
-        return [row.cells[column] for row in self.rows]
+        """A column's cells, without the spaces around them."""
+        return list(map(str.strip, self.columns[column]))
+
+    def unstripped(self, column: int) -> list[str]:
+        return list(self.columns[column])
 
     def with_empty_rows(self, *, at_the_end: bool = True) -> "Sheet":
         """The sheet with its empty rows as data, or just with those that come before other data."""
-        kept = [row for row in self.empty_rows if at_the_end or row.line < self.rows[-1].line]
-        rows = sorted([*self.rows, *kept], key=lambda row: row.line)
-        return self._replace(rows=rows, empty_rows=self.empty_rows[len(kept) :])
+        kept = [line for line in self.empty_lines if at_the_end or line < self.lines[-1]]
+        if not kept:
+            return self
+        lines = sorted([*self.lines, *kept])
+        cells_by_line = (dict(zip(self.lines, column, strict=True)) for column in self.columns)
+        columns = [[cells.get(line, "") for line in lines] for cells in cells_by_line]
+        return self._replace(
+            columns=columns, lines=lines, empty_lines=self.empty_lines[len(kept) :]
+        )
+
+    @property
+    def rows(self) -> list[Row]:
+        rows = zip(self.lines, zip(*self.columns, strict=True), strict=True)
+        return [Row(line, list(map(str.strip, cells)), [], list(cells)) for line, cells in rows]
+
+    @property
+    def empty_rows(self) -> list[Row]:
+        return [Row(line, [], [], []) for line in self.empty_lines]
 
 
 def read_sheet(
@@ -67,6 +84,9 @@ def read_sheet(
     if decimal not in (None, ".", ",") or (delimiter and len(delimiter) != 1):
         raise ValueError("decimal must be '.' or ',', and delimiter a single character")
     text = read_text(path)
+    refuse_arff(path, text)
+    if delimiter is None:
+        refuse_libsvm(path, text)
     try:
         first_line, _, _ = text.partition("\n")
         if delimiter is None and first_line.strip('"\r ') in known_names:
@@ -89,29 +109,20 @@ def read_sheet(
             warn(f"{path}: line {title.line}, {title.filled[0]!r:.40}, was passed over as a title")
     has_preamble = sheet.has_header or titles.rows > 0
     line_before_data = rows[titles.rows].line if has_preamble else 0
-    return sheet._replace(empty_rows=_empty_rows(all_rows, sheet, line_before_data))
+    below = [row for row in all_rows if row.line > line_before_data]
+    return sheet._replace(empty_lines=[row.line for row in below if _is_empty_row(row, sheet)])
 
 
-def _empty_rows(all_rows: list[Row], sheet: Sheet, line_before_data: int) -> tuple[Row, ...]:
-    """The rows that have cells, but nothing in them, each at the sheet's width.
+def _is_empty_row(row: Row, sheet: Sheet) -> bool:
+    """Whether the row has cells, but nothing in them.
 
     A blank line has no cells, so it is no row. But a table of one column has no delimiters, and
     there a blank line above other data is how a missing value is written.
     """
-    width = len(sheet.names)
-
-    def is_empty_row(row: Row) -> bool:
-        is_blank_line = not "".join(row.source).strip(" \n")
-        if is_blank_line:
-            return width == 1 and row.line < sheet.rows[-1].line
-        return not any(row.cells)
-
-    no_values = [""] * width
-    return tuple(
-        row._replace(cells=no_values, unstripped=no_values)
-        for row in all_rows
-        if row.line > line_before_data and is_empty_row(row)
-    )
+    if any(row.cells):
+        return False
+    is_blank_line = not "".join(row.source).strip(" \n")
+    return not is_blank_line or (len(sheet.names) == 1 and row.line < sheet.lines[-1])
 
 
 def _as_sheet(
@@ -137,7 +148,12 @@ def _as_sheet(
         raise ValueError("it holds a header but no data")
     _refuse_repeated_names(names, data)
     decimal = decimal or find_decimal_mark(toolz.concat(row.cells for row in data), delimiter)
-    return Sheet(path, has_header, names, data, decimal, has_row_names)
+    if (total := find_total(data, decimal)) is not None:
+        raise ValueError(f"line {total.line} is the total of other rows, and no data; delete it")
+    # Any cells past the shortest row's last are empty.
+    columns = list(zip(*(row.unstripped for row in data), strict=False))[: len(names)]
+    lines = [row.line for row in data]
+    return Sheet(path, has_header, names, columns, lines, decimal, has_row_names)
 
 
 def _at_one_width(rows: list[Row]) -> list[Row]:

@@ -1,0 +1,75 @@
+"""Finding a row of totals, which a spreadsheet adds to a table, and which is no point.
+
+The word "total" proves nothing, since it may be a level, as in "total loss", and other languages
+have other words. The proof is in the arithmetic: the row's numbers are the sums of other rows'.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from fsvm.io.tables.cells import parse_number
+from fsvm.io.tables.rows import Row
+
+_WORD_FOR_TOTAL = re.compile(r"\b(?:(?:sub)?totals?|sum)\b", re.IGNORECASE)
+# A spreadsheet adds up exact values but saves rounded ones, so a sum may be off by this share.
+ROUNDING = 1e-3
+# A few small counts often add up to another by chance. A sum is *large*, and hardly due to chance,
+# if it is over this many times each of its terms.
+LARGE_SUM = 4
+
+
+def find_total(rows: Sequence[Row], decimal: str) -> Row | None:
+    """A row that holds totals or subtotals, if there is one."""
+    named = [place for place, row in enumerate(rows) if _is_called_total(row)]
+    subtotals = [
+        rows[place]
+        for previous, place in pairwise([-1, *named])
+        if _is_total(rows[place], rows[previous + 1 : place], decimal)
+    ]
+    # If the word is a level, then only a few of its rows will happen to sum those above them.
+    if subtotals and len(subtotals) >= len(named) / 2:
+        return subtotals[0]
+    for row, others in (rows[-1], rows[:-1]), (rows[0], rows[1:]):
+        if _is_total(row, others, decimal):
+            return row
+    return None
+
+
+def _is_called_total(row: Row) -> bool:
+    return _WORD_FOR_TOTAL.search(" ".join(row.cells)) is not None
+
+
+def _is_total(row: Row, others: Sequence[Row], decimal: str) -> bool:
+    """Whether two of three signs show: the word, a large sum, and sums in half of the numbers.
+
+    The other numbers may be means, or rates, which do not add up.
+    """
+    numbers = [parse_number(cell, decimal) for cell in row.cells]
+    ratios = [
+        _ratio_to_largest_term(number, others, column, decimal)
+        for column, number in enumerate(numbers)
+        if number
+    ]
+    sums = [ratio for ratio in ratios if ratio is not None]
+    if not sums:
+        return False
+    signs = [_is_called_total(row), max(sums) > LARGE_SUM, len(sums) >= len(ratios) / 2]
+    return sum(signs) >= 2
+
+
+def _ratio_to_largest_term(
+    total: float, rows: Sequence[Row], column: int, decimal: str
+) -> float | None:
+    """How many times the column's largest number `total` is, or None if it is not their sum."""
+    terms = []
+    for row in rows:
+        term = parse_number(row.cells[column], decimal) or 0.0
+        if abs(term) >= abs(total):
+            # An ordinary row soon meets a number as large as its own, so few cells are parsed.
+            return None
+        terms.append(term)
+    if not math.isclose(sum(terms), total, rel_tol=ROUNDING):
+        return None
+    return abs(total) / max(map(abs, terms))
