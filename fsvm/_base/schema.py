@@ -1,10 +1,14 @@
-"""The register of what a saved model may hold: each kind's name, its keys, and their types.
+"""The register of *kinds*: the names under which the parts of a model are saved and pickled.
 
-`load` builds nothing but the kinds in this register, and checks every value before it does. That is
-why opening a file cannot run code.
+A file or a pickle holds a kind's name and its fields, and never the place of a class. So classes
+may move freely. `load` builds nothing but the kinds in this register, and checks every value before
+it does. That is why opening a file cannot run code.
 """
 
+import copyreg
 from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass
+from importlib import import_module
 from types import UnionType
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -16,35 +20,81 @@ Test: TypeAlias = Callable[[object], bool]
 # What a saved value must be: an instance of a type, or something that passes a test.
 Wanted: TypeAlias = type | UnionType | Test
 Upgrade: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
+# How pickle is told to make a value: a function, and its arguments.
+Reduction: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...]]
 
 
 class SavedKind(NamedTuple):
     """One kind of thing in a file.
 
     Attributes:
-        build: The class, or a function, which takes the saved values as keywords.
-        keys: What each of those values must be.
+        keys: What each of its values must be.
         upgrade: From the values that an earlier format version saved, to today's.
     """
 
-    build: Callable[..., object]
     keys: Mapping[str, Wanted]
     upgrade: Upgrade
 
 
-KINDS: dict[str, SavedKind] = {}
+# For each kind, this is the class or function that takes its fields as keywords.
+BUILDERS: dict[str, Callable[..., Any]] = {}
 NAMES: dict[object, str] = {}
+# These are the kinds that a file may hold. The others are only pickled.
+KINDS: dict[str, SavedKind] = {}
 
 
-def saved_as(name: str, upgrade: Upgrade = dict, /, **keys: Wanted) -> Callable[[Builder], Builder]:
-    """Have `save` write these attributes of a class under this name, and `load` pass them back."""
+def pickled_as(name: str) -> Callable[[Builder], Builder]:
+    """Register the builder of a kind. A dataclass then pickles as this name and its fields.
+
+    Any other class calls `pickled` in its own `__reduce_ex__`.
+    """
 
     def register(build: Builder) -> Builder:
-        KINDS[name] = SavedKind(build, keys, upgrade)
+        BUILDERS[name] = build
         NAMES[build] = name
+        if is_dataclass(build) and build.__reduce_ex__ is object.__reduce_ex__:
+            copyreg.pickle(build, _pickled_dataclass)
         return build
 
     return register
+
+
+def saved_as(name: str, upgrade: Upgrade = dict, /, **keys: Wanted) -> Callable[[Builder], Builder]:
+    """Like `pickled_as`. Also, `save` writes these attributes, and `load` passes them back."""
+    KINDS[name] = SavedKind(keys, upgrade)
+    return pickled_as(name)
+
+
+def pickled(name: str, /, **values: object) -> Reduction:
+    """What `__reduce_ex__` returns for a value of this kind with these fields."""
+    return built, (name, values)
+
+
+def _pickled_dataclass(value: Any) -> Reduction:
+    """Only the fields are pickled, since what is cached can be computed again."""
+    values = {field.name: getattr(value, field.name) for field in fields(value)}
+    return pickled(NAMES[type(value)], **values)
+
+
+def built(name: str, values: Mapping[str, object]) -> Any:
+    """The value of this kind with these fields. Pickles name this function, so it must not move."""
+    return builder_of(name)(**values)
+
+
+def builder_of(name: str) -> Callable[..., Any]:
+    """The class or function that builds this kind."""
+    if name not in BUILDERS:
+        import_every_kind()
+    if name not in BUILDERS:
+        raise ValueError(f"it has a part of an unknown kind, {name!r:.40}; is it of a later fsvm?")
+    return BUILDERS[name]
+
+
+def import_every_kind() -> None:
+    """A kind is registered when its file is imported, and each is behind some public name."""
+    package = import_module("fsvm")
+    for name in package.__all__:
+        getattr(package, name)
 
 
 def fits(value: object, wanted: Wanted) -> bool:

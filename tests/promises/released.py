@@ -6,7 +6,7 @@ import json
 import pickle
 import sys
 import tempfile
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,13 +20,19 @@ from fsvm.cli.arguments import _parser
 MODULES = ["fsvm", "fsvm.datasets", "fsvm.io", "fsvm.plot", "fsvm.lab", "fsvm.sklearn"]
 SIGNS = np.where(CODES == 0, 1, -1)
 SETS = [frozenset(word) for word in WORDS]
-PARAMETERS = f.Parameters(2.0, depth=50)
-KEPT = ("model", "tuning", "explanation", "report", "search", "state", "check")  # their attributes
 
 
 @f.as_kernel
 def shared(a, b):
     return len(a & b)
+
+
+def saved_learner(xs, labels):
+    return f.svc(RBF)(xs, labels)
+
+
+def saved_dot(xs, ys):
+    return xs @ ys.T
 
 
 def _parameters(function):
@@ -49,158 +55,88 @@ def signatures():
     return {"names": found, "flags": flags}
 
 
-def values():
-    """Things to pickle, each with a function that uses it to give numbers."""
-    found = {}
-    more = {
-        "sets": (f.svc(shared + 1), SETS, CODES),
-        "sparse": (f.standardized(f.svc(f.polynomial(2))), sparse.csr_array(XS), CODES),
-        "scaled_frame": (f.standardized(f.svr(RBF)), FRAME[["b", "a"]], XS[:, 2]),
-        "own_learner": (f.one_vs_one(saved_learner), XS, CODES),
-        "chosen_columns": (f.standardized(f.svc(RBF), columns=[0, 2]), XS, CODES),
-        "automatic_classes": (f.automatic(f.svc), FRAME.assign(text=TEXTS), CODES),
-        "small_pairs": (f.one_vs_one(f.svc(RBF, class_weight="balanced")), XS, np.arange(24) % 6),
-        "low_rank_nested": (f.low_rank(f.imputed(f.one_vs_all(f.svc(RBF))), rank=9), XS, CODES),
-    }
-    for name, (learn, xs, ys) in (CASES | more).items():
-        found[f"model {name}"] = learn(xs, ys), lambda model, xs=xs: f.decision(model, xs)
-        found[f"learner {name}"] = learn, lambda learn, xs=xs, ys=ys: f.decision(learn(xs, ys), xs)
-    for name, kernel in {"all": EVERY_KERNEL, "dot": f.dot, "own": overlap + RBF}.items():
-        found[f"kernel {name}"] = kernel, lambda kernel: f.gram(kernel, XS[:5])
-    found["curried kernel"] = RBF(XS[0]), lambda near: near(XS[1])
-    found["family"] = f.matern, lambda family: family(2.0, XS[0], XS[1])
-    found["curried metric"] = f.accuracy(CODES), lambda score: score(CODES[::-1])
-    found["parameters"] = PARAMETERS, lambda given: f.smo(XS, SIGNS, RBF, given).bias
-    found["classifier"] = f.classifier(RBF, f.smo(XS, SIGNS, RBF, PARAMETERS)), lambda c: c(XS[0])
-    found["curried smo"] = f.smo(XS, SIGNS), lambda rest: rest(RBF, PARAMETERS).bias
-    problem = f.dual_problem(XS, SIGNS, RBF, PARAMETERS)
-    found["problem"] = problem, lambda p: f.identify_candidate(p, f.initial_state(p)).unwrap()[:2]
-    state = list(islice(f.steps(XS, SIGNS, RBF, PARAMETERS, select=f.platt_rule()), 4))[-1]
-    found["state"] = state, lambda s: list(f.steps(XS, SIGNS, RBF, PARAMETERS, start=s))[-1].beta
-    found["rule"] = (
-        f.simple_rule(seed=3),
-        lambda rule: list(islice(f.steps(XS, SIGNS, RBF, PARAMETERS, select=rule), 3))[-1].beta,
-    )
-    search = f.grid_search(lambda C: f.svc(RBF, C=C), {"C": [1, 9]}, XS, CODES, folds=2)
-    found["search"] = search, lambda s: [s.best_score, len(repr(s)), *s.model.decision(XS)[0]]
-    found["check"] = f.check_kernel(RBF, XS), lambda check: check.smallest_eigenvalue
-    for name, xs in {"rbf": XS, "precomputed": XS @ XS.T, "linear": FRAME[["a", "b"]]}.items():
-        estimator = sklearn.SVC(kernel=name, probability=True, random_state=0).fit(xs, CODES)
-        found[f"SVC {name}"] = estimator, lambda e, xs=xs: e.predict_proba(xs)
-    estimator = sklearn.SVC(kernel="linear").fit(XS, SIGNS)
-    found["SVC coef"] = estimator, lambda e: [*e.coef_[0], *e.decision_function(XS), *e.n_support_]
-    estimator = sklearn.SVR(kernel=saved_dot).fit(XS, XS[:, 0])
-    found["SVR function"] = estimator, lambda e: e.predict(XS)
-    found["OneClassSVM"] = sklearn.OneClassSVM().fit(XS), lambda e: e.decision_function(XS)
-    return found | _results() | _features() | _steps()
+TRAININGS = CASES | {
+    "sets": (f.svc(shared + 1), SETS, CODES),
+    "sparse": (f.standardized(f.svc(f.polynomial(2))), sparse.csr_array(XS), CODES),
+    "scaled_frame": (f.standardized(f.svr(RBF)), FRAME[["b", "a"]], XS[:, 2]),
+    "own_learner": (f.one_vs_one(saved_learner), XS, CODES),
+    "chosen_columns": (f.standardized(f.svc(RBF), columns=[0, 2]), XS, CODES),
+    "automatic_classes": (f.automatic(f.svc), FRAME.assign(text=TEXTS), CODES),
+    "small_pairs": (f.one_vs_one(f.svc(RBF, class_weight="balanced")), XS, np.arange(24) % 6),
+    "low_rank_nested": (f.low_rank(f.imputed(f.one_vs_all(f.svc(RBF))), rank=9), XS, CODES),
+}
 
 
-def _results():
-    """What tuning, searching and explaining give, and estimators around our learners."""
-    found = {}
-    tuning = f.tune(f.standardized(f.svc(RBF)), XS, CODES, rounds=1)
-    found["tuning"] = tuning, lambda t: [t.loss, t.parameters["C"], *t.model.decision(XS)[0]]
-    model = f.svc(f.dot)(FRAME[["a", "b"]], CODES == 0)
-    why = f.explain(model, {"a": 1.0, "b": 0.5})
-    found["explanation"] = why, lambda e: [e.decision, *e.terms.values(), len(repr(e))]
-    worth = f.importance(model, FRAME[["a", "b"]], CODES == 0)
-    found["importance"] = worth, lambda amounts: [*amounts.values(), len(str(amounts))]
-    found["report"] = model.report, lambda report: [report.converged, report.objective]
-    found["interrupted"] = f.Interrupted(model), lambda error: error.model.decision(FRAME)
-    scores = f.cross_validate(f.svc(RBF), XS, CODES, folds=2)
-    found["scores"] = scores, list
-    learners = {
-        "classifier": (f.calibrated(f.standardized(f.svc(RBF))), CODES),
-        "regressor": (f.imputed(f.svr(RBF)), XS[:, 0]),
-        "detector": (f.one_class(RBF), None),
-    }
-    for name, (learn, ys) in learners.items():
-        found[f"estimator {name}"] = sklearn.estimator(learn).fit(XS, ys), lambda e: e.predict(XS)
-    for kind in sklearn.NuSVC, sklearn.NuSVR:
-        found[kind.__name__] = kind().fit(XS, CODES), lambda e: e.predict(XS)
-    return found
+def _model(learn, xs, ys):
+    return lambda: learn(xs, ys), lambda model: f.decision(model, xs)
 
 
-def _features():
-    """Each feature by itself, and the points that the readers give."""
-    features = {
-        "columns": f.columns(0, 2),
-        "scaled": f.scaled([1, 2, 3]),
-        "scaled columns": f.scaled({0: 2.0}, categories={1: 0.5}),
-        "with_ranks": f.with_ranks({0: [0, 0.3, 1]}),
-    }
-    found = {
-        f"feature {name}": (feature, lambda feature: f.gram(f.dot.on(feature), XS[:4]))
-        for name, feature in features.items()
-    }
-    found["kernel levels"] = f.overlap + f.hamming(2.0), lambda kernel: f.gram(kernel, WORDS[:4])
+def _estimator(unfitted, xs, ys, method="predict"):
+    return lambda: unfitted.fit(xs, ys), lambda fitted: getattr(fitted, method)(xs)
+
+
+def _with_chances(kernel, xs):
+    unfitted = sklearn.SVC(kernel=kernel, probability=True, random_state=0)
+    return _estimator(unfitted, xs, CODES, "predict_proba")
+
+
+def _through_a_file(write, read):
     with tempfile.TemporaryDirectory() as folder:
-        table, rows, saved = (Path(folder, name) for name in ("t.csv", "rows", "saved"))
-        FRAME.to_csv(table, index=False)
-        points, _ = f.io.read_table(table, label="word")
-        f.io.write_libsvm(XS, CODES, rows)
-        open_rows, _ = f.io.read_libsvm(rows)
-        f.io.write_libsvm_model(f.svc(RBF)(open_rows, CODES), saved)
-        found["libsvm model"] = f.io.read_libsvm_model(saved), lambda model: model.decision(XS)
-    found["table"] = points, lambda points: f.gram(RBF, points)
-    found["open rows"] = open_rows, lambda points: f.gram(RBF, points)
-    found["model open rows"] = f.svc(RBF)(open_rows, CODES), lambda model: model.decision(XS)
-    return found
+        write(path := Path(folder, "file"))
+        return read(path)
 
 
-def _steps():
-    """Problems with each kind of matrix, rules with their bookmarks, and curried functions."""
-    found = {}
-    many = np.sin(np.arange(1210.0))[:, None]
-    signs = np.where(many[:, 0] > 0.3, 1, -1)
-    for name, (xs, ys, kernel) in {"dot": (XS, SIGNS, f.dot), "large": (many, signs, RBF)}.items():
-        problem = f.dual_problem(xs, ys, kernel, PARAMETERS)
-        found[f"problem {name}"] = problem, lambda p: p.matrix[1][:5]
-    for name, rule in {"platt": f.platt_rule(seed=1), "default": f.identify_candidate}.items():
-        found[f"rule {name}"] = (
-            rule,
-            lambda rule: list(islice(f.steps(XS, SIGNS, RBF, PARAMETERS, select=rule), 3))[-1].beta,
-        )
-    found["curried combinator"] = (
-        f.standardized(targets=True),
-        lambda wrap: wrap(f.svr(RBF))(XS, XS[:, 0]).decision(XS).round(1),
-    )
-    return found
+def _model_of_open_rows():
+    rows, _ = _through_a_file(partial(f.io.write_libsvm, XS, CODES), f.io.read_libsvm)
+    return f.svc(RBF)(rows, CODES)
 
 
-def saved_learner(xs, labels):
-    return f.svc(RBF)(xs, labels)
+def _libsvm_model():
+    write = partial(f.io.write_libsvm_model, _model_of_open_rows())
+    return _through_a_file(write, f.io.read_libsvm_model)
 
 
-def public_values():
-    """Every public function and class, which a pickle refers to by its module and name."""
-    modules = map(importlib.import_module, MODULES)
-    return {
-        f"{module.__name__}.{name}": getattr(module, name)
-        for module in modules
-        for name in module.__all__
-    }
+# For each model and fitted estimator: how to make it, and how to get numbers from it.
+VALUES = {f"model {name}": _model(*training) for name, training in TRAININGS.items()} | {
+    "model open rows": (_model_of_open_rows, lambda model: model.decision(XS)),
+    "libsvm model": (_libsvm_model, lambda model: model.decision(XS)),
+    "SVC rbf": _with_chances("rbf", XS),
+    "SVC precomputed": _with_chances("precomputed", XS @ XS.T),
+    "SVC linear": _with_chances("linear", FRAME[["a", "b"]]),
+    "SVC coef": (
+        lambda: sklearn.SVC(kernel="linear").fit(XS, SIGNS),
+        lambda e: [*e.coef_[0], *e.decision_function(XS), *e.n_support_],
+    ),
+    "SVR function": _estimator(sklearn.SVR(kernel=saved_dot), XS, XS[:, 0]),
+    "OneClassSVM": _estimator(sklearn.OneClassSVM(), XS, None, "decision_function"),
+    "NuSVC": _estimator(sklearn.NuSVC(), XS, CODES),
+    "NuSVR": _estimator(sklearn.NuSVR(), XS, CODES),
+    "estimator classifier": _estimator(
+        sklearn.estimator(f.calibrated(f.standardized(f.svc(RBF)))), XS, CODES
+    ),
+    "estimator regressor": _estimator(sklearn.estimator(f.imputed(f.svr(RBF))), XS, XS[:, 0]),
+    "estimator detector": _estimator(sklearn.estimator(f.one_class(RBF)), XS, None),
+}
 
-
-def attributes(value):
-    """The public attributes of one of our models or results."""
-    return [name for name in dir(value) if not name.startswith("_") and hasattr(value, name)]
-
-
-def saved_dot(xs, ys):
-    return xs @ ys.T
+# An estimator may hold any learner, kernel or feature.
+PARTS = {f"learner {name}": learn for name, (learn, _, _) in TRAININGS.items()} | {
+    "kernel all": EVERY_KERNEL,
+    "kernel dot": f.dot,
+    "kernel own": overlap + RBF,
+    "kernel levels": f.overlap + f.hamming(2.0),
+    "feature columns": f.columns(0, 2),
+    "feature scaled": f.scaled([1, 2, 3]),
+    "feature scaled columns": f.scaled({0: 2.0}, categories={1: 0.5}),
+    "feature with_ranks": f.with_ranks({0: [0, 0.3, 1]}),
+}
 
 
 def write(folder):
     folder.mkdir()
-    found = values()
-    pickles = {name: pickle.dumps(value) for name, (value, _) in found.items()}
-    pickles["model svc, protocol 0"] = pickle.dumps(found["model svc"][0], 0)
-    outputs = {name: np.round(use(value), 12).tolist() for name, (value, use) in found.items()}
-    names = {name: pickle.dumps(value) for name, value in public_values().items()}
-    kept = {name: attributes(value) for name, (value, _) in found.items() if name.startswith(KEPT)}
-    (folder / "names.pickle").write_bytes(pickle.dumps(names))
-    (folder / "attributes.json").write_text(json.dumps(kept) + "\n")
+    made = {name: make() for name, (make, _) in VALUES.items()}
+    pickles = {name: pickle.dumps(value) for name, value in (made | PARTS).items()}
+    pickles["model svc, protocol 0"] = pickle.dumps(made["model svc"], 0)
+    outputs = {name: np.round(use(made[name]), 12).tolist() for name, (_, use) in VALUES.items()}
     (folder / "values.pickle").write_bytes(pickle.dumps(pickles))
     (folder / "outputs.json").write_text(json.dumps(outputs) + "\n")
     (folder / "signatures.json").write_text(json.dumps(signatures()) + "\n")

@@ -15,7 +15,7 @@ import numpy as np
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import FormatError, require
 from fsvm._base.matrices import Sparse
-from fsvm._base.schema import KINDS, expect, fits
+from fsvm._base.schema import BUILDERS, KINDS, expect, fits, import_every_kind
 from fsvm.io.saved.reports import ReportColumns, as_reports
 from fsvm.io.saved.scalars import READERS
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
@@ -48,10 +48,6 @@ class ModelDecoder:
         if not isinstance(node, dict):
             return node
         kind = node["kind"]
-        if kind in KINDS:
-            return _built(kind, self._fields(node, depth))
-        if kind in BUILT_IN:
-            return member(BUILT_IN[kind].formula, self._fields(node, depth))
         if kind in FUNCTION_ROLES:
             return self._user_function(kind, node["name"])
         if kind in READERS:
@@ -87,7 +83,7 @@ class ModelDecoder:
                 return member(getattr(family, "formula", family), self._mapping(node, depth))
             case "preprocessor":
                 return self._preprocessor(node["name"])
-        raise ValueError(f"it has a part of an unknown kind, {kind!r:.40}; import what defines it")
+        return _built(kind, self._fields(node, depth))
 
     def _fields(self, node: Node, depth: int) -> Node:
         return {key: self.value(item, depth + 1) for key, item in node.items() if key != "kind"}
@@ -143,13 +139,19 @@ class ModelDecoder:
 
 
 def _built(name: str, fields: Node) -> object:
-    """A value of a kind that `saved_as` registered, once its fields have passed their tests."""
+    """A built-in kernel or a value of a saved kind, once its fields have passed their tests."""
+    if name not in KINDS and name not in BUILT_IN:
+        import_every_kind()
+    if name in BUILT_IN:
+        return member(BUILT_IN[name].formula, fields)
+    if name not in KINDS:
+        raise ValueError(f"it has a part of an unknown kind, {name!r:.40}")
     kind = KINDS[name]
     fields = kind.upgrade(fields)
     for key, value in fields.items():
         if key not in kind.keys or not fits(value, kind.keys[key]):
             raise ValueError(f"the {key!r:.40} of its {name} cannot be {value!r:.40}")
-    built = kind.build(**fields)
+    built = BUILDERS[name](**fields)
     if isinstance(built, Frozen):
         built.check_fields()
     return as_reports(built) if isinstance(built, ReportColumns) else built

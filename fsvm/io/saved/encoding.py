@@ -16,7 +16,7 @@ from fsvm._base.schema import KINDS, NAMES, fits
 from fsvm.io.saved.reports import as_columns
 from fsvm.io.saved.scalars import as_text
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
-from fsvm.kernels.evaluation.functions import NamedFunction
+from fsvm.kernels.evaluation.functions import FeatureFunction, NamedFunction
 from fsvm.kernels.family import Member
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.layers.preprocessing import Preprocessed, Preprocessor
@@ -80,7 +80,7 @@ class ModelEncoder:
                 "keys": keys,
                 "values": self.node(value.to_numpy(), depth + 1),
             }
-        if type(value) in NAMES:
+        if NAMES.get(type(value)) in KINDS:
             return self._registered(value, depth)
         return None if is_missing(value) else _refuse(value)
 
@@ -138,8 +138,8 @@ class ModelEncoder:
         if isinstance(function, Preprocessor):
             self._note_function(function.name, function)
             return {"kind": "preprocessor", "name": function.name}
-        # One function may serve in two roles, so it is compared without its role.
-        self._note_function(function.name, NamedFunction(function.function, function.name))
+        # One function may serve in two roles, so all are compared in the same role.
+        self._note_function(function.name, FeatureFunction(function.function, function.name))
         role = next(role for role, kind in FUNCTION_ROLES.items() if kind is type(function))
         return {"kind": role, "name": function.name}
 

@@ -1,0 +1,204 @@
+"""What has taken the place of each class that the pickles of early releases name.
+
+Most became a kind of the same name, such as "one_vs_one" for `OneVsOne`. The tables hold the rest.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import fsvm
+from fsvm._base.schema import builder_of, built
+from fsvm.auto.automatic import EXACT_ROUNDS, AutomaticLearner
+from fsvm.auto.clipped import CLIPPING
+from fsvm.auto.moved_bias import MovedBiasLearner
+from fsvm.auto.stand_in import STAND_IN, StandIn
+from fsvm.auto.summary import SummarizedLearner
+from fsvm.auto.tabulated import TABULATION
+from fsvm.auto.tame_targets import TameTargetsLearner
+from fsvm.io.saved.schema import FUNCTION_ROLES
+from fsvm.kernels.family import BUILT_IN, Member, member
+from fsvm.layers.calibrated import CalibratedLearner
+from fsvm.layers.conformal import ConformalLearner
+from fsvm.layers.imputed import IMPUTATION
+from fsvm.layers.log_targets import LogTargetsLearner
+from fsvm.layers.preprocessing import PreprocessedLearner
+from fsvm.layers.standardized import STANDARDIZATION, _upgraded, standardized_learner
+from fsvm.points.forms import Bags
+from fsvm.points.table import Category, Table
+from fsvm.solver.report import Status
+from fsvm.svm.learner import Learner, UserLearner
+from fsvm.svm.low_rank import LowRankLearner
+from fsvm.svm.many_classes.one_vs_all import OneVsAllLearner
+from fsvm.svm.many_classes.one_vs_one import OneVsOneLearner
+from fsvm.svm.model import Fitted
+from fsvm.svm.tasks.classification import SVC, NuSVC
+from fsvm.svm.tasks.novelty import OneClass
+from fsvm.svm.tasks.regression import SVR, NuSVR
+from fsvm.tuning.tune import TunedLearner
+
+# These classes became kinds of another name.
+RENAMED = {
+    "Approximate": "low_rank",
+    "LowRankModel": "low_rank",
+    "Prefixed": "named",
+    "Subtrees": "weisfeiler_lehman",
+    "Summarized": "automatic",
+}
+
+
+class _Fields:
+    """The fields of an old object, which the model or the learner around it reads."""
+
+
+# These take the same fields as they did.
+UNCHANGED: dict[str, object] = {
+    "Bags": Bags,
+    "Category": Category,
+    "Status": Status,
+    "Table": Table,
+    "member": member,
+    "BlockFunction": FUNCTION_ROLES["vectorized"],
+    "TwoBlocks": FUNCTION_ROLES["vectorized"],
+    "FeatureFunction": FUNCTION_ROLES["feature"],
+    "EachPoint": FUNCTION_ROLES["feature"],
+    "PointwiseFunction": FUNCTION_ROLES["pointwise"],
+    "kernels.functions.EachPair": FUNCTION_ROLES["pointwise"],
+    "StandIn": StandIn,
+    "Bounds": _Fields,
+    "Medians": _Fields,
+    "Standardization": _Fields,
+    "TableForm": _Fields,
+    "Preprocessor": _Fields,
+    "_Apply": _Fields,
+    "_Fit": _Fields,
+    "_Invert": _Fields,
+}
+
+
+def _preprocessor(old: Any) -> Any:
+    """Today's preprocessor for an old one. Of ours, only the name matters."""
+    if old.is_built_in:
+        ours = IMPUTATION, STANDARDIZATION, CLIPPING, TABULATION
+        return next(each for each in ours if each.name == old.name)
+    invert = old.invert and old.invert.function
+    return fsvm.preprocessor(old.fit.function, old.apply.function, name=old.name, invert=invert)
+
+
+def _preprocessed(
+    preprocessor: Any, fitted: object, model: Fitted, options: tuple[object, ...]
+) -> object:
+    if not preprocessor.is_built_in:
+        fields = {"preprocessor": _preprocessor(preprocessor), "fitted": fitted}
+        return built("preprocessed", fields | {"model": model})
+    fields = vars(fitted) | {"model": model}
+    if preprocessor.name in ("imputed", "standardized"):
+        fields["options"] = options
+    return built(preprocessor.name, fields)
+
+
+def _preprocessed_learner(inner: Learner[Any], preprocessor: Any, options: Any) -> object:
+    return PreprocessedLearner(inner, _preprocessor(preprocessor), options)
+
+
+def _standardized_learner(
+    inner: Learner[Any], columns: Any, targets: bool = False, features: bool = True
+) -> object:
+    if not features:
+        return standardized_learner(inner, (), targets)
+    return standardized_learner(inner, None if columns is None else columns.keys, targets)
+
+
+def _automatic_learner(inner: Any, has_stand_in: bool = False) -> object:
+    """In 1.1.0, `dot` stood for the kernel that the data will decide."""
+    if not has_stand_in:
+        inner = replace(inner.with_options(kernel=STAND_IN), rounds=EXACT_ROUNDS)
+    return AutomaticLearner(inner)
+
+
+# From the fields of each old learner, to today's.
+LEARNERS: dict[str, Callable[..., object]] = {
+    "SVC": SVC,
+    "NuSVC": NuSVC,
+    "SVR": SVR,
+    "NuSVR": NuSVR,
+    "OneClass": OneClass,
+    "Automatic": _automatic_learner,
+    "AutomaticLearner": _automatic_learner,
+    "Calibrating": CalibratedLearner,
+    "CalibratedLearner": CalibratedLearner,
+    "ConformalLearner": ConformalLearner,
+    "EachClass": OneVsAllLearner,
+    "OneVsAllLearner": OneVsAllLearner,
+    "EachPair": OneVsOneLearner,
+    "OneVsOneLearner": OneVsOneLearner,
+    "Foreign": UserLearner,
+    "UserLearner": UserLearner,
+    "Imputing": lambda inner: fsvm.imputed(inner),
+    "LogTargetsLearner": LogTargetsLearner,
+    "LowRank": LowRankLearner,
+    "LowRankLearner": LowRankLearner,
+    "MovedBiasLearner": MovedBiasLearner,
+    "PreprocessedLearner": _preprocessed_learner,
+    "Standardizing": _standardized_learner,
+    "SummarizedLearner": SummarizedLearner,
+    "TameTargetsLearner": TameTargetsLearner,
+    "Tuner": TunedLearner,
+    "TunedLearner": TunedLearner,
+}
+
+
+@cache
+def successor(module: str, name: str) -> object:
+    """What a pickle gets in place of this name in this module."""
+    for key in f"{module}.{name}", name:
+        if key in UNCHANGED:
+            return UNCHANGED[key]
+    if name in LEARNERS:
+        return _turning_into(Learner, LEARNERS[name])
+    if name in fsvm.__all__ and (name.islower() or name == "Parameters"):
+        return getattr(fsvm, name)
+    if name == "OpenRows":
+        # This module needs scipy, so it is imported only for a pickle that has sparse points.
+        from fsvm.points.open_rows import OpenRows
+
+        return OpenRows
+    if name == "Preprocessed":
+        return _turning_into(Fitted, _preprocessed)
+    if name == "Scaling":
+        scaling: Any = builder_of("scaling")
+        return _turning_into(scaling, lambda **fields: scaling(**_upgraded(fields)))
+    if name.islower():
+        # This is a function inside one of our preprocessors, which are known by their names.
+        return None
+    return _kind(RENAMED.get(name) or re.sub("(?<=[a-z])(?=[A-Z])", "_", name).lower())
+
+
+def _kind(name: str) -> type:
+    """The stand-in for an old class whose fields are those of this kind."""
+    if name in fsvm.__all__ and getattr(fsvm, name) is BUILT_IN.get(name):
+        # In 1.0.0, each built-in kernel was a class whose fields were its arguments.
+        formula = BUILT_IN[name].formula
+        old = _turning_into(Member, lambda **arguments: member(formula, arguments))
+        # A kernel without arguments has no state in its pickle, so it must work as it is created.
+        return type(name, (old,), {"formula": staticmethod(formula), "arguments": {}})
+    build = builder_of(name)
+    if name == "no_model":
+        return build  # type: ignore[return-value]
+    return _turning_into(build if isinstance(build, type) else Fitted, build)
+
+
+def _turning_into(base: type, build: Callable[..., object]) -> type:
+    """A stand-in for an old class. `build` makes its successor, a `base`, from the old fields."""
+
+    def set_state(self: object, fields: dict[str, object]) -> None:
+        # pickle has created this object already, so it must turn into the new one in place.
+        new = build(**fields)
+        vars(self).update(vars(new))
+        object.__setattr__(self, "__class__", type(new))
+
+    stand_in: Any = type("Old", (base,), {"__setstate__": set_state})
+    stand_in.__abstractmethods__ = frozenset()
+    return stand_in  # type: ignore[no-any-return]
