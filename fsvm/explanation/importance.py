@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import checks
-from fsvm._base.errors import warn
 from fsvm.explanation.amounts import Amounts
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike
@@ -13,14 +12,12 @@ from fsvm.points.labels import LabelsLike, encode_labels
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
 from fsvm.selection.metrics import accuracy
-from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
-from fsvm.selection.scoring import outputs_of, scored
-from fsvm.selection.signatures import Score, wanted_by
+from fsvm.selection.mistakes import checked_score, refuse_a_loss
+from fsvm.selection.ranking import roc_auc
+from fsvm.selection.scorers import is_a_detector
+from fsvm.selection.scoring import Score, output_for, scored
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.model import Model, as_model, classes_of, predict
-
-# If one class has this share of the rows, a model may rank them well and yet gain no accuracy.
-UNEVEN_SHARE = 0.8
 
 
 def importance(
@@ -40,7 +37,8 @@ def importance(
         model: A trained model.
         xs: Points that it was not trained on.
         targets: Their labels or values.
-        score: As in `cross_validate`; by default, accuracy or R².
+        score: As in `cross_validate`, and more must be better. By default it is R² or accuracy; or
+            `roc_auc`, if always naming the commonest class would be as accurate as the model.
         repeats: The number of shuffles to average over.
         seed: Fixes the shuffles.
 
@@ -48,7 +46,7 @@ def importance(
         Each column's name, or else its position, with its loss of score, largest first.
 
     Raises:
-        ValueError: If the points have no columns, as strings do not.
+        ValueError: If the points have no columns, as strings do not, or the score is a loss.
 
     Examples:
         >>> from fsvm import dot, svc
@@ -59,22 +57,20 @@ def importance(
     """
     model = as_model(model)
     data = as_data(xs, targets)
-    wanted = wanted_by(score)
     layout = layout_of(in_columns(data.points))
     if layout.is_opaque:
         raise ValueError("these points have no columns to shuffle; explain shows what moved one")
-    every_row = np.arange(len(data))
-    regresses = classes_of(model) is None
-    warn_if_a_loss(score, data, every_row, regresses)
-    warn_if_denied_probabilities(score, data, every_row, regresses)
-    if score is None and not regresses:
-        _warn_if_accuracy_cannot_move(model, data)
+    classes = classes_of(model)
+    score = checked_score(score, data, classes)
+    refuse_a_loss(score, data, classes is not None, is_a_detector(model))
+    if score is None and classes is not None and not _can_lose_accuracy(model, data):
+        score = roc_auc
     generator = np.random.default_rng(seed)
     # Every column is shuffled in the same ways, so that chance does not decide their order.
     orders = [generator.permutation(len(data)) for _ in range(checks.whole("repeats", repeats))]
 
     def score_on(points: Points) -> float:
-        return scored(score, data.targets, outputs_of(model, points, wanted))
+        return scored(score, data.targets, output_for(score)(model, points), classes)
 
     unshuffled_score = score_on(data.points)
 
@@ -87,20 +83,11 @@ def importance(
     return Amounts(sorted(losses.items(), key=lambda item: item[1], reverse=True))
 
 
-def _warn_if_accuracy_cannot_move(model: Model, data: Data) -> None:
-    """Warn if the model does no better than naming one class, as it may when the other is rare."""
-    predictions = predict(model, data.points)
-    predicted = set(predictions.tolist())
+def _can_lose_accuracy(model: Model, data: Data) -> bool:
+    """Whether it beats always naming one class. If the other is rare, a good ranking may not."""
     _, codes = encode_labels(data.targets)
-    commonest_share = np.bincount(codes).max() / len(data)
-    is_uneven = UNEVEN_SHARE <= commonest_share < 1
-    if len(predicted) == 1:
-        warn(
-            f"the model predicts {predicted.pop()!r} for every row, so accuracy cannot show which "
-            "columns it uses; give score=roc_auc"
-        )
-    elif is_uneven and accuracy(data.targets, predictions) <= commonest_share:
-        warn(
-            "the model is no more accurate than always naming the commonest class, so accuracy "
-            "cannot show which columns it uses; give score=roc_auc"
-        )
+    commonest_share = float(np.bincount(codes).max() / len(data))
+    # Rows of a single class cannot be ranked against any others.
+    if commonest_share == 1:
+        return True
+    return accuracy(data.targets, predict(model, data.points)) > commonest_share

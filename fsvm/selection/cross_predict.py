@@ -1,7 +1,4 @@
-"""Each row's output from a model that was trained without that row's fold.
-
-A *split* is the training rows and the test rows of one fold.
-"""
+"""Each row's output from a model that was trained without that row's fold."""
 
 from collections.abc import Callable
 from concurrent.futures import Executor
@@ -10,14 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import NoSolution
 from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import held_out
-from fsvm.selection.scoring import Outputs
-from fsvm.selection.signatures import ScoreInput
-from fsvm.selection.validation import warn_of_short_fits
+from fsvm.selection.validation import all_solved
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import LearnerLike, as_learner
 from fsvm.svm.model import decision, predict, probability
@@ -65,40 +59,23 @@ def cross_predict(
         >>> cross_predict(svc(dot), xs, labels, folds=3).tolist()
         ['a', 'a', 'a', 'b', 'b', 'b']
     """
-    wanted = _output_of(using)
+    if using not in (predict, decision, probability):
+        raise TypeError(
+            f"using= takes the function predict, decision or probability, not {using!r:.60}"
+        )
     learn = as_learner(learner)
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
     _require_one_test_of_each_row(splits, len(data))
-    values = []
-    rows = []
-    statuses = []
-    for _, fold, outputs, status in held_out([learn], data, splits, executor, progress, wanted):
-        if isinstance(outputs, NoSolution):
-            raise outputs
-        assert isinstance(outputs, Outputs)
-        if wanted is not ScoreInput.PREDICTIONS and outputs.classes is not None:
-            _require_every_class(outputs.classes, data, fold)
-        _, test_rows = splits[fold]
-        values.append(outputs.values)
-        rows.append(test_rows)
-        statuses.append(status)
-    warn_of_short_fits(statuses)
-    # The outputs come fold by fold, and must go back into the order of the rows.
-    return np.concatenate(values)[np.argsort(np.concatenate(rows))]
-
-
-def _output_of(using: object) -> ScoreInput:
-    """The kind of output that this function gives."""
-    if using is predict:
-        return ScoreInput.PREDICTIONS
-    if using is decision:
-        return ScoreInput.DECISIONS
-    if using is probability:
-        return ScoreInput.PROBABILITIES
-    raise TypeError(
-        f"using= takes one of the functions predict, decision and probability, not {using!r:.60}"
+    results = all_solved(
+        held_out(using, [learn], data, splits, executor=executor, progress=progress)
     )
+    for result in results:
+        if using is not predict and result.classes is not None:
+            _require_every_class(result.classes, data, result.fold)
+    # The outputs come fold by fold, and must go back into the order of the rows.
+    tested_rows = np.concatenate([test for _, test in splits])
+    return np.concatenate([result.outputs for result in results])[np.argsort(tested_rows)]
 
 
 def _require_one_test_of_each_row(splits: list[Split], row_count: int) -> None:

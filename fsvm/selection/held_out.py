@@ -8,25 +8,27 @@ A learner's *task* is the plain SVM, such as `svc`, inside any combinators. A us
 none.
 """
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import toolz
 
+from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution, numbered_as
 from fsvm.layers.splitting import Split
-from fsvm.selection.scoring import Scorable, outputs_of
-from fsvm.selection.signatures import ScoreInput
+from fsvm.points.forms import Points
 from fsvm.solver.report import Status
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, was_interrupted
-from fsvm.svm.model import Model, report_of
+from fsvm.svm.model import Model, classes_of, report_of
 from fsvm.svm.parallel import distribute
 from fsvm.svm.progress import with_bar
 from fsvm.svm.sharing import by_row_numbers, can_share
+
+Output = Callable[[Model, Points], Any]
 
 # The learners of one path, by their candidates' numbers, in the order in which to train them.
 LearnerPath = dict[int, Learner[Model]]
@@ -45,28 +47,34 @@ class FoldResult(NamedTuple):
 
     candidate: int
     fold: int
-    outputs: Scorable | NoSolution
+    outputs: Any = None
+    classes: Array | None = None
     status: Status = Status.CONVERGED
+    error: NoSolution | None = None
 
 
 def held_out(
+    output: Output,
     learners: Sequence[Learner[Model]],
     data: Data,
     splits: list[Split],
-    executor: Executor | None,
-    progress: bool,
-    wanted: ScoreInput = ScoreInput.PREDICTIONS,
+    *,
+    executor: Executor | None = None,
+    progress: bool = False,
+    needs_points: bool = False,
 ) -> Iterator[FoldResult]:
-    """Every learner's outputs on every fold's held-out rows, for the caller to score.
+    """`output(model, points)` on each fold's test rows, for each learner's model of the others.
 
-    They come path by path, and so not always in the order of `learners`.
+    The results come path by path, and so not always in the order of `learners`. The models may be
+    of row numbers in a shared matrix, unless `needs_points` says that `output` must have real ones.
     """
     jobs = [
         PathOnFold(number, path, fold)
         for number, path in enumerate(_paths(learners))
         for fold in range(len(splits))
     ]
-    results = toolz.concat(distribute(partial(_run_jobs, data, splits, wanted), jobs, executor))
+    work = partial(_run_jobs, output, data, splits, needs_points)
+    results = toolz.concat(distribute(work, jobs, executor))
     yield from with_bar(results, len(learners) * len(splits), "fit", progress)
 
 
@@ -97,30 +105,30 @@ def _path_key(candidate: int, learner: Learner[Model]) -> Hashable:
 
 
 def _run_jobs(
-    data: Data, splits: list[Split], wanted: ScoreInput, jobs: Sequence[PathOnFold]
+    output: Output, data: Data, splits: list[Split], needs_points: bool, jobs: Sequence[PathOnFold]
 ) -> Iterator[list[FoldResult]]:
     """One worker's share of the jobs. Neighbours on the same path share its kernel matrix."""
     for _, same_path in groupby(jobs, key=lambda job: job.path_number):
         path_jobs = list(same_path)
-        path, path_data = _with_shared_matrix(path_jobs[0].path, data, len(path_jobs), wanted)
+        path, path_data = _with_shared_matrix(path_jobs[0].path, data, len(path_jobs), needs_points)
         for job in path_jobs:
             train_rows, test_rows = splits[job.fold]
-            train = path_data[train_rows]
-            yield list(_run_path(path, job.fold, train, path_data[test_rows], wanted))
+            yield list(
+                _run_path(output, path, job.fold, path_data[train_rows], path_data[test_rows])
+            )
 
 
 def _with_shared_matrix(
-    path: LearnerPath, data: Data, folds: int, wanted: ScoreInput
+    path: LearnerPath, data: Data, folds: int, needs_points: bool
 ) -> tuple[LearnerPath, Data]:
     """The path's learners with no progress bars of their own, and the data to train them on.
 
     If no learner changes the points, they all get a kernel that looks its values up in one shared
-    matrix. The data's points are then replaced by their row numbers in that matrix. That will not
-    do for a scorer, which must be given a model of the real points.
+    matrix. The data's points are then replaced by their row numbers in that matrix.
     """
     options: Mapping[str, object] = {}
     task = toolz.first(path.values()).task
-    if task is not None and wanted is not ScoreInput.MODEL and all(map(can_share, path.values())):
+    if task is not None and not needs_points and all(map(can_share, path.values())):
         options, data = by_row_numbers(task, data, folds * len(path))
     quiet = {
         candidate: learner.with_options(progress=False, **options)
@@ -130,32 +138,20 @@ def _with_shared_matrix(
 
 
 def _run_path(
-    path: LearnerPath, fold: int, train: Data, test: Data, wanted: ScoreInput
+    output: Output, path: LearnerPath, fold: int, train: Data, test: Data
 ) -> Iterator[FoldResult]:
-    """Each candidate's result on one fold. Each fit starts from the model before it.
-
-    A fit is skipped if that model is known to be optimal for the next candidate too. That happens
-    when no α has reached C, so that a larger C changes nothing.
-    """
+    """Each candidate's result on one fold. Each fit starts from the model before it."""
     model: Model | None = None
-    last: tuple[Learner[Model], FoldResult] | None = None
     for candidate, learner in path.items():
-        if last is not None and model is not None:
-            last_learner, last_result = last
-            if last_learner.stays_optimal(model, learner, train):
-                yield last_result._replace(candidate=candidate)
-                continue
         try:
             model = learner.train(train, start=model)
         except NoSolution as error:
-            last = None
-            yield FoldResult(candidate, fold, error)
+            yield FoldResult(candidate, fold, error=error)
             continue
         if was_interrupted(model):
             raise KeyboardInterrupt
         with numbered_as(test.rows):
-            outputs = outputs_of(model, test.points, wanted)
+            outputs = output(model, test.points)
         report = report_of(model)
-        result = FoldResult(candidate, fold, outputs, report.status if report else Status.CONVERGED)
-        last = (learner, result)
-        yield result
+        status = report.status if report else Status.CONVERGED
+        yield FoldResult(candidate, fold, outputs, classes_of(model), status)

@@ -1,15 +1,15 @@
-"""Calling a *scorer*: a function `(estimator, X, y)`, such as `get_scorer("roc_auc")` gives.
+"""Calling a scorer, such as `get_scorer("roc_auc")` gives.
 
 It expects a fitted scikit-learn estimator, so the model is given the methods of one.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import require
 from fsvm.points.forms import Points, PointsLike, as_given
 from fsvm.selection.metrics import ValuesLike, accuracy, r_squared
-from fsvm.selection.signatures import Score
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import (
     Model,
@@ -20,6 +20,12 @@ from fsvm.svm.model import (
     predict,
     probability,
 )
+
+
+def is_a_detector(model: Model) -> bool:
+    """Whether `one_class` trained it."""
+    machine = innermost(model)
+    return isinstance(machine, Machine) and machine.task == "one_class"
 
 
 @dataclass(frozen=True)
@@ -45,13 +51,10 @@ class FittedEstimator:
     def __sklearn_tags__(self) -> object:
         """Which kind of estimator this is. Only scikit-learn asks, so it is imported already."""
         utils = require("sklearn.utils", "sklearn")
-        machine = innermost(self.model_)
         if self.classes_ is not None:
             kind = "classifier"
-        elif isinstance(machine, Machine) and machine.task == "one_class":
-            kind = "outlier_detector"
         else:
-            kind = "regressor"
+            kind = "outlier_detector" if is_a_detector(self.model_) else "regressor"
         return utils.Tags(estimator_type=kind, target_tags=utils.TargetTags(required=False))
 
 
@@ -62,7 +65,12 @@ class CalibratedEstimator(FittedEstimator):
         return probability(self.model_, X)
 
 
-def by_scorer(scorer: Score, model: Model, points: Points, truth: Array) -> float:
+def model_and_points(model: Model, points: Points) -> tuple[Model, Points]:
+    """What a scorer gets in place of outputs."""
+    return model, points
+
+
+def by_scorer(scorer: Callable[..., float], model: Model, points: Points, truth: Array) -> float:
     """The scorer's verdict on the model. It gets the points in the form that the caller gave."""
     if has_probabilities(model):
         return float(scorer(CalibratedEstimator(model), as_given(points), truth))

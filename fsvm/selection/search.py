@@ -1,4 +1,4 @@
-"""Grid search. Each *candidate* is one choice of parameters, and gets a row of the results."""
+"""Grid search. Each choice of parameters is a candidate, and gets a row of the results."""
 
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Executor
@@ -15,14 +15,15 @@ from fsvm._base.errors import Interrupted, warn
 from fsvm.layers.splitting import Folds, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
-from fsvm.selection.held_out import held_out
-from fsvm.selection.mistakes import warn_if_a_loss, warn_if_denied_probabilities
-from fsvm.selection.signatures import Score, wanted_by
-from fsvm.selection.validation import FoldScore, fold_scores, warn_of_short_fits
+from fsvm.selection.held_out import FoldResult
+from fsvm.selection.mistakes import checked_score, refuse_a_loss
+from fsvm.selection.scoring import Score
+from fsvm.selection.validation import classes_to_learn, fold_scores, warn_of_short_fits
 from fsvm.solver.report import Status
 from fsvm.svm.data import as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.svm.model import Model
+from fsvm.svm.tasks.novelty import OneClass
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 
@@ -117,12 +118,14 @@ def _as_listed(grid: object) -> list[dict[str, object]]:
     return [dict(candidate) for candidate in candidates]
 
 
-def _table_of(candidates: list[dict[str, object]], done: list[FoldScore], folds: int) -> ScoreTable:
+def _table_of(
+    candidates: list[dict[str, object]], done: list[FoldResult], folds: int
+) -> ScoreTable:
     """The results so far. A candidate that lacks the score of any fold has NaN."""
     scores = np.full((len(candidates), folds), np.nan)
     has_converged = np.ones(len(candidates), bool)
     for each in done:
-        scores[each.candidate, each.fold] = each.score
+        scores[each.candidate, each.fold] = each.outputs
         has_converged[each.candidate] &= each.status == Status.CONVERGED
     rows = []
     for parameters, own_scores, converged in zip(candidates, scores, has_converged, strict=True):
@@ -142,7 +145,7 @@ def _first_best(table: ScoreTable) -> int | None:
     return int(np.isclose(means, np.nanmax(means), rtol=TIE, atol=0).argmax())
 
 
-def _checked_best(table: ScoreTable, done: list[FoldScore]) -> int:
+def _checked_best(table: ScoreTable, done: list[FoldResult]) -> int:
     """The index of the best candidate, with a warning if some had no solution.
 
     If none has a score, the first error that occurred is raised.
@@ -154,7 +157,7 @@ def _checked_best(table: ScoreTable, done: list[FoldScore]) -> int:
         raise reason
     if errors:
         warn(f"{len(errors)} of {len(table)} cells have no solution: {reason}")
-    warn_of_short_fits([each.status for each in done])
+    warn_of_short_fits(done)
     return best
 
 
@@ -184,10 +187,7 @@ def grid_search(
             test rows).
         groups: A label for each row. Rows of one group stay on the same side of every split.
         seed: Fixes the folds.
-        score: `score(truth, outputs)`, for which more is better; by default, accuracy or R². It
-            gets decisions if its second parameter is called `decisions` or `y_score`, probabilities
-            if `probabilities` or `y_proba`, and otherwise predictions. It may also be a
-            scikit-learn scorer, `score(estimator, X, y)`.
+        score: As in `cross_validate`. More must be better.
         weights: One for each row. They apply to training only.
         executor: A pool of threads or processes, or Dask's, to share the fits between.
         progress: Whether to show a bar.
@@ -196,7 +196,7 @@ def grid_search(
         A `Search`. In its table, a candidate with no solution, such as an infeasible nu, has NaN.
 
     Raises:
-        ValueError: If the grid is empty, or no candidate has a solution.
+        ValueError: If the grid is empty, the score is a loss, or no candidate has a solution.
         Interrupted: On Ctrl-C. Its `search` holds the candidates that were finished.
 
     Examples:
@@ -212,11 +212,10 @@ def grid_search(
     data = as_data(xs, targets, weights, groups)
     learners = [as_learner(make(**parameters)) for parameters in candidates]
     splits = splits_of(folds, data, learners[0], seed)
-    results = held_out(learners, data, splits, executor, progress, wanted_by(score))
-    _, first_test_rows = splits[0]
-    warn_if_a_loss(score, data, first_test_rows, learners[0].regresses)
-    warn_if_denied_probabilities(score, data, first_test_rows, learners[0].regresses)
-    done: list[FoldScore] = []
+    classes = classes_to_learn(learners[0], data)
+    score = checked_score(score, data, classes)
+    refuse_a_loss(score, data, classes is not None, isinstance(learners[0].task, OneClass))
+    done: list[FoldResult] = []
 
     def search_so_far(model: Model | None) -> Search | None:
         """What Ctrl-C hands back: the search over the finished candidates, if there are any."""
@@ -228,7 +227,7 @@ def grid_search(
 
     try:
         # The scores are kept one by one, so that Ctrl-C loses none of them.
-        for fold_score in fold_scores(results, data, splits, score):
+        for fold_score in fold_scores(score, learners, data, splits, executor, progress):
             done.append(fold_score)
         table = _table_of(candidates, done, len(splits))
         best = _checked_best(table, done)

@@ -1,54 +1,77 @@
 """Cross-validation: scoring a learner on rows that it was not trained on."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from math import nan
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import ConvergenceWarning, NoSolution, warn
+from fsvm._base.errors import ConvergenceWarning, warn
 from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
-from fsvm.points.labels import LabelsLike
+from fsvm.points.labels import LabelKind, LabelsLike, encode_labels, kind_of_labels
 from fsvm.selection.held_out import FoldResult, held_out
-from fsvm.selection.mistakes import warn_if_denied_probabilities
-from fsvm.selection.scoring import scored
-from fsvm.selection.signatures import Score, wanted_by
+from fsvm.selection.mistakes import checked_score
+from fsvm.selection.scorers import model_and_points
+from fsvm.selection.scoring import Score, output_for, scored
 from fsvm.solver.report import ADVICE, Status
 from fsvm.svm.data import Data, as_data
-from fsvm.svm.learner import LearnerLike, as_learner
+from fsvm.svm.learner import Learner, LearnerLike, as_learner
+from fsvm.svm.model import Model
 
 
-class FoldScore(NamedTuple):
-    """The score on one fold of the learner whose index is `candidate`. An `error` makes it NaN."""
-
-    candidate: int
-    fold: int
-    score: float
-    status: Status
-    error: NoSolution | None = None
+def classes_to_learn(learner: Learner[Model], data: Data) -> Array | None:
+    """The sorted labels, or None for a regression. For a user's function, only the targets tell."""
+    if learner.regresses or kind_of_labels(data.targets) is not LabelKind.CLASSES:
+        return None
+    classes, _ = encode_labels(data.targets)
+    return classes
 
 
 def fold_scores(
-    results: Iterable[FoldResult], data: Data, splits: list[Split], score: Score | None
-) -> Iterator[FoldScore]:
-    """Each result's score. This runs here and not in a worker, so that `score` may be a lambda."""
-    truths = [data.targets[test] for _, test in splits]
-    for candidate, fold, outputs, status in results:
-        if isinstance(outputs, NoSolution):
-            yield FoldScore(candidate, fold, nan, status, error=outputs)
-        else:
-            yield FoldScore(candidate, fold, scored(score, truths[fold], outputs), status)
+    score: Score | None,
+    learners: Sequence[Learner[Model]],
+    data: Data,
+    splits: list[Split],
+    executor: Executor | None,
+    progress: bool,
+) -> Iterator[FoldResult]:
+    """Each learner's result on each fold, with its score for `outputs`, or NaN after an error."""
+    output = output_for(score)
+    needs_points = output is model_and_points
+    for result in held_out(
+        output,
+        learners,
+        data,
+        splits,
+        executor=executor,
+        progress=progress,
+        needs_points=needs_points,
+    ):
+        _, test_rows = splits[result.fold]
+        truth = data.targets[test_rows]
+        value = nan if result.error else scored(score, truth, result.outputs, result.classes)
+        yield result._replace(outputs=value)
 
 
-def warn_of_short_fits(statuses: Sequence[Status]) -> None:
+def warn_of_short_fits(results: Sequence[FoldResult]) -> None:
     """Give one warning for all the fits that did not converge."""
-    if short := [status for status in statuses if status != Status.CONVERGED]:
-        message = f"{len(short)} of {len(statuses)} fits stopped short: {ADVICE[short[0]]}"
+    if short := [result.status for result in results if result.status != Status.CONVERGED]:
+        message = f"{len(short)} of {len(results)} fits stopped short: {ADVICE[short[0]]}"
         warn(message, ConvergenceWarning)
+
+
+def all_solved(results: Iterator[FoldResult]) -> list[FoldResult]:
+    """One learner's results, with a warning if any fit stopped short. An error is raised."""
+    solved = []
+    for result in results:
+        if result.error:
+            raise result.error
+        solved.append(result)
+    warn_of_short_fits(solved)
+    return solved
 
 
 def cross_validate(
@@ -74,10 +97,10 @@ def cross_validate(
             test rows).
         groups: A label for each row. Rows of one group stay on the same side of every split.
         seed: Fixes the folds.
-        score: `score(truth, outputs)`, for which more is better; by default, accuracy or R². It
-            gets decisions if its second parameter is called `decisions` or `y_score`, probabilities
-            if `probabilities` or `y_proba`, and otherwise predictions. It may also be a
-            scikit-learn scorer, `score(estimator, X, y)`.
+        score: `score(truth, outputs)`; by default, accuracy or R². It gets decisions if its second
+            parameter is called `decisions` or `y_score`, probabilities if `probabilities` or
+            `y_proba`, and otherwise predictions. It may also be a scikit-learn scorer,
+            `score(estimator, X, y)`.
         weights: One for each row. They apply to training only.
         executor: A pool of threads or processes, or Dask's, to share the fits between.
         progress: Whether to show a bar.
@@ -86,7 +109,8 @@ def cross_validate(
         The score on each held-out fold.
 
     Raises:
-        ValueError: If the folds do not fit the data, or a fold has no solution.
+        ValueError: If the folds do not fit the data, a fold has no solution, or the score would get
+            labels though it needs probabilities.
 
     Examples:
         >>> from fsvm import dot, roc_auc, svc
@@ -97,12 +121,6 @@ def cross_validate(
     learn = as_learner(learner)
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
-    results = held_out([learn], data, splits, executor, progress, wanted_by(score))
-    _, first_test_rows = splits[0]
-    warn_if_denied_probabilities(score, data, first_test_rows, learn.regresses)
-    scores = list(fold_scores(results, data, splits, score))
-    for fold_score in scores:
-        if fold_score.error:
-            raise fold_score.error
-    warn_of_short_fits([fold_score.status for fold_score in scores])
-    return np.array([fold_score.score for fold_score in scores])
+    score = checked_score(score, data, classes_to_learn(learn, data))
+    results = all_solved(fold_scores(score, [learn], data, splits, executor, progress))
+    return np.array([result.outputs for result in results])

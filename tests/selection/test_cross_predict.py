@@ -59,7 +59,7 @@ def test_a_fold_that_lacks_a_class_shifts_no_columns():
 
 
 def test_using_takes_one_of_three_functions():
-    with pytest.raises(TypeError, match="predict, decision and probability"):
+    with pytest.raises(TypeError, match="predict, decision or probability"):
         f.cross_predict(SVM, XS, LABELS, using="predict_proba")
     with pytest.raises(TypeError, match="calibrated"):
         f.cross_predict(SVM, XS, LABELS, using=f.probability)

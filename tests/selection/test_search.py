@@ -97,8 +97,6 @@ def test_own_folds_weights_and_score():
     assert scores == [
         f.predict(f.svc(f.dot)(xs[train], labels[train], weights[train]), xs[test]).sum()
     ]
-    with pytest.raises(ValueError, match="more must be better"):
-        f.cross_validate(f.svr(f.dot), xs, labels, score=f.mean_squared_error)
 
 
 def test_a_cell_with_no_solution_does_not_lose_the_search():

@@ -1,6 +1,5 @@
-"""scikit-learn's scorers and metrics as `score=`, and the warnings for a mistaken score."""
+"""scikit-learn's scorers and metrics as `score=`, and the refusal of a mistaken score."""
 
-import re
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -26,8 +25,6 @@ FOLDS = KFold(2)
 PLAIN = f.svc(f.radial_bias(2.0), tolerance=1e-8)
 CALIBRATED = f.calibrated(PLAIN, folds=2)
 REGRESSION = f.svr(f.radial_bias(2.0))
-
-pytestmark = pytest.mark.filterwarnings("error:.*(is a loss|gets predicted labels)")
 
 
 def ours(learn, y, score):
@@ -97,8 +94,6 @@ def test_a_scorer_of_a_detector():
         (THREE, m.roc_auc_score, "roc_auc_ovr"),
         (THREE, partial(m.roc_auc_score, average="weighted"), "roc_auc_ovr_weighted"),
         (THREE, partial(m.roc_auc_score, multi_class="ovo"), "roc_auc_ovo"),
-        (THREE, lambda y, y_proba: m.roc_auc_score(y, y_proba), "roc_auc_ovr"),
-        (WORDS, lambda y, y_proba: m.roc_auc_score(y, y_proba), "roc_auc"),
         (WORDS, lambda y, y_proba: m.roc_auc_score(y, y_proba[:, 1]), "roc_auc"),
         (TWO + 1, m.average_precision_score, "average_precision"),
         (WORDS, m.f1_score, m.make_scorer(m.f1_score, pos_label="yes")),
@@ -110,9 +105,8 @@ def test_metrics_agree_with_their_scorers(y, score, scoring):
 
 def test_three_classes_are_ranked_without_calibration():
     assert ours(PLAIN, THREE, m.roc_auc_score) == pytest.approx(ours(PLAIN, THREE, f.roc_auc))
-    for score in (m.get_scorer("neg_log_loss"), partial(m.roc_auc_score, multi_class="ovo")):
-        with pytest.raises((TypeError, ValueError), match="calibrated"):
-            ours(PLAIN, THREE, score)
+    with pytest.raises(TypeError, match="calibrated"):
+        ours(PLAIN, THREE, m.get_scorer("neg_log_loss"))
 
 
 def test_a_fold_may_lack_a_class():
@@ -131,50 +125,118 @@ def test_a_fold_may_lack_a_class():
         (PLAIN, THREE, m.hinge_loss),
         (CALIBRATED, WORDS, m.log_loss),
         (CALIBRATED, TWO, m.brier_score_loss),
+        (REGRESSION, AMOUNTS, m.max_error),
+        (REGRESSION, AMOUNTS, m.median_absolute_error),
+        (REGRESSION, AMOUNTS, f.mean_squared_error),
+        (REGRESSION, AMOUNTS, m.make_scorer(m.mean_squared_error)),
+        (PLAIN, WORDS, lambda y, p: 100 * np.sum((y == "yes") & (p == "no"))),
     ],
 )
-def test_a_loss_earns_a_warning_whose_advice_works(learn, y, loss):
-    with pytest.warns(UserWarning, match="is a loss"):
+def test_a_loss_may_be_measured_but_may_not_choose(learn, y, loss):
+    assert (ours(learn, y, loss) >= 0).all()
+    with pytest.raises(ValueError, match="is a loss"):
         f.importance(learn(XS, y), XS, y, score=loss, repeats=1)
-    with pytest.warns(UserWarning, match="is a loss") as caught:
-        found = search(learn, y, loss)
-    advice = re.search("score=(lambda.*)", str(caught[0].message))[1]
-    assert search(learn, y, eval(advice, vars(m) | {"loss": loss})) == pytest.approx(-found)
+    with pytest.raises(ValueError, match="is a loss"):
+        search(learn, y, loss)
 
 
-def test_a_scorer_may_be_a_loss_and_a_name_may_mislead():
+def test_a_name_does_not_make_a_loss():
     def negated_error(truth, predicted):
         return -m.mean_squared_error(truth, predicted)
 
-    search(REGRESSION, AMOUNTS, negated_error)
-    with pytest.warns(UserWarning, match="greater_is_better=False"):
-        search(REGRESSION, AMOUNTS, m.make_scorer(m.mean_squared_error))
+    assert search(REGRESSION, AMOUNTS, negated_error) < 0
+
+
+def test_a_detector_may_be_scored_on_labels_that_mark_the_outliers():
+    is_outlier = np.hypot(*XS.T) > 1.5
+    learn = f.one_class(f.radial_bias(2.0))
+
+    def score(y, decisions):
+        return f.roc_auc(y, -decisions)
+
+    grid = {"nu": [0.3]}
+    assert f.grid_search(learn.with_options, grid, XS, is_outlier, score=score).best_score > 0.8
+
+
+def test_trying_a_score_neither_warns_nor_changes_the_warning_filters():
+    filters_seen = []
+
+    def precision(truth, predicted):
+        filters_seen.append(list(warnings.filters))
+        return m.precision_score(truth, predicted)
+
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for score in precision, m.get_scorer("positive_likelihood_ratio"):
+            f.importance(PLAIN(XS, TWO), XS, TWO, score=score, repeats=1)
+        assert all(filters == warnings.filters for filters in filters_seen)
+    assert not caught
+
+
+RARE = np.where(SIGNAL > 0.7, "fraud", "ok")
+
+
+@pytest.mark.parametrize(
+    ("score", "option"),
+    [
+        (f.f1, "positive"),
+        (f.average_precision, "positive"),
+        (m.recall_score, "pos_label"),
+        (m.average_precision_score, "pos_label"),
+    ],
+)
+def test_a_score_of_one_class_must_be_told_of_a_rare_one(score, option):
+    with pytest.raises(ValueError, match="much commoner"):
+        ours(PLAIN, RARE, score)
+    named = ours(PLAIN, RARE, partial(score, **{option: "fraud"}))
+    assert named == pytest.approx(ours(PLAIN, RARE == "fraud", score))
+
+
+def test_no_class_need_be_named_where_either_gives_the_same_score():
+    for score in f.roc_auc, m.roc_auc_score, m.brier_score_loss:
+        expected = ours(CALIBRATED, RARE == "ok", score)
+        assert ours(CALIBRATED, RARE, score) == pytest.approx(expected)
+
+
+def test_all_the_rows_decide_the_positive_class_and_not_one_fold():
+    mostly_yes = np.flatnonzero((WORDS == "yes") | (np.arange(60) < 8))
+    [found] = f.cross_validate(PLAIN, XS, WORDS, folds=[(range(60), mostly_yes)], score=f.f1)
+    assert found > 0.8
 
 
 @pytest.mark.parametrize("y", [TWO, WORDS, THREE])
 @pytest.mark.parametrize(
-    "metric", [lambda y, p: -m.log_loss(y, p), lambda y, p: m.roc_auc_score(y, p)]
+    "metric",
+    [
+        lambda y, p: -m.log_loss(y, p),
+        lambda y, p: m.roc_auc_score(y, p, multi_class="ovr"),
+    ],
 )
-def test_a_score_of_probabilities_that_gets_labels_earns_a_warning(y, metric):
+def test_a_score_of_probabilities_is_not_given_labels(y, metric):
     for run in (ours, search):
-        with warnings.catch_warnings(action="error"), pytest.raises(UserWarning, match="gets pred"):
+        with pytest.raises(ValueError, match="needs probabilities"):
             run(CALIBRATED, y, metric)
-    search(CALIBRATED, y, lambda y, probabilities: metric(y, probabilities))
 
 
 @pytest.mark.parametrize("y", [TWO, THREE])
-def test_scores_of_labels_earn_none(y):
-    search(PLAIN, y, lambda y, p: np.mean(y == p))
-    search(PLAIN, y, lambda y, p: -np.abs(y - p).mean())
-    search(PLAIN, y, lambda y, p: m.f1_score(y, p, average="macro"))
+@pytest.mark.parametrize(
+    "score",
+    [
+        lambda y, p: np.mean(y == p),
+        lambda y, p: -np.abs(y - p).mean(),
+        lambda y, p: m.f1_score(y, p, average="macro"),
+        lambda y, p: np.corrcoef(y, p)[0, 1],
+        lambda y, p: p[y == 1].mean() - p[y == 0].mean(),
+    ],
+)
+def test_a_score_of_labels_is_not_refused(y, score):
+    assert np.isfinite(search(PLAIN, y, score))
 
 
-def test_importance_warns_if_accuracy_cannot_move():
+def test_importance_ranks_the_rows_if_accuracy_cannot_move():
     rare = SIGNAL > 1.2
     model = f.svc(f.radial_bias(2.0), C=0.01)(XS, rare)
-    with pytest.warns(UserWarning, match="score=roc_auc"):
-        f.importance(model, XS, rare)
-    assert f.importance(model, XS, rare, score=f.roc_auc)[0] > 0.1
+    assert f.importance(model, XS, rare) == f.importance(model, XS, rare, score=f.roc_auc)
+    assert f.importance(model, XS, rare)[0] > 0.1
 
 
 def test_f1_takes_labels_with_no_order():
