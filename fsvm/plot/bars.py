@@ -61,7 +61,7 @@ def importances(losses: Mapping[Name, float], *, most: int = 15, ax: Axes | None
     Args:
         losses: What `importance` returned.
         most: The number of columns to show. The axis says if there are more.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.
@@ -93,7 +93,7 @@ def explanation(
         by: "terms" gives a bar for each summand of the kernel, or each column if that is linear.
             "rows" gives a bar for each support vector, named by its training row.
         most: The number of parts to show. The rest are summed in one bar.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.

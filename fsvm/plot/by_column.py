@@ -9,16 +9,16 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.explanation.contrast import meaning_of
 from fsvm.explanation.contributions import Contributions
+from fsvm.kernels.features.times import day_comes_first, read_days
 from fsvm.plot.bars import draw_bars, signed_bars, wrapped
 from fsvm.plot.style import GREY, INK, axes, literal
 from fsvm.points.cells import as_floats, as_python_scalar, is_number
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.kinds import Kind, columns_of, kinds_of
 from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_blank, missing_cells
 from fsvm.points.table import Key, Table
-from fsvm.points.times import day_comes_first, read_days
+from fsvm.tables.kinds import Kind, columns_of, kinds_of
 
 # The dots of one column spread over this much of the space between two lines.
 SPREAD = 0.5
@@ -44,7 +44,7 @@ def contributions(
             shows how high its amount or its date is.
         row: The position of one row to draw. By default, all are drawn.
         most: The number of columns to show. The rest are summed.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.

@@ -69,7 +69,7 @@ def roc(
         truth: The true labels.
         decisions: What `decision` gave for those rows.
         classes: The label of each column, if `truth` lacks some.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.
@@ -109,7 +109,7 @@ def calibration(
         probabilities: What `probability` gave for those rows.
         bins: The number of points on each curve. Each stands for equally many rows.
         classes: The label of each column, if `truth` lacks some.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.

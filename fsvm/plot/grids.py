@@ -61,7 +61,7 @@ def montage(images: ArrayLike, *, cmap: str = "gray_r", ax: Axes | None = None) 
     Args:
         images: The images.
         cmap: The name of one of matplotlib's colour maps.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.
@@ -102,7 +102,7 @@ def kernel_matrix(
         kernel: A kernel, or any function of two points.
         xs: The points.
         labels: Their labels.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.
@@ -140,7 +140,7 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
 
     Args:
         search: What `grid_search` gave.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.
@@ -173,7 +173,7 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
         cell = cell_of(result)
         scores[cell] = np.fmax(scores[cell], result["score"])
 
-    image = _draw_cells(ax, scores, row_values, column_values, cmap="viridis")
+    image = _draw_cells(ax, scores, _rounded(row_values), _rounded(column_values), cmap="viridis")
     font_size = "small" if len(column_values) <= MOST_ROOMY_COLUMNS else "x-small"
     _print_values(ax, image, scores, number_format=".3f", font_size=font_size)
     best_row, best_column = cell_of(search.best_parameters)
@@ -194,6 +194,12 @@ def _values_tried(search: Search, parameter: str) -> list[object]:
     # A value such as a dict of class weights has no hash, so its repr stands for it.
     by_repr = {repr(value): value for value in values}
     return list(by_repr.values())
+
+
+def _rounded(values: list[object]) -> Sequence[object]:
+    """A parameter's values to four digits, unless that would make two of them look alike."""
+    texts = [f"{value:.4g}" if isinstance(value, float) else str(value) for value in values]
+    return texts if len(set(texts)) == len(texts) else values
 
 
 def _outline_cell(ax: Axes, row: int, column: int) -> None:
@@ -217,7 +223,7 @@ def confusion(truth: LabelsLike, predicted: LabelsLike, *, ax: Axes | None = Non
     Args:
         truth: The true labels.
         predicted: The predicted labels, in the same order.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.

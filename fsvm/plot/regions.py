@@ -57,7 +57,7 @@ def boundary(
         xs: The points to draw. By default, the support vectors.
         labels: Their labels.
         support: Whether to circle the support vectors.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.
@@ -169,7 +169,7 @@ def tube(model: Model, xs: PointsLike, targets: LabelsLike, *, ax: Axes | None =
         model: A trained model.
         xs: The points.
         targets: Their values.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes.

@@ -51,13 +51,16 @@ def marker(position: int) -> str:
 
 
 def axes(ax: Axes | None) -> Axes:
-    """The given axes, or pyplot's current ones."""
+    """The given axes. By default they are pyplot's current ones if empty, or a new figure's."""
     if ax is not None:
         return ax
-    # The default margins would cut off the columns' names. An open figure keeps its own layout.
-    if not plt.get_fignums() and plt.figure().get_layout_engine() is None:
-        plt.gcf().set_layout_engine("tight")
-    return plt.gca()
+    if plt.get_fignums() and not plt.gca().has_data():
+        return plt.gca()
+    figure = plt.figure()
+    # The default margins would cut off the columns' names. A user's own choice of layout stays.
+    if figure.get_layout_engine() is None:
+        figure.set_layout_engine("tight")
+    return figure.add_subplot()
 
 
 def new_figure() -> Figure:
@@ -67,7 +70,8 @@ def new_figure() -> Figure:
 
 def literal(value: object) -> str:
     """A label as text that matplotlib will not read as mathematics."""
-    text = f"{value:.4g}" if isinstance(value, float) else str(value)
+    # A LIBSVM file's classes are floats. Rounding them could give two classes one name.
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
     return text.replace("$", r"\$")
 
 

@@ -20,7 +20,7 @@ def history(tuning: Tuning, *, parameters: bool = False, ax: Axes | None = None)
     Args:
         tuning: What `tune` gave.
         parameters: Whether to draw each parameter, as a multiple of its start, and not the loss.
-        ax: The axes to draw on; by default, pyplot's current ones.
+        ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
     Returns:
         The axes. A dotted line marks the round that was chosen.
