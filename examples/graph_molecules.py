@@ -1,9 +1,15 @@
 """Classify molecules by their subtrees, and then by those and a measurement together."""
 
+import sys
+from importlib.util import find_spec
+
 import numpy as np
 from structured_data import molecules
 
 from fsvm import columns, cosine, cross_validate, radial_bias, svc, tuned, weisfeiler_lehman
+
+if find_spec("scipy") is None:
+    sys.exit("The kernel on graphs needs scipy; run: pip install scipy")
 
 graphs, labels = molecules()  # each is a pair (atoms, bonds); networkx graphs would do as well
 

@@ -7,11 +7,15 @@ import zipfile
 from pathlib import Path
 from time import perf_counter
 
-import matplotlib.pyplot as plt
 import numpy as np
 from lab_data import LabData, from_folder, stand_ins
 
 from fsvm import lab
+
+try:
+    import matplotlib.pyplot as plt
+except ImportError:
+    sys.exit("This example draws pictures, so it needs matplotlib; run: pip install matplotlib")
 
 LINEAR = {"kernel": "linear"}
 drawing = []  # (file name, function): drawn last, so that the computing is timed alone

@@ -6,11 +6,17 @@ import zipfile
 from pathlib import Path
 from time import perf_counter
 
-import matplotlib.pyplot as plt
 import numpy as np
 
 import fsvm
-from fsvm import datasets, plot
+from fsvm import datasets
+
+try:
+    import matplotlib.pyplot as plt
+
+    from fsvm import plot
+except ImportError:
+    sys.exit("This example draws pictures, so it needs matplotlib; run: pip install matplotlib")
 
 Sample = tuple[np.ndarray, np.ndarray]
 LAB_IMAGES = 30_000  # the lab's file has the first so many of MNIST

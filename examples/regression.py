@@ -1,9 +1,17 @@
 """Fit a noisy curve with a tuned kernel, and give it and some prices their 90% ranges."""
 
-import matplotlib.pyplot as plt
+import sys
+
 import numpy as np
 
-from fsvm import conformal, interval, log_targets, plot, predict, r_squared, radial_bias, svr, tune
+from fsvm import conformal, interval, log_targets, predict, r_squared, radial_bias, svr, tune
+
+try:
+    import matplotlib.pyplot as plt
+
+    from fsvm import plot
+except ImportError:
+    sys.exit("This example draws pictures, so it needs matplotlib; run: pip install matplotlib")
 
 TRAINING_ROWS = 500
 

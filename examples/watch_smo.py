@@ -1,16 +1,23 @@
 """Animate SMO one pivot at a time, and plot how its three rules converge."""
 
 import argparse
+import sys
 import warnings
 from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import toolz
-from matplotlib.animation import FuncAnimation
 
 import fsvm
-from fsvm import datasets, plot
+from fsvm import datasets
+
+try:
+    import matplotlib.pyplot as plt
+    from matplotlib.animation import FuncAnimation
+
+    from fsvm import plot
+except ImportError:
+    sys.exit("This example draws pictures, so it needs matplotlib; run: pip install matplotlib")
 
 xs, labels = (part[:150] for part in datasets.circle())
 task = xs, labels, fsvm.radial_bias(30.0), fsvm.Parameters(C=10.0)

@@ -140,6 +140,13 @@ def test_the_animation(run, tmp_path):
         assert animation.n_frames == 3
 
 
+@pytest.mark.parametrize("name", ["watch_smo", "regression", "lab", "mnist_one_vs_all"])
+def test_an_example_that_draws_says_what_it_needs(run, monkeypatch, name):
+    monkeypatch.setitem(sys.modules, "matplotlib.pyplot", None)
+    with pytest.raises(SystemExit, match="pip install matplotlib"):
+        run(f"{name}.py")
+
+
 def test_the_notebook_runs_and_its_sliders_redraw():
     notebook = nbformat.read(EXAMPLES / "sliders.ipynb", as_version=4)
     moves = """
