@@ -50,7 +50,7 @@ def read_libsvm(path: PathLike, *, zero_based: bool = False) -> tuple[Any, Array
     """
     text = read_text(path)
     refuse_arff(path, text)
-    rows = parse_rows(path, numbered_lines(text), leading_count=1, zero_based=zero_based)
+    rows = parse_rows(path, list(numbered_lines(text)), leading_count=1, zero_based=zero_based)
     # In a data file, the only number before a line's entries is its label.
     labels = rows.leading_numbers[:, 0]
     if len(labels) == 0:

@@ -42,7 +42,7 @@ _INTEGER = re.compile("[-+]?[0-9]+")
 # numpy pads every text in an array to the longest, so longer labels than this are kept as objects.
 LONGEST_PADDED = 1000
 
-_ADVICE_ON_CATEGORIES = "; if the column holds levels, name it in categories"
+_ADVICE_ON_CATEGORIES = "; correct it, or if the column holds levels, name it in categories"
 _ADVICE_ON_MISSING_VALUES = "; gaps=True reads it as a gap"
 
 # Each distinct cell of a column, with its value as a number, or None if it is not one.

@@ -189,4 +189,5 @@ def _refuse_repeated_names(names: list[str], rows: list[Row]) -> None:
     ]
     if not toolz.isdistinct(names_in_use):
         repeated, _ = Counter(names_in_use).most_common(1)[0]
-        raise ValueError(f"two columns are named {repeated!r}")
+        fault = f"are named {repeated!r}" if repeated else "have no name"
+        raise ValueError(f"two columns {fault}; give each its own, in a header of one row")
