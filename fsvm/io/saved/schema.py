@@ -10,6 +10,7 @@ from fsvm._base.schema import (
     labels,
     number,
     optional,
+    pickled_as,
     saved_as,
     tuple_of,
 )
@@ -98,3 +99,11 @@ saved_as("scaled", factors=tuple_of(number))(scaling.Scaled)
 saved_as("scaled_columns", amounts=_are_keys, categories=_are_keys, factors=tuple_of(number))(
     scaling.ScaledColumns
 )
+
+
+@pickled_as("open_csr")
+def _open_rows(rows: object) -> object:
+    # This module needs scipy, so it is imported only for a pickle that has sparse points.
+    from fsvm.points.open_rows import OpenRows
+
+    return OpenRows(rows)
