@@ -166,7 +166,8 @@ def descend_on_batches(
         step = adam.step(falling_step_size(schedule.largest_step, number, schedule.rounds))
         values = np.maximum(estimate.values * np.exp(step[:-1]), lowest)
         noise = max(estimate.noise * float(np.exp(step[-1])), LEAST_NOISE)
-        estimate = Estimate(space.accepted(estimate.values, values), noise)
+        can_move = space.can_move(estimate.values, values)
+        estimate = Estimate(np.where(can_move, values, estimate.values), noise)
         yield estimate
 
 

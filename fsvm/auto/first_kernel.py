@@ -25,15 +25,15 @@ from fsvm.kernels.features.ramps import ramps, ramps_name, with_ramps
 from fsvm.kernels.features.ranks import WithRanks, rank_name
 from fsvm.kernels.features.scaling import scaled
 from fsvm.kernels.features.selection import Columns
+from fsvm.kernels.features.words import is_unspaced
 from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel, On, Prefixed
 from fsvm.kernels.vector import cosine, dot, matern, radial_bias
 from fsvm.points.cells import as_floats
 from fsvm.points.forms import Points
-from fsvm.points.kinds import Kind, columns_of, kinds_of, present_cells
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
-from fsvm.points.words import is_unspaced
+from fsvm.tables.kinds import Kind, columns_of, kinds_of, present_cells
 from fsvm.tuning.expression import subkernels_of
 
 # These are the first factors on the summands. Together they are near the targets' variance of 1.
@@ -213,8 +213,7 @@ def linear_part(kernel: Kernel) -> tuple[Kernel, int] | None:
     """The linear part as a kernel on the same points, and the place of its factor, if any."""
     for subkernel in subkernels_of(kernel):
         if isinstance(subkernel.kernel, Prefixed) and subkernel.kernel.name == "linear":
-            alone: Kernel = reduce(On, reversed(subkernel.features), subkernel.kernel.kernel)
-            return alone, subkernel.places.start
+            return subkernel.alone, subkernel.places.start
     return None
 
 

@@ -16,11 +16,11 @@ from fsvm.auto.first_kernel import (
 )
 from fsvm.auto.roles import Roles
 from fsvm.kernels.features.scaling import ScaledColumns
+from fsvm.kernels.features.wild import tame_range
 from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import radial_bias
 from fsvm.points.forms import Points
-from fsvm.points.wild import tame_range
 
 # With this factor, a level that differs counts as much as two deviations of an amount do.
 CATEGORY_FACTOR = 1.4

@@ -1,15 +1,8 @@
-"""Gradient descent on the logarithms of the parameters.
+"""Gradient descent on the logarithms of the parameters, so that the values are start·exp(moves).
 
 The loss has a kink wherever a coefficient meets its bound, which stops methods with a line search
-early. Adam (adam.py) has none. Around it are the choice of a start (start.py), a prior on the
-columns' factors (prior.py), and the bounds on the parameters, which are kept here.
-
-Terms:
-- A *round* is one step of the descent, and a *trial* is some values with the loss there.
-- *Moves* are the changes in the parameters' logarithms since the start, so the values are
-  start·exp(moves). `proposed` holds the moves as they would be after the next step.
-- A parameter's *place* is its index in the vector of all the parameters' values.
-- A parameter is *free* if tuning may change it.
+early. Adam (adam.py) has none. Around it are the choice of a start (scan.py), smaller steps for
+periods (periods.py), a prior on the columns' factors (prior.py), and the parameters' bounds.
 """
 
 from collections.abc import Generator, Iterator
@@ -21,17 +14,22 @@ from fsvm._base.arrays import Array
 from fsvm.solver.limits import Limits
 from fsvm.tuning.adam import Adam, falling_step_size
 from fsvm.tuning.objective import Objective, ParameterTrial
-from fsvm.tuning.parameters import ParameterSpace
+from fsvm.tuning.parameters import DIGITS, ParameterSpace
+from fsvm.tuning.periods import step_sizes
 from fsvm.tuning.prior import factor_prior
-from fsvm.tuning.start import is_better_start, other_starts
+from fsvm.tuning.scan import other_starts
 from fsvm.tuning.units import largest_c
+from fsvm.tuning.widths import few_rows, widths_of
 
 # With this step in its logarithm, a parameter changes by about a third in a round.
 LARGEST_STEP = 0.3
+# A period is mostly known, as a week is, and a slight error in it grows with every later cycle. So
+# a new one must lower the summed loss by this much, which chance does about once in 200 times.
+NEW_PERIOD_PENALTY = 4.0
 
 
 class Round(NamedTuple):
-    """Values that were tried, their held-out loss, and the prior's penalty. Both are per row."""
+    """Values that were tried, their held-out loss, and the priors' penalty. Both are per row."""
 
     values: Array
     loss: float
@@ -48,32 +46,49 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
     """
     trial = yield from _try_starts(objective, limits)
     space = objective.space
-    if not space.is_free.any():
+    if not space.is_free.any() or not rounds:
         return
 
     row_count = len(objective.sample)
     prior = factor_prior(space)
     start = trial.values
-    # Only the values are rounded, and not the moves, so that small steps can add up.
+    sizes = step_sizes(widths_of(space, few_rows(objective)), start, LARGEST_STEP)
+    is_period = sizes < LARGEST_STEP
+    digits = DIGITS + np.ceil(np.log10(LARGEST_STEP / sizes)).astype(int)
+
+    def values_at(moves: Array) -> Array:
+        # Only the values are rounded, and not the moves, so that small steps can add up.
+        return space.rounded(start * np.exp(moves), digits)
+
+    def round_of(trial: ParameterTrial, moves: Array) -> Round:
+        limits.require_time()
+        penalty = prior.penalty(moves) + NEW_PERIOD_PENALTY * moves[is_period].any()
+        return Round(trial.values, trial.loss.value, penalty / row_count)
+
     moves = np.zeros(len(start))
     adam = Adam.at_rest(len(start))
     for number in range(1, rounds + 1):
         # The prior weighs against the summed loss, and not against the mean.
         loss_gradient = np.nan_to_num(row_count * objective.gradient(trial))
         adam = adam.updated(loss_gradient + prior.gradient(moves))
-        proposed = moves + adam.step(falling_step_size(LARGEST_STEP, number, rounds))
+        proposed = moves + sizes * adam.step(falling_step_size(1.0, number, rounds))
         cap = largest_c(objective.spread_per_weight, trial.loss.K)
         proposed = _with_c_capped(space, start, moves, proposed, cap)
-        proposed = _within_bounds(space, start, moves, proposed)
+        # A parameter stays where it is if the kernel refuses its new value.
+        proposed = np.where(space.can_move(trial.values, values_at(proposed)), proposed, moves)
         try:
-            trial = objective(_values_at(space, start, proposed), limits, near=trial)
+            trial = objective(values_at(proposed), limits, near=trial)
         except ValueError:
             # The kernel may overflow there, for example. So stay, and take shorter steps.
             adam = adam.slowed()
             continue
-        limits.require_time()
         moves = proposed
-        yield Round(trial.values, trial.loss.value, prior.penalty(moves) / row_count)
+        yield round_of(trial, moves)
+
+    if is_period.any():
+        # The periods of the start get their chance with the other parameters tuned.
+        moves = np.where(is_period, 0, moves)
+        yield round_of(objective(values_at(moves), limits, near=trial), moves)
 
 
 def _try_starts(objective: Objective, limits: Limits) -> Generator[Round, None, ParameterTrial]:
@@ -84,17 +99,17 @@ def _try_starts(objective: Objective, limits: Limits) -> Generator[Round, None, 
     best = objective(objective.space.given_values, limits)
     limits.require_time()
     yield Round(best.values, best.loss.value)
+    # There are other starts only if the loss is flat around the caller's values, where it cannot
+    # tell a good start from a bad one. So those give way even to a summed loss that is 1 higher.
+    loss_to_beat = best.loss.value + 1 / len(objective.sample)
     for values in other_starts(objective):
         trial = objective(values, limits)
         limits.require_time()
         yield Round(trial.values, trial.loss.value)
-        if is_better_start(objective, trial, best):
+        if trial.loss.value < loss_to_beat:
             best = trial
+            loss_to_beat = trial.loss.value
     return best
-
-
-def _values_at(space: ParameterSpace, start: Array, moves: Array) -> Array:
-    return space.rounded(start * np.exp(moves))
 
 
 def _with_c_capped(
@@ -112,10 +127,3 @@ def _with_c_capped(
     capped = proposed.copy()
     capped[place] = min(proposed[place], largest_move)
     return capped
-
-
-def _within_bounds(space: ParameterSpace, start: Array, moves: Array, proposed: Array) -> Array:
-    """The proposed moves, without the steps that would give a value that the kernel refuses."""
-    new = _values_at(space, start, proposed)
-    accepted = space.accepted(_values_at(space, start, moves), new)
-    return np.where(accepted == new, proposed, moves)

@@ -1,10 +1,4 @@
-"""What the finite differences of slopes.py and factor_slopes.py start from.
-
-Terms:
-- A *slope* is a partial derivative.
-- A *measure* is what a kernel's formula reads of two points, such as their distance.
-- A *tile* is a block of the matrix, small enough for the processor's cache.
-"""
+"""What the finite differences of slopes.py and factor_slopes.py start from."""
 
 from dataclasses import dataclass
 

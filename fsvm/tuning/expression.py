@@ -1,15 +1,12 @@
 """The kernels within a kernel's expression, and where their parameters are.
 
-Tuning holds a kernel's parameters in a vector, from left to right as `all_parameters` gives them.
-A parameter's *place* is its index in that vector. The places of a subkernel are consecutive.
-
-Tuning uses this to vary or to examine one part of a kernel at a time. A *feature* is a map that the
-points go through first, as in `kernel.on(feature)`.
+The parameters' places run from left to right, so those of a subkernel are consecutive. Tuning uses
+this to vary or to examine one part of a kernel at a time.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import toolz
@@ -52,6 +49,11 @@ class Subkernel(NamedTuple):
         if not isinstance(self.kernel, On):
             return range(0)
         return self.places[_parameter_count(self.kernel.kernel) :]
+
+    @property
+    def alone(self) -> Kernel:
+        """The subkernel with its features, so that it takes the same points as the whole."""
+        return reduce(On, reversed(self.features), self.kernel)
 
     @property
     def has_factors(self) -> bool:

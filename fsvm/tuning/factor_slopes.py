@@ -6,21 +6,11 @@ every entry of M nudged at once, gives the loss's slope in each of them:
 
     Gᵢⱼ = ∂loss/∂Mᵢⱼ = Wᵢⱼ·∂Kᵢⱼ/∂Mᵢⱼ,  where Wᵢⱼ is the loss's slope in the kernel value Kᵢⱼ.
 
-The rest of the chain rule is known exactly. The slope in the logarithm of column c's factor is
+The rest of the chain rule is known exactly. A factor multiplies column c of every point, so the
+slope of Mᵢⱼ in its logarithm is 2·zᵢc·zⱼc for a dot product, 2·(zᵢc − zⱼc)² for a squared distance,
+and |zᵢc − zⱼc| for a Manhattan distance. The loss's slope is the sum of those, weighted by Gᵢⱼ.
 
-    2·Σ Gᵢⱼ·zᵢc·zⱼc        for dot products,
-    2·Σ Gᵢⱼ·(zᵢc − zⱼc)²   for squared distances,
-    Σ Gᵢⱼ·|zᵢc − zⱼc|      for Manhattan distances.
-
-The first two take one matrix product for all the columns. A normalized kernel's value also depends
-on each point's dot product with itself, which adds a term.
-
-Terms:
-- A *factor* is the number by which `scaled` multiplies a column.
-- A *slope* is a partial derivative.
-- A *measure* is what a kernel's formula reads of two points, such as their distance.
-- To *nudge* a measure is to increase it by the small step of a finite difference.
-- A *tile* is a block of the matrix, small enough for the processor's cache.
+To *nudge* a measure is to increase it by the small step of a finite difference.
 """
 
 from dataclasses import dataclass
@@ -150,21 +140,31 @@ def _column_slopes(at: Linearization, nudge: _Nudge, Z: Array) -> Array:
     """The slope in each column's factor that comes through one measure. Z holds the points zᵢ."""
     G = _measure_slopes(at, nudge)
     if nudge.measure is DOT:
-        slopes = 2 * (Z * (G @ Z)).sum(axis=0)
-        if _reads_diagonals(needs_of(nudge.before)):
-            # The slope of ‖zᵢ‖² is 2·zᵢc², and point i is on the right as often as on the left.
-            slopes += 4 * _left_norm_slopes(at, nudge) @ Z**2
-        return np.asarray(slopes)
-
-    # Equal points stay equal whatever the factors are, however steep the formula is there.
-    G[nudge.matrix == 0] = 0
+        return 2 * _sums_of_products(G, Z)
     if nudge.measure is DISTANCE:
-        # The square is expanded, and its terms would cancel if the columns were far from 0.
-        centred = Z - Z.mean(axis=0)
-        squares = G.sum(axis=1) @ centred**2
-        products = (centred * (G @ centred)).sum(axis=0)
-        return np.asarray(4 * (squares - products))
-    return np.array([_manhattan_sum(G, column) for column in Z.T])
+        return 2 * _sums_of_squared_differences(G, Z)
+    return _sums_of_absolute_differences(G, Z)
+
+
+def _sums_of_products(G: Array, Z: Array) -> Array:
+    """Σ Gᵢⱼ·zᵢ·zⱼ, for each column z of Z."""
+    return np.asarray((Z * (G @ Z)).sum(axis=0))
+
+
+def _sums_of_squared_differences(G: Array, Z: Array) -> Array:
+    """Σ Gᵢⱼ·(zᵢ − zⱼ)², for each column z of Z. G is symmetric, so zᵢ² and zⱼ² count alike."""
+    # The terms of the expanded square would nearly cancel, if the columns were far from 0.
+    centred = Z - Z.mean(axis=0)
+    sums_of_squares = G.sum(axis=1) @ centred**2
+    return np.asarray(2 * sums_of_squares - 2 * _sums_of_products(G, centred))
+
+
+def _sums_of_absolute_differences(G: Array, Z: Array) -> Array:
+    """Σ Gᵢⱼ·|zᵢ − zⱼ|, for each column z of Z."""
+    sums = np.zeros(Z.shape[1])
+    for rows in spans(len(Z), MANHATTAN_ROWS):
+        sums += [np.vdot(G[rows], np.abs(z[rows, None] - z)) for z in Z.T]
+    return sums
 
 
 def _measure_slopes(at: Linearization, nudge: _Nudge) -> Array:
@@ -182,14 +182,18 @@ def _measure_slopes(at: Linearization, nudge: _Nudge) -> Array:
         alter_marked=lambda rows: _NudgedBlocks(rows.matrices, rows.numbers, nudge),
     )
     map_upper_tiles(fill, points)
+    if nudge.measure is not DOT:
+        # Equal points stay equal whatever the factors are, however steep the formula is there.
+        G[nudge.matrix == 0] = 0
+    elif _reads_diagonals(needs_of(nudge.before)):
+        G[np.diag_indices_from(G)] += _slopes_through_norms(at, nudge)
     return G
 
 
-def _left_norm_slopes(at: Linearization, nudge: _Nudge) -> Array:
-    """The loss's slope in each ‖zᵢ‖², counting only the kernel values k(zᵢ, ·) in row i.
+def _slopes_through_norms(at: Linearization, nudge: _Nudge) -> Array:
+    """The loss's slope in each Mᵢᵢ = ‖zᵢ‖², through a normalized kernel's division by √k(zᵢ, zᵢ).
 
-    A normalized kernel divides by √k(zᵢ, zᵢ), which depends on ‖zᵢ‖². Column i adds as much again,
-    so the caller doubles this.
+    That divides all of row i of the kernel matrix, and all of column i, which adds as much again.
     """
     needs = needs_of(nudge.before, nudge.after)
     nudged = at.store.prepared(
@@ -207,15 +211,9 @@ def _left_norm_slopes(at: Linearization, nudge: _Nudge) -> Array:
         changes[tile.rows, tile.columns] = (above_diagonal - old) * W
 
     map_upper_tiles(fill, at.store.prepared(needs), formulas=2)
-    return np.asarray(changes.sum(axis=1) / nudge.steps(nudge.matrix.diagonal()))
+    return np.asarray(2 * changes.sum(axis=1) / nudge.steps(nudge.matrix.diagonal()))
 
 
 def _reads_diagonals(needs: Needs) -> bool:
     """Whether any part of the kernel reads k(x, x), as a normalized kernel does."""
     return bool(needs.diagonals) or any(map(_reads_diagonals, needs.features.values()))
-
-
-def _manhattan_sum(G: Array, column: Array) -> float:
-    """Σ G[i, j]·|column[i] − column[j]|: the slope in one factor, for Manhattan distances."""
-    bands = spans(len(column), MANHATTAN_ROWS)
-    return float(sum(np.vdot(G[rows], np.abs(column[rows, None] - column)) for rows in bands))

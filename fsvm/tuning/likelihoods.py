@@ -4,7 +4,7 @@ Each likelihood has parameters of its own, which are fitted to the same outputs.
 minimum in those, so their change adds nothing to its slope (the envelope theorem).
 
 This is the loss that tuning minimises. An *output* is a regression's prediction or a classifier's
-decision value, and a *slope* is a derivative.
+decision value.
 """
 
 from typing import NamedTuple

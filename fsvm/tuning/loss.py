@@ -26,13 +26,10 @@ Let u be the vector over all rows that is g on T, −λ on F and 0 elsewhere. Th
 
 These are summed over the folds. See Keerthi, Sindhwani and Chapelle (2006), "An efficient method
 for gradient-based adaptation of hyperparameters in SVM models".
-
-Here a *slope* is a partial derivative, and the *task* is the plain `svc` or `svr`. A *subproblem*
-is one of a classifier's two-class SVMs, or the whole of a regression. A `FoldProblem` is one fold
-of one subproblem.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -46,13 +43,12 @@ from fsvm.matrix.matrix import Stored
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.solver.solve import solve
-from fsvm.svm.parallel import stop_if_abandoned
+from fsvm.svm.parallel import distribute, stop_if_abandoned
 from fsvm.svm.tasks.classification import SVC
 from fsvm.svm.tasks.regression import SVR
 from fsvm.tuning.likelihoods import gaussian_losses, platt_losses
 from fsvm.tuning.subproblems import FoldProblem
 from fsvm.tuning.units import diagonal_size
-from fsvm.tuning.workers import Workers
 
 # Equal points make the adjoint system singular, though the outputs stay unique. So this share of
 # the diagonal's size is added to it.
@@ -125,12 +121,12 @@ def held_out_loss(
     *,
     row_weights: Array,
     limits: Limits,
-    workers: Workers,
+    executor: Executor | None,
 ) -> HeldOutLoss:
     """Solve every fold, starting from its `beta`, and score the outputs on its held-out rows."""
     # The solver needs only the matrix, so its task is without the kernel, which might not pickle.
-    solve_each = partial(_solve_each, task.with_options(kernel=None), limits)
-    solutions = workers.results(solve_each, problems, task.kernel, K)
+    solve_each = partial(_solve_each, task.with_options(kernel=None), limits, K)
+    solutions = list(distribute(solve_each, problems, executor))
     outputs = [solution.test_outputs for solution in solutions]
     value, output_slopes = _scored(problems, outputs, row_weights, regresses=task.regresses)
     solved = [

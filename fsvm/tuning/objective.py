@@ -38,7 +38,6 @@ from fsvm.tuning.slopes import kernel_slopes
 from fsvm.tuning.store import MeasureStore, kernel_matrix
 from fsvm.tuning.subproblems import FoldProblem, fold_problems
 from fsvm.tuning.units import target_spread
-from fsvm.tuning.workers import Workers
 
 
 class ParameterTrial(NamedTuple):
@@ -58,7 +57,7 @@ class Objective:
         sample: Those rows as the task sees them, with row weights whose mean is 1.
         problems: The folds to solve, with every coefficient at 0.
         store: The cache of the measures between the sample's points.
-        workers: Where to solve the folds.
+        executor: Where to solve the folds.
         mean_weight: The mean of the row weights with which the folds are trained.
     """
 
@@ -67,7 +66,7 @@ class Objective:
     sample: Data
     problems: list[FoldProblem]
     store: MeasureStore
-    workers: Workers
+    executor: Executor | None
     mean_weight: float
 
     @property
@@ -93,7 +92,7 @@ class Objective:
             problems,
             row_weights=self.sample.weights,
             limits=limits,
-            workers=self.workers,
+            executor=self.executor,
         )
         return ParameterTrial(values, loss)
 
@@ -166,9 +165,7 @@ def objective_of(
     mean_weight = float(sample.weights.mean())
     sample = replace(sample, given_weights=sample.weights / mean_weight)
     store = MeasureStore(sample.points, limits.require_time)
-    return Objective(
-        space, rows, sample, problems, store, Workers(executor, sample.points), mean_weight
-    )
+    return Objective(space, rows, sample, problems, store, executor, mean_weight)
 
 
 def _check_points(task: SVC | SVR, sample: Data) -> None:

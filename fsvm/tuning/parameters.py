@@ -1,26 +1,21 @@
 """A task's parameters as one vector of values: the kernel's, then C, then a regression's epsilon.
 
-A parameter's *place* is its index in that vector. Only this file knows the order.
-
-Terms:
-- The *task* is the plain `svc` or `svr`, without any combinators such as `standardized`.
-- Its *own* options are C and epsilon, as opposed to the kernel's parameters.
-- A parameter is *free* if tuning may change it.
+Only this file knows that order.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from math import inf
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import warn
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.parameters import Parameter, numbered
 from fsvm.svm.tasks.classification import SVC
 from fsvm.svm.tasks.regression import SVR
 from fsvm.tuning.expression import accepts, with_values
+from fsvm.tuning.integers import with_real_parameters
 
 # Values are tried with this many digits, so that a result is short and is just what was tried.
 DIGITS = 3
@@ -66,56 +61,49 @@ class ParameterSpace:
         """Whether the kernel's formulas take these values."""
         return accepts(self.task.kernel, values[self.kernel_places])
 
-    def accepted(self, old: Array, new: Array) -> Array:
-        """The new values, except for those that the kernel refuses, which keep their old ones.
+    def can_move(self, old: Array, new: Array) -> Array:
+        """For each place, whether the kernel takes its new value.
 
         If the new values are refused together, each is tried alone among the old ones.
         """
         if self.accepts(new):
-            return new
+            return np.full(len(old), True)
         places = np.arange(len(old))
-        can_move = [self.accepts(np.where(places == place, new, old)) for place in places]
-        return np.where(can_move, new, old)
+        return np.array([self.accepts(np.where(places == place, new, old)) for place in places])
 
-    def rounded(self, values: Array) -> Array:
-        """The values, with the free ones rounded to a few significant digits."""
-        short = [float(f"{value:.{DIGITS}g}") for value in values]
-        return np.where(self.is_free, short, values)
+    def rounded(self, values: Array, digits: Array | int = DIGITS) -> Array:
+        """The values, with those that tuning has changed rounded to a few significant digits."""
+        pairs = zip(values, np.broadcast_to(digits, len(values)), strict=True)
+        short = [float(f"{value:.{count}g}") for value, count in pairs]
+        return np.where(values == self.given_values, values, short)
 
 
-def parameter_space(task: SVC | SVR, fixed: Iterable[str] = ()) -> ParameterSpace:
+def parameter_space(task: SVC | SVR, fixed: Collection[str] = ()) -> ParameterSpace:
     """The task's parameters, of which those named in `fixed` will not be tuned."""
-    of_kernel = numbered(task.kernel.all_parameters())
-    own_values = {"C": task.C, "epsilon": task.epsilon} if isinstance(task, SVR) else {"C": task.C}
-    own = [Parameter(name, value, is_continuous=True) for name, value in own_values.items()]
-    # A kernel may have a parameter called C too, so the names are made distinct once more.
-    parameters = numbered([*of_kernel, *own])
+    names = [parameter.name for parameter in _parameters_of(task)]
+    if unknown := sorted(set(fixed).difference(names)):
+        raise ValueError(f"fixed= names {unknown[0]!r}, but the parameters are {names!s:.300}")
+    fixed_places = [names.index(name) for name in fixed]
+    task = task.with_options(kernel=with_real_parameters(task.kernel, fixed_places))
+    parameters = _parameters_of(task)
+    # Tuning multiplies, so 0 and infinity stay, as in a hard margin or a tube of no width.
+    can_move = [each.is_continuous and each.value not in (0, inf) for each in parameters]
+    own = _own_values(task)
+    kernel_count = len(parameters) - len(own)
     return ParameterSpace(
         task=task,
         parameters=tuple(parameters),
-        is_free=_which_are_free(parameters, set(fixed)),
-        kernel_places=slice(len(of_kernel)),
-        own_places={name: place for place, name in enumerate(own_values, start=len(of_kernel))},
+        is_free=np.array(can_move) & np.array([name not in fixed for name in names]),
+        kernel_places=slice(kernel_count),
+        own_places={name: place for place, name in enumerate(own, start=kernel_count)},
     )
 
 
-def _which_are_free(parameters: list[Parameter], fixed: set[str]) -> Array:
-    """Which parameters to tune, with a warning for any that stay though they were not fixed."""
-    names = [parameter.name for parameter in parameters]
-    unknown = sorted(fixed.difference(names))
-    if unknown:
-        raise ValueError(f"fixed= names {unknown[0]!r}, but the parameters are {names!s:.300}")
+def _own_values(task: SVC | SVR) -> dict[str, float]:
+    return {"C": task.C, "epsilon": task.epsilon} if isinstance(task, SVR) else {"C": task.C}
 
-    not_fixed = [parameter for parameter in parameters if parameter.name not in fixed]
-    # An ambiguous parameter was given as an integer, though the caller may have meant a float.
-    integers = [parameter.name for parameter in not_fixed if parameter.is_ambiguous]
-    if integers:
-        warn(f"{integers} are integers, so are not tuned; give floats, or name them in fixed=")
 
-    continuous = [parameter for parameter in not_fixed if parameter.is_continuous]
-    stuck = [parameter.name for parameter in continuous if parameter.value in (0, inf)]
-    if stuck:
-        warn(f"tuning multiplies parameters, so {stuck} cannot move; name them in fixed=")
-
-    free = {parameter.name for parameter in continuous}.difference(stuck)
-    return np.array([name in free for name in names])
+def _parameters_of(task: SVC | SVR) -> list[Parameter]:
+    own = [Parameter(name, value, is_continuous=True) for name, value in _own_values(task).items()]
+    # A kernel may have a parameter called C too, so the names are made distinct once more.
+    return numbered([*numbered(task.kernel.all_parameters()), *own])

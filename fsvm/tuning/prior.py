@@ -1,10 +1,9 @@
 """A Cauchy prior that holds the factors of scaled columns together, unless the data insists.
 
 With a factor for each column, tuning could fit the folds' noise. So a factor is penalised for
-moving away from its *group*, which is the factors of the same `scaled(...)`. A factor's *move* is
-the change in its logarithm since the start. Its *deviation* d is its move minus the group's median
-move, over `WIDTH`, and its penalty is `STRENGTH`·log(1 + d²). That flattens as d grows, so a column
-that does matter can go far.
+moving away from its *group*, which is the factors of the same `scaled(...)`. Its *deviation* d is
+its move minus the group's median move, over `WIDTH`, and its penalty is `STRENGTH`·log(1 + d²).
+That flattens as d grows, so a column that does matter can go far.
 """
 
 from dataclasses import dataclass

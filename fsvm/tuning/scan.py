@@ -1,35 +1,24 @@
-"""Finding values from which the gradient is of use.
+"""Finding starts from which the gradient is of use.
 
 A kernel that is far too wide or too narrow gives every pair of different points the same value. The
 loss is flat there. So each such width is first scanned over powers of ten, and moved to where the
-kernel has *contrast*: where its values tell pairs apart. That needs no SVM, and few rows.
-
-Terms:
-- A *width* is a parameter that sets the scale on which a kernel compares points, such as σ.
-  Formulas do not say which those are, so every parameter is tried as one.
-- A *leaf* is a single formula, such as `radial_bias(σ)`, within sums and products of kernels.
-- A *feature* is a map that the points go through first. It is *around* every leaf of `inner` in
-  `inner.on(feature)`. If it scales the points, its parameters act as a width too.
-- A parameter's *place* is its index in the vector of all the parameters' values.
-- A parameter is *free* if tuning may change it.
+kernel has *contrast*: where its values tell pairs apart. That needs no SVM, and few rows. A C or an
+epsilon that is far from its usual size is reset too.
 """
 
-from functools import reduce
+from collections.abc import Iterator
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import is_sparse
-from fsvm.kernels.family import Member
-from fsvm.kernels.kernel import On
 from fsvm.tuning.expression import Subkernel, subkernels_of
 from fsvm.tuning.objective import Objective
 from fsvm.tuning.parameters import ParameterSpace
 from fsvm.tuning.store import MeasureStore, kernel_matrix
 from fsvm.tuning.units import diagonal_size, usual_values
+from fsvm.tuning.widths import Width, few_rows, widths_of
 
-# About this many rows show a kernel's contrast well enough.
-ROWS = 100
 # A width is multiplied by ten to each of these powers. The nearest come first.
 POWERS = np.array([0.5, -0.5, 1, -1, 1.5, -1.5, 2, -2, 3, -3, 4, -4, 5, -5, 6, -6])
 # A contrast of this much gives a useful slope, so needs no scan.
@@ -46,29 +35,34 @@ FAR = 30
 UNEVEN = 100
 
 
-def rescaled(objective: Objective, *, further: bool) -> Array:
-    """The caller's values, with those of plainly the wrong size brought near the right one.
+def other_starts(objective: Objective) -> Iterator[Array]:
+    """Up to two starts to try besides the caller's, or none if no value needs rescaling.
 
-    A width moves just enough to give contrast, or with `further` some way beyond that.
+    The nearer start moves a width just enough for the kernel to tell points apart. The further one
+    moves it beyond that, which a target that varies quickly may need.
     """
+    given = objective.space.given_values
+    nearer = _rescaled(objective, further=False)
+    if np.array_equal(nearer, given):
+        return
+    yield nearer
+    further = _rescaled(objective, further=True)
+    if not np.array_equal(further, nearer) and not np.array_equal(further, given):
+        yield further
+
+
+def _rescaled(objective: Objective, *, further: bool) -> Array:
+    """The caller's values, with those of plainly the wrong size brought near the right one."""
     space = objective.space
-    sample = objective.sample
-    some_rows = np.arange(0, len(sample), len(sample) // ROWS + 1)
-    store = MeasureStore(sample.points[some_rows], objective.store.checkpoint)
-
     values = space.given_values
-    subkernels = subkernels_of(space.task.kernel)
-    for subkernel in subkernels:
+    for subkernel in subkernels_of(space.task.kernel):
         values = _with_even_columns(space, objective.store, subkernel, values)
-    for index, subkernel in enumerate(subkernels):
-        if isinstance(subkernel.kernel, Member):
-            for places in _width_groups(subkernel, subkernels[:index], space.is_free):
-                values = _scanned(space, store, index, values, places, further)
-
-    K = kernel_matrix(space.kernel_at(values), store)
-    usual = usual_values(objective.target_spread, K)
+    few = few_rows(objective)
+    for width in widths_of(space, few):
+        values = _scanned(width, values, further)
+    usual = usual_values(objective.target_spread, kernel_matrix(space.kernel_at(values), few))
     usual["C"] /= objective.mean_weight
-    return _with_usual_own_values(space, values, usual)
+    return space.rounded(_with_usual_own_values(space, values, usual))
 
 
 def _with_even_columns(
@@ -97,67 +91,28 @@ def _with_even_columns(
     return result
 
 
-def _width_groups(leaf: Subkernel, earlier: list[Subkernel], is_free: Array) -> list[list[int]]:
-    """The groups of free parameters that may set one formula's width, as lists of their places.
-
-    A group is scaled as one. Each of the leaf's own parameters is a group by itself. All those of
-    one feature around it make one group, since scaling every column alike changes the width.
-    `earlier` holds the subkernels that are listed before the leaf, which include all around it.
-    """
-    own = [[place] for place in leaf.places]
-    of_features = [list(outer.feature_places) for outer in earlier if _is_around(outer, leaf)]
-    groups = ([place for place in group if is_free[place]] for group in own + of_features)
-    return [group for group in groups if group]
-
-
-def _is_around(outer: Subkernel, leaf: Subkernel) -> bool:
-    """Whether `outer` is `inner.on(feature)`, with the leaf somewhere in `inner`."""
-    if outer.feature not in leaf.features:
-        return False
-    # An equal feature may be around another leaf. The places of `inner` come just before those of
-    # its feature, so they tell whether it is this one.
-    return outer.places.start <= leaf.places.start <= outer.feature_places.start
-
-
-def _scanned(
-    space: ParameterSpace,
-    store: MeasureStore,
-    index: int,
-    values: Array,
-    places: list[int],
-    further: bool,
-) -> Array:
-    """The values, with those at `places` scaled together if subkernel `index` lacks contrast."""
-    present = _contrast(space, store, index, values)
+def _scanned(width: Width, values: Array, further: bool) -> Array:
+    """The values, with this width scaled if its leaf lacks contrast."""
+    present = _contrast(width, values)
     if not present < CLEAR_CONTRAST:
         return values
-    candidates = [_times_ten_to(power, values, places) for power in POWERS]
-    contrasts = np.array([_contrast(space, store, index, each) for each in candidates])
+    contrasts = np.array([_contrast(width, width.times(10**power, values)) for power in POWERS])
     if not present < FLAT_SHARE * contrasts.max():
         return values
-    nearest = int(np.argmax(contrasts >= ENOUGH_SHARE * contrasts.max()))
-    if not further:
-        return candidates[nearest]
-    return _times_ten_to(FURTHER * np.sign(POWERS[nearest]), candidates[nearest], places)
+    power = POWERS[np.argmax(contrasts >= ENOUGH_SHARE * contrasts.max())]
+    if further:
+        power += FURTHER * np.sign(power)
+    return width.times(10**power, values)
 
 
-def _times_ten_to(power: float, values: Array, places: list[int]) -> Array:
-    """The values, with those at `places` multiplied by ten to this power."""
-    powers = np.zeros(len(values))
-    powers[places] = power
-    return values * 10.0**powers
-
-
-def _contrast(space: ParameterSpace, store: MeasureStore, index: int, values: Array) -> float:
-    """How well subkernel `index` tells pairs of points apart, at these values.
+def _contrast(width: Width, values: Array) -> float:
+    """How well the width's leaf tells pairs of points apart, at these values.
 
     It is the mean distance of its k(x, y) from their median, over the mean size of k(x, x). It is 0
     if every pair of different points gets the same value.
     """
     try:
-        leaf = subkernels_of(space.kernel_at(values))[index]
-        on_its_features = reduce(On, reversed(leaf.features), leaf.kernel)
-        K = kernel_matrix(on_its_features, store)
+        K = width.matrix_at(values)
     except ValueError:
         # A formula may refuse such values, or overflow at them.
         return 0.0

@@ -8,15 +8,6 @@ kernel's own formula, so a kernel that a user wrote needs no derivative:
 
 That costs a pass over the matrix for each parameter. The factors of scaled columns may number
 hundreds, so factor_slopes.py finds theirs all at once.
-
-Terms:
-- A *slope* is a partial derivative.
-- A parameter's *place* is its index in the vector of all the parameters' values.
-- A parameter is *free* if tuning may change it.
-- A *measure* is what a kernel's formula reads of two points, such as their distance. The *store*
-  keeps each measure's matrix.
-- A *feature* is a map that the points go through first, as in `kernel.on(feature)`.
-- A *tile* is a block of the matrix, small enough for the processor's cache.
 """
 
 from collections.abc import Sequence

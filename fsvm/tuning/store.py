@@ -3,13 +3,6 @@
 Most of a kernel's cost is in its measures, such as distances and dot products, and most parameters
 do not change those. The store computes each such matrix once. It gives sides that the ordinary
 evaluator (kernels/evaluation/prepared.py) takes, so that only the formula is run again.
-
-Terms:
-- A *side* (`Prepared`) is a set of points in the form in which a kernel is evaluated on them.
-- A *feature* is a map that the points go through first, as in `kernel.on(feature)`. The mapped
-  points are its *images*.
-- A feature's *factors* are the numbers by which it multiplies the columns, as `scaled` does.
-- A kernel's *needs* are the measures and features that its formula reads.
 """
 
 from collections.abc import Callable, Iterable

@@ -2,9 +2,6 @@
 
 A classifier is made of binary subproblems: one for each pair of classes, or under `one_vs_all` one
 for each class. A regression is a single subproblem.
-
-The *sample* is the subset of the rows on which tuning is done. A class's *code* is its position
-among the sorted labels.
 """
 
 from collections.abc import Iterable

@@ -70,14 +70,11 @@ class Pickling(Executor):
         return future
 
 
-def test_workers_are_sent_the_rows_once_and_never_the_matrix():
+def test_an_executor_gives_the_same_result_even_for_a_kernel_that_does_not_pickle():
     pool = Pickling()
-    spread = f.tune(f.svr(RBF), XS, VALUES, rounds=3, executor=pool)
-    assert spread.history == f.tune(f.svr(RBF), XS, VALUES, rounds=3).history
-    assert sum(XS.tobytes() in message for message in pool.sent) == 1
-    assert max(map(len, pool.sent)) < 300 * 300 * 8 / 5
-    # A lambda cannot be sent, so its matrix is.
-    f.tune(f.svr(RBF.on(lambda x: x)), XS[:40], VALUES[:40], rounds=1, executor=pool)
+    learn = f.svr(RBF.on(lambda x: x))
+    spread = f.tune(learn, XS[:60], VALUES[:60], rounds=3, executor=pool)
+    assert pool.sent and spread.history == f.tune(learn, XS[:60], VALUES[:60], rounds=3).history
 
 
 @pytest.mark.parametrize("C", [0.01, 30])

@@ -190,9 +190,7 @@ def test_a_formula_can_bound_its_parameters():
         assert 1.8 <= tuning.parameters["power"] <= 2 and tuning.loss < tuning.history[0]["loss"]
 
 
-def test_nothing_stays_untuned_in_silence():
-    with pytest.warns(UserWarning, match=r"\['sigma'\] are integers"):
-        tune(svc(powered(3, 2)), XS[:40], LABELS[:40], fixed=["power"], rounds=1)
+def test_fixed_takes_no_values():
     with pytest.raises(TypeError, match="names alone"):
         tune(svc(radial_bias(1.0)), XS, LABELS, fixed={"C": 5.0})
 
