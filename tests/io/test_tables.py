@@ -234,6 +234,9 @@ def test_labels_that_may_be_one_number_or_two_classes(read):
     with pytest.raises(FormatError, match=r"line 4, column y: 3.20 and 3.2 .* categories"):
         read(text)
     assert read(text, categories="y")[1].tolist() == ["3.2", "3.3", "3.20"]
+    sections = "".join(f"0,7.{section}\n" for section in range(1, 31))
+    with pytest.raises(FormatError, match=r"7.10 and 7.1 may be"):
+        read("x,y\n" + sections * 5)
 
 
 def test_letter_case_parts_only_codes_and_declared_classes(read):
@@ -253,6 +256,7 @@ def test_labels_that_are_plainly_one(read):
     accents = unicodedata.normalize("NFD", "1,señor\n") + "2,señor\n"
     assert read("x,y\n" + accents)[1].tolist() == ["señor"] * 2
     assert read("x,y\n1,+1\n2,1.0\n3,-1\n")[1].tolist() == [1, 1, -1]
+    assert read("x,y\n1,2\n2,2.0\n3,2.5\n")[1].tolist() == [2, 2, 2.5]
     prices = [f"{n / 4}" for n in range(40)] + ["2.50"]
     assert read("x,y\n" + "".join(f"0,{price}\n" for price in prices))[1][-1] == 2.5
 

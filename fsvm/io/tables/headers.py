@@ -8,7 +8,6 @@ The option `header` is what the user said, or None if they said nothing.
 """
 
 from itertools import compress
-from typing import NamedTuple
 
 import toolz
 
@@ -21,28 +20,17 @@ MOST_TITLES = 20
 ROWS_TO_JUDGE = 50
 
 
-class Titles(NamedTuple):
-    """How many rows come before the table, and whether they are surely titles and not data."""
-
-    rows: int
-    are_certain: bool
-
-
-def find_titles(rows: list[Row], width: int, header: bool | None) -> Titles:
-    """The titles above a table whose rows have `width` cells.
+def count_titles(rows: list[Row], width: int, header: bool | None) -> int:
+    """The number of titles above a table whose rows have `width` cells.
 
     A row with empty cells may be data, so it is a title only if it cannot be: because a header
     follows it, or it is too short, or it has words where the table has numbers.
     """
     header_place = None if header is False else _place_of_header(rows, width)
     if header_place is not None:
-        above = rows[:header_place]
-        are_certain = all(len(row.filled) == 1 or len(row.cells) < width for row in above)
-        return Titles(header_place, are_certain)
-    for place in range(min(len(rows), MOST_TITLES)):
-        if not _begins_with_title(rows[place:], width, header):
-            return Titles(place, are_certain=bool(header))
-    return Titles(0, are_certain=True)
+        return header_place
+    places = range(min(len(rows), MOST_TITLES))
+    return next((at for at in places if not _begins_with_title(rows[at:], width, header)), 0)
 
 
 def _place_of_header(rows: list[Row], width: int) -> int | None:

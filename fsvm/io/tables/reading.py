@@ -29,7 +29,7 @@ from fsvm.io.tables.sheet_columns import (
 from fsvm.io.tables.sheets import Sheet, read_sheet
 from fsvm.points.cells import BOOLEANS, EXACT_INTEGERS, as_column, has_leading_zeros
 from fsvm.points.forms import Points
-from fsvm.points.labels import LabelKind, kind_of_labels
+from fsvm.points.labels import FEWEST_ROWS_PER_CLASS, MOST_CLASSES
 from fsvm.points.missing import is_blank
 from fsvm.points.table import Key, Table
 from fsvm.points.text import as_seen, merged_spellings
@@ -225,7 +225,8 @@ def labels_in(sheet: Sheet, column: int, cell_type: CellType | None = None) -> A
     labels = _numbers(sheet, column, parsed, allow_missing=False)
     if ((labels % 1 == 0) & (abs(labels) < EXACT_INTEGERS)).all():
         return labels.astype(int)
-    if cell_type is None and kind_of_labels(labels) is LabelKind.CLASSES:
+    may_be_classes = len(spellings) <= max(MOST_CLASSES, len(cells) / FEWEST_ROWS_PER_CLASS)
+    if cell_type is None and may_be_classes:
         _refuse_two_spellings(sheet, column, parsed)
     return labels
 
@@ -237,7 +238,8 @@ def _as_texts(cells: list[str]) -> Array:
 
 def _refuse_two_spellings(sheet: Sheet, column: int, parsed: _Parsed) -> None:
     """Raise an error for labels such as 1.1 and 1.10, which are one number but two versions."""
-    for first, *others in toolz.groupby(parsed.get, parsed).values():
+    fractions = [cell for cell, number in parsed.items() if number and not number.is_integer()]
+    for first, *others in toolz.groupby(parsed.get, fractions).values():
         if others:
             raise FormatError(
                 f"{_place_of(sheet, column, others[0])}: {others[0]} and {first} may be one number "

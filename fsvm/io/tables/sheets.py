@@ -10,7 +10,7 @@ from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike, read_text
 from fsvm.io.other_formats import refuse_arff, refuse_libsvm
 from fsvm.io.tables.cells import find_decimal_mark
-from fsvm.io.tables.headers import begins_with_header, counting_from, find_titles, is_r_header
+from fsvm.io.tables.headers import begins_with_header, count_titles, counting_from, is_r_header
 from fsvm.io.tables.rows import Row, find_delimiter, read_rows, usual_width
 from fsvm.io.tables.totals import find_total
 
@@ -100,15 +100,15 @@ def read_sheet(
         if header is None and known_names and set(known_names) <= set(rows[0].cells):
             header = True
         width = usual_width(rows)
-        titles = find_titles(rows, width, header)
-        sheet = _as_sheet(path, rows[titles.rows :], width, header, delimiter, decimal)
+        title_count = count_titles(rows, width, header)
+        sheet = _as_sheet(path, rows[title_count:], width, header, delimiter, decimal)
     except ValueError as error:
         raise FormatError(f"{path}: {error}") from None
-    if not titles.are_certain:
-        for title in rows[: titles.rows]:
+    for title in rows[:title_count]:
+        has_shape_of_data = len(title.filled) > 1 and len(title.cells) >= width
+        if has_shape_of_data or not sheet.has_header:
             warn(f"{path}: line {title.line}, {title.filled[0]!r:.40}, was passed over as a title")
-    has_preamble = sheet.has_header or titles.rows > 0
-    line_before_data = rows[titles.rows].line if has_preamble else 0
+    line_before_data = rows[title_count].line if sheet.has_header or title_count else 0
     below = [row for row in all_rows if row.line > line_before_data]
     return sheet._replace(empty_lines=[row.line for row in below if _is_empty_row(row, sheet)])
 
