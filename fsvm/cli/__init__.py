@@ -3,6 +3,15 @@
 arguments.py parses the command line into one of the frozen values in commands.py. A function then
 runs that command, and returns its *notes*: the guesses that the user should know of. Notes are
 printed only after success, so that an error stays one line.
+
+Terms:
+    sheet: A table's cells, still as text.
+    roles: Which of a sheet's columns are the features, and which is the label.
+    record: What a model or a range file cannot know of its table, such as the label's column.
+    range file: Each feature's least and greatest value, as `fsvm scale -s` saves them.
+    by index: With feature i in column i, as in LIBSVM's files, which usually count from 1.
+    by position: With the first feature in column 0, as in fsvm's own models.
+    positive class: Of two classes, the one that a threshold or a score is to detect.
 """
 
 import io

@@ -1,78 +1,87 @@
 """The command line, in LIBSVM's style, and its translation into the values of commands.py.
 
-LIBSVM's letters and argparse's namespace go no further than this file.
+Each flag's `dest` is the name of the field that it sets. LIBSVM's letters and argparse's namespace
+go no further than this file.
 """
 
 import re
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from inspect import signature
 from itertools import zip_longest
-from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
 from fsvm import __version__
 from fsvm.cli.commands import (
-    ClassWeightFlag,
     Command,
     DataFile,
     GridCommand,
-    Interval,
-    KernelFlags,
     PredictCommand,
     ScaleCommand,
     SvmType,
-    TableOptions,
     TrainCommand,
     TrainingOptions,
-    name_or_position,
 )
+from fsvm.cli.scores import SCORES
 from fsvm.io.libsvm.names import KERNELS
-from fsvm.io.tables.sheet_columns import NameOrPosition
 from fsvm.layers.conformal import COVERAGE
 
-# A grid with this many steps along one axis is surely a mistake.
+T = TypeVar("T")
+
+# A grid with more steps than this along one axis is surely a mistake.
 MOST_GRID_STEPS = 1000
 # A float overflows at 2**1024.
 LARGEST_EXPONENT = 1000
-# LIBSVM's grid.py takes this word for "none".
-NULL = "null"
 
 
 def parse_arguments(arguments: Sequence[str]) -> Command:
     """The command that these words state, or a ValueError."""
-    parsed = _parser().parse_args(list(_for_argparse(_with_coverage(arguments))))
-    readers = {
-        "train": _train_command,
-        "predict": _predict_command,
-        "scale": _scale_command,
-        "grid": _grid_command,
-    }
-    return readers[parsed.command](parsed)
+    for flag in ("--label", "--id"):
+        if sum(word.partition("=")[0] == flag for word in arguments) > 1:
+            raise ValueError(f"{flag} takes one column, so give it only once")
+    given = vars(_parser().parse_args(list(_for_argparse(arguments))))
+    if "svm_type" in given:
+        given["svm_type"] = SvmType(given["svm_type"])
+        given["kernel_name"] = list(KERNELS)[given["kernel_type"]]
+        # As in LIBSVM, -g 0 asks for the default.
+        given["gamma"] = given["gamma"] or None
+    if given["delimiter"] == r"\t":
+        # A real tab is hard to type in a shell.
+        given["delimiter"] = "\t"
+    parts = {"data": _filled(DataFile, given), "training": _filled(TrainingOptions, given)}
+    command: Command = _filled(given["command_class"], given | parts)
+    return command
 
 
-def _with_coverage(arguments: Sequence[str]) -> Iterator[str]:
-    """The words, with the default coverage given to an --interval that no number follows.
-
-    Left to itself, argparse would take the data's name for the coverage.
-    """
-    for word, next_word in zip_longest(arguments, arguments[1:], fillvalue=""):
-        is_bare = word == "--interval" and not re.fullmatch(r"-?\.?\d[-\d.,e]*%?", next_word)
-        yield f"--interval={COVERAGE}" if is_bare else word
+def _filled(value_class: Callable[..., T], given: Mapping[str, Any]) -> T:
+    """The value whose fields come from the flags that were given, and otherwise keep defaults."""
+    names = [name for name in signature(value_class).parameters if given.get(name) is not None]
+    return value_class(**{name: _as_tuples(given[name]) for name in names})
 
 
-def _for_argparse(arguments: Iterable[str]) -> Iterator[str]:
-    """The words, with two of LIBSVM's habits respelled so that argparse can read them."""
-    for argument in arguments:
-        # LIBSVM joins a class to its flag: -w1 5 gives the class 1 a weight of 5.
-        is_class_weight = re.fullmatch("-w.+", argument)
-        words = ["-w", argument.removeprefix("-w")] if is_class_weight else [argument]
-        for word in words:
+def _as_tuples(value: object) -> object:
+    return tuple(map(_as_tuples, value)) if isinstance(value, list) else value
+
+
+def _for_argparse(arguments: Sequence[str]) -> Iterator[str]:
+    """The words, with those respelled that argparse would misread."""
+    for place, (word, next_word) in enumerate(zip_longest(arguments, arguments[1:], fillvalue="")):
+        if word == "--interval" and not re.fullmatch(r"-?\.?\d[-\d.,e]*%?", next_word):
+            # No number follows, and argparse would take the data's name for the coverage.
+            yield f"--interval={COVERAGE}"
+        elif word == "-resume" and place == len(arguments) - 2:
+            # To grid.py the last word is the data, and never the file to resume from.
+            yield "-resume="
+        elif re.fullmatch("-w.+", word):
+            # LIBSVM joins a class to its flag: -w1 5 gives the class 1 a weight of 5.
+            yield from ("-w", " " + word.removeprefix("-w"))
+        elif re.match(r"-\.?\d", word):
             # A leading space stops argparse from taking -1e-3 or -5,15,2 for a flag.
-            is_negative_number = re.match(r"-\.?\d", word)
-            yield f" {word}" if is_negative_number else word
+            yield f" {word}"
+        else:
+            yield word
 
 
 class _Parser(ArgumentParser):
@@ -87,64 +96,37 @@ def _parser() -> ArgumentParser:
     parser.add_argument("--version", action="version", version=f"fsvm {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def add_command(name: str, summary: str) -> ArgumentParser:
+    def add_command(name: str, command_class: type[Command], summary: str) -> ArgumentParser:
         # -h is LIBSVM's flag for shrinking, so help is --help alone.
         command = commands.add_parser(
             name, help=summary, description=summary, add_help=False, allow_abbrev=False
         )
+        command.set_defaults(command_class=command_class)
         command.add_argument("--help", action="help", help="show this help")
         _add_data_arguments(command)
         return command
 
-    _add_train_arguments(add_command("train", "train a model, like svm-train"))
-    _add_predict_arguments(add_command("predict", "predict with a model, like svm-predict"))
-    _add_scale_arguments(
-        add_command("scale", "print the data with each feature scaled, like svm-scale")
-    )
-    _add_grid_arguments(add_command("grid", "cross-validate a grid of C and gamma"))
+    _add_train_arguments(add_command("train", TrainCommand, "train a model, like svm-train"))
+    _add_predict_arguments(add_command("predict", PredictCommand, "use a model, like svm-predict"))
+    _add_scale_arguments(add_command("scale", ScaleCommand, "print scaled data, like svm-scale"))
+    _add_grid_arguments(add_command("grid", GridCommand, "search C and gamma, like grid.py"))
     return parser
 
 
-# Every command reads a data file.
-
-
 def _add_data_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("data", help="a LIBSVM data file, or a table named .csv or .tsv")
+    """Every command reads a data file."""
+    parser.add_argument("path", metavar="data", help="a LIBSVM file, or a table named .csv or .tsv")
     add = parser.add_argument_group("tables").add_argument
     add("--label", help="the label column: a name, a position from 0, or none (default: the last)")
     add("--header", action=BooleanOptionalAction, help="whether the first row holds names")
     add("--delimiter", help="the character between cells")
     add("--decimal", choices=[".", ","], metavar="MARK", help="the decimal mark: . or ,")
     add("--quotes", action=BooleanOptionalAction, help="whether quote marks enclose cells")
-    add("--ignore", action="append", default=[], metavar="COLUMNS", help="columns to leave out")
-    # Only some of the commands have these two flags.
-    parser.set_defaults(categories=[], id_column=None)
+    add("--ignore", dest="ignored", action="append", metavar="COLUMNS", help="columns to leave out")
 
 
-def _data_file(parsed: Namespace) -> DataFile:
-    table = TableOptions(
-        label_is_given=parsed.label is not None,
-        label=None if parsed.label is None else _label_column(parsed.label),
-        header=parsed.header,
-        # A real tab is hard to type in a shell.
-        delimiter="\t" if parsed.delimiter == r"\t" else parsed.delimiter,
-        decimal=parsed.decimal,
-        quotes=parsed.quotes,
-        ignored=tuple(parsed.ignore),
-        categories=tuple(parsed.categories),
-        id_column=None if parsed.id_column is None else name_or_position(parsed.id_column),
-    )
-    return DataFile(parsed.data, table)
-
-
-def _label_column(argument: str) -> NameOrPosition | None:
-    return None if argument.strip() == "none" else name_or_position(argument)
-
-
-# The commands train and grid share the flags of svm-train.
-
-
-def _add_training_arguments(parser: ArgumentParser, default_folds: int | None) -> None:
+def _add_training_arguments(parser: ArgumentParser) -> None:
+    """The commands train and grid share the flags of svm-train."""
     add = parser.add_argument
     add(
         "-s",
@@ -162,202 +144,120 @@ def _add_training_arguments(parser: ArgumentParser, default_folds: int | None) -
         default=list(KERNELS).index("rbf"),
         help="linear, polynomial, RBF (default), sigmoid, precomputed",
     )
-    add("-d", dest="degree", type=int, default=3, help="default 3")
-    add("-g", dest="gamma", type=float, default=0.0, help="default 1/features")
-    add("-r", dest="coef0", type=float, default=0.0, help="default 0")
-    add("-c", dest="cost", type=float, default=1.0, help="default 1")
-    add("-n", dest="nu", type=float, default=0.5, help="default 0.5")
-    add("-p", dest="epsilon", type=float, default=0.1, help="the tube of epsilon-SVR (default 0.1)")
-    add(
-        "-m",
-        dest="cache_mb",
-        type=float,
-        default=1000.0,
-        metavar="MB",
-        help="the cache (default 1000)",
-    )
-    add("-e", dest="tolerance", type=float, default=1e-3, help="default 0.001")
+    add("-d", dest="degree", type=int, help="default 3")
+    add("-g", dest="gamma", type=float, help="default 1/features")
+    add("-r", dest="coef0", type=float, help="default 0")
+    add("-c", dest="cost", type=float, help="default 1")
+    add("-n", dest="nu", type=float, help="default 0.5")
+    add("-p", dest="epsilon", type=float, help="the tube of epsilon-SVR (default 0.1)")
+    add("-m", dest="cache_mb", type=float, metavar="MB", help="the cache (default 1000)")
+    add("-e", dest="tolerance", type=float, help="default 0.001")
     add("-h", type=int, choices=(0, 1), help="ignored: large fits always leave out settled points")
-    _add_probabilities_argument(parser, summary="1 to train for probabilities")
+    add("-b", dest="probabilities", type=int, choices=(0, 1), help="1 to train for probabilities")
     add(
         "-w",
         dest="class_weights",
         nargs=2,
         action="append",
-        default=[],
         metavar=("LABEL", "WEIGHT"),
         help="a class weight, written -w1 5",
     )
-    add("-v", dest="folds", type=int, default=default_folds, help="cross-validate")
+    add("-v", dest="folds", type=int, help="cross-validate")
     add("-q", dest="quiet", action="store_true", help="quiet")
-    add("--kernel", help='an expression in place of -t, such as "radial_bias(10) + 0.1 * dot"')
     add(
-        "--categories",
-        action="append",
-        metavar="COLUMNS",
-        help="columns that hold levels, even if they are digits",
+        "--kernel",
+        dest="kernel_expression",
+        metavar="KERNEL",
+        help='an expression in place of -t, such as "radial_bias(10) + 0.1 * dot"',
     )
-    add("--standardize", action="store_true", help="standardise the columns, as part of the model")
+    add("--categories", action="append", metavar="COLUMNS", help="columns of levels, even digits")
     add(
-        "--impute", action="store_true", help="fill numeric gaps with medians, as part of the model"
+        "--standardize",
+        action=BooleanOptionalAction,
+        help="standardise, as part of the model (default: a table, unless -g or --kernel is given)",
     )
-
-
-def _add_probabilities_argument(parser: ArgumentParser, summary: str) -> None:
-    parser.add_argument(
-        "-b", dest="probabilities", type=int, choices=(0, 1), default=0, help=summary
-    )
-
-
-def _training_options(parsed: Namespace, *, auto: bool) -> TrainingOptions:
-    kernel_flags = KernelFlags(
-        name=list(KERNELS)[parsed.kernel_type],
-        degree=parsed.degree,
-        # As in LIBSVM, -g 0 asks for the default.
-        gamma=parsed.gamma or None,
-        coef0=parsed.coef0,
-    )
-    class_weights = tuple(
-        ClassWeightFlag(label.strip(), weight) for label, weight in parsed.class_weights
-    )
-    return TrainingOptions(
-        svm_type=SvmType(parsed.svm_type),
-        kernel_flags=kernel_flags,
-        kernel_expression=parsed.kernel or None,
-        auto=auto,
-        cost=parsed.cost,
-        nu=parsed.nu,
-        epsilon=parsed.epsilon,
-        class_weights=class_weights,
-        probabilities=bool(parsed.probabilities),
-        standardize=parsed.standardize,
-        impute=parsed.impute,
-        tolerance=parsed.tolerance,
-        cache_mb=parsed.cache_mb,
-    )
-
-
-# Each command has a function that declares its arguments, and one that reads them.
+    add("--impute", action="store_true", help="fill gaps with medians, as part of the model")
 
 
 def _add_train_arguments(parser: ArgumentParser) -> None:
-    _add_training_arguments(parser, default_folds=None)
+    _add_training_arguments(parser)
     add = parser.add_argument
     add("--auto", action="store_true", help="build the kernel from the columns, and tune it")
     add("--conformal", action="store_true", help="give a regression ranges, for predict --interval")
     add("--log-targets", action="store_true", help="learn log(1 + y), as suits prices and counts")
-    add("model", nargs="?", help="default: the data's name, plus .model")
-
-
-def _train_command(parsed: Namespace) -> Command:
-    options = _training_options(parsed, auto=parsed.auto)
-    return TrainCommand(
-        data=_data_file(parsed),
-        training=replace(options, conformal=parsed.conformal, log_targets=parsed.log_targets),
-        folds=parsed.folds,
-        model_path=parsed.model or f"{Path(parsed.data).name}.model",
-        quiet=parsed.quiet,
-    )
+    add("model_path", metavar="model", nargs="?", help="default: the data's name, plus .model")
 
 
 def _add_predict_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", help="a LIBSVM model file, or one of fsvm's")
-    parser.add_argument("output", help="where the predictions go")
-    parser.add_argument(
-        "--id", dest="id_column", metavar="COLUMN", help="a column to copy before each answer"
-    )
-    _add_probabilities_argument(parser, summary="1 to write probabilities")
-    parser.add_argument(
+    add = parser.add_argument
+    add("model_path", metavar="model", help="a LIBSVM model file, or one of fsvm's")
+    add("output_path", metavar="output", help="where the predictions go")
+    add("--id", dest="id_column", metavar="COLUMN", help="a column to copy before each answer")
+    add("-b", dest="probabilities", type=int, choices=(0, 1), help="1 to write probabilities")
+    add(
         "--interval",
         dest="coverage",
         type=float,
         nargs="?",
         help=f"write a range that holds this share of the targets (default {COVERAGE})",
     )
-    parser.add_argument("-q", dest="quiet", action="store_true", help="quiet")
-
-
-def _predict_command(parsed: Namespace) -> Command:
-    return PredictCommand(
-        data=_data_file(parsed),
-        model_path=parsed.model,
-        output_path=parsed.output,
-        coverage=parsed.coverage,
-        probabilities=bool(parsed.probabilities),
-        quiet=parsed.quiet,
+    add(
+        "--threshold",
+        type=float,
+        help="answer the positive class above this decision; for a model of -b 1, this probability",
     )
+    _add_positive_argument(parser)
+    add("-q", dest="quiet", action="store_true", help="quiet")
+
+
+def _add_positive_argument(parser: ArgumentParser) -> None:
+    summary = "the class to detect (default: a table's rare class, or else the one that sorts last)"
+    parser.add_argument("--positive", metavar="LABEL", help=summary)
 
 
 def _add_scale_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("-l", dest="lower", type=float, default=-1.0, help="default -1")
-    add("-u", dest="upper", type=float, default=1.0, help="default 1")
-    add(
-        "-y",
-        dest="target_limits",
-        type=float,
-        nargs=2,
-        metavar=("LOWER", "UPPER"),
-        help="scale the targets too",
-    )
-    add("-s", dest="save", metavar="FILE", help="save the ranges")
-    add("-r", dest="restore", metavar="FILE", help="use saved ranges")
-
-
-def _scale_command(parsed: Namespace) -> Command:
-    return ScaleCommand(
-        data=_data_file(parsed),
-        feature_limits=Interval(parsed.lower, parsed.upper),
-        target_limits=Interval(*parsed.target_limits) if parsed.target_limits else None,
-        save_path=parsed.save or None,
-        restore_path=parsed.restore or None,
-    )
+    add("-l", dest="lower", type=float, help="default -1")
+    add("-u", dest="upper", type=float, help="default 1")
+    add("-y", dest="target_limits", type=float, nargs=2, metavar="LIMIT", help="scale the targets")
+    add("-s", dest="save_path", metavar="FILE", help="save the ranges")
+    add("-r", dest="restore_path", metavar="FILE", help="use saved ranges")
 
 
 def _add_grid_arguments(parser: ArgumentParser) -> None:
-    """The flags and the defaults are those of LIBSVM's grid.py."""
-    _add_training_arguments(parser, default_folds=5)
+    """The flags with one dash, and their defaults, are those of LIBSVM's grid.py."""
+    _add_training_arguments(parser)
     add = parser.add_argument
     for flag, name, default in (("-log2c", "costs", "-5,15,2"), ("-log2g", "gammas", "3,-15,-2")):
         add(
             flag,
             dest=name,
-            type=exponents,
+            type=_powers_of_two,
             default=default,
             metavar="BEGIN,END,STEP",
             help=f"default {default}",
         )
-    add("--plot", "-png", metavar="FILE", help="draw the scores as a heat map")
-    add("-out", metavar="FILE", default=NULL, help="write the scores as grid.py does")
+    add("--score", choices=list(SCORES), help="default: accuracy, or r_squared")
+    _add_positive_argument(parser)
+    add("--plot", "-png", dest="plot_path", metavar="FILE", help="draw the scores as a heat map")
+    add("-out", dest="scores_path", metavar="FILE", help="default: the data's name, plus .out")
     for flag in ("-svmtrain", "-gnuplot"):
         add(flag, metavar="PATH", help="ignored: fsvm needs neither program")
     add("-resume", nargs="?", metavar="FILE", help="ignored: every cell is computed")
 
 
-def _grid_command(parsed: Namespace) -> Command:
-    return GridCommand(
-        data=_data_file(parsed),
-        training=_training_options(parsed, auto=False),
-        folds=parsed.folds,
-        costs=parsed.costs,
-        gammas=parsed.gammas,
-        plot_path=parsed.plot or None,
-        scores_path=None if parsed.out == NULL else parsed.out,
-        quiet=parsed.quiet,
-    )
-
-
-def exponents(text: str) -> tuple[float, ...]:
-    """The powers of two whose exponents are "begin,end,step", in rising order; none for "null".
-
-    argparse puts this function's name in its error: "invalid exponents value".
-    """
-    if text == NULL:
+def _powers_of_two(text: str) -> tuple[float, ...]:
+    """The powers whose exponents are "begin,end,step", in rising order; none for "null"."""
+    if text == "null":
         return ()
-    begin, end, step = map(float, text.split(","))
-    reaches_the_end = step != 0 and 0 <= (end - begin) / step < MOST_GRID_STEPS
-    if not reaches_the_end or max(abs(begin), abs(end)) > LARGEST_EXPONENT:
-        raise ValueError(text)
+    try:
+        begin, end, step = map(float, text.split(","))
+    except ValueError:
+        raise ArgumentTypeError("give three numbers, such as -5,15,2, or null") from None
+    if step == 0 or not 0 <= (end - begin) / step <= MOST_GRID_STEPS:
+        raise ArgumentTypeError(f"the step must reach the end, in at most {MOST_GRID_STEPS} steps")
+    if max(abs(begin), abs(end)) > LARGEST_EXPONENT:
+        raise ArgumentTypeError(f"these are exponents of 2, so at most {LARGEST_EXPONENT} in size")
     # A sliver of a step is added, so that the end itself is included in spite of rounding.
     just_past_end = end + step / 1e6
     powers = 2 ** np.arange(begin, just_past_end, step)

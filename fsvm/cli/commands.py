@@ -1,67 +1,40 @@
-"""What the user asked for, as frozen values. Only arguments.py parses the flags that set them."""
+"""What the user asked for, as frozen values. Only arguments.py parses the flags that set them.
 
-import re
+An option that is None was not given.
+"""
+
 from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple, TypeAlias
 
-from fsvm.io.tables.sheet_columns import NameOrPosition
-
-
-def name_or_position(argument: str) -> NameOrPosition:
-    """A column as the user typed it. A whole number is a position, and anything else a name."""
-    text = argument.strip()
-    return int(text) if re.fullmatch("-?[0-9]+", text) else text
-
-
-def columns_listed(argument: str) -> list[NameOrPosition]:
-    """The columns in a comma-separated list."""
-    return [name_or_position(part) for part in argument.split(",")]
-
 
 @dataclass(frozen=True)
-class TableOptions:
-    """How to read the data if it is a table. A setting that is None is found from the file.
+class DataFile:
+    """The file that a command reads its rows from, and how to read it if it is a table.
+
+    Columns are as the user typed them, since only the file's header can tell what they mean.
 
     Attributes:
-        label_is_given: Whether the user chose the label's column, or said that there is none.
-        label: The column that they chose, if any.
+        path: The file.
+        label: The label's column, or "none".
+        id_column: The column whose text `predict` copies beside each answer.
+        ignored: Each --ignore.
+        categories: Each --categories.
         header: Whether the first row holds names.
         delimiter: The character between cells.
         decimal: The decimal mark.
         quotes: Whether quote marks enclose cells.
-        ignored: Each --ignore, as typed. Only the header can tell a list from a name with a comma.
-        categories: Each --categories, as typed.
-        id_column: The column whose text `predict` copies beside each answer, if any.
     """
 
-    label_is_given: bool = False
-    label: NameOrPosition | None = None
+    path: str
+    label: str | None = None
+    id_column: str | None = None
+    ignored: tuple[str, ...] = ()
+    categories: tuple[str, ...] = ()
     header: bool | None = None
     delimiter: str | None = None
     decimal: str | None = None
     quotes: bool | None = None
-    ignored: tuple[str, ...] = ()
-    categories: tuple[str, ...] = ()
-    id_column: NameOrPosition | None = None
-
-    @property
-    def names_a_column(self) -> bool:
-        """Whether some column is given by its name, which shows that there is a header."""
-        listed = [part for text in self.ignored + self.categories for part in columns_listed(text)]
-        return any(isinstance(column, str) for column in [self.label, self.id_column, *listed])
-
-    def label_or(self, guess: NameOrPosition | None) -> NameOrPosition | None:
-        """The user's choice of label, or this guess if they made none."""
-        return self.label if self.label_is_given else guess
-
-
-@dataclass(frozen=True)
-class DataFile:
-    """The file that a command reads its rows from: a table, or a file in LIBSVM's format."""
-
-    path: str
-    table: TableOptions
 
 
 class SvmType(Enum):
@@ -81,69 +54,50 @@ class SvmType(Enum):
     def regresses(self) -> bool:
         return self in (SvmType.EPSILON_SVR, SvmType.NU_SVR)
 
-    @property
-    def has_cost(self) -> bool:
-        """Whether it has the parameter C."""
-        return self is SvmType.C_SVC or self.regresses
-
-
-@dataclass(frozen=True)
-class KernelFlags:
-    """One of LIBSVM's kernels, as -t, -d, -g and -r state it. The defaults are LIBSVM's.
-
-    A `gamma` of None stands for 1 / the number of numeric features, which only the data can tell.
-    """
-
-    name: str = "rbf"
-    degree: int = 3
-    gamma: float | None = None
-    coef0: float = 0.0
-
-
-class ClassWeightFlag(NamedTuple):
-    """One -w flag. It stays text until the data shows whether the labels are numbers."""
-
-    label: str
-    weight: str
-
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    """The learner that `train` and `grid` are to use.
+    """The learner that `train` and `grid` are to use. The defaults are LIBSVM's.
 
     Attributes:
         svm_type: Which of the five kinds of SVM to train.
-        kernel_flags: The kernel, unless `kernel_expression` or `auto` replaces it.
-        kernel_expression: A whole kernel as text, for expression.py to parse.
-        auto: Whether to build the kernel from the columns, and tune it.
+        kernel_name: One of LIBSVM's kernels, whose parameters are the next three.
+        degree: The polynomial's degree.
+        gamma: The factor on the squared distance or on the dot product.
+        coef0: What is added to the dot product.
+        kernel_expression: A whole kernel as text, in place of LIBSVM's.
+        auto: Whether to build the kernel from the columns and tune it, in place of either.
         cost: C, the bound on each α.
         nu: ν, for the kinds of SVM that have it.
         epsilon: Half the width of the tube in ε-SVR.
-        class_weights: The factors on C for some classes.
+        class_weights: Each -w, as the text of a label and of a factor on its C.
         probabilities: Whether to calibrate a classifier, or estimate a regression's noise.
         standardize: Whether the model standardises the columns.
         impute: Whether the model fills in missing numbers.
-        tolerance: The KKT gap at which the solver stops.
-        cache_mb: The memory for kernel values.
         conformal: Whether a regression's model has ranges.
         log_targets: Whether a regression learns log(1 + y).
+        tolerance: The KKT gap at which the solver stops.
+        cache_mb: The memory for kernel values.
     """
 
-    svm_type: SvmType
-    kernel_flags: KernelFlags
-    kernel_expression: str | None
-    auto: bool
-    cost: float
-    nu: float
-    epsilon: float
-    class_weights: tuple[ClassWeightFlag, ...]
-    probabilities: bool
-    standardize: bool
-    impute: bool
-    tolerance: float
-    cache_mb: float
+    svm_type: SvmType = SvmType.C_SVC
+    kernel_name: str = "rbf"
+    degree: int = 3
+    gamma: float | None = None
+    coef0: float = 0.0
+    kernel_expression: str | None = None
+    auto: bool = False
+    cost: float | None = None
+    nu: float = 0.5
+    epsilon: float | None = None
+    class_weights: tuple[tuple[str, str], ...] = ()
+    probabilities: bool = False
+    standardize: bool | None = None
+    impute: bool = False
     conformal: bool = False
     log_targets: bool = False
+    tolerance: float = 1e-3
+    cache_mb: float = 1000.0
 
 
 @dataclass(frozen=True)
@@ -152,9 +106,9 @@ class TrainCommand:
 
     data: DataFile
     training: TrainingOptions
-    folds: int | None
-    model_path: str
-    quiet: bool
+    model_path: str | None = None
+    folds: int | None = None
+    quiet: bool = False
 
 
 @dataclass(frozen=True)
@@ -163,24 +117,32 @@ class GridCommand:
 
     data: DataFile
     training: TrainingOptions
-    folds: int
     costs: tuple[float, ...]
     gammas: tuple[float, ...]
-    plot_path: str | None
-    scores_path: str | None
-    quiet: bool
+    folds: int = 5
+    score: str | None = None
+    positive: str | None = None
+    plot_path: str | None = None
+    scores_path: str | None = None
+    quiet: bool = False
 
 
 @dataclass(frozen=True)
 class PredictCommand:
-    """`fsvm predict`. If there is a `coverage`, it writes a range beside each answer."""
+    """`fsvm predict`.
+
+    If there is a `coverage`, it writes a range beside each answer. If there is a `threshold`, the
+    answer is the `positive` class wherever that class's probability or decision is above it.
+    """
 
     data: DataFile
     model_path: str
     output_path: str
-    probabilities: bool
-    quiet: bool
+    probabilities: bool = False
     coverage: float | None = None
+    threshold: float | None = None
+    positive: str | None = None
+    quiet: bool = False
 
 
 class Interval(NamedTuple):
@@ -194,18 +156,20 @@ class ScaleCommand:
 
     Attributes:
         data: The rows to scale.
-        feature_limits: The interval that each feature is mapped to.
-        target_limits: The same for the targets, if they are to be scaled.
-        save_path: The range file to write, if any.
-        restore_path: The range file to use in place of the data's own ranges, if any.
+        lower: What each feature's least value is mapped to.
+        upper: What its greatest value is mapped to.
+        target_limits: The same two for the targets, if they are to be scaled.
+        save_path: The range file to write.
+        restore_path: The range file to use in place of the data's own ranges.
         quiet: Always False, because svm-scale has no -q.
     """
 
     data: DataFile
-    feature_limits: Interval
-    target_limits: Interval | None
-    save_path: str | None
-    restore_path: str | None
+    lower: float = -1.0
+    upper: float = 1.0
+    target_limits: tuple[float, float] | None = None
+    save_path: str | None = None
+    restore_path: str | None = None
     quiet: bool = False
 
 

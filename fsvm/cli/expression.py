@@ -2,10 +2,6 @@
 
 An expression is written as in Python, so a kernel's repr can be pasted in. But it may only use the
 built-in kernels and features, plain values, arithmetic, and the methods `on` and `named`.
-
-Terms:
-    feature: A function of a point, such as `columns([0, 1])`. `kernel.on(feature)` applies it to
-        both points before the kernel compares them.
 """
 
 import ast

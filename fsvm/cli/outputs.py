@@ -1,18 +1,19 @@
-"""Where a command may write: never over an input, or over a file of another kind.
+"""Where a command may write: never over an input, or over a file that is not its own output.
 
 LIBSVM's commands take their files by position, so a slip in the order could destroy the data.
 """
 
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from fsvm._base.errors import FormatError
 
 
-def checked_output(
-    name: str, *, kind: str, is_own_kind: Callable[[Path], bool], inputs: Iterable[str]
-) -> Path:
-    """The path, if the command may write there. It is called before the work, so none is wasted.
+def check_output(
+    name: str, *, kind: str, is_own_kind: Callable[[Path], object], inputs: Iterable[str]
+) -> None:
+    """Raise ValueError unless the command may write there.
 
     Args:
         name: The file to write.
@@ -25,17 +26,28 @@ def checked_output(
         raise ValueError(f"cannot write {kind}: {path} is a folder")
     if not path.parent.is_dir():
         raise ValueError(f"cannot write {kind}: there is no folder {path.parent}")
-    if not path.is_file():
-        return path
-    if any(given and Path(given).exists() and path.samefile(given) for given in inputs):
+    if is_stream(path):
+        return
+    if not os.access(path if path.exists() else path.parent, os.W_OK):
+        raise ValueError(f"cannot write {kind}: {path} is write-protected")
+    if not path.exists():
+        return
+    if any(Path(given).exists() and path.samefile(given) for given in inputs):
         raise ValueError(f"{kind} would overwrite an input, {path}")
     if not _may_overwrite(path, is_own_kind):
-        raise ValueError(f"{path} is not {kind}, so fsvm will not overwrite it")
-    return path
+        raise ValueError(
+            f"{path} does not look like {kind}, so fsvm will not overwrite it; "
+            "delete it, or choose another name"
+        )
 
 
-def _may_overwrite(path: Path, is_own_kind: Callable[[Path], bool]) -> bool:
+def is_stream(path: Path) -> bool:
+    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
+    return is_descriptor or (path.exists() and not path.is_file())
+
+
+def _may_overwrite(path: Path, is_own_kind: Callable[[Path], object]) -> bool:
     try:
-        return path.stat().st_size == 0 or is_own_kind(path)
+        return path.stat().st_size == 0 or bool(is_own_kind(path))
     except FormatError:
         return False

@@ -1,205 +1,219 @@
-"""`fsvm predict`, which takes a model in either format, and reports as svm-predict does.
+"""`fsvm predict`, which takes a model in either format, and reports as svm-predict does."""
 
-Terms:
-    machine: One trained SVM, with a single decision function.
-    record: What a model file remembers of the columns of the table it was trained on.
-    notes: The guesses that a command made, which are printed once it has succeeded.
-"""
-
-from dataclasses import dataclass, replace
-from functools import partial
+from math import prod
+from pathlib import Path
 
 import numpy as np
 
 import fsvm
 from fsvm._base.arrays import Array
-from fsvm.cli.column_record import read_record
+from fsvm._base.files import read_text, write_text
+from fsvm.cli.columns import Needs
 from fsvm.cli.commands import PredictCommand
-from fsvm.cli.inputs import open_data
-from fsvm.cli.learners import NO_ONE_CLASS_PROBABILITIES
-from fsvm.cli.model_columns import expected_columns
+from fsvm.cli.inputs import Rows, naming_lines, read_as_needed, suffix_of
 from fsvm.cli.noise import noise_scale_of
-from fsvm.cli.outputs import checked_output
-from fsvm.cli.prediction_files import RANGES_HEADING, as_text, holds_predictions, write_predictions
-from fsvm.cli.scores import regression_scores
+from fsvm.cli.outputs import check_output
+from fsvm.cli.prediction_files import (
+    RANGES_HEADING,
+    TABLE_DELIMITERS,
+    as_text,
+    holds_predictions,
+    predictions_text,
+)
+from fsvm.cli.record import Record, read_record
+from fsvm.cli.scores import class_named, class_rate_lines, evidence_for, regression_scores
 from fsvm.io.libsvm.layout import class_order
 from fsvm.io.libsvm.model import read_libsvm_model
 from fsvm.io.saved.saving import is_saved_model
-from fsvm.layers.calibrated import Calibrated
 from fsvm.layers.conformal import has_ranges
-from fsvm.layers.wrapper import Wrapper
+from fsvm.layers.imputed import Medians
 from fsvm.points.forms import Points
+from fsvm.points.table import Table
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import Separate
-from fsvm.svm.model import Model, classes_of, has_probabilities, innermost
+from fsvm.svm.model import Model, classes_of, has_probabilities, innermost, layers_of
+from fsvm.tables.kinds import columns_of
 
-
-@dataclass(frozen=True, eq=False)
-class ModelFile:
-    """A model that was read from a file.
-
-    Attributes:
-        path: The file.
-        is_in_our_format: Whether the format is fsvm's, and not LIBSVM's.
-        model: The whole model.
-        core: The SVM inside it, whose support vectors show what columns it needs.
-    """
-
-    path: str
-    is_in_our_format: bool
-    model: Model
-    core: Machine | Multiclass
-
-    @property
-    def classes(self) -> Array | None:
-        return classes_of(self.model)
-
-    @property
-    def regresses(self) -> bool:
-        return isinstance(self.core, Machine) and self.core.task in ("svr", "nu_svr")
-
-    @property
-    def is_one_class(self) -> bool:
-        return isinstance(self.core, Machine) and self.core.task == "one_class"
+# A one-class model answers with these, for an outlier and an inlier.
+ONE_CLASS_ANSWERS = np.array([-1, 1])
 
 
 def predict(command: PredictCommand) -> tuple[str, ...]:
     """Run the command, and give its notes for the user."""
-    source = _read_model(command.model_path)
-    id_column = command.data.table.id_column
-    checked_output(
-        command.output_path,
-        kind="a list of predictions",
-        is_own_kind=partial(
-            holds_predictions, classes=source.classes, has_ids=id_column is not None
-        ),
-        inputs=[command.data.path, command.model_path],
-    )
-    if command.probabilities and source.is_one_class:
-        raise ValueError(NO_ONE_CLASS_PROBABILITIES)
-    if command.coverage is not None:
-        _require_ranges(source)
-    record = read_record(source.path)
-    expected = expected_columns(
-        source.model, source.core, record, is_in_our_format=source.is_in_our_format
-    )
-
-    with open_data(command.data, to_answer=expected) as reader:
-        data = reader.read_matching(expected)
-        points = data.by_position() if source.is_in_our_format else data.by_index()
-        summary = [_noise_line(source)] if command.probabilities and source.regresses else []
-        model = source.model if command.probabilities else _uncalibrated(source.model)
-        predicted = fsvm.predict(model, points)
-        if command.probabilities and not source.regresses:
-            rows = _rows_with_probabilities(source, points, predicted)
-        elif command.coverage is not None:
-            rows = _rows_with_ranges(model, points, predicted, command.coverage)
-        else:
-            rows = [[prediction] for prediction in predicted.tolist()]
-
-    if data.labels is not None:
-        scored = predicted if data.labelled_rows is None else predicted[data.labelled_rows]
-        summary += _score_lines(data.labels, scored, regresses=source.regresses)
-    write_predictions(command.output_path, rows, data.ids)
-    if summary and not command.quiet:
-        print("\n".join(summary))
-    return data.notes
-
-
-def _read_model(path: str) -> ModelFile:
+    path = command.model_path
     is_in_our_format = is_saved_model(path)
     model = fsvm.load(path) if is_in_our_format else read_libsvm_model(path, zero_based=True)
-    return ModelFile(path, is_in_our_format, model, _core_of(model))
+    _check_flags(command, model, is_in_our_format=is_in_our_format)
+    if not is_in_our_format and not command.probabilities and command.threshold is None:
+        # Without -b 1, svm-predict goes by the machines' votes even if the model has probabilities.
+        model = innermost(model)
+    record = read_record(path)
+    rows = read_as_needed(command.data, _needs_of(model, record, is_in_our_format=is_in_our_format))
+    notes = rows.notes
+
+    with naming_lines(rows):
+        points = rows.by_position() if is_in_our_format else rows.by_index()
+        if command.threshold is None:
+            predicted = fsvm.predict(model, points)
+        else:
+            predicted, note = _above_threshold(command, command.threshold, model, record, points)
+            notes += (note,)
+        table = _table(command, model, points, predicted, is_in_our_format=is_in_our_format)
+        summary = [] if command.quiet else _summary(command, model, rows, points, predicted)
+    _write(command, model, rows, predictions_text(command.output_path, table, rows.ids))
+    for line in summary:
+        print(line)
+    return notes
 
 
-def _core_of(model: Model) -> Machine | Multiclass:
-    """The SVM inside all the model's wrappers, whose support vectors show the columns it needs.
-
-    A multiclass model usually keeps one set of support vectors for all its machines. If its parts
-    are `Separate` models instead, the first stands for them all.
-    """
-    inner = innermost(model)
-    if isinstance(inner, Multiclass) and isinstance(inner.parts, Separate):
-        return _core_of(inner.models[0])
-    assert isinstance(inner, Machine | Multiclass)
-    return inner
+def _answers_of(model: Model) -> Array | None:
+    """The labels that the model answers with, or None if it is a regression."""
+    core = innermost(model)
+    is_one_class = isinstance(core, Machine) and core.task == "one_class"
+    return ONE_CLASS_ANSWERS if is_one_class else classes_of(model)
 
 
-def _uncalibrated(model: Model) -> Model:
-    """The model without its calibration, but with every other wrapper, such as standardising.
-
-    Without -b 1, svm-predict goes by the machines' votes even if the model has probabilities. The
-    most probable class can differ from that.
-    """
-    if not isinstance(model, Wrapper):
-        return model
-    inner = _uncalibrated(model.model)
-    return inner if isinstance(model, Calibrated) else replace(model, model=inner)
-
-
-def _noise_line(source: ModelFile) -> str:
-    """What -b 1 gives for a regression: the distribution of its errors."""
-    scale = noise_scale_of(source.model)
-    if scale is None:
-        raise ValueError(f"{source.path} has no model of its noise; train it with -b 1")
-    return f"target = prediction + Laplace noise, sigma={scale:g}"
-
-
-def _require_ranges(source: ModelFile) -> None:
-    """Raise ValueError unless the model can answer --interval."""
-    if not source.regresses:
-        raise ValueError(f"--interval is for regression, but {source.path} is not a regression")
-    if not source.is_in_our_format:
-        raise ValueError(
-            f"{source.path} is in LIBSVM's format, which holds no ranges; train with --conformal"
-        )
-    if not has_ranges(source.model):
-        raise ValueError(f"{source.path} has no ranges; train it with --conformal")
+def _check_flags(command: PredictCommand, model: Model, *, is_in_our_format: bool) -> None:
+    """Raise ValueError if the flags ask for what this model cannot give."""
+    path = command.model_path
+    answers = _answers_of(model)
+    if command.probabilities:
+        if answers is ONE_CLASS_ANSWERS:
+            raise ValueError("one-class models have no probabilities; leave out -b 1")
+        if answers is None and noise_scale_of(model) is None:
+            raise ValueError(f"{path} has no model of its noise; train it with -b 1")
+        if answers is not None and not has_probabilities(model):
+            raise ValueError(f"{path} has no probabilities; train it with -b 1")
+    if command.coverage is not None:
+        if answers is not None:
+            raise ValueError(f"--interval is for regression, but {path} is not a regression")
+        if not has_ranges(model):
+            fault = "has no ranges" if is_in_our_format else "is in LIBSVM's format, with no ranges"
+            raise ValueError(f"{path} {fault}; train it with --conformal")
+    if command.threshold is None and command.positive is not None:
+        raise ValueError("--positive names the class for --threshold, so give that too")
 
 
-def _rows_with_ranges(
-    model: Model, points: Points, predicted: Array, coverage: float
-) -> list[list[object]]:
-    """A heading, then each prediction with the low and the high end of its range."""
-    low, high = fsvm.interval(model, points, coverage=coverage)
-    return [list(RANGES_HEADING), *np.column_stack([predicted, low, high]).tolist()]
+def _needs_of(model: Model, record: Record | None, *, is_in_our_format: bool) -> Needs:
+    """The columns that the model needs, as its support vectors show them."""
+    core = innermost(model)
+    if isinstance(core, Multiclass) and isinstance(core.parts, Separate):
+        # These parts share no support vectors, so the first stands for them all.
+        part_needs = _needs_of(core.models[0], record, is_in_our_format=is_in_our_format)
+        return part_needs._replace(classes=classes_of(model))
+    vectors: Points = getattr(model, "support_vectors")  # noqa: B009
+    if not is_in_our_format:
+        # The column for index 0 is no feature.
+        width = vectors.shape[1] - 1 if record is None else record.width
+        return Needs(tuple(range(width)), classes=classes_of(model), record=record)
+    keys = vectors.names if isinstance(vectors, Table) else tuple(range(prod(vectors.shape[1:])))
+    may_hold_text = isinstance(vectors, Table) or vectors.dtype.kind in "OU"
+    cells = columns_of(vectors) if may_hold_text else {}
+    texts = {key for key, column in cells.items() if any(isinstance(x, str) for x in column)}
+    imputes = any(isinstance(getattr(each, "fitted", None), Medians) for each in layers_of(model))
+    # To `overlap`, being missing is one more level.
+    fills_gaps = imputes or texts >= set(keys) - {None}
+    return Needs(keys, frozenset(texts), classes_of(model), record, fills_gaps)
 
 
-def _rows_with_probabilities(
-    source: ModelFile, points: Points, predicted: Array
-) -> list[list[object]]:
-    """A heading that lists the classes, then each prediction with a probability for each class."""
-    classes = source.classes
-    if classes is None or not has_probabilities(source.model):
-        raise ValueError(f"{source.path} has no probabilities; train it with -b 1")
-    if source.is_in_our_format:
-        order = np.arange(len(classes))
+def _above_threshold(
+    command: PredictCommand, threshold: float, model: Model, record: Record | None, points: Points
+) -> tuple[Array, str]:
+    """The answers by --threshold, and a note of what it was taken to mean."""
+    classes = _answers_of(model)
+    if classes is None or len(classes) != 2:
+        raise ValueError("--threshold needs a model of two classes, or a one-class model")
+    is_probability = has_probabilities(model)
+    if not np.isfinite(threshold) or (is_probability and not 0 < threshold < 1):
+        allowed = "a probability, between 0 and 1" if is_probability else "a finite number"
+        raise ValueError(f"for this model, --threshold is {allowed}")
+    if command.positive is not None:
+        positive = classes.tolist().index(class_named(command.positive, classes, flag="--positive"))
     else:
-        assert isinstance(source.core, Machine | OneVsOne)
+        positive = 1 if record is None or record.positive is None else record.positive
+    evidence = evidence_for(positive, fsvm.decision(model, points), are_log_odds=is_probability)
+    note = (
+        f"the answer is {classes[positive]} where its "
+        f"{'probability' if is_probability else 'decision'} is above {threshold:g}; "
+        "--positive chooses the class"
+    )
+    return classes[np.where(evidence > threshold, positive, 1 - positive)], note
+
+
+def _table(
+    command: PredictCommand,
+    model: Model,
+    points: Points,
+    predicted: Array,
+    *,
+    is_in_our_format: bool,
+) -> list[list[object]]:
+    """The rows to write: each prediction, with any range or probabilities under a heading."""
+    classes = classes_of(model)
+    if command.coverage is not None:
+        low, high = fsvm.interval(model, points, coverage=command.coverage)
+        return [list(RANGES_HEADING), *np.column_stack([predicted, low, high]).tolist()]
+    if not command.probabilities or classes is None:
+        return [[prediction] for prediction in predicted.tolist()]
+    order = np.arange(len(classes))
+    if not is_in_our_format:
+        core = innermost(model)
+        assert isinstance(core, Machine | OneVsOne)
         # svm-predict lists the classes in the model file's order, which need not be sorted.
-        order = class_order(source.core)
-    probabilities = fsvm.probability(source.model, points)[:, order]
-    heading = ["labels", *classes[order].tolist()]
+        order = class_order(core)
+    probabilities = fsvm.probability(model, points)[:, order].tolist()
+    # It prints six digits of each probability.
     body = [
-        [prediction, *map(_to_six_digits, row)]
-        for prediction, row in zip(predicted.tolist(), probabilities.tolist(), strict=True)
+        [prediction, *(float(f"{each:g}") for each in row)]
+        for prediction, row in zip(predicted.tolist(), probabilities, strict=True)
     ]
-    return [heading, *body]
+    return [["labels", *classes[order].tolist()], *body]
 
 
-def _to_six_digits(probability: float) -> float:
-    """The probability, rounded as svm-predict prints it."""
-    return float(f"{probability:g}")
-
-
-def _score_lines(truth: Array, predicted: Array, *, regresses: bool) -> list[str]:
-    """The lines in which svm-predict reports how well the predictions match the file's labels."""
-    if regresses:
-        scores = regression_scores(truth, predicted)
-        return [f"{name} = {value:g} (regression)" for name, value in scores.items()]
+def _summary(
+    command: PredictCommand, model: Model, rows: Rows, points: Points, predicted: Array
+) -> list[str]:
+    """How well the predictions match the file's labels. svm-predict's own lines come first."""
+    answers = _answers_of(model)
+    lines = []
+    if answers is None and command.probabilities:
+        lines.append(f"target = prediction + Laplace noise, sigma={noise_scale_of(model):g}")
+    if rows.labels is None:
+        return lines
+    scored = slice(None) if rows.is_labelled is None else rows.is_labelled
+    if answers is None:
+        scores = regression_scores(rows.labels, predicted[scored])
+        return lines + [f"{name} = {value:g} (regression)" for name, value in scores.items()]
     # Labels are compared as text, because the file's may be read as another type than the model's.
-    pairs = zip(truth.tolist(), predicted.tolist(), strict=True)
-    right = sum(1 for label, prediction in pairs if as_text(label) == as_text(prediction))
-    return [f"Accuracy = {100 * right / len(truth):g}% ({right}/{len(truth)}) (classification)"]
+    truth, said = _as_texts(rows.labels), _as_texts(predicted[scored])
+    right = np.count_nonzero(truth == said)
+    lines = [f"Accuracy = {100 * right / len(truth):g}% ({right}/{len(truth)}) (classification)"]
+    if rows.is_table:
+        lines += class_rate_lines(truth, said)
+        names = _as_texts(answers)
+        if len(names) > 1 and set(truth) == set(names):
+            places = np.argmax(truth[:, None] == names, axis=1)
+            lines.append(f"AUC = {fsvm.roc_auc(places, fsvm.decision(model, points)[scored]):g}")
+    return lines
+
+
+def _as_texts(labels: Array) -> Array:
+    return np.array([as_text(label) for label in labels.tolist()])
+
+
+def _write(command: PredictCommand, model: Model, rows: Rows, text: str) -> None:
+    """Write the answers, unless that would replace a file which may be the user's own."""
+    output = command.output_path
+    # Scripts for LIBSVM send the answers of one model after another to the same file.
+    is_libsvm_style = not rows.is_table and suffix_of(output) not in TABLE_DELIMITERS
+
+    def is_ours(path: Path) -> bool:
+        return read_text(path) == text or holds_predictions(
+            path, _answers_of(model), has_ids=rows.ids is not None, takes_any_number=is_libsvm_style
+        )
+
+    inputs = [command.data.path, command.model_path]
+    check_output(output, kind="this model's answers", is_own_kind=is_ours, inputs=inputs)
+    write_text(output, text)

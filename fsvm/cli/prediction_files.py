@@ -10,18 +10,24 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from math import isclose
 from pathlib import Path
 
 from fsvm._base.arrays import Array
-from fsvm._base.files import read_text, write_text
-from fsvm.cli.inputs import has_suffix, is_named_as_table
+from fsvm._base.files import read_text
+from fsvm.cli.inputs import suffix_of
 from fsvm.io.libsvm.data import exact_text
-from fsvm.io.tables.cells import parse_number
 
-RANGES_HEADING = ("prediction", "low", "high")
+RANGES_HEADING = ["prediction", "low", "high"]
+TABLE_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+# Probabilities are written with six digits each, so their sum is this near to 1.
+ROUNDING_OF_SUMS = 1e-4
 
 # A spreadsheet would run text that begins like this as a formula.
 _FORMULA = re.compile(r"\s*[-=+@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+(\.\d+)?(e[-+]?\d+)?")
+# A computed float is written with about 17 digits, and a measured one with far fewer.
+_COMPUTED = re.compile(r"-?(?=[\d.]{14})\d+\.\d+(e[-+]\d+)?")
 
 
 def as_text(value: object) -> str:
@@ -29,78 +35,73 @@ def as_text(value: object) -> str:
     return exact_text(value) if isinstance(value, float) else str(value)
 
 
-def write_predictions(
-    path: str, rows: Sequence[Sequence[object]], ids: Sequence[str] | None = None
-) -> None:
-    """Write the rows, each after its id if there are any."""
-    cell_text = _spreadsheet_text if is_named_as_table(path) else as_text
-    lines = [list(map(cell_text, row)) for row in rows]
+def predictions_text(path: str, rows: Sequence[Sequence[object]], ids: Sequence[str] | None) -> str:
+    """The text for a file with this name: the rows, each after its id if there are any."""
+    lines = [[_cell(path, value) for value in row] for row in rows]
     if ids is not None:
         has_heading = len(rows) > len(ids)
         # A number such as -7 is no formula, and must still match the id in the user's own table.
-        id_cells = [each if _is_one_number(each) else cell_text(each) for each in ids]
+        id_cells = [each if _NUMBER.fullmatch(each) else _cell(path, each) for each in ids]
         first_cells = ["id", *id_cells] if has_heading else id_cells
         lines = [[first, *line] for first, line in zip(first_cells, lines, strict=True)]
+    # A single column needs no delimiter. But if it were a space, "big cat" would be put in quotes.
+    delimiter = TABLE_DELIMITERS.get(suffix_of(path), " " if len(lines[0]) > 1 else "\t")
     buffer = io.StringIO()
-    writer = csv.writer(buffer, delimiter=_delimiter(path, len(lines[0])), lineterminator="\n")
-    writer.writerows(lines)
-    write_text(path, buffer.getvalue())
+    csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerows(lines)
+    return buffer.getvalue()
 
 
-def _spreadsheet_text(value: object) -> str:
-    """The value as a table's cell, in which a leading ' stops text from being a formula."""
-    if isinstance(value, str) and _FORMULA.match(value):
+def _cell(path: str, value: object) -> str:
+    """The value's text. In a table, a leading ' stops text from being a formula."""
+    if suffix_of(path) in TABLE_DELIMITERS and isinstance(value, str) and _FORMULA.match(value):
         return f"'{value}"
     return as_text(value)
 
 
-def _delimiter(path: str, width: int) -> str:
-    if has_suffix(path, ".csv"):
-        return ","
-    # A single column needs no delimiter. But if it were a space, "big cat" would be put in quotes.
-    if has_suffix(path, ".tsv") or width == 1:
-        return "\t"
-    return " "
+def holds_predictions(
+    path: Path, classes: Array | None, *, has_ids: bool, takes_any_number: bool
+) -> bool:
+    """Whether every line of a file is one that `predict` writes, so that it is safe to overwrite.
 
-
-def holds_predictions(path: Path, classes: Array | None, *, has_ids: bool = False) -> bool:
-    """Whether a file looks like earlier predictions, and so is safe to overwrite.
-
-    They may come from the present model, whose labels are `classes`, or from another.
+    Args:
+        path: The file.
+        classes: The present model's answers, unless it is a regression.
+        has_ids: Whether the file may begin each line with an id, if it has no heading to say so.
+        takes_any_number: Whether it may hold any model's answers, as svm-predict writes them.
     """
     text = read_text(path)
-    lines = text.splitlines()
-    has_probabilities = len(lines) > 1 and re.match("(id[ ,\t])?labels[ ,\t]", lines[0])
-    has_ranges = len(lines) > 1 and re.fullmatch(
-        "(id[ ,\t])?" + "[ ,\t]".join(RANGES_HEADING), lines[0]
-    )
-    if has_probabilities or has_ranges:
-        return True
-    if has_ids:
-        lines = _without_ids(text, _delimiter(str(path), width=2)) or lines
-    lines = [line.strip('"').removeprefix("'") for line in lines]
-    distinct = set(lines)
-    our_labels = set() if classes is None else set(map(as_text, classes.tolist()))
-    unknown = [line for line in distinct - our_labels if not _is_one_number(line)]
-    if not unknown:
-        return True
-    if has_ids and lines.count(lines[0]) == 1 and lines[0] in unknown:
-        # The first line may be the header of a table of data.
-        return False
-    # Another model's labels would repeat, and would not look like rows of several cells.
-    lines_repeat = len(distinct) <= len(lines) / 2
-    return lines_repeat and not any(re.search("[,;:\t]", line) for line in unknown)
-
-
-def _without_ids(text: str, delimiter: str) -> list[str] | None:
-    """The second cell of each row, if every row has just two."""
+    delimiter = TABLE_DELIMITERS.get(suffix_of(str(path)), " ")
     try:
         rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
     except csv.Error:
-        return None
-    return [row[1] for row in rows] if all(len(row) == 2 for row in rows) else None
+        return False
+    if _has_probabilities_or_ranges(rows):
+        return True
+    if has_ids and all(len(row) == 2 for row in rows):
+        answers = {answer for _, answer in rows}
+    else:
+        answers = set(map(delimiter.join, rows))
+    if classes is not None and answers <= {_cell(str(path), label) for label in classes.tolist()}:
+        return True
+    are_numbers = all(map(_NUMBER.fullmatch, answers))
+    are_computed = classes is None and 2 * sum(map(_is_computed, answers)) > len(answers)
+    return are_numbers and (takes_any_number or are_computed)
 
 
-def _is_one_number(line: str) -> bool:
-    """A space may group a number's thousands, but "1 234" is more likely a row of two numbers."""
-    return parse_number(line, ".") is not None and " " not in line
+def _is_computed(cell: str) -> bool:
+    return bool(_COMPUTED.fullmatch(cell))
+
+
+def _has_probabilities_or_ranges(rows: list[list[str]]) -> bool:
+    """Whether the rows have one of our headings, and below it just what that heading promises."""
+    if len(rows) < 2 or len(rows[0]) < 3 or len(set(map(len, rows))) > 1:
+        return False
+    heading, *body = (row[1:] for row in rows) if rows[0][0] == "id" else rows
+    if not all(_NUMBER.fullmatch(cell) for row in body for cell in row[1:]):
+        return False
+    if heading == RANGES_HEADING:
+        return True
+    return heading[0] == "labels" and all(
+        answer in heading[1:] and isclose(sum(map(float, chances)), 1, abs_tol=ROUNDING_OF_SUMS)
+        for answer, *chances in body
+    )

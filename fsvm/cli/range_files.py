@@ -20,8 +20,8 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text
-from fsvm.cli.column_record import RECORD_PREFIX
 from fsvm.cli.commands import Interval
+from fsvm.cli.record import RECORD_PREFIX
 from fsvm.io.libsvm.data import exact_text
 
 # Indices are read as floats, which hold every integer below this exactly.
@@ -93,11 +93,10 @@ def read_ranges(path: PathLike) -> Ranges:
 
 
 def is_range_file(path: Path) -> bool:
-    try:
-        read_ranges(path)
-    except FormatError:
-        return False
-    return True
+    """Whether the file holds ranges. Their second line has two numbers, unlike a column named x."""
+    read_ranges(path)
+    _, limits, *_ = *read_text(path).splitlines(), ""
+    return len(limits.split()) == 2
 
 
 def _parse(words: list[str]) -> Ranges:

@@ -1,13 +1,6 @@
 """`fsvm scale`, which maps each feature's range linearly to an interval, as svm-scale does.
 
 It prints the data in LIBSVM's format. A feature that never varies is left out.
-
-Terms:
-    index: A feature's number in LIBSVM's format: the 3 in "3:0.5". They usually count from 1.
-    range: The least and the greatest value that a feature was seen to have.
-    limits: The interval that a range is mapped to.
-    record: What a saved range file remembers of the columns of the table it was made from.
-    notes: The guesses that a command made, which are printed once it has succeeded.
 """
 
 import sys
@@ -20,12 +13,12 @@ from fsvm._base.arrays import Array, spans
 from fsvm._base.errors import BadPoint, require, warn
 from fsvm._base.files import write_text
 from fsvm._base.matrices import Sparse, dense, only_columns
-from fsvm.cli.column_record import ColumnRecord, read_record, record_line
-from fsvm.cli.columns import ExpectedColumns, NamedFeatures
+from fsvm.cli.columns import Needs
 from fsvm.cli.commands import Interval, ScaleCommand
-from fsvm.cli.inputs import DataReader, FileData, TableData, open_data
-from fsvm.cli.outputs import checked_output
+from fsvm.cli.inputs import Rows, naming_lines, read_as_needed, read_for_training
+from fsvm.cli.outputs import check_output
 from fsvm.cli.range_files import Ranges, TargetRange, is_range_file, ranges_text, read_ranges
+from fsvm.cli.record import read_record, record_line
 from fsvm.io.libsvm.data import exact_text
 
 ONLY_NUMBERS = "scale prints LIBSVM's format, which holds only numbers; try train --standardize"
@@ -38,75 +31,57 @@ CELLS_AT_ONCE = 2**20
 def scale(command: ScaleCommand) -> tuple[str, ...]:
     """Run the command, and give its notes for the user."""
     _check(command)
-    record = None if command.restore_path is None else read_record(command.restore_path)
-    with open_data(command.data) as reader:
-        data = _read(reader, record)
-        labels = _numeric_labels(data)
-        matrix = _sparse_by_index(data)
+    rows = _read(command)
+    labels = rows.labels
+    if labels is None or not np.issubdtype(labels.dtype, np.number):
+        raise ValueError(ONLY_NUMBERS)
+    with naming_lines(rows):
+        matrix = _sparse_by_index(rows)
 
     if command.restore_path is None:
-        ranges = _measured_ranges(matrix, command.feature_limits)
+        ranges = _measured_ranges(matrix, Interval(command.lower, command.upper))
     else:
         ranges = _varying_only(read_ranges(command.restore_path))
-        _warn_of_features_without_range(matrix, ranges)
+        if len(unknown := np.setdiff1d(matrix.indices, ranges.indices)) > 0:
+            warn(f"features with no saved range are left out, such as index {unknown[0]}")
     if command.target_limits is not None and ranges.targets is None:
         seen = Interval(np.float64(labels.min()), np.float64(labels.max()))
-        ranges = replace(ranges, targets=TargetRange(command.target_limits, seen))
+        ranges = replace(ranges, targets=TargetRange(Interval(*command.target_limits), seen))
 
     if command.save_path is not None:
-        write_text(command.save_path, ranges_text(ranges) + record_line(data.record))
-    _print_scaled(matrix, labels, ranges)
-    return data.notes
+        write_text(command.save_path, ranges_text(ranges) + record_line(rows.record))
+    before = np.count_nonzero(matrix.data)
+    after = _print_scaled(matrix, labels, ranges)
+    if after <= before or rows.is_table:
+        return rows.notes
+    advice = "for sparse features that are never negative, -l 0 keeps the zeros"
+    return (f"the nonzero values grew from {before} to {after}; {advice}",)
 
 
 def _check(command: ScaleCommand) -> None:
     """Refuse faulty flags, or a range file that may not be written, before any data is read."""
     if command.save_path is not None and command.restore_path is not None:
         raise ValueError("-s and -r cannot be used together")
-    _check_limits(command.feature_limits)
-    if command.target_limits is not None:
-        _check_limits(command.target_limits)
+    for lower, upper in filter(None, [(command.lower, command.upper), command.target_limits]):
+        if not -np.inf < lower < upper < np.inf:
+            raise ValueError(f"the lower limit, {lower:g}, must be below the upper, {upper:g}")
     if command.save_path is not None:
-        checked_output(
-            command.save_path,
-            kind="a range file",
-            is_own_kind=is_range_file,
-            inputs=[command.data.path],
+        inputs = [command.data.path]
+        check_output(
+            command.save_path, kind="a range file", is_own_kind=is_range_file, inputs=inputs
         )
 
 
-def _check_limits(limits: Interval) -> None:
-    lower, upper = limits
-    if not -np.inf < lower < upper < np.inf:
-        raise ValueError(f"the lower limit, {lower:g}, must be below the upper, {upper:g}")
-
-
-def _read(reader: DataReader, record: ColumnRecord | None) -> FileData:
+def _read(command: ScaleCommand) -> Rows:
     """The data, with its columns where they were when the ranges were saved, if that is known."""
-    if record is None or record.label_position is None:
-        return reader.read_for_training(needs_label=True)
-    data = reader.read_matching(_expected_columns(record))
-    if isinstance(data, TableData) and data.width != record.width:
-        raise ValueError(f"the ranges are for {record.width} features, not {data.width}")
-    return data
+    record = None if command.restore_path is None else read_record(command.restore_path)
+    if record is None or record.label is None:
+        return read_for_training(command.data, needs_label=True, label_is_amount=False)
+    keys = record.names or tuple(range(record.width))
+    return read_as_needed(command.data, Needs(keys, record=record))
 
 
-def _expected_columns(record: ColumnRecord) -> ExpectedColumns:
-    """The columns that a table needs for saved ranges to apply. They must all hold numbers."""
-    names = record.feature_names
-    if not names:
-        return ExpectedColumns(width=record.width, named=None, classes=None, record=record)
-    named = NamedFeatures(in_order=names, used=names, numeric=frozenset(names))
-    return ExpectedColumns(width=len(names), named=named, classes=None, record=record)
-
-
-def _numeric_labels(data: FileData) -> Array:
-    if data.labels is None or not np.issubdtype(data.labels.dtype, np.number):
-        raise ValueError(ONLY_NUMBERS)
-    return data.labels
-
-
-def _sparse_by_index(data: FileData) -> Sparse:
+def _sparse_by_index(rows: Rows) -> Sparse:
     """The points as a CSR matrix, in which the feature with LIBSVM's index i is in column i.
 
     The rest of this file can then treat a table and a LIBSVM file alike, and print a column's
@@ -115,10 +90,10 @@ def _sparse_by_index(data: FileData) -> Sparse:
     """
     sparse = require("scipy.sparse", "sparse")
     try:
-        matrix: Sparse = sparse.csr_array(data.by_index())
+        matrix: Sparse = sparse.csr_array(rows.by_index())
     except BadPoint:
         # A cell is missing or infinite. BadPoint is a ValueError, so it must be let past the next
-        # clause. `open_data` then adds the number of the faulty line to its message.
+        # clause. `naming_lines` then adds the number of the faulty line to its message.
         raise
     except ValueError:
         # A column holds text. The original message advises a kernel that reads text, which would
@@ -150,24 +125,21 @@ def _varying_only(ranges: Ranges) -> Ranges:
     )
 
 
-def _warn_of_features_without_range(matrix: Sparse, ranges: Ranges) -> None:
-    unknown = np.setdiff1d(matrix.indices, ranges.indices)
-    if len(unknown) > 0:
-        warn(f"features with no saved range are left out, such as index {unknown[0]}")
-
-
-def _print_scaled(matrix: Sparse, labels: Array, ranges: Ranges) -> None:
-    """Print a line in LIBSVM's format for each row, with only the features that have a range."""
+def _print_scaled(matrix: Sparse, labels: Array, ranges: Ranges) -> int:
+    """Print each row's features that have a range, and give the number of values printed."""
     if ranges.targets is not None:
         seen = ranges.targets.seen
         labels = _rescaled(labels, seen.lower, seen.upper, ranges.targets.limits)
     rows_at_once = 1 + CELLS_AT_ONCE // (len(ranges.indices) + 1)
+    printed = 0
     for span in spans(len(labels), rows_at_once):
         # `only_columns` appends a column that is no feature (the norm of the rest), so it is cut.
         values = dense(only_columns(matrix[span], ranges.indices))[:, :-1]
         scaled = _rescaled(values, ranges.least, ranges.greatest, ranges.limits)
         for label, row in zip(labels[span], scaled, strict=True):
             sys.stdout.write(_libsvm_line(label, ranges.indices, row))
+        printed += int(np.count_nonzero(scaled))
+    return printed
 
 
 def _rescaled(

@@ -1,53 +1,67 @@
 """`fsvm grid`, which cross-validates each pair of C and gamma, as LIBSVM's grid.py does."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from math import log2
 from pathlib import Path
 
+import numpy as np
+
 import fsvm
 from fsvm._base.files import read_text, replacing, write_text
-from fsvm.cli.commands import GridCommand
-from fsvm.cli.inputs import open_data
+from fsvm.cli.commands import GridCommand, SvmType
+from fsvm.cli.inputs import naming_lines
 from fsvm.cli.learners import learner_for, shows_progress
-from fsvm.cli.outputs import checked_output
-from fsvm.cli.preparing import TrainingSet, own_kernel_of, read_training_set, usable_folds
+from fsvm.cli.outputs import check_output
+from fsvm.cli.preparing import TrainingSet, read_training_set, usable_folds
+from fsvm.cli.scores import SCORES, class_named, default_positive
 from fsvm.io.libsvm.names import KERNELS
-from fsvm.svm.learner import Learner
-from fsvm.svm.model import Model
+from fsvm.svm.model import LearnerLike
 
-# The files that matplotlib writes begin in these ways.
-PICTURE_SIGNATURES = (b"\x89PNG", b"\xff\xd8", b"%PDF", b"%!PS", b"<?xml", b"II*", b"RIFF", b"GIF8")
+# A picture names this as its creator, if its format has room, and so may be drawn over.
+CREATOR = "fsvm grid"
+FORMATS_WITH_CREATOR = ("png", "pdf", "svg", "ps", "eps")
 # At this resolution, the numbers in a heat map's cells can be read.
 DOTS_PER_INCH = 150
 # grid.py writes the exponent of each parameter under these names.
 EXPONENT_NAMES = {"C": "log2c", "gamma": "log2g"}
+# svm-train takes each parameter by these flags.
+FLAGS = {"C": "-c", "gamma": "-g"}
 
 
 def grid(command: GridCommand) -> tuple[str, ...]:
     """Run the command, and give its notes for the user."""
-    own_kernel = own_kernel_of(command.training)
-    with open_data(command.data) as reader:
-        training_set = read_training_set(reader, command.training, own_kernel, is_scored=True)
-        folds = usable_folds(command.folds, training_set.data)
-        _check_outputs(command)
-        axes = _axes(command)
-        search = _search(command, training_set, axes, folds)
-    best_line = str(search).splitlines()[-1]
-    print(best_line if command.quiet else search)
-    if command.scores_path is not None:
-        write_text(command.scores_path, _scores_text(search, list(axes)))
+    axes = _axes(command)
+    _check_picture(command)
+    scores_path, notes = _scores_path(command)
+    training_set = read_training_set(command.data, command.training, is_scored=True)
+    with naming_lines(training_set.rows):
+        search = _search(command, training_set, axes)
+    best = search.best_parameters
+    if not command.quiet:
+        print(search)
+        if training_set.options.standardize:
+            # With -g, `train` would leave a table's columns in their own units.
+            flags = " ".join(f"{FLAGS[name]} {value}" for name, value in best.items())
+            print(f"train it with --standardize {flags}")
+    # This is grid.py's last line, which scripts such as easy.py read.
+    print(*best.values(), f"{100 * search.best_score:g}")
+    if scores_path is not None:
+        write_text(scores_path, _scores_text(search, list(axes)))
     if command.plot_path is not None:
         _write_heat_map(search, command.plot_path)
-    return training_set.notes
+    return training_set.notes + notes
 
 
 def _axes(command: GridCommand) -> dict[str, list[float]]:
     """The values to try, for those of C and gamma that the task and the kernel have."""
     options = command.training
-    has_gamma = not options.kernel_expression and "gamma" in KERNELS[options.kernel_flags.name]
+    has_cost = options.svm_type is SvmType.C_SVC or options.svm_type.regresses
+    has_gamma = not options.kernel_expression and "gamma" in KERNELS[options.kernel_name]
     axes = {}
-    if options.svm_type.has_cost and command.costs:
+    if has_cost and command.costs:
         axes["C"] = list(command.costs)
     if has_gamma and command.gammas:
         axes["gamma"] = list(command.gammas)
@@ -57,37 +71,78 @@ def _axes(command: GridCommand) -> dict[str, list[float]]:
 
 
 def _search(
-    command: GridCommand, training_set: TrainingSet, axes: dict[str, list[float]], folds: int
+    command: GridCommand, training_set: TrainingSet, axes: dict[str, list[float]]
 ) -> fsvm.Search:
     """Cross-validate every combination of the values in `axes`.
 
     A parameter that is not searched keeps its value from the command line, as a default of `make`.
     """
+    options = training_set.options
 
-    def make(C: float = command.training.cost, gamma: float = training_set.gamma) -> Learner[Model]:
-        options = replace(command.training, cost=C)
+    def make(C: float | None = options.cost, gamma: float | None = options.gamma) -> LearnerLike:
+        cell = replace(training_set, options=replace(options, cost=C, gamma=gamma))
         # The search has a progress bar of its own.
-        return learner_for(options, replace(training_set, gamma=gamma), progress=False)
+        return learner_for(cell, progress=False)
 
-    data = training_set.data
-    progress = shows_progress(quiet=command.quiet)
-    return fsvm.grid_search(make, axes, data.points, data.targets, folds=folds, progress=progress)
+    return fsvm.grid_search(
+        make,
+        axes,
+        training_set.points,
+        training_set.labels,
+        folds=usable_folds(command.folds, training_set.labels),
+        score=_score(command, training_set),
+        progress=shows_progress(quiet=command.quiet),
+    )
 
 
-def _check_outputs(command: GridCommand) -> None:
-    """Check that the outputs can be written, so that a long search does not fail at its end."""
-    inputs = [command.data.path]
-    if command.plot_path is not None:
-        # matplotlib is optional, so it is imported only when a picture is wanted.
-        from fsvm.plot.style import new_figure
+def _score(command: GridCommand, training_set: TrainingSet) -> Callable[..., float] | None:
+    """The score that --score names, which for two of them judges just the positive class."""
+    judges_one_class = command.score in ("f1", "average_precision")
+    if command.positive is not None and not judges_one_class:
+        raise ValueError("--positive is for --score f1 and --score average_precision")
+    if command.score is None:
+        return None
+    if (command.score == "r_squared") != command.training.svm_type.regresses:
+        raise ValueError("--score r_squared is for -s 3 and -s 4, and the others are for classes")
+    score = SCORES[command.score]
+    classes = np.unique(training_set.labels)
+    if command.positive is not None:
+        return partial(score, positive=class_named(command.positive, classes, flag="--positive"))
+    position = default_positive(training_set.labels)
+    if judges_one_class and position is not None:
+        return partial(score, positive=classes.tolist()[position])
+    return score
 
-        if _picture_format(command.plot_path) not in new_figure().canvas.get_supported_filetypes():
-            raise ValueError(f"cannot write {command.plot_path}: its file type is unknown")
-        checked_output(command.plot_path, kind="a picture", is_own_kind=_is_picture, inputs=inputs)
-    if command.scores_path is not None:
-        checked_output(
-            command.scores_path, kind="a list of scores", is_own_kind=_is_scores, inputs=inputs
+
+# The outputs are checked first, so that a long search does not fail at its end.
+
+
+def _scores_path(command: GridCommand) -> tuple[str | None, tuple[str, ...]]:
+    """Where to list the scores, if anywhere; and a note if the default file cannot be written."""
+    if command.scores_path == "null":
+        return None, ()
+    path = command.scores_path or f"{Path(command.data.path).name}.out"
+    try:
+        check_output(
+            path, kind="a list of scores", is_own_kind=_is_scores, inputs=[command.data.path]
         )
+    except ValueError as error:
+        if command.scores_path:
+            raise
+        return None, (f"the scores were not saved: {error} with -out",)
+    return path, ()
+
+
+def _check_picture(command: GridCommand) -> None:
+    path = command.plot_path
+    if path is None:
+        return
+    # matplotlib is optional, so it is imported only when a picture is wanted.
+    from fsvm.plot.style import new_figure
+
+    if _picture_format(path) not in new_figure().canvas.get_supported_filetypes():
+        raise ValueError(f"cannot write {path}: its file type is unknown")
+    check_output(path, kind="grid's picture", is_own_kind=_is_picture, inputs=[command.data.path])
 
 
 def _scores_text(search: fsvm.Search, parameters: list[str]) -> str:
@@ -100,7 +155,9 @@ def _scores_text(search: fsvm.Search, parameters: list[str]) -> str:
 
 
 def _is_scores(path: Path) -> bool:
-    return all(re.match("log2[cg]=", line) for line in read_text(path).splitlines())
+    return all(
+        re.fullmatch(r"(log2[cg]=\S+ )+rate=\S+", line) for line in read_text(path).splitlines()
+    )
 
 
 def _write_heat_map(search: fsvm.Search, path: str) -> None:
@@ -109,8 +166,10 @@ def _write_heat_map(search: fsvm.Search, path: str) -> None:
 
     figure = new_figure()
     heat_map(search, ax=figure.add_subplot())
+    picture_format = _picture_format(path)
+    metadata = {"Creator": CREATOR} if picture_format in FORMATS_WITH_CREATOR else None
     with replacing(path) as file:
-        figure.savefig(file, format=_picture_format(path), dpi=DOTS_PER_INCH)
+        figure.savefig(file, format=picture_format, dpi=DOTS_PER_INCH, metadata=metadata)
 
 
 def _picture_format(path: str) -> str:
@@ -118,6 +177,7 @@ def _picture_format(path: str) -> str:
 
 
 def _is_picture(path: Path) -> bool:
-    longest_signature = max(map(len, PICTURE_SIGNATURES))
-    with path.open("rb") as file:
-        return file.read(longest_signature).startswith(PICTURE_SIGNATURES)
+    """Whether the file names our creator, in the way of PNG, PDF, SVG or PostScript."""
+    return bool(
+        re.search(rb"(Creator(\0| \(|: )|<dc:title>)" + CREATOR.encode(), path.read_bytes())
+    )

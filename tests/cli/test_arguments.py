@@ -1,5 +1,7 @@
+import pytest
+
 from fsvm.cli.arguments import parse_arguments
-from fsvm.cli.commands import ClassWeightFlag, Interval, KernelFlags, SvmType, TableOptions
+from fsvm.cli.commands import DataFile, SvmType, TrainingOptions
 
 
 def parse(line):
@@ -9,29 +11,36 @@ def parse(line):
 def test_no_flags_give_the_default_values():
     """The command compares with these defaults to tell whether the user gave any flag."""
     command = parse("train folder/data")
-    assert command.training.kernel_flags == KernelFlags()
-    assert command.data.table == TableOptions()
-    assert command.model_path == "data.model"
+    assert command.training == TrainingOptions()
+    assert command.data == DataFile("folder/data")
 
 
 def test_libsvms_letters_become_named_values():
-    training = parse("train -s 1 -t 1 -d 2 -g 0 -r -1e-1 -w-1 3 data").training
-    assert training.svm_type is SvmType.NU_SVC
-    assert training.kernel_flags == KernelFlags("polynomial", degree=2, gamma=None, coef0=-0.1)
-    assert training.class_weights == (ClassWeightFlag(label="-1", weight="3"),)
+    assert parse("train -s 1 -t 1 -d 2 -g 0 -r -1e-1 data").training == TrainingOptions(
+        SvmType.NU_SVC, kernel_name="polynomial", degree=2, coef0=-0.1
+    )
 
 
 def test_the_same_letters_mean_other_things_to_scale():
     command = parse("scale -s ranges -y -1 2 data")
-    assert command.save_path == "ranges"
-    assert command.target_limits == Interval(-1, 2)
+    assert (command.save_path, command.target_limits) == ("ranges", (-1, 2))
 
 
-def test_choosing_no_label_differs_from_making_no_choice():
-    def label(flags):
-        return parse(f"train {flags} data.csv").data.table.label_or("the guess")
+@pytest.mark.parametrize("flags", ["-resume", "-resume old", "-resume -v 5"])
+def test_the_last_word_of_grid_is_the_data(flags):
+    assert parse(f"grid {flags} rows").data.path == "rows"
 
-    assert label("") == "the guess"
-    assert label("--label none") is None
-    assert label("--label -2") == -2
-    assert label("--label kind") == "kind"
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("predict --id a --id=b d.csv model out", "--id takes one column"),
+        ("train --label a --label b d.csv", "--label takes one column"),
+        ("grid -log2g 0,2,0.001 data", "at most 1000 steps"),
+        ("grid -log2g 0,2 data", "three numbers"),
+        ("grid -log2c 1,5000,100 data", "exponents of 2"),
+    ],
+)
+def test_a_faulty_flag_is_explained(line, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse(line)

@@ -12,7 +12,6 @@ import pytest
 
 import fsvm as f
 from fsvm._base.errors import require
-from fsvm.cli import main
 from fsvm.io import read_table
 
 ROWS = 60
@@ -22,19 +21,6 @@ SIGNAL = [row % 2 * 8 + noise for row, noise in enumerate(NOISE)]
 IDS = [f"k{row}" for row in range(ROWS)]
 DATES = [date(2020 + row % 2 * 3, 1, 1) + timedelta(row) for row in range(ROWS)]
 SENTENCES = [f"it was {['poor', 'fine'][row % 2]} on day {row}" for row in range(ROWS)]
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def command(line, status=0):
-        found = main(line.split())
-        said = capsys.readouterr()
-        assert found == status, said.err
-        return said
-
-    return command
 
 
 def write(name, header=True, **columns):
@@ -69,7 +55,7 @@ def test_an_empty_row_is_refused_by_a_model_that_cannot_fill_it(run):
     write("t.csv", a=SIGNAL, b=NOISE, y=CLASSES)
     run("train t.csv m")
     Path("new.csv").write_text("a,b\n1,1\n,\n2,2\n")
-    assert "line 3; train --impute" in run("predict new.csv m out", 1).err
+    assert "line 3; train --impute" in run("predict new.csv m out", status=1).err
     Path("new.csv").write_text("a,b,y\n0,0,a\n,,\n")
     said = run("predict new.csv m out")
     assert "from line 3, get no answer" in said.err and "(1/1)" in said.out
@@ -108,7 +94,7 @@ def test_auto_learns_from_any_kind_and_demands_only_what_it_reads(run, cells, he
     assert answers()[1:] == CLASSES[1:]
 
 
-@pytest.mark.parametrize("flags", ["", "--impute", "--impute --kernel dot"])
+@pytest.mark.parametrize("flags", ["", "--impute"])
 def test_a_column_that_was_always_missing_is_not_read(run, flags):
     write("t.csv", x=SIGNAL, never=[""] * ROWS, y=CLASSES)
     run(f"train {flags} t.csv m")
@@ -117,12 +103,25 @@ def test_a_column_that_was_always_missing_is_not_read(run, flags):
     assert answers() == CLASSES
 
 
-@pytest.mark.parametrize("cells", [DATES, IDS, SENTENCES, [2**60 + row for row in range(ROWS)]])
-def test_a_note_names_the_columns_that_the_plain_kernel_cannot_use(run, cells):
-    write("t.csv", x=SIGNAL, it=cells, y=CLASSES)
-    said = run("train t.csv m").err
-    assert "--auto" in said and "--ignore" in said
-    assert "--auto" not in run("train --ignore it t.csv m").err
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("cells", [DATES, SENTENCES])
+def test_the_plain_kernel_reads_dates_and_sentences(run, cells, header):
+    told = "--header" if header else "--no-header"
+    write("t.csv", header, x=NOISE[:40], it=cells[:40], y=CLASSES[:40])
+    write("new.csv", header, x=NOISE[40:], it=cells[40:])
+    run(f"train {told} t.csv m")
+    run(f"predict {told} new.csv m out")
+    assert answers() == CLASSES[40:]
+
+
+@pytest.mark.parametrize("header", [True, False])
+def test_no_id_reaches_the_model(run, header):
+    mails = [f"user{row % 58}@example.org" for row in range(ROWS)]
+    write("t.csv", header, mail=mails, x=SIGNAL, y=CLASSES)
+    told = "--header" if header else "--no-header"
+    assert "look like ids" in run(f"train {told} t.csv m").err
+    assert b"example.org" not in Path("m").read_bytes().replace(b"\0", b"")
+    assert "100%" in run(f"predict {told} t.csv m out").out
 
 
 def test_a_model_from_python_reads_booleans_and_long_ids(run):
@@ -141,8 +140,8 @@ def test_ignoring_a_column_is_the_same_as_not_having_it(run):
     for command in ("train -v 3", "scale", "grid -log2c 0,0,1 -log2g null"):
         expected = run(f"{command} narrow.csv").out
         assert run(f"{command} --ignore id,2 --ignore -1 wide.csv").out == expected
-    assert "no column 'w'" in run("train --ignore w wide.csv", 1).err
-    assert "is the label" in run("train --label y --ignore y wide.csv", 1).err
+    assert "no column 'w'" in run("train --ignore w wide.csv", status=1).err
+    assert "is the label" in run("train --label y --ignore y wide.csv", status=1).err
 
 
 def test_without_a_header_ignored_columns_are_remembered(run):
@@ -150,8 +149,8 @@ def test_without_a_header_ignored_columns_are_remembered(run):
     run("train --no-header --ignore 0 t.csv m")
     assert "100%" in run("predict --no-header t.csv m out").out
     write("new.csv", False, id=[50, 51], x=[0, 8])
-    assert "give --label" in run("predict new.csv m out", 1).err
-    run("predict --label none new.csv m out")
+    assert "give --label" in run("predict new.csv m out", status=1).err
+    run("predict --ignore 0 new.csv m out")
     assert answers() == ["0", "1"]
     run("predict --id 0 new.csv m ids.csv")
     assert answers("ids.csv") == ["50,0", "51,1"]
@@ -167,7 +166,7 @@ def test_ids_are_copied_unchanged(run, flags):
         run(f"predict {flags} --id key new.csv m out.csv")
     rows = list(csv.reader(answers("out.csv")))[-6:]
     assert [row[:2] for row in rows] == [list(pair) for pair in zip(ids, CLASSES, strict=False)]
-    assert "will not overwrite" in run("predict --id key new.csv m t.csv", 1).err
+    assert "will not overwrite" in run("predict --id key new.csv m t.csv", status=1).err
 
 
 @pytest.mark.parametrize(("output", "mark"), [("out.csv", "'"), ("out", "")])
@@ -188,7 +187,7 @@ def test_cross_validation_gives_a_baseline_and_the_auc(run):
     labels = np.array([row % 4 == 0 for row in range(20)]) * 1
     xs = np.array(NOISE[:20])[:, None] + labels[:, None]
     write("t.csv", x=xs[:, 0], y=labels)
-    baseline, auc, last = run("train -v 20 -c 10 -e 1e-8 t.csv").out.splitlines()
+    baseline, *_, auc, last = run("train -v 20 -c 10 -g 1 -e 1e-8 t.csv").out.splitlines()
     decisions = [
         SVC(C=10, gamma=1, tol=1e-8)
         .fit(np.delete(xs, row, 0), np.delete(labels, row))
@@ -215,7 +214,7 @@ def test_a_wrapped_regression_keeps_its_noise_in_the_targets_units(run, flag):
 def test_a_range_files_targets_are_checked(run, targets):
     write("t.csv", x=[1, 2], y=[3, 4])
     Path("range").write_text(f"y\n{targets}\nx\n-1 1\n1 1 2\n")
-    assert "targets" in run("scale -r range t.csv", 1).err
+    assert "targets" in run("scale -r range t.csv", status=1).err
 
 
 @pytest.mark.parametrize(
@@ -231,7 +230,7 @@ def test_a_range_files_targets_are_checked(run, targets):
 )
 def test_advice_names_the_commands_own_flag(run, text, flag):
     Path("t.csv").write_text(text)
-    assert flag in run("train t.csv", 1).err
+    assert flag in run("train t.csv", status=1).err
 
 
 def test_labels_that_the_terminal_cannot_show(run):

@@ -8,14 +8,12 @@ from support import blobs, python, wave
 import fsvm as f
 from fsvm import io
 from fsvm._base.files import read_text
-from fsvm.cli import main
 from fsvm.cli.expression import parse_kernel
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    """Runs fsvm in a folder with the files `classes`, `values` and `pets.csv`."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(run, tmp_path):
+    """The folder gets the files `classes`, `values` and `pets.csv`."""
     xs, labels = blobs(90, 3, spread=1.2)
     io.write_libsvm(xs, np.array([5, -1, 2])[labels], "classes")
     io.write_libsvm(*wave(), "values")
@@ -24,12 +22,6 @@ def run(tmp_path, monkeypatch, capsys):
         for x, label in zip(xs, labels, strict=True)
     ]
     (tmp_path / "pets.csv").write_text("Kind;Width;Height\n" + "".join(rows).replace(".", ","))
-
-    def command(*arguments, status=0):
-        assert main([*arguments[0].split(), *map(str, arguments[1:])]) == status
-        return capsys.readouterr()
-
-    return command
 
 
 def tool(command):
@@ -130,7 +122,7 @@ def test_auto_tunes_from_a_table(run, tmp_path):
     assert float(run("predict pets.csv model out").out.split()[2].rstrip("%")) > 60
     assert "for regression, add -s 3" in run("train --auto pets.csv model", status=1).err
     run("train --auto -s 3 pets.csv model")
-    assert "Squared correlation" in run("predict pets.csv model out").out
+    assert "Squared correlation" in run("predict pets.csv model heights").out
 
 
 def test_a_kernel_expression_gives_the_librarys_model(run):
@@ -254,7 +246,7 @@ def test_a_feature_is_never_silently_taken_for_the_label(run, tmp_path):
     assert "Accuracy" in run("predict --label 0 first.csv model a").out
     assert "no column was taken as the label" in run("predict bare.csv model b").err
     assert (tmp_path / "a").read_text() == (tmp_path / "b").read_text()
-    run("train -s 2 bare.csv model")
+    run("train -s 2 --no-standardize bare.csv model")
     assert io.read_libsvm_model("model").support_vectors.shape[1] == 3
 
 
@@ -334,8 +326,8 @@ def test_libsvm_passes_over_the_note_of_a_tables_columns(run, tmp_path):
     xs, labels = blobs(40)
     table(tmp_path / "first.csv", np.column_stack([labels, xs]))
     io.write_libsvm(xs, labels, "same")
-    run("train --label 0 first.csv model")
-    assert tool("svm-predict same model out") == run("predict first.csv model out").out
+    run("train --label 0 --no-standardize first.csv model")
+    assert tool("svm-predict same model out") in run("predict first.csv model out").out
     assert run("scale --label 0 -s range first.csv").out == tool("svm-scale -r range same")
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 import pytest
 
 import fsvm as f
-from fsvm.cli import main
 from fsvm.io import write_libsvm
 
 RANDOM = np.random.default_rng(0)
@@ -16,21 +15,12 @@ PRICES = np.exp(2 + SIZES + RANDOM.normal(0, 0.2, 40)).round(2)
 HOUSES = pd.DataFrame({"name": [f"h{row}" for row in range(40)], "area": SIZES, "price": PRICES})
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(autouse=True)
+def _files(run):
     HOUSES.to_csv("houses.csv", index=False)
     write_libsvm(SIZES[:, None], PRICES, "houses")
     write_libsvm(SIZES[:, None], np.where(PRICES > 50, 1, -1), "classes")
     write_libsvm(SIZES[:, None], np.where(np.arange(40) == 6, -1, PRICES), "debts")
-
-    def command(line, status=0):
-        found = main(line.split())
-        said = capsys.readouterr()
-        assert found == status, said.err
-        return said.err
-
-    return command
 
 
 @pytest.mark.parametrize("flags", ["-t 0 --standardize", "--auto"])
@@ -49,7 +39,7 @@ def test_ranges_are_written_beside_ids_and_answers(run, flags):
 
 
 def test_a_libsvm_file_gets_ranges_in_our_format(run):
-    assert "cannot hold ranges" in run("train -s 4 -b 1 --conformal houses model")
+    assert "cannot hold ranges" in run("train -s 4 -b 1 --conformal houses model").err
     run("predict -b 1 houses model out --interval")
     assert Path("out").read_text().startswith("prediction low high\n")
     run("predict houses model out")
@@ -76,5 +66,5 @@ def test_a_libsvm_file_gets_ranges_in_our_format(run):
 def test_mistakes_are_named_and_write_nothing(run, training, line, message):
     if training:
         run(f"train {training} model")
-    assert message in run(line, status=1)
+    assert message in run(line, status=1).err
     assert not Path("out").exists()

@@ -1,0 +1,81 @@
+"""A command replaces its own earlier output, and nothing that only resembles it."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from fsvm.io import write_libsvm
+from fsvm.plot.style import new_figure
+
+SIZES = np.linspace(0, 3, 24)
+GRID = "grid -log2c 0,0,1 -log2g null"
+
+
+@pytest.fixture(autouse=True)
+def _models(run):
+    rows = [
+        f"r{row},{x:.2f},{x * x:.1f},{'up' if x > 1 else 'down'}\n" for row, x in enumerate(SIZES)
+    ]
+    Path("t.csv").write_text("".join(["key,size,cost,way\n", *rows]))
+    write_libsvm(SIZES[:, None], SIZES > 1, "data")
+    run("train -b 1 t.csv ways")
+    run("train -s 3 --conformal --label cost t.csv costs")
+
+
+@pytest.mark.parametrize(
+    ("command", "content"),
+    [
+        ("predict t.csv ways", "way\nup\ndown\nup\nup\n"),
+        ("predict t.csv ways", "red\nred\nblue\nblue\n"),
+        ("predict t.csv ways", "4\n8\n15\n"),
+        ("predict t.csv ways", "labels,a,b\nup,0.5,0.5\n"),
+        ("predict t.csv ways", "labels,up,down\nup,3,4\n"),
+        ("predict t.csv ways", "r1,up\nr2,down\n"),
+        ("predict --id key t.csv ways", "key,way\nr1,up\nr2,down\n"),
+        ("predict --id key t.csv costs", "r1,2.5\nr2,3.25\n"),
+        ("predict t.csv costs", "19.99\n5.25\n"),
+        ("predict t.csv costs", "prediction,low,high\nrain,cold,warm\n"),
+        ("train data", "svm_type,score\nc_svc,0.9\n"),
+        ("scale data -s", "x\n1\n2\n"),
+        (f"{GRID} data -out", "log2c=3 was best, but try again\n"),
+    ],
+)
+def test_a_users_file_is_kept(run, command, content):
+    Path("mine.csv").write_text(content)
+    assert "will not overwrite" in run(command, "mine.csv", status=1).err
+    assert Path("mine.csv").read_text() == content
+
+
+@pytest.mark.parametrize("name", ["out", "out.csv", "out.tsv.gz"])
+def test_earlier_answers_are_replaced(run, name):
+    for flags in ("-b 1", "--id key -b 1", "", "--threshold 0.9", "--id key", "--id key -b 1"):
+        run(f"predict {flags} t.csv ways {name}")
+    for flags in ("--interval 0.8", "", "--id key", "--id key --interval 0.8"):
+        run(f"predict {flags} t.csv costs {name}")
+
+
+def test_one_file_takes_the_answers_of_any_model_for_libsvms_files(run):
+    run("train data model")
+    Path("out").write_text("7\n-3\n")
+    run("predict data model out")
+    assert len(Path("out").read_text().split()) == len(SIZES)
+
+
+@pytest.mark.parametrize("name", ["map.png", "map.svg", "map.pdf", "map.eps"])
+def test_grid_draws_over_its_own_pictures_alone(run, name):
+    new_figure().savefig(name)
+    run(f"{GRID} --plot {name} data", status=1)
+    Path(name).unlink()
+    for _ in ("writes", "overwrites"):
+        run(f"{GRID} --plot {name} data")
+
+
+def test_grid_lists_its_scores_as_grid_py_does(run):
+    run(f"{GRID} -out null data")
+    assert not Path("data.out").exists()
+    *_, rate = run(f"{GRID} data").out.split()
+    assert Path("data.out").read_text() == f"log2c=0 rate={rate}\n"
+    Path("data.out").write_text("1\n0\n")
+    assert "were not saved" in run(f"{GRID} data").err
+    assert Path("data.out").read_text() == "1\n0\n"
