@@ -1,5 +1,6 @@
 """Permutation importance: how much worse a model does when one column tells it nothing."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from fsvm.points.forms import Points, PointsLike
 from fsvm.points.labels import LabelsLike, encode_labels
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
+from fsvm.points.text import spelt_as
 from fsvm.selection.metrics import accuracy
 from fsvm.selection.mistakes import checked_score, refuse_a_loss
 from fsvm.selection.ranking import roc_auc
@@ -61,6 +63,8 @@ def importance(
     if layout.is_opaque:
         raise ValueError("these points have no columns to shuffle; explain shows what moved one")
     classes = classes_of(model)
+    if classes is not None:
+        data = replace(data, given_targets=spelt_as(data.targets, classes.tolist()))
     score = checked_score(score, data, classes)
     refuse_a_loss(score, data, classes is not None, is_a_detector(model))
     if score is None and classes is not None and not _can_lose_accuracy(model, data):

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.currying import curried2
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
+from fsvm.points.text import merged_spellings, spelt_as
 
 # Labels or numbers, in a list, an array or a Series. `as_labels` checks them.
 ValuesLike: TypeAlias = LabelsLike | ArrayLike
@@ -42,11 +43,18 @@ def _paired(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
 
 
 def _comparable(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
-    """Paired labels that could be equal. "1" never matches 1, and would silently score 0."""
+    """Paired labels of one kind, with each class spelt in one way, as in training.
+
+    Labels that could never be equal, such as "1" and 1, are refused, since they would score 0.
+    """
     true_labels, predictions = _paired(truth, predicted)
     _refuse_text_against_numbers(texts=true_labels, numbers=predictions)
     _refuse_text_against_numbers(texts=predictions, numbers=true_labels)
     _refuse_amounts(true_labels, predictions)
+    # numpy would convert labels of different kinds to one kind. As objects they stay as they are.
+    are_one_kind = true_labels.dtype.kind == predictions.dtype.kind
+    all_labels = np.concatenate([true_labels, predictions], dtype=None if are_one_kind else object)
+    true_labels, predictions = np.split(merged_spellings(all_labels), 2)
     return true_labels, predictions
 
 
@@ -100,11 +108,7 @@ def positive_class(truth: Array, labels: list[object], positive: object = None) 
 
 def classes_and_confusion(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]:
     """The sorted labels that occur on either side, and the confusion matrix over them."""
-    true_labels, predictions = _comparable(truth, predicted)
-    # numpy would convert labels of different kinds to one kind. As objects they stay as they are.
-    are_one_kind = true_labels.dtype.kind == predictions.dtype.kind
-    all_labels = np.concatenate([true_labels, predictions], dtype=None if are_one_kind else object)
-    classes, codes = encode_labels(all_labels)
+    classes, codes = encode_labels(np.concatenate(_comparable(truth, predicted)))
     true_codes, predicted_codes = np.split(codes, 2)
 
     # The cells are numbered row after row, so that one `bincount` fills the whole matrix.
@@ -240,8 +244,9 @@ def f1(
         >>> f1(["fraud", "ok", "ok", "ok"], ["ok"] * 4, positive="fraud")
         0.0
     """
-    true_labels = as_labels(truth)
-    occurring, counts = classes_and_confusion(true_labels, predicted)
+    declared = [] if classes is None else as_labels(classes).tolist()
+    true_labels, predictions = _comparable(spelt_as(as_labels(truth), declared), predicted)
+    occurring, counts = classes_and_confusion(true_labels, predictions)
     # Precision is right / times predicted, and recall is right / class size. This form of their
     # harmonic mean is defined even where one of them is 0 / 0.
     times_predicted = counts.sum(axis=0)
@@ -249,7 +254,6 @@ def f1(
     scores = 2 * counts.diagonal() / (times_predicted + class_sizes)
     score_of_label = dict(zip(occurring.tolist(), scores.tolist(), strict=True))
 
-    declared = [] if classes is None else as_labels(classes).tolist()
     # Labels that have no order of their own get the one that they have in a model's classes.
     ordered, _ = encode_labels(object_array([*score_of_label, *declared]))
     judged = positive_class(true_labels, ordered.tolist(), positive)

@@ -1,9 +1,9 @@
 """Metrics of decisions and of probabilities, and the curves behind them.
 
-A model's *outputs* are its decisions or its probabilities. They rank the rows from most to least
-likely to be in a class. A threshold cuts that ranking in two: the members of the class above it
-are the true positives, and the other rows above it are the false positives. Lowering the threshold
-traces the ROC curve and the precision-recall curve, so their areas do not depend on any one cut.
+Such outputs rank the rows from most to least likely to be in a class. A threshold cuts that ranking
+in two: the members of the class above it are the true positives, and the other rows above it are
+the false positives. Lowering the threshold traces the ROC curve and the precision-recall curve, so
+their areas do not depend on any one cut.
 
 With more than two classes, each class against the rest is a binary problem of its own.
 """
@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.currying import curried2
 from fsvm.points.labels import as_labels, encode_labels
+from fsvm.points.text import merged_spellings, spelt_as
 from fsvm.selection.metrics import ValuesLike, positive_class
 
 # A row of probabilities may miss a sum of 1 by this much, since they may have been rounded.
@@ -56,10 +57,12 @@ def outputs_by_class(
     two-class model may give just one output for each row. That speaks for the later class, so the
     earlier one's column is its negation.
     """
-    true_labels = as_labels(truth)
+    declared = None if classes is None else as_labels(classes).tolist()
+    given = as_labels(truth)
+    true_labels = merged_spellings(given) if declared is None else spelt_as(given, declared)
     columns = _output_columns(outputs, row_count=len(true_labels))
     occurring, codes = encode_labels(true_labels)
-    labels = occurring.tolist() if classes is None else as_labels(classes).tolist()
+    labels = occurring.tolist() if declared is None else declared
     if columns.shape[1] == 1:
         columns = np.hstack([-columns, columns])
     _check_labels(labels, occurring=occurring.tolist(), column_count=columns.shape[1])

@@ -52,3 +52,11 @@ def test_a_score_of_labels_refuses_amounts_but_not_classes_with_fractions(score)
     with pytest.raises(ValueError, match="compares labels"):
         score(1 - IS_BAD, DECISIONS)
     assert 0 < score([0.5, 1.5, 2.5, 3.5], [0.5, 1.5, 2.5, 4.5]) < 1
+
+
+def test_a_label_is_scored_however_it_is_spelt_but_codes_stay_apart():
+    untidy = np.where(np.arange(200) % 7 == 0, np.char.title(TRUTH), TRUTH)
+    for score in f.accuracy, f.balanced_accuracy, f.f1(positive="bad"):
+        assert score(untidy, PREDICTED) == score(TRUTH, PREDICTED)
+    assert f.roc_auc(untidy, DECISIONS) == f.roc_auc(TRUTH, DECISIONS)
+    assert f.accuracy(["A", "a", "b", "b"], ["a", "a", "b", "b"]) == 0.75
