@@ -3,13 +3,6 @@
 scikit-learn follows LIBSVM, whose decision for a pair of classes is positive for the earlier one;
 see io/libsvm/layout.py. With just two classes it flips those signs, so that a positive decision
 means the later class. In fsvm it always means the later class.
-
-Terms:
-    machine: One trained SVM, with a single decision function. With more than two classes, a model
-        has one for each pair.
-    β: A support vector's signed coefficient, which in a classifier is y·α.
-    pivot: One step of the solver.
-    earlier, later: The order of the classes when their labels are sorted.
 """
 
 from typing import NamedTuple, cast

@@ -13,13 +13,6 @@ The parameter `kernel` decides what the solver takes for points:
 | a plain function      | the rows of `kernel(X, training X)`, or X if that is too big |
 
 Released pickles hold the private attributes of estimators, so those must keep their names.
-
-Terms:
-    task: A learner that is a plain SVM, such as `svc`, with nothing wrapped around it.
-    machine: One trained SVM, with a single decision function.
-    serial number: A training point's row number, from 1. `numbered` puts it in front of the point's
-        row of kernel values. The kernel `CARRIED` finds k(x, z) by looking in x's row, at the
-        column that z's serial number gives.
 """
 
 from abc import abstractmethod
@@ -31,7 +24,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.validation import _check_sample_weight, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import Interrupted, warn
@@ -58,6 +51,7 @@ from fsvm.sklearn.functions import (
     numbered,
     with_support_vectors,
 )
+from fsvm.sklearn.inputs import forget_columns, row_weights_of
 from fsvm.solver.report import Report, Status
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import was_interrupted
@@ -144,9 +138,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(
                 f"{type(self).__name__} requires y to be passed, but the target y is None"
             )
-        self._warn_of_unused_parameters()
+        self._refuse_unused_parameters()
         points = self._training_points(X)
-        row_weights = _row_weights(sample_weight, count=points.shape[0])
+        row_weights = row_weights_of(sample_weight, count=points.shape[0])
         data = self._data(self._with_feature_names(points), y, row_weights)
         model = self._train(self._task(self._shared_options(points)), data)
         if was_interrupted(model):
@@ -203,6 +197,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _training_points(self, X: PointsLike) -> Points:
         """The points to train on. This also records what later calls need to know about X."""
         self._training = None
+        forget_columns(self)
         if not callable(self.kernel):
             return self._numeric_points(X, is_training=True)
         # These points need not be numbers, so scikit-learn only records their columns.
@@ -280,20 +275,19 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         gamma = max(self._gamma, SMALLEST_GAMMA)
         return libsvm_kernel(name, degree=self.degree, gamma=gamma, coef0=self.coef0)
 
-    def _warn_of_unused_parameters(self) -> None:
-        """Warn if a parameter of the named kernels is set, though the kernel is not one of them."""
+    def _refuse_unused_parameters(self) -> None:
+        """Refuse a parameter of the named kernels, if the kernel is not one of them."""
         if not callable(self.kernel):
             return
-        differs_from_default = {
-            "gamma": self.gamma != "scale",
+        is_set = {
+            "gamma": not isinstance(self.gamma, str),
             "degree": self.degree != 3,
             "coef0": self.coef0 != 0,
         }
-        for name, is_set in differs_from_default.items():
-            if is_set:
-                usable = kernel_parameters(self.kernel)
-                advice = f"; this one has {', '.join(usable)}" if usable else ""
-                warn(f"{name} has no effect unless the kernel is given by name{advice}")
+        if unused := [name for name in is_set if is_set[name]]:
+            usable = kernel_parameters(self.kernel)
+            cure = f"this one has {', '.join(usable)}" if usable else "leave it out"
+            raise ValueError(f"{unused[0]} has no effect unless the kernel is named; {cure}")
 
     def _warn_of_early_end(self, report: Report) -> None:
         reached_max_iter = report.status == Status.DEPTH
@@ -345,19 +339,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The model that reads what `_new_points` gives."""
         model: EstimatorModel = self.model_ if self._by_rows is None else self._by_rows
         return model
-
-
-def _row_weights(sample_weight: ColumnLike | None, count: int) -> Array | None:
-    """The weights of `count` rows, checked by scikit-learn, with any negative ones set to zero."""
-    if sample_weight is None:
-        return None
-    # The check only counts the rows of X, and might refuse points that are not numbers.
-    stand_in_for_X = [0] * count
-    row_weights: Array = _check_sample_weight(sample_weight, stand_in_for_X)
-    if (row_weights < 0).any():
-        warn("rows with negative weights are left out, as in scikit-learn")
-        return row_weights.clip(0)
-    return row_weights
 
 
 def _numeric_gamma(gamma: str | float, matrix: DenseOrSparse) -> float:

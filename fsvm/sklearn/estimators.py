@@ -1,16 +1,9 @@
 """The five estimators. base.py does the fitting, and each class here adds what its task needs.
 
 Each one inherits from its namesake in scikit-learn, but only for the parameters and the tags.
-
-Terms:
-    task: A learner that is a plain SVM, such as `svc`, with nothing wrapped around it.
-    machine: One trained SVM, with a single decision function. With more than two classes, a model
-        has one for each pair, and they vote.
-    sigmoids: Platt's curves, one for each machine, which turn decisions into probabilities.
-    earlier, later: The order of the classes when their labels are sorted.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -72,17 +65,27 @@ def _with_libsvm_ties(model: EstimatorModel) -> EstimatorModel:
     return replace(model, order=np.arange(len(model.classes)))
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class _Classifier(Estimator):
-    """What SVC and NuSVC share: classes and their weights, voting, and probabilities."""
+    """What SVC and NuSVC share: classes and their weights, voting, and probabilities.
 
-    class_weight: Any
-    random_state: Any
-    probability: Any
-    break_ties: bool
-    decision_function_shape: str
+    scikit-learn reads the parameters from the signature of `__init__`, which `dataclass` writes.
+    """
 
-    # This is the model with its sigmoids, if it was fitted with probability=True.
-    _calibrated: Calibrated | None
+    kernel: Any = "rbf"
+    degree: int = 3
+    gamma: Any = "scale"
+    coef0: float = 0.0
+    shrinking: bool = True
+    probability: Any = _NO_PROBABILITY
+    tol: float = 1e-3
+    cache_size: float = 200
+    class_weight: Any = None
+    verbose: bool = False
+    max_iter: int = -1
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: Any = None
 
     def _data(self, points: Points, y: ColumnLike | None, row_weights: Array | None) -> Data:
         """The training data, checked. This also records the classes and their weights."""
@@ -90,8 +93,8 @@ class _Classifier(Estimator):
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
         data = as_data(points, labels, row_weights)
-        classes, codes = np.unique(labels, return_inverse=True)
-        factors = compute_class_weight(self.class_weight, classes=classes, y=labels)
+        classes, codes = np.unique(data.targets, return_inverse=True)
+        factors = compute_class_weight(self.class_weight, classes=classes, y=data.targets)
         # A class whose rows all have a weight of zero is as good as absent.
         weighted = replace(data, given_weights=data.weights * factors[codes])
         self.classes_, _ = weighted.classes()
@@ -108,7 +111,7 @@ class _Classifier(Estimator):
 
     def _train(self, task: Task, data: Data) -> EstimatorModel:
         """The model that votes. Any sigmoids are kept apart, since `predict` must ignore them."""
-        self._calibrated = None
+        self._calibrated: Calibrated | None = None
         if not _asks_for_probabilities(self):
             return super()._train(task, data)
         seed = int(check_random_state(self.random_state).randint(SEED_LIMIT))
@@ -181,93 +184,23 @@ class _Classifier(Estimator):
         return np.zeros(0) if self._calibrated is None else np.array(self._calibrated.offsets)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class SVC(_Classifier, svm.SVC):  # type: ignore[misc]
     """`sklearn.svm.SVC`, whose `kernel` may also be any fsvm kernel."""
 
+    C: float = 1.0
     _parameter_constraints = _constraints_with_probability(svm.SVC)
-
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        kernel: object = "rbf",
-        degree: int = 3,
-        gamma: object = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: object = _NO_PROBABILITY,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: object = None,
-        verbose: bool = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: object = None,
-    ) -> None:
-        super().__init__(
-            C=C,
-            kernel=kernel,
-            degree=degree,
-            gamma=gamma,
-            coef0=coef0,
-            shrinking=shrinking,
-            tol=tol,
-            cache_size=cache_size,
-            class_weight=class_weight,
-            verbose=verbose,
-            max_iter=max_iter,
-            decision_function_shape=decision_function_shape,
-            break_ties=break_ties,
-            random_state=random_state,
-        )
-        self.probability = probability
 
     def _task(self, options: SharedTaskOptions) -> Task:
         return classification.SVC(C=self.C, class_weight=self._class_weight_option(), **options)
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class NuSVC(_Classifier, svm.NuSVC):  # type: ignore[misc]
     """`sklearn.svm.NuSVC`, whose `kernel` may also be any fsvm kernel."""
 
+    nu: float = 0.5
     _parameter_constraints = _constraints_with_probability(svm.NuSVC)
-
-    def __init__(
-        self,
-        *,
-        nu: float = 0.5,
-        kernel: object = "rbf",
-        degree: int = 3,
-        gamma: object = "scale",
-        coef0: float = 0.0,
-        shrinking: bool = True,
-        probability: object = _NO_PROBABILITY,
-        tol: float = 1e-3,
-        cache_size: float = 200,
-        class_weight: object = None,
-        verbose: bool = False,
-        max_iter: int = -1,
-        decision_function_shape: str = "ovr",
-        break_ties: bool = False,
-        random_state: object = None,
-    ) -> None:
-        super().__init__(
-            nu=nu,
-            kernel=kernel,
-            degree=degree,
-            gamma=gamma,
-            coef0=coef0,
-            shrinking=shrinking,
-            tol=tol,
-            cache_size=cache_size,
-            class_weight=class_weight,
-            verbose=verbose,
-            max_iter=max_iter,
-            decision_function_shape=decision_function_shape,
-            break_ties=break_ties,
-            random_state=random_state,
-        )
-        self.probability = probability
 
     def _task(self, options: SharedTaskOptions) -> Task:
         return classification.NuSVC(nu=self.nu, class_weight=self._class_weight_option(), **options)

@@ -1,4 +1,4 @@
-"""scikit-learn's rules for X and y, as far as they suit an estimator around any learner.
+"""scikit-learn's rules for X and y, and for weights, as far as they suit any learner.
 
 Its own `validate_data` would turn X into numbers, and so lose text, dates and graphs. These checks
 leave X as it is. Their errors use scikit-learn's words, which its tools and its users look for.
@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 import toolz
 from sklearn.exceptions import DataConversionWarning
+from sklearn.utils.validation import _check_sample_weight
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
@@ -68,6 +69,25 @@ def _are_continuous(targets: Array) -> bool:
     if kind_of_labels(targets) is not LabelKind.AMOUNTS:
         return False
     return len(np.unique(targets)) * FEWEST_ROWS_PER_FRACTION > len(targets)
+
+
+def row_weights_of(sample_weight: object, count: int) -> Array | None:
+    """The weights of `count` rows, checked by scikit-learn, with any negative ones set to zero."""
+    if sample_weight is None:
+        return None
+    # The check only counts the rows of X, and might refuse points that are not numbers.
+    stand_in_for_X = [0] * count
+    row_weights: Array = _check_sample_weight(as_iterable(sample_weight), stand_in_for_X)
+    if (row_weights < 0).any():
+        warn("rows with negative weights are left out, as in scikit-learn")
+        return row_weights.clip(0)
+    return row_weights
+
+
+def forget_columns(estimator: object) -> None:
+    """Remove what an earlier fit recorded of X, since the next X may have no columns at all."""
+    vars(estimator).pop("n_features_in_", None)
+    vars(estimator).pop("feature_names_in_", None)
 
 
 def fault_in_shape(X: PointsLike, width: int | None, asker: str) -> str | None:

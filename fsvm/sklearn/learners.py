@@ -3,11 +3,6 @@
 The estimator's one real parameter is the learner. So that searches can reach inside it, the options
 of its task (the SVM within all the combinators) and of its kernel are shown as parameters too. A
 learner is frozen, so setting one of those replaces the learner by a changed copy.
-
-Terms:
-    learner: A function from training data to a model.
-    combinator: A learner that wraps another, as `standardized(svc(...))` does.
-    layers: A learner and those inside it, outermost first.
 """
 
 from collections.abc import Callable
@@ -17,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
+from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import Tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -24,7 +20,7 @@ from sklearn.utils.validation import check_is_fitted
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import as_kernel
 from fsvm.layers.calibrated import CalibratedLearner
-from fsvm.points.forms import PointsLike, as_points
+from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
 from fsvm.points.layouts import layout_of
 from fsvm.sklearn import inputs
@@ -127,10 +123,11 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         """
         X = inputs.checked_points(X)
         targets = self._checked_targets(y)
-        weights = inputs.as_iterable(sample_weight)
+        points = as_points(X)
+        weights = inputs.row_weights_of(sample_weight, count=points.shape[0])
         learn = as_learner(self.learner)
         self.model_: Model = learn(X, targets, weights, groups=inputs.as_iterable(groups))
-        self._record_columns(X)
+        self._record_columns(points)
         return self
 
     def _checked_targets(self, y: LabelsLike | None) -> LabelsLike | None:
@@ -140,11 +137,9 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
             return inputs.as_iterable(y)
         return inputs.checked_targets(y, learner.regresses, asker=type(self).__name__)
 
-    def _record_columns(self, X: PointsLike) -> None:
+    def _record_columns(self, points: Points) -> None:
         """Set `n_features_in_`, and `feature_names_in_` if every column is named by a string."""
-        self.__dict__.pop("n_features_in_", None)
-        self.__dict__.pop("feature_names_in_", None)
-        points = as_points(X)
+        inputs.forget_columns(self)
         # Points such as strings or graphs have no features to count.
         if len(points.shape) != 2:
             return
@@ -208,6 +203,14 @@ class Classifier(ClassifierMixin, _Wrapped):  # type: ignore[misc]
         """The probability of each class."""
         return self._outputs(probability, X)
 
+    def score(self, X: PointsLike, y: LabelsLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy; or R², if a user's function has turned out to be a regression."""
+        predictions = self.predict(X)
+        are_fractions = predictions.dtype.kind == "f" and (predictions % 1).any()
+        regresses = classes_of(self._model) is None and are_fractions
+        metric = r2_score if regresses else accuracy_score
+        return float(metric(y, predictions, sample_weight=sample_weight))
+
 
 class Regressor(RegressorMixin, _Wrapped):  # type: ignore[misc]
     """The estimator around a regression learner."""
@@ -241,15 +244,16 @@ class Detector(OutlierMixin, _Wrapped):  # type: ignore[misc]
         return self.decision_function(X) + self.offset_
 
 
-def estimator(learner: LearnerLike) -> Any:
+def estimator(learner: LearnerLike, *, regresses: bool = False) -> Any:
     """The learner as a scikit-learn estimator, for pipelines, searches and ensembles.
 
     X reaches the learner as it is, with any text, missing values or graphs. Searches can set
     `C`, `nu`, `epsilon`, `kernel`, and the kernel's parameters, as in `kernel__sigma`.
 
     Args:
-        learner: Any of fsvm's learners. A function of your own is taken for a classifier, unless
-            it is inside `conformal` or `log_targets`.
+        learner: Any of fsvm's learners, or a function of your own.
+        regresses: Whether such a function is a regression. scikit-learn asks before any training,
+            to choose its folds and to fill its ensembles, and is otherwise told of a classifier.
 
     Returns:
         A classifier, a regressor or an outlier detector, whose `model_` is the fitted model. It has
@@ -267,7 +271,7 @@ def estimator(learner: LearnerLike) -> Any:
     """
     checked = as_learner(learner)
     core = checked.layers()[-1]
-    if checked.regresses or core.regresses:
+    if checked.regresses or core.regresses or (regresses and checked.task is None):
         return Regressor(learner)
     if isinstance(core, OneClass):
         return Detector(learner)

@@ -186,9 +186,22 @@ def test_an_exact_zero_is_settled_as_scikit_learn_settles_it(count):
     np.testing.assert_array_equal(ours.predict(asked), theirs.predict(asked))
 
 
-def test_parameters_with_no_effect_earn_a_warning():
-    with pytest.warns(UserWarning, match="gamma has no effect.*kernel__sigma"):
-        drop_in.SVC(kernel=f.radial_bias(1.0), gamma=0.1).fit(*blobs())
+@pytest.mark.parametrize("setting", [{"gamma": 0.1}, {"degree": 2}, {"coef0": 1.0}])
+def test_a_parameter_that_cannot_act_is_refused(setting):
+    with pytest.raises(ValueError, match=r"has no effect.*kernel__sigma"):
+        drop_in.SVR(kernel=f.radial_bias(1.0), **setting).fit(*blobs())
+    with pytest.raises(ValueError, match="has no effect"):
+        drop_in.NuSVC(kernel=lambda a, b: a @ b.T, **setting).fit(*blobs())
+
+
+def test_a_fit_forgets_the_columns_of_the_one_before():
+    xs, labels = blobs()
+    machine = drop_in.SVR().fit(pd.DataFrame(xs).add_prefix("x"), labels)
+    machine.set_params(kernel=f.spectrum(1)).fit(["ab", "cd", "ac"], [0, 1, 2])
+    assert not {"feature_names_in_", "n_features_in_"} & set(vars(machine))
+
+
+def test_negative_weights_earn_a_warning():
     with pytest.warns(UserWarning, match="negative weights are left out"):
         drop_in.SVC().fit(*blobs(), sample_weight=np.arange(120) - 5)
 

@@ -111,3 +111,21 @@ def test_a_detector_scores_as_scikit_learns_does():
     for each in (learn, f.low_rank(learn, rank=40)):
         found = estimator(each).fit(xs).score_samples(xs)
         assert found == pytest.approx(theirs.score_samples(xs), abs=1e-3)
+
+
+def test_one_number_weighs_every_row():
+    xs = np.random.default_rng(0).normal(size=(30, 2))
+    weighted = estimator(f.svr(f.dot, C=0.01)).fit(xs, xs[:, 0], sample_weight=3)
+    plain = estimator(f.svr(f.dot, C=0.03)).fit(xs, xs[:, 0])
+    assert weighted.predict(xs) == pytest.approx(plain.predict(xs), abs=0.01)
+
+
+def test_a_plain_function_may_be_a_regression():
+    def learn(xs, targets):
+        return f.svr(f.dot, C=100)(xs, targets)
+
+    xs = np.random.default_rng(0).normal(size=(40, 2))
+    assert cross_validate(estimator(learn), xs, xs[:, 0])["test_score"].min() > 0.9
+    # Whole numbers would be taken for classes, and the folds stratified by them.
+    prices = (100 * xs[:, 0]).round()
+    assert cross_validate(estimator(learn, regresses=True), xs, prices)["test_score"].min() > 0.9
