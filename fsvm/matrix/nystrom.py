@@ -3,19 +3,12 @@
 Some of the points are chosen as *landmarks*. The features of a point are φ(x) = k(x, landmarks)·M,
 where the *mapping* M is such that M·Mᵀ is the pseudo-inverse of the landmarks' own kernel matrix.
 Then φ(x)·φ(y) is the kernel's value for x and y, once both are projected on the landmarks' span.
-
-Terms:
-
-- F is the matrix with a row φ(x) for each point.
-- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
-  side, the rows or the columns, of a block of kernel values.
-- A *tile* is a rectangle of the kernel matrix, small enough for the CPU's cache.
+F is the matrix with a row φ(x) for each point.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import inf
-from typing import NamedTuple
 
 import numpy as np
 
@@ -25,10 +18,10 @@ from fsvm._base.errors import numbered_as, warn
 from fsvm._base.matrices import squared_norms
 from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
-from fsvm.matrix import threads, tiles
+from fsvm.matrix import tiles
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import Features, InMemory
-from fsvm.matrix.stoppable import Checkpoint, never_stop, stoppable_square
+from fsvm.matrix.tiles import Checkpoint, never_stop
 from fsvm.points.forms import Points, as_points
 
 # An eigenvalue below this share of the largest is only rounding, and its direction is dropped.
@@ -49,26 +42,6 @@ COPIES_IN_A_DESCENT = 1.6
 # However little memory is allowed, the solver may hold this many rows for each feature. The free
 # support vectors alone can be as many as the features.
 LEAST_ROWS_PER_FEATURE = 4
-
-
-class Whitening(NamedTuple):
-    """The mapping M, and whether the landmarks' matrix has eigenvalues that are truly negative."""
-
-    mapping: Array
-    is_indefinite: bool
-
-
-def whitening(landmark_matrix: Array) -> Whitening:
-    """M = U·Λ^(−½), from the eigenvectors U and the positive eigenvalues Λ of the matrix."""
-    eigenvalues, eigenvectors = np.linalg.eigh(landmark_matrix)
-    smallest = eigenvalues[0]
-    largest = eigenvalues[-1]
-    is_used = eigenvalues > NULL_EIGENVALUE * max(largest, 0)
-    if not is_used.any():
-        one_zero_feature = np.zeros((len(landmark_matrix), 1))
-        return Whitening(one_zero_feature, is_indefinite=bool(smallest < 0))
-    mapping = eigenvectors[:, is_used] / np.sqrt(eigenvalues[is_used])
-    return Whitening(mapping, is_indefinite=bool(smallest < -NEGATIVE_EIGENVALUE * largest))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,9 +122,8 @@ class Streamed(Features):
         # TILE_VALUES counts values in float32, and these take twice the room.
         height = max(costs.TILE_VALUES // 2 // landmark_count, LEAST_TILE_ROWS)
         value_count = len(side) * landmark_count
-        # The estimated time decides whether threads are worth starting.
-        nanoseconds = costs.FLOAT64 * tiles.parallel_work(value_count, self.landmarks.cost)
-        return threads.mapped(on_tile, spans(len(side), height), nanoseconds)
+        cost = costs.FLOAT64 * self.landmarks.cost
+        return tiles.map_tiles(on_tile, spans(len(side), height), value_count, cost)
 
 
 def nystrom(
@@ -192,10 +164,15 @@ def nystrom(
 
 
 def _mapping(kernel: Kernel, landmarks: Prepared, checkpoint: Checkpoint) -> Array:
-    """M for these landmarks, with a warning if the kernel is indefinite on them."""
-    values = stoppable_square(kernel, landmarks, checkpoint)
+    """M = U·Λ^(−½), from the eigenvectors U and positive eigenvalues Λ of the landmarks' matrix."""
+    values = tiles.kernel_square(kernel, landmarks, checkpoint=checkpoint)
     checkpoint()
-    mapping, is_indefinite = whitening(require_finite(kernel, values))
-    if is_indefinite:
+    eigenvalues, eigenvectors = np.linalg.eigh(require_finite(kernel, values))
+    largest = max(eigenvalues[-1], 0)
+    if eigenvalues[0] < -NEGATIVE_EIGENVALUE * largest:
         warn(f"{kernel} has negative eigenvalues here, and low_rank leaves those directions out")
-    return mapping
+    is_used = eigenvalues > NULL_EIGENVALUE * largest
+    if not is_used.any():
+        # The one feature is then zero for every point.
+        return np.zeros((len(landmarks), 1))
+    return np.asarray(eigenvectors[:, is_used] / np.sqrt(eigenvalues[is_used]))

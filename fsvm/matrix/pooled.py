@@ -140,7 +140,7 @@ class Held(PoolMatrix):
             self.values[band, vacated] = self.values[band, moving]
 
         bands = spans(count, MOVED_ROWS)
-        tiles.over_tiles(move_columns, bands, count * len(moving), costs.SCATTERED)
+        tiles.map_tiles(move_columns, bands, count * len(moving), costs.SCATTERED)
         by_slot[vacated] = by_slot[moving]
         return by_slot[:count]
 
@@ -155,23 +155,15 @@ class Held(PoolMatrix):
     def _compute_newcomers(self, by_slot: Array, known: int) -> None:
         """Fill in the rows and columns of all but the first `known` slots.
 
-        Only the tiles on and below the diagonal are computed. The others are their mirror images.
+        Only the tiles on and above the diagonal are computed. The others are their mirror images.
         """
         side = tiles.square_side(self.whole.cost)
-        old_bands = tiles.even_spans(0, known, side)
-        new_bands = tiles.even_spans(known, len(by_slot), side)
-        lower_tiles = [
-            (rows, columns)
-            for position, rows in enumerate(new_bands)
-            for columns in old_bands + new_bands[: position + 1]
-        ]
+        bands = tiles.even_spans(0, known, side) + tiles.even_spans(known, len(by_slot), side)
+        new = [tile for tile in tiles.upper_tiles(by_slot, bands) if tile.columns.start >= known]
 
-        def fill(tile: tuple[slice, slice]) -> None:
-            rows, columns = tile
-            values = self.whole.tile(by_slot[rows], by_slot[columns])
-            self.values[rows, columns] = values
-            if rows != columns:
-                self.values[columns, rows] = values.T
+        def fill(tile: tiles.Tile) -> None:
+            values = self.whole.tile(tile.row_points, tile.column_points)
+            tile.write_with_mirror(self.values, values)
 
         value_count = (len(by_slot) ** 2 - known**2) // 2
-        tiles.over_tiles(fill, lower_tiles, value_count, self.whole.cost)
+        tiles.map_tiles(fill, new, value_count, self.whole.cost)

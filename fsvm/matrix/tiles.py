@@ -1,26 +1,30 @@
 """Kernel values in tiles, small enough for the CPU's cache and spread over threads.
 
-A *tile* is a rectangle of the kernel matrix, and a *band* is a run of consecutive rows. The points
-come `Prepared`, with all that the kernel needs of each. `cost` is always the nanoseconds that one
-value takes. A *side* is such a set of points, which gives the rows or the columns of a block.
+`map_tiles` is the one loop over tiles. The rest of this file cuts a matrix into tiles for it: a
+rectangle, the upper triangle of a symmetric matrix, or the strips of a weighted sum.
 
 Tiles depend on the data alone, so no result depends on the number of cores.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise, product
 from math import ceil
-from typing import TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
+from fsvm.kernels.evaluation.measure import Formula, Rows
 from fsvm.kernels.evaluation.prepared import Prepared, block
-from fsvm.kernels.kernel import Kernel
 from fsvm.matrix import threads
 
 T = TypeVar("T")
+R = TypeVar("R")
+
+# A long computation calls its checkpoint between tiles. That may raise an exception to end it, as
+# `Limits.require_time` does after a deadline.
+Checkpoint: TypeAlias = Callable[[], None]
 
 # A tile's width is a multiple of this, which is how many float32 values fill a cache line.
 ALIGNMENT = 16
@@ -31,15 +35,70 @@ SQUARE_BANDS = 4
 # A band of cheap values has at least this many rows, to repay the calls that compute its tiles.
 LEAST_BAND_ROWS = 144
 
-# A square matrix of expensive values is cut into this many bands, so that every core has tiles.
-EXPENSIVE_BANDS = 8
+# A tile of slow values has at most this many rows and columns, and takes a small part of a second.
+SLOW_TILE_SIDE = 32
 
-# Each band of a triangle gives a sum as long as the side. To bound the memory, only this many are
-# computed before they are added up.
-SUMS_AT_ONCE = 32
+# With tiles of this side, the float64 temporaries of several formulas fit in the CPU's cache.
+TILE_SIDE = 176
+
+# Each tile of a triangle gives two sums. To bound the memory, only this many tiles are computed
+# before those are added up.
+TILES_AT_ONCE = 1024
 
 # Stored rows are copied out this many values at a time, which then stay in the CPU's cache.
 COPIED_VALUES = 2**17
+
+
+class Tile(NamedTuple):
+    """A rectangle of a matrix. Its rows and columns are given as positions, and as points."""
+
+    rows: slice
+    columns: slice
+    row_points: Rows
+    column_points: Rows
+
+    @property
+    def cells(self) -> tuple[slice, slice]:
+        """The index of this tile in a matrix, as in `K[tile.cells]`."""
+        return self.rows, self.columns
+
+    @property
+    def is_on_diagonal(self) -> bool:
+        return self.rows == self.columns
+
+    def values_of(self, kernel: Formula) -> Array:
+        """The kernel between the points of the rows and those of the columns."""
+        return block(kernel, self.row_points, self.column_points)
+
+    def write_with_mirror(self, matrix: Array, values: Array) -> None:
+        """Put this tile's values into a symmetric matrix, on both sides of its diagonal."""
+        matrix[self.rows, self.columns] = values
+        if not self.is_on_diagonal:
+            matrix[self.columns, self.rows] = values.T
+
+
+def map_tiles(function: Callable[[T], R], tiles: Sequence[T], values: int, cost: float) -> list[R]:
+    """The function of each tile, in threads if that pays. They hold this many values in all."""
+    # If each value is a Python call, the GIL lets only one thread run.
+    shared_work = 0 if cost >= costs.PYTHON_CALL else values * cost
+    with threads.one_blas_thread(), np.errstate(all="ignore"):
+        return threads.mapped(function, tiles, shared_work)
+
+
+def never_stop() -> None:
+    """The checkpoint of a computation that has no limit."""
+
+
+# These functions cut a matrix into tiles.
+
+
+def upper_tiles(points: Rows, bands: Sequence[slice]) -> list[Tile]:
+    """The tiles on and above the diagonal, which suffice for a symmetric matrix."""
+    cut = [(band, points[band]) for band in bands]
+    return [
+        Tile(rows, columns, left, right)
+        for (rows, left), (columns, right) in combinations_with_replacement(cut, 2)
+    ]
 
 
 def round_up(amount: float, multiple: int) -> int:
@@ -82,62 +141,84 @@ def _widest_tile(rows: int) -> int:
     return min(max(costs.TILE_VALUES // height, fewest_columns), most_columns)
 
 
-def parallel_work(values: int, cost: float) -> float:
-    """The nanoseconds of work that threads could share.
-
-    A kernel that calls Python for each value gives none, since the GIL lets only one thread run.
-    """
-    return 0 if cost >= costs.PYTHON_CALL else values * cost
-
-
-def over_tiles(task: Callable[[T], None], tiles: Sequence[T], values: int, cost: float) -> None:
-    """Run `task` on the tiles, which hold this many values in all, in threads if that pays."""
-    threads.run(task, tiles, parallel_work(values, cost))
-
-
-def kernel_block(kernel: Kernel, left: Prepared, right: Prepared, cost: float) -> Array:
-    """All of K[left, right], in float64."""
-    values = np.empty((len(left), len(right)))
-
-    def fill(tile: tuple[slice, slice]) -> None:
-        rows, columns = tile
-        values[rows, columns] = block(kernel, left[rows], right[columns])
-
-    bands = spans(len(left), costs.TILE_ROWS)
-    column_spans = column_tiles(len(left), len(right), cost)
-    tiles = [(rows, columns) for rows in bands for columns in column_spans]
-    over_tiles(fill, tiles, values.size, cost)
-    return values
-
-
-def kernel_square(kernel: Kernel, side: Prepared, cost: float) -> Array:
-    """All of K[side, side], in float64, computing one triangle and mirroring it."""
-    values = np.empty((len(side), len(side)))
-
-    def fill(tile: tuple[slice, slice]) -> None:
-        rows, columns = tile
-        tile_values = block(kernel, side[rows], side[columns])
-        values[rows, columns] = tile_values
-        if rows != columns:
-            values[columns, rows] = tile_values.T
-
-    bands = spans(len(side), _square_tile_size(len(side), cost))
-    upper_tiles = [(rows, columns) for at, rows in enumerate(bands) for columns in bands[at:]]
-    over_tiles(fill, upper_tiles, values.size // 2, cost)
-    return values
-
-
 def _square_tile_size(count: int, cost: float) -> int:
     """The height and width of each tile in the square matrix of `count` points."""
     size = round_up(count / SQUARE_BANDS, ALIGNMENT)
-    size = min(max(size, LEAST_BAND_ROWS), costs.TILE_ROWS)
-    if costs.DEAR < cost < costs.PYTHON_CALL:
-        return min(size, max(count // EXPENSIVE_BANDS, ALIGNMENT))
-    return size
+    if cost > costs.DEAR:
+        return min(size, SLOW_TILE_SIDE)
+    return min(max(size, LEAST_BAND_ROWS), costs.TILE_ROWS)
+
+
+# These functions compute kernel values.
+
+
+def kernel_block(kernel: Formula, left: Prepared, right: Prepared, cost: float) -> Array:
+    """All of K[left, right], in float64."""
+    values = np.empty((len(left), len(right)))
+
+    def fill(cells: tuple[slice, slice]) -> None:
+        rows, columns = cells
+        values[rows, columns] = block(kernel, left[rows], right[columns])
+
+    bands = spans(len(left), costs.TILE_ROWS)
+    strips = column_tiles(len(left), len(right), cost)
+    map_tiles(fill, list(product(bands, strips)), values.size, cost)
+    return values
+
+
+def kernel_square(
+    kernel: Formula, side: Prepared, cost: float | None = None, checkpoint: Checkpoint = never_stop
+) -> Array:
+    """All of K[side, side], in float64, computing one triangle and mirroring it."""
+    cost = costs.FLOAT64 * side.cost if cost is None else cost
+    values = np.empty((len(side), len(side)))
+
+    def fill(tile: Tile) -> None:
+        checkpoint()
+        tile.write_with_mirror(values, tile.values_of(kernel))
+
+    bands = spans(len(side), _square_tile_size(len(side), cost))
+    map_tiles(fill, upper_tiles(side, bands), values.size // 2, cost)
+    return values
+
+
+def map_upper_tiles(function: Callable[[Tile], T], side: Prepared, formulas: int = 1) -> list[T]:
+    """The function of each upper tile, if it evaluates this many formulas on stored measures."""
+    tiles = upper_tiles(side, spans(len(side), TILE_SIDE))
+    return map_tiles(function, tiles, len(side) ** 2 * formulas, costs.FORMULA)
+
+
+def in_strips(
+    use: Callable[[int, slice, Array], None],
+    kernel: Formula,
+    bands: Sequence[Prepared],
+    right: Prepared,
+    cost: float,
+    chosen: Array | None = None,
+) -> None:
+    """Call `use(band number, columns, values)` for each tile of K[bands, right[chosen]].
+
+    One thread takes all the tiles of a strip of columns, from top to bottom. So `use` may add to
+    totals for those columns, and no two threads will add to the same one.
+    """
+
+    def down_the_strip(columns: slice) -> None:
+        # Copying the chosen points a strip at a time leaves them in the CPU's cache.
+        column_points = right[columns if chosen is None else chosen[columns]]
+        for number, row_points in enumerate(bands):
+            use(number, columns, block(kernel, row_points, column_points))
+
+    height = sum(map(len, bands))
+    width = len(right) if chosen is None else len(chosen)
+    if width == 1:
+        # Planning strips and threads would take longer than the prediction of a single row.
+        down_the_strip(slice(None))
+    else:
+        map_tiles(down_the_strip, column_tiles(height, width, cost), height * width, cost)
 
 
 def weighted_sum(
-    kernel: Kernel,
+    kernel: Formula,
     weights: Array,
     left: Prepared,
     right: Prepared,
@@ -150,45 +231,37 @@ def weighted_sum(
     If `chosen` is given, only those points of `right` count. If `keep_in` is given, the values are
     written to it.
     """
-    width = len(right) if chosen is None else len(chosen)
-    total = np.zeros(width)
-    bands = [(rows, left[rows]) for rows in even_spans(0, len(left), costs.TILE_ROWS)]
+    total = np.zeros(len(right) if chosen is None else len(chosen))
+    bands = even_spans(0, len(left), costs.TILE_ROWS)
 
-    # Each thread has columns of its own, so no two of them add to the same entry of the total.
-    def add(columns: slice) -> None:
-        # Copying the chosen points a tile at a time leaves them in the CPU's cache.
-        column_points = right[columns if chosen is None else chosen[columns]]
-        for rows, row_points in bands:
-            values = block(kernel, row_points, column_points)
-            total[columns] += weights[rows] @ values
-            if keep_in is not None:
-                keep_in[rows, columns] = values
+    def add(number: int, columns: slice, values: Array) -> None:
+        rows = bands[number]
+        total[columns] += weights[rows] @ values
+        if keep_in is not None:
+            keep_in[rows, columns] = values
 
-    over_tiles(add, column_tiles(len(left), width, cost), len(left) * width, cost)
+    in_strips(add, kernel, [left[rows] for rows in bands], right, cost, chosen)
     return total
 
 
-def symmetric_sum(kernel: Kernel, weights: Array, side: Prepared, cost: float) -> Array:
-    """weights · K[side, side], from the tiles on and below the diagonal alone."""
-    bands = even_spans(0, len(side), square_side(cost))
+def symmetric_sum(kernel: Formula, weights: Array, side: Prepared, cost: float) -> Array:
+    """weights · K[side, side], from the tiles on and above the diagonal alone."""
 
-    def sum_for(position: int) -> Array:
-        """What the tiles in one band of rows add to the total, with their mirror images."""
-        rows = bands[position]
-        total = np.zeros(len(side))
-        for columns in bands[: position + 1]:
-            values = block(kernel, side[rows], side[columns])
-            total[columns] += weights[rows] @ values
-            if columns != rows:
-                total[rows] += values @ weights[columns]
-        return total
+    def sums_of(tile: Tile) -> tuple[Array, Array | float]:
+        """What a tile adds to the totals of its columns, and its mirror image to the others."""
+        values = tile.values_of(kernel)
+        mirrored = 0.0 if tile.is_on_diagonal else values @ weights[tile.columns]
+        return weights[tile.rows] @ values, mirrored
 
-    # The longest bands go first, so that the threads finish together.
-    longest_first = range(len(bands))[::-1]
-    work = parallel_work(len(side) ** 2 // 2, cost)
+    size = square_side(cost)
+    tiles = upper_tiles(side, even_spans(0, len(side), size))
     total = np.zeros(len(side))
-    for few in spans(len(bands), SUMS_AT_ONCE):
-        total = sum(threads.mapped(sum_for, longest_first[few], work), total)
+    for span in spans(len(tiles), TILES_AT_ONCE):
+        few = tiles[span]
+        sums = map_tiles(sums_of, few, len(few) * size**2, cost)
+        for tile, (own, mirrored) in zip(few, sums, strict=True):
+            total[tile.columns] += own
+            total[tile.rows] += mirrored
     return total
 
 

@@ -7,12 +7,7 @@ kernel value is computed once, and serves every part that needs it.
 With a linear kernel φ(x)·φ(y), the sum is w·φ(x) for the *normal* w = Σⱼ βⱼ·φ(vectorⱼ), and no
 kernel value is needed.
 
-Terms:
-
-- *Prepared* points are in the form from which the kernel computes whole blocks of values.
-- A *group* is a run of support vectors that the same parts use. The group *serves* those parts.
-- A *band* is a run of support vectors whose kernel values are computed together.
-- A *tile* is the block of kernel values between one band and some of the points to predict.
+A *group* is a run of support vectors that the same parts use. The group *serves* those parts.
 """
 
 from collections.abc import Callable
@@ -27,8 +22,9 @@ from fsvm._base import costs
 from fsvm._base.arrays import EPSILON, Array, spans
 from fsvm._base.errors import numbered_as
 from fsvm.kernels.evaluation.linear import ToImages, is_linear, linear_map
-from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
+from fsvm.kernels.evaluation.prepared import Prepared, Preparer, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
+from fsvm.kernels.vector import dot
 from fsvm.matrix import tiles
 from fsvm.matrix.features import InMemory
 from fsvm.points.forms import Points, PointsLike, as_points
@@ -79,34 +75,6 @@ class GroupInBand(NamedTuple):
     coefficients: Array
 
 
-class SupportBand(NamedTuple):
-    """As many consecutive support vectors as a tile has rows, and the groups that they are in."""
-
-    vectors: Prepared
-    groups: list[GroupInBand]
-
-
-class PreparedSupport(NamedTuple):
-    """What every prediction needs of the support vectors, worked out once.
-
-    Attributes:
-        bands: The prepared support vectors, with their coefficients.
-        encode: Prepares new points in the same way, so that the kernel can compare the two.
-        cost: Rough nanoseconds for each kernel value, by which tiles and threads are planned.
-    """
-
-    bands: list[SupportBand]
-    encode: Callable[[Points], Prepared]
-    cost: float
-
-
-class LinearParts(NamedTuple):
-    """The normal of each part as a column, and the map φ from points to their features."""
-
-    normals: Array
-    encode: ToImages
-
-
 @dataclass(frozen=True, eq=False)
 class Expansion:
     """For each part of a model, Σⱼ coefficient·kernel(vectors[j], x).
@@ -139,10 +107,10 @@ class Expansion:
         """The sums, with a row for each point and a column for each part."""
         if not points.shape[0] or not len(self.coefficients):
             return np.zeros((points.shape[0], self._part_count))
-        linear = self._linear_parts
-        if linear is not None:
+        if self._hyperplanes is not None:
+            normals, encode = self._hyperplanes
             with np.errstate(all="ignore"):
-                sums = np.asarray(linear.encode(points).matrix @ linear.normals)
+                sums = np.asarray(encode(points).matrix @ normals)
             return require_finite(self.kernel, sums)
         sums_by_part = self._add_up_groups(self._sums_by_group(points))
         return require_finite(self.kernel, sums_by_part).T
@@ -155,29 +123,16 @@ class Expansion:
 
     def _sums_by_group(self, points: Points) -> Array:
         """The sum over each group's vectors, indexed by group, column of coefficients and point."""
-        support = self._prepared_support
-        prepared = support.encode(points)
-        count = points.shape[0]
-        sums = np.zeros((*self.serves.shape, count))
-        if count == 1:
-            # Planning tiles and threads would take longer than the prediction of a single row.
-            self._add_sums(prepared, out=sums)
-            return sums
+        bands, encode, cost = self._prepared_support
+        sums = np.zeros((*self.serves.shape, points.shape[0]))
+        groups_by_band = self._groups_by_band
 
-        def fill(columns: slice) -> None:
-            self._add_sums(prepared[columns], out=sums[:, :, columns])
+        def add(band: int, columns: slice, values: Array) -> None:
+            for group, rows, coefficients in groups_by_band[band]:
+                sums[group, :, columns] += coefficients @ values[rows]
 
-        vector_count = len(self.coefficients)
-        column_spans = tiles.column_tiles(vector_count, count, support.cost)
-        tiles.over_tiles(fill, column_spans, vector_count * count, support.cost)
+        tiles.in_strips(add, self.kernel, bands, encode(points), cost)
         return sums
-
-    def _add_sums(self, points: Prepared, out: Array) -> None:
-        """Add each group's sums for these prepared points to `out`, a tile at a time."""
-        for band in self._prepared_support.bands:
-            values = block(self.kernel, band.vectors, points)
-            for group, rows, coefficients in band.groups:
-                out[group] += coefficients @ values[rows]
 
     def _add_up_groups(self, sums_by_group: Array) -> Array:
         """A row for each part, which totals the sums of the groups that serve it."""
@@ -200,38 +155,41 @@ class Expansion:
         return list(places_by_part.T.copy())
 
     @cached_property
-    def _prepared_support(self) -> PreparedSupport:
-        """The support vectors, prepared and cut into bands once for all later predictions."""
+    def _prepared_support(self) -> tuple[list[Prepared], Preparer, float]:
+        """The vectors in prepared bands, how to prepare new points, and the cost of one value."""
         vectors, encode = prepare(self.kernel, self.vectors)
-        group_of_vector = np.repeat(np.arange(len(self.sizes)), self.sizes)
-        bands = [
-            SupportBand(
-                vectors[span], _groups_in_band(group_of_vector[span], self.coefficients[span])
-            )
-            for span in spans(len(vectors), costs.TILE_ROWS)
-        ]
+        bands = [vectors[span] for span in spans(len(vectors), costs.TILE_ROWS)]
         # Each value is computed in float64, and then multiplied by a row of coefficients.
         cost = costs.FLOAT64 * vectors.cost + costs.PRODUCT_TERM * self.serves.shape[1]
-        return PreparedSupport(bands, encode, cost)
+        return bands, encode, cost
+
+    @cached_property
+    def _groups_by_band(self) -> list[list[GroupInBand]]:
+        """For each of those bands, the groups that its vectors are in."""
+        group_of_vector = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        return [
+            _groups_in_band(group_of_vector[span], self.coefficients[span])
+            for span in spans(len(group_of_vector), costs.TILE_ROWS)
+        ]
 
     # The next methods serve linear kernels.
 
     @cached_property
-    def _linear_parts(self) -> LinearParts | None:
-        """The parts as hyperplanes, or None if the kernel is not linear or they are too large."""
+    def _hyperplanes(self) -> tuple[Array, ToImages] | None:
+        """Each part's normal as a column, and φ; or None, if not linear or too large to hold."""
         if not is_linear(self.kernel):
             return None
         phi = linear_map(self.kernel, self.vectors)
         features = InMemory(phi.images.matrix)
         if features.shape[1] * self._part_count > max(MOST_NORMAL_VALUES, features.matrix.size):
             return None
-        return LinearParts(np.ascontiguousarray(self._normals(features).T), phi.encode)
+        return np.ascontiguousarray(self.normals(features).T), phi.encode
 
-    def _normals(self, features: InMemory) -> Array:
+    def normals(self, features: InMemory) -> Array:
         """Each part's w as a row, from the vectors' features.
 
-        Far from the origin, rounding in coefficients that should sum to zero would swamp w. So, as
-        in `normal`, the sum is taken around a centre, and (Σβ)·centre is added afterwards.
+        Far from the origin, rounding in coefficients that should sum to zero would swamp w. So it
+        is found as Σ β·(vector − centre) + (Σβ)·centre, with Σβ taken as 0 if it is only rounding.
         """
         centre = features.rough_centre()
         matrix = features.matrix if centre is None else features.matrix - centre
@@ -245,7 +203,8 @@ class Expansion:
             totals[parts] += coefficients.sum(axis=0)
             absolute_totals[parts] += np.abs(coefficients).sum(axis=0)
         if centre is not None:
-            normals += np.outer(_zero_if_rounding(totals, absolute_totals), centre)
+            is_rounding = np.abs(totals) <= SUM_ROUNDING * absolute_totals
+            normals += np.outer(np.where(is_rounding, 0, totals), centre)
         return normals
 
 
@@ -260,19 +219,7 @@ def _groups_in_band(group_of_vector: Array, coefficients: Array) -> list[GroupIn
 
 
 def normal(vectors: Points, coefficients: Array) -> Array:
-    """w = Σ β·vector, for the coefficients β.
-
-    Far from the origin, rounding in coefficients that should sum to zero would swamp w. So it is
-    found as Σ β·(vector − centre) + (Σβ)·centre, with Σβ taken as zero if it is only rounding.
-    """
-    features = InMemory(as_vectors(vectors))
-    centre = features.rough_centre()
-    if centre is None:
-        return np.asarray(features.matrix.T @ coefficients)
-    total = _zero_if_rounding(coefficients.sum(), np.abs(coefficients).sum())
-    return np.asarray(coefficients @ (features.matrix - centre) + total * centre)
-
-
-def _zero_if_rounding(total: Array, absolute_total: Array) -> Array:
-    """A sum, or zero where it is negligible beside the sum of its terms' sizes."""
-    return np.where(np.abs(total) <= SUM_ROUNDING * absolute_total, 0, total)
+    """w = Σ β·vector, for the coefficients β."""
+    expansion = Expansion.single(dot, vectors, coefficients)
+    w: Array = expansion.normals(InMemory(as_vectors(vectors)))[0]
+    return w

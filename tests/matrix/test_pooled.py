@@ -58,7 +58,7 @@ def test_a_product_from_one_triangle(side, monkeypatch):
 
 def test_a_triangle_does_not_keep_a_sum_for_every_band(monkeypatch):
     monkeypatch.setattr(costs, "CHEAP_SQUARE", 40)
-    monkeypatch.setattr(tiles, "SUMS_AT_ONCE", 4)
+    monkeypatch.setattr(tiles, "TILES_AT_ONCE", 4)
     xs = np.random.default_rng(0).normal(size=(2000, 2))
     matrix = bind(f.radial_bias(1.0), xs, cache_mb=10).matrix
     tracemalloc.start()
