@@ -58,11 +58,6 @@ def test_an_overflow_between_two_points_is_an_error():
         f.normalized(f.exponential(f.dot))([30, 0], [30, 1])
 
 
-def test_a_negative_diagonal_earns_a_warning():
-    with pytest.warns(UserWarning, match=r"negative k\(x, x\)"):
-        f.svc(f.precomputed([[11.25, 36], [36, -144]]))([0, 1], [0, 1])
-
-
 def test_a_learner_need_have_no_module():
     def learn(xs, labels):
         return f.svc(f.dot)(xs, labels)

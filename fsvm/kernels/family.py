@@ -70,6 +70,8 @@ class HasFormula(Protocol):
 BUILT_IN: dict[str, HasFormula] = {}
 # These formulas were marked as `saturating`.
 _SATURATING: set[FormulaFunction] = set()
+# For each formula that was marked as `short_for`, this makes its expression from its arguments.
+_EXPRESSIONS: dict[FormulaFunction, Callable[..., Kernel]] = {}
 
 
 def built_in(family: T) -> T:
@@ -88,6 +90,19 @@ def saturating(formula: F) -> F:
     """
     _SATURATING.add(formula)
     return formula
+
+
+def short_for(expression: Callable[..., Kernel]) -> Callable[[F], F]:
+    """A decorator for a formula that the algebra can write too, as `cosine` is `normalized(dot)`.
+
+    Whatever is known of that expression, such as that it is linear, is then known of the family.
+    """
+
+    def marked(formula: F) -> F:
+        _EXPRESSIONS[formula] = expression
+        return formula
+
+    return marked
 
 
 def _formula_of(family: object) -> FormulaFunction:
@@ -151,6 +166,17 @@ class Member(Kernel):
         """Whether the formula is fsvm's own, and not a user's that has the same name."""
         family = BUILT_IN.get(self.formula.__name__)
         return family is not None and family.formula is self.formula
+
+    @property
+    def written_out(self) -> Kernel:
+        """The expression that it is short for, or else the member itself."""
+        expression = _EXPRESSIONS.get(self.formula)
+        return self if expression is None else expression(**self.arguments)
+
+    @property
+    def is_trusted(self) -> bool:
+        kernel = self.written_out
+        return self.is_built_in if kernel is self else kernel.is_trusted
 
     def evaluate(self, pair: Pair) -> Values:
         if self.is_built_in:

@@ -4,8 +4,6 @@ A model keeps only its support vectors, so a feature cannot look at the training
 it predicts. Whatever it learns from them must first become part of the kernel itself.
 """
 
-from dataclasses import replace
-
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.kernel import Kernel, On
 from fsvm.kernels.parameters import Expression
@@ -29,12 +27,4 @@ def fitted_kernel(kernel: Kernel, points: Points) -> Kernel:
             return On(kernel.kernel, feature)
         images = feature.encoder(points)(points)
         return On(fitted_kernel(kernel.kernel, images), feature)
-
-    def with_fitted_kernels(field: object) -> object:
-        if isinstance(field, tuple):
-            return tuple(map(with_fitted_kernels, field))
-        return fitted_kernel(field, points) if isinstance(field, Kernel) else field
-
-    fields = {name: with_fitted_kernels(field) for name, field in kernel.named_fields().items()}
-    # Only a dataclass has fields that hold kernels, though mypy cannot see that.
-    return replace(kernel, **fields)  # type: ignore[type-var]
+    return kernel.with_kernels(lambda part: fitted_kernel(part, points))

@@ -15,7 +15,7 @@ to another. evaluation/measure.py defines all three.
 import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add, mul
 from types import MappingProxyType
@@ -114,6 +114,20 @@ class Kernel(Expression, ABC):
         # A changed name keeps its place in the dict, so the values stay in order.
         values = {**known, **changes}.values()
         return self.with_values(iter(values))
+
+    def with_kernels(self, change: Callable[["Kernel"], "Kernel"]) -> "Kernel":
+        """The same form, with `change(k)` in place of each kernel k that lies directly within it.
+
+        :meta private:
+        """
+        changes: dict[str, object] = {}
+        for name, field in self.named_fields().items():
+            if isinstance(field, Kernel):
+                changes[name] = change(field)
+            elif isinstance(field, tuple) and all(isinstance(item, Kernel) for item in field):
+                changes[name] = tuple(map(change, field))
+        # Only a dataclass has fields that hold kernels, though mypy cannot see that.
+        return replace(self, **changes) if changes else self  # type: ignore[type-var]
 
     def __add__(self, other: KernelLike | float) -> "Kernel":
         if not callable(other):
@@ -332,7 +346,8 @@ class Custom(Kernel):
 
     measure: PointwiseFunction | BlockFunction
 
-    # Nothing is known of how a user's function rounds.
+    # Nothing is known of whether a user's function is a kernel, or of how it rounds.
+    is_trusted = False
     diagonal_bounds_rounding = False
 
     def evaluate(self, pair: Pair) -> Values:

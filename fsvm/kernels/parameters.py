@@ -48,6 +48,14 @@ class Expression:
         for value in self.named_fields().values():
             yield from _expressions_in(value)
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether it is known to be sound on any points, so that training need not look at it.
+
+        :meta private:
+        """
+        return all(child.is_trusted for child in self.children())
+
     def all_parameters(self) -> Iterator[Parameter]:
         """Its numbers and those of its parts, from left to right.
 

@@ -13,10 +13,10 @@ import numpy as np
 from fsvm._base import costs
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import DenseOrSparse, dense
-from fsvm.kernels.evaluation.measure import Measure, Pair, TwoPoints, Values
+from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints, Values
 from fsvm.kernels.family import curried_family
 from fsvm.kernels.kernel import Kernel, vectorized
-from fsvm.points.forms import Point, Points, as_points
+from fsvm.points.forms import Point, Points, as_points, each_point
 from fsvm.points.vectors import as_vectors
 
 # A matrix is hashed for every tile, so only about this many of its values count.
@@ -26,6 +26,9 @@ VALUES_HASHED = 7
 class RowLookup(Measure):
     """A measure, or quantity between two points, whose points are row numbers below `size`."""
 
+    # A row number only names a point, so no layer should scale it.
+    reads = Reads.LEVELS
+
     @property
     @abstractmethod
     def size(self) -> int:
@@ -33,6 +36,8 @@ class RowLookup(Measure):
 
     def _row_numbers(self, points: Points) -> Array:
         """The points as integers, if each is one whole number within the matrix."""
+        if any(isinstance(first, bool | np.bool_) for first in each_point(points[:1])):
+            raise ValueError("precomputed takes row numbers, not a mask; use np.flatnonzero(mask)")
         numbers = dense(as_vectors(points))
         rows: Array = numbers.astype(np.intp).ravel()
         is_valid = (numbers.ravel() == rows) & (rows >= 0) & (rows < self.size)
@@ -97,6 +102,7 @@ class Precomputed(Kernel):
     """The kernel whose values are those of a lookup."""
 
     measure: RowLookup
+    is_trusted = False
 
     def evaluate(self, pair: Pair) -> Values:
         return pair[self.measure]

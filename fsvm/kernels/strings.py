@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fsvm.kernels.evaluation.measure import Feature, Pair, Reads, Values
-from fsvm.kernels.family import Whole, built_in, kernel_family
+from fsvm.kernels.family import Whole, built_in, kernel_family, short_for
+from fsvm.kernels.vector import dot
 from fsvm.points.forms import Point, Points, as_bags, each_point
 
 
@@ -29,6 +30,7 @@ class Substrings(Feature):
 
 @built_in
 @kernel_family
+@short_for(lambda k: dot.on(Substrings(k)))
 def spectrum(pair: Pair, k: Whole) -> Values:
     """The number of pairs of equal substrings of length k, one from each string.
 

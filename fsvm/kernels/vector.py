@@ -21,6 +21,7 @@ from fsvm.kernels.family import (
     fixed_kernel,
     kernel_family,
     saturating,
+    short_for,
 )
 from fsvm.kernels.features.circle import Circle
 from fsvm.kernels.kernel import raised, whole_power
@@ -297,6 +298,7 @@ def periodic(pair: Pair, length_scale: Width = 1.0, *, periodicity: Positive = 1
 
 @built_in
 @fixed_kernel
+@short_for(lambda: Normalized(dot))
 def cosine(pair: Pair) -> Values:
     """x·y / (‖x‖·‖y‖), and 0 for a zero vector.
 

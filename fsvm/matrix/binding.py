@@ -8,13 +8,6 @@
 | any other                                     | `Computed`: tiles on demand, and a row cache  |
 
 If many points are repeats, the matrix is of the distinct ones, and a `View` repeats its rows.
-
-Terms:
-
-- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
-  side, the rows or the columns, of a block of kernel values.
-- *Self products* are the values k(x, x), which make up the matrix's diagonal.
-- `store` is the most points whose matrix is to be computed whole.
 """
 
 from dataclasses import dataclass, field
@@ -30,16 +23,16 @@ from fsvm.kernels.evaluation.linear import is_linear, linear_map
 from fsvm.kernels.evaluation.measure import Pair
 from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
-from fsvm.kernels.family import is_member_of
 from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel, require_finite
 from fsvm.kernels.precomputed import Precomputed, RowLookup
-from fsvm.kernels.vector import dot, sigmoid
+from fsvm.kernels.vector import dot
 from fsvm.matrix import tiles
 from fsvm.matrix.cache import Allowance
 from fsvm.matrix.computed import ByRows, Computed
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import InMemory
 from fsvm.matrix.matrix import VALUE_BYTES, Matrix, Stored, View
+from fsvm.matrix.vetting import refuse_if_no_kernel
 from fsvm.points.conversions import comparable_with
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.repeats import distinct_rows
@@ -70,9 +63,6 @@ JUDGED_POINTS = 16
 
 # A linear fit has its first model after about as much work as this many passes over the features.
 PASSES_TO_FIRST_MODEL = 200
-
-# A diagonal value may be below zero by this share of the largest through rounding alone.
-DIAGONAL_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,6 +146,15 @@ def bind(
     return Bound(kernel, View(distinct_matrix, places))
 
 
+def check_for_training(kernel: Kernel, points: Points) -> None:
+    """Raise whatever `bind` would, for those who compute the kernel's values in another way."""
+    refuse_levels_as_numbers(kernel, points)
+    if is_linear(kernel):
+        _bind_linear(kernel, points, cache_mb=0, centre=False, store=0)
+    else:
+        _vetted_matrix(kernel, points, cache_mb=0)
+
+
 def seconds_to_first_model(kernel: Kernel, points: Points) -> float:
     """Roughly how long a fit must work before it has any model. It looks at only a few points.
 
@@ -190,12 +189,10 @@ def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) 
 
     The table at the top says which suits what. `side` is the points, prepared for the kernel.
     """
-    side, _ = prepare(kernel, points)
+    computed = _vetted_matrix(kernel, points, cache_mb)
+    side = computed.side
     count = len(side)
     _warn_if_fit_is_slow(kernel, side)
-    self_products = require_finite(kernel, diagonal(kernel, side))
-    _warn_if_negative(kernel, self_products)
-    computed = Computed(kernel, side, self_products, Allowance(cache_mb))
     if side.cost >= costs.PYTHON_CALL:
         # `ByRows` remembers rows by itself, outside the allowance, in up to half of `cache_mb`.
         return ByRows(computed, cache_bytes=cache_mb * 1e6 / 2)
@@ -203,6 +200,16 @@ def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) 
         values = tiles.kernel_square(kernel, side, computed.cost)
         return Stored(require_finite(kernel, values))
     return computed
+
+
+def _vetted_matrix(kernel: Kernel, points: Points, cache_mb: float) -> Computed:
+    """The matrix that computes values on demand, unless a few of them show it to be no kernel's."""
+    side, _ = prepare(kernel, points)
+    self_products = require_finite(kernel, diagonal(kernel, side))
+    matrix = Computed(kernel, side, self_products, Allowance(cache_mb))
+    if not kernel.is_trusted:
+        refuse_if_no_kernel(kernel, points, matrix)
+    return matrix
 
 
 def _bind_linear(
@@ -215,6 +222,8 @@ def _bind_linear(
         if origin is not None:
             features = InMemory(features.matrix - origin)
         self_products = require_finite(kernel, squared_norms(features.matrix))
+    if not kernel.is_trusted:
+        refuse_if_no_kernel(kernel, points, Factored(features, self_products))
     shift = None if origin is None else features.matrix @ origin
     return Bound(kernel, _linear_matrix(features, self_products, cache_mb, store), shift)
 
@@ -261,14 +270,6 @@ def _is_quicker_unstored(features: InMemory) -> bool:
     count, width = features.shape
     is_long = count > min(costs.ROWS_PER_FEATURE * width, features.most_rows_for_pivots)
     return is_long and count > costs.ALWAYS_FLOAT64
-
-
-def _warn_if_negative(kernel: Kernel, self_products: Array) -> None:
-    """Warn if some k(x, x) is negative, which no squared length can be."""
-    is_negative = self_products.min() < -DIAGONAL_ROUNDING * np.abs(self_products).max()
-    # sigmoid is known to be no kernel, and LIBSVM's users expect no word of it.
-    if is_negative and not is_member_of(kernel, sigmoid):
-        warn(f"{kernel} gives a negative k(x, x), so it is no kernel, and the model may be poor")
 
 
 def _warn_if_fit_is_slow(kernel: Kernel, side: Prepared) -> None:

@@ -19,6 +19,7 @@ from fsvm._base.matrices import squared_norms
 from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
+from fsvm.matrix.binding import check_for_training
 from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import Features, InMemory
 from fsvm.matrix.tiles import Checkpoint, never_stop
@@ -136,6 +137,8 @@ def nystrom(
     """
     with numbered_as(chosen):
         landmarks, encode = prepare(kernel, as_points(points[chosen]))
+        if not kernel.is_trusted:
+            check_for_training(kernel, as_points(points[chosen]))
     mapping = _mapping(kernel, landmarks, checkpoint)
 
     def prepare_rows(rows: Array) -> Prepared:

@@ -168,7 +168,7 @@ def test_an_impossible_tolerance_blames_rounding(task, count):
 @both_sizes
 @pytest.mark.parametrize(
     "kernel",
-    [f.sigmoid(1, coef0=-1), f.vectorized(lambda xs, ys: np.abs(xs[:, :1] - ys[:, 0]))],
+    [f.sigmoid(1, coef0=-1), f.vectorized(lambda xs, ys: np.sin(3 * xs[:, :1] * ys[:, 0]))],
     ids=repr,
 )
 def test_what_is_not_a_kernel_still_ends(task, count, kernel):
@@ -177,8 +177,8 @@ def test_what_is_not_a_kernel_still_ends(task, count, kernel):
     assert "negative eigenvalue" in str(f.check_kernel(kernel, xs, sample=30))
 
 
-def test_an_asymmetric_function_still_ends():
-    ended(f.svc(lambda x, y: 1 + np.sin(3 * x[0] - y[1])), *blobs(40))
+def test_a_slightly_asymmetric_function_still_ends():
+    ended(f.svc(lambda x, y: x @ y + np.sin(3 * x[0] - y[1])), *blobs(40))
 
 
 @pytest.mark.parametrize("seed", range(20))

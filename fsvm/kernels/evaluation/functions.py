@@ -2,15 +2,6 @@
 
 Nothing is known of such a function. So it gets points in the form that it met in training, its
 results are checked, and whatever it raises is blamed on it by name.
-
-Terms:
-
-- A *measure* is a quantity between two points. A *feature* maps a point to another, its *image*.
-- The *reference* points are those that others will be compared with, such as the training points.
-- An *encoder* puts points in the form that the function is to get. Its results are called *rows*.
-- A *layout* is the way that a set of points is held, such as an array, a table or sparse rows.
-- A *block* is the matrix between two sets of points, and a *diagonal* is each point against itself.
-- A *cost* is the nanoseconds that one value takes, and *narrowed* means converted to float32.
 """
 
 import hashlib
@@ -18,7 +9,8 @@ import inspect
 import io
 import math
 import pickle
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, SupportsIndex
@@ -39,6 +31,9 @@ PLACE_IN_KERNEL = "measure.function"
 # A block function's diagonal is cut from blocks of this many points. Smaller blocks would take
 # more calls, and larger ones would compute more values that are thrown away.
 DIAGONAL_BLOCK_ROWS = 32
+
+MAY_TAKE_BLOCKS = "if it compares two blocks of points, wrap it in vectorized"
+MAY_TAKE_POINTS = "if it compares just two points, wrap it in as_kernel"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,6 +122,19 @@ def takes(function: Callable[..., object], count: int) -> bool:
     return True
 
 
+@contextmanager
+def _advising(advice: str) -> Iterator[None]:
+    """Add advice to a kernel function's error.
+
+    A signature does not say whether a function takes two points or two blocks of them, and other
+    libraries' kernels mostly take blocks. So an error in either kind suggests the other.
+    """
+    try:
+        yield
+    except KernelError as error:
+        raise KernelError(f"{error}; {advice}") from error.__cause__
+
+
 class PointwiseFunction(NamedFunction, Measure):
     """A function of two points: `f(x, y)`, or `f(x)(y)`."""
 
@@ -142,7 +150,7 @@ class PointwiseFunction(NamedFunction, Measure):
     def _values(self, xs: Sequence[Point], ys: Sequence[Point]) -> Array:
         """The matrix with a row for each of `xs`, and a column for each of `ys`."""
         function = self.function
-        with blamed(f"kernel {self}"):
+        with _advising(MAY_TAKE_BLOCKS), blamed(f"kernel {self}"):
             if self._takes_both:
                 results = [function(x, y) for x in xs for y in ys]
             else:
@@ -165,7 +173,8 @@ class PointwiseFunction(NamedFunction, Measure):
             return np.array(results, dtype=float).reshape(len(results))
         except (TypeError, ValueError) as error:
             found = type(results[0]).__name__
-            raise KernelError(f"the kernel {self.name} gave a {found}, not a number") from error
+            message = f"the kernel {self.name} gave a {found}, not a number; {MAY_TAKE_BLOCKS}"
+            raise KernelError(message) from error
 
     def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Array]:
         layout = layout_of(reference[:1])
@@ -199,17 +208,21 @@ class BlockFunction(NamedFunction, Measure):
     def _values(self, left: Rows, right: Rows) -> Array:
         """The function's matrix, checked. It is float32 only if the points were too."""
         shape = (left.shape[0], right.shape[0])
-        with blamed(f"kernel {self}"):
-            result = self.function(layout_of(left).read_only(), layout_of(right).read_only())
+        with _advising(MAY_TAKE_POINTS), blamed(f"kernel {self}"):
+            result = self.function(self._lent(left), self._lent(right))
             values = np.asarray(dense(result))
             if values.dtype != np.float32 or left.dtype != np.float32:
                 values = values.astype(float)
         if values.shape != shape:
             raise KernelError(
-                f"the kernel {self.name} gave shape {values.shape}, not {shape}; "
-                "if it compares just two points, wrap it in as_kernel"
+                f"the kernel {self.name} gave shape {values.shape}, not {shape}; {MAY_TAKE_POINTS}"
             )
         return values
+
+    def _lent(self, rows: Rows) -> Rows:
+        """Rows that a user's function may write to. Compiled code often refuses read-only ones."""
+        is_ours = str(getattr(self.function, "__module__", "")).startswith("fsvm.kernels.")
+        return rows if is_ours else rows.copy()
 
     def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Points]:
         return layout_of(reference).for_block_function()

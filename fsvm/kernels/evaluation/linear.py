@@ -38,17 +38,14 @@ from fsvm._base.matrices import (
 )
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.evaluation.prepared import naming_feature
-from fsvm.kernels.family import Member, is_member_of
-from fsvm.kernels.features.scaling import Scaled, ScaledColumns
-from fsvm.kernels.features.selection import Columns
+from fsvm.kernels.family import Member
 from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Scale, Sum, require_finite
-from fsvm.kernels.strings import Substrings, spectrum
 from fsvm.kernels.transforms import Normalized, inverse_length
-from fsvm.kernels.vector import cosine, dot
+from fsvm.kernels.vector import dot
 from fsvm.points.forms import Points
 from fsvm.points.layouts import layout_of
 from fsvm.points.layouts.base import ToVectors
-from fsvm.points.naming import Namer, key_namer, named_coordinates, namer_within, position_namer
+from fsvm.points.naming import Namer, named_coordinates
 from fsvm.points.table import Key
 
 
@@ -95,7 +92,7 @@ class LinearMap(NamedTuple):
 
 def is_linear(kernel: Kernel) -> bool:
     """Whether the kernel is built from `dot` by the rules above, so that it has a `linear_map`."""
-    match _in_terms_of_dot(kernel):
+    match _written_out(kernel):
         case Sum(parts):
             return all(map(is_linear, parts))
         case Scale(_, inner) | Offset(inner) | On(inner) | Prefixed(inner) | Normalized(inner):
@@ -105,7 +102,7 @@ def is_linear(kernel: Kernel) -> bool:
 
 def linear_map(kernel: Kernel, reference: Points) -> LinearMap:
     """The feature map of a kernel that `is_linear`."""
-    match _in_terms_of_dot(kernel):
+    match _written_out(kernel):
         case Sum(parts):
             return _map_of_sum([linear_map(part, reference) for part in parts])
         case Scale(scale, inner):
@@ -121,11 +118,9 @@ def linear_map(kernel: Kernel, reference: Points) -> LinearMap:
     return _map_of_dot(reference)
 
 
-def _in_terms_of_dot(kernel: Kernel) -> Kernel:
+def _written_out(kernel: Kernel) -> Kernel:
     """`spectrum` and `cosine` as the expressions that they stand for, and others as they are."""
-    if isinstance(kernel, Member) and is_member_of(kernel, spectrum):
-        return On(dot, Substrings(kernel.k))
-    return Normalized(dot) if kernel == cosine else kernel
+    return kernel.written_out if isinstance(kernel, Member) else kernel
 
 
 # These functions make the map of `dot`.
@@ -218,39 +213,10 @@ def _map_through_feature(kernel: Kernel, feature: Feature, reference: Points) ->
         return naming_feature(feature, inner_encode, apply_feature(points))
 
     def sources(point: Points, namer: Namer) -> list[SourceColumn]:
-        inner_namer = _namer_after(feature, reference, inner_reference, namer)
+        inner_namer = feature.image_namer(reference, inner_reference, namer)
         return inner_sources(apply_feature(point), inner_namer)
 
     return LinearMap(images, encode, sources)
-
-
-def _namer_after(feature: Feature, before: Points, after: Points, namer: Namer) -> Namer:
-    """How to name the columns of `after`, which the feature made from the points `before`."""
-    if isinstance(feature, Scaled):
-        return position_namer(before, namer)
-    if isinstance(feature, ScaledColumns):
-        names = list(map(key_namer(before, namer), feature.keys_in(before)))
-        widths = np.bincount(feature.factor_places(before)).tolist()
-        coordinates: list[Key] = []
-        for place, (name, width) in enumerate(zip(names, widths, strict=True)):
-            # A vector's entries have names of their own. A category's indicators all take its name.
-            is_vector = width > 1 and place < len(feature.amounts)
-            coordinates += map(namer_within(name), range(width)) if is_vector else [name] * width
-        return _namer_from(coordinates)
-    if not isinstance(feature, Columns):
-        return namer_within(feature)
-    names = list(map(key_namer(before, namer), feature.keys_in(before)))
-    # One chosen field becomes the whole point, so it may be a vector with columns of its own.
-    layout = layout_of(after)
-    if len(names) == 1 and (layout.has_columns or layout.is_opaque):
-        return namer_within(names[0])
-    return _namer_from(names)
-
-
-def _namer_from(names: Sequence[Key]) -> Namer:
-    """The namer that gives each position the name at that place."""
-    name_at: dict[Key, Key] = dict(enumerate(names))
-    return name_at.__getitem__
 
 
 # These functions change images.

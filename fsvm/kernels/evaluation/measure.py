@@ -20,6 +20,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
 from fsvm.kernels.parameters import Expression
 from fsvm.points.forms import Point, Points, as_points, each_point
+from fsvm.points.naming import Namer, namer_within
 
 T = TypeVar("T")
 
@@ -141,6 +142,11 @@ class Feature(Reader, Expression, ABC):
         return self.reads
 
     @property
+    def is_trusted(self) -> bool:
+        """A user's feature may give every point one image, and so may a count of parts of texts."""
+        return self.reads not in (Reads.ANYTHING, Reads.OBJECTS)
+
+    @property
     def awaits_training(self) -> bool:
         """Whether it has settings that the training points should decide."""
         return False
@@ -157,6 +163,10 @@ class Feature(Reader, Expression, ABC):
     def factor_places(self, reference: Points) -> Array:
         """If it `has_factors`: for each column of the image, the index of its factor."""
         raise NotImplementedError
+
+    def image_namer(self, points: Points, images: Points, namer: Namer) -> Namer:
+        """How `explain` names the columns of the images, if `namer` names those of the points."""
+        return namer_within(self)
 
     @abstractmethod
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
@@ -199,20 +209,32 @@ class Pair(ABC):
 
 
 class TwoPoints(Pair):
-    """The pair behind `kernel(x, y)`."""
+    """The pair behind `kernel(x, y)`.
+
+    It remembers what it has made, or each `normalized` within another would triple the work.
+    """
 
     def __init__(self, x: Point, y: Point) -> None:
         self.x = x
         self.y = y
+        self._images: dict[Feature, TwoPoints] = {}
+        self._selves: dict[Formula, tuple[Values, Values]] = {}
 
     def __getitem__(self, measure: Measure) -> Values:
         return np.float64(measure.between(self.x, self.y))
 
     def on(self, feature: Feature) -> Pair:
-        x_image, y_image = feature.both(self.x, self.y)
-        return TwoPoints(x_image, y_image)
+        if feature not in self._images:
+            x_image, y_image = feature.both(self.x, self.y)
+            self._images[feature] = TwoPoints(x_image, x_image if self.x is self.y else y_image)
+        return self._images[feature]
 
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
-        left = kernel.evaluate(TwoPoints(self.x, self.x))
-        right = kernel.evaluate(TwoPoints(self.y, self.y))
-        return left, right
+        if kernel not in self._selves:
+            if self.x is self.y:
+                left = right = kernel.evaluate(self)
+            else:
+                left = kernel.evaluate(TwoPoints(self.x, self.x))
+                right = kernel.evaluate(TwoPoints(self.y, self.y))
+            self._selves[kernel] = left, right
+        return self._selves[kernel]

@@ -67,9 +67,10 @@ class Needs(Pair):
         return self.features.setdefault(feature, Needs())
 
     def selves(self, kernel: Formula) -> tuple[Values, Values]:
-        # Running the kernel first records the diagonals that it reads ahead of its own.
-        kernel.evaluate(self)
-        self.diagonals[kernel] = None
+        if kernel not in self.diagonals:
+            # Running the kernel first records the diagonals that it reads ahead of its own.
+            kernel.evaluate(self)
+            self.diagonals[kernel] = None
         return _dummy_values(), _dummy_values()
 
     def measures(self) -> list[Measure]:

@@ -12,13 +12,12 @@ from itertools import chain
 import numpy as np
 
 from fsvm._base import checks, schema
-from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Feature, Reads, map_points
+from fsvm.kernels.features.words import words
 from fsvm.points.cells import is_number
 from fsvm.points.forms import Point, Points, as_bags, each_point
 from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_missing
-from fsvm.points.words import words
 
 
 @schema.saved_as("ngrams", low=int, high=int)
@@ -54,6 +53,8 @@ class Ngrams(Feature):
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         are_texts = layout_of(reference).holds_strings
+        # Among sequences of several tokens, one such as ["New York"] is no mistake.
+        expects_texts = are_texts or _are_texts_in_one_column(reference)
 
         def counts_in(x: Point) -> Counter[Hashable]:
             # A spreadsheet takes a text such as "1984" for a number.
@@ -62,8 +63,11 @@ class Ngrams(Feature):
             return self(x)
 
         def counted(points: Points) -> Points:
-            if _are_texts_in_one_column(points):
-                warn("ngrams takes each row's one text as a single token; add .on(columns(0))")
+            if expects_texts and _are_texts_in_one_column(points):
+                raise ValueError(
+                    "ngrams needs texts, but each point is a row that holds one; "
+                    "give the column itself, or add .on(columns(0))"
+                )
             return as_bags(map_points(counts_in, points))
 
         return counted
@@ -82,13 +86,14 @@ def _runs(tokens: Sequence[Point], length: int) -> Iterable[tuple[Point, ...]]:
 
 def _are_texts_in_one_column(points: Points) -> bool:
     """Whether the points look like [["a text"], ["another"]], which is most likely a mistake."""
-    if not all(map(_is_row_of_one_string, each_point(points))):
+    if not all(map(_is_row_of_one_text, each_point(points))):
         return False
-    return any(" " in row[0] for row in each_point(points))
+    return any(isinstance(row[0], str) and " " in row[0] for row in each_point(points))
 
 
-def _is_row_of_one_string(x: Point) -> bool:
-    return isinstance(x, list | tuple | np.ndarray) and len(x) == 1 and isinstance(x[0], str)
+def _is_row_of_one_text(x: Point) -> bool:
+    is_row_of_one = isinstance(x, list | tuple | np.ndarray) and len(x) == 1
+    return is_row_of_one and (isinstance(x[0], str) or is_missing(x[0]))
 
 
 def _tokens(x: Point) -> Sequence[Point]:

@@ -11,10 +11,11 @@ from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.levels import level_coder
 from fsvm.kernels.evaluation.measure import Feature, Reads
-from fsvm.kernels.features.selection import Columns, as_key, quick_hash
+from fsvm.kernels.features.selection import Columns, as_key, namer_from, quick_hash
 from fsvm.kernels.parameters import Parameter
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
+from fsvm.points.naming import Namer, key_namer, namer_within, position_namer
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_vectors
 
@@ -51,6 +52,9 @@ class Scaled(Feature):
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         return layout_of(reference).multiplier(np.array(self.factors), asker=self)
+
+    def image_namer(self, points: Points, images: Points, namer: Namer) -> Namer:
+        return position_namer(points, namer)
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,6 +108,16 @@ class ScaledColumns(Feature):
         if self.categories:
             widths += _indicator_counts(level_coder(categories)(categories)).tolist()
         return np.repeat(np.arange(len(widths)), widths)
+
+    def image_namer(self, points: Points, images: Points, namer: Namer) -> Namer:
+        names = list(map(key_namer(points, namer), self.keys_in(points)))
+        widths = np.bincount(self.factor_places(points)).tolist()
+        coordinates: list[Key] = []
+        for place, (name, width) in enumerate(zip(names, widths, strict=True)):
+            # A vector's entries have names of their own. A category's indicators all take its name.
+            is_vector = width > 1 and place < len(self.amounts)
+            coordinates += map(namer_within(name), range(width)) if is_vector else [name] * width
+        return namer_from(coordinates)
 
     def _splitter(self, reference: Points) -> Callable[[Points], tuple[Table, Table]]:
         """How to take a table of the amounts, and a table of the categories, out of new points."""

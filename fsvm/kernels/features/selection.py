@@ -10,6 +10,7 @@ from fsvm.kernels.evaluation.measure import Feature
 from fsvm.points.cells import as_python_scalar
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
+from fsvm.points.naming import Namer, key_namer, namer_within
 from fsvm.points.table import Key
 
 # A feature is hashed for every tile of a kernel matrix, so only this many of its items count.
@@ -52,6 +53,20 @@ class Columns(Feature):
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         return layout_of(reference).selector(self.keys, asker=self)
+
+    def image_namer(self, points: Points, images: Points, namer: Namer) -> Namer:
+        names = list(map(key_namer(points, namer), self.keys_in(points)))
+        # One chosen field becomes the whole point, so it may be a vector with columns of its own.
+        layout = layout_of(images)
+        if len(names) == 1 and (layout.has_columns or layout.is_opaque):
+            return namer_within(names[0])
+        return namer_from(names)
+
+
+def namer_from(names: Iterable[Key]) -> Namer:
+    """The namer that gives each position the name at that place."""
+    name_at: dict[Key, Key] = dict(enumerate(names))
+    return name_at.__getitem__
 
 
 def columns(*keys: Key | Iterable[Key]) -> Callable[[Point], Point]:
