@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+import toolz
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.kernels.features.calendar import WithCalendar
 from fsvm.kernels.features.ranks import rank_name
-from fsvm.kernels.features.times import day_comes_first
 from fsvm.kernels.features.wild import tame_range
 from fsvm.layers.imputed import flag_name
 from fsvm.points.cells import as_floats
@@ -21,18 +21,14 @@ from fsvm.tables.kinds import (
     columns_of,
     kinds_of,
     numbers_the_rows,
-    obstacle_to_numbers,
     orders_of,
 )
 
-# These kinds of column are left out. For each, this is the reason and the remedy.
+# These kinds of column say nothing of a new row, and so are left out.
 LEFT_OUT = {
-    Kind.IDS: "differ in every row, like ids, and are left out; drop them, or derive a category",
-    Kind.UNCLEAR_DATES: "hold dates that are faulty or ambiguous, and are left out; write them as "
-    "2024-01-31, or convert them with pd.to_datetime",
+    Kind.IDS: "differ in nearly every row, like ids, and are left out; drop them, or derive "
+    "a category",
     Kind.EMPTY: "hold only gaps in the training rows, and are left out; drop them",
-    Kind.OTHER: "hold objects that are no numbers, levels, text or times, and are left out; "
-    "derive columns of those kinds from them",
 }
 
 
@@ -83,14 +79,14 @@ def roles_of(points: Points, *, clips: bool) -> Roles:
     def keys_of(*wanted: Kind) -> list[Key]:
         return [key for key, kind in kinds.items() if kind in wanted]
 
-    calendars = []
-    for key in keys_of(Kind.TIMES):
-        calendar = WithCalendar(key, day_first=day_comes_first(cells[key])).fitted(points)
-        if claim(*calendar.field_names):
-            calendars.append(calendar)
-        else:
-            warn(f"column {key!r} is left out; rename the columns among {calendar.field_names}")
-    _warn_of_unused(kinds, cells)
+    _check_kinds(kinds)
+    calendars = [WithCalendar(key).fitted(points) for key in keys_of(Kind.TIMES)]
+    for calendar in calendars:
+        if not claim(*calendar.field_names):
+            raise ValueError(
+                f"column {calendar.key!r} becomes {calendar.field_names}; rename the columns "
+                "that have those names already"
+            )
     values = {key: _finite_or_missing(key, cells[key]) for key in keys_of(Kind.AMOUNTS)}
     orders = {key: list(map(str, orders_of(points)[key])) for key in keys_of(Kind.ORDERED_LEVELS)}
     narrow = [key for key, levels in orders.items() if len(levels) <= MOST_LEVELS]
@@ -109,23 +105,21 @@ def roles_of(points: Points, *, clips: bool) -> Roles:
     )
 
 
-def _warn_of_unused(kinds: dict[Key, Kind], cells: dict[Key, Array]) -> None:
-    """Name the columns that are left out, and those whose numbers are not read as numbers."""
-    unused: dict[Kind, list[Key]] = {}
-    messages = []
-    for key, kind in kinds.items():
-        are_labels = kind in (Kind.LEVELS, Kind.MANY_LEVELS, Kind.IDS)
-        obstacle = obstacle_to_numbers(cells[key]) if are_labels else None
-        if obstacle is not None:
-            outcome = "is left out" if kind is Kind.IDS else "is taken as a category"
-            messages.append(
-                f"column {key!r} mixes numbers with text, as in {obstacle!r:.40}, so {outcome}; "
-                "if it holds amounts, convert it to plain numbers"
-            )
-        elif kind in LEFT_OUT:
-            unused.setdefault(kind, []).append(key)
-    messages += [f"columns {keys} {LEFT_OUT[kind]}" for kind, keys in unused.items()]
-    if all(kind in LEFT_OUT for kind in kinds.values()):
+def _check_kinds(kinds: dict[Key, Kind]) -> None:
+    """Refuse the columns that cannot be read, and name those that are left out."""
+    keys_by_kind = toolz.groupby(kinds.get, kinds)
+    if Kind.OTHER in keys_by_kind:
+        raise ValueError(
+            f"automatic needs a table of numbers or text, but columns {keys_by_kind[Kind.OTHER]} "
+            "hold objects that are no numbers, levels, text, times or full vectors of one length; "
+            "drop them, or derive columns of those kinds from them"
+        )
+    messages = [
+        f"columns {keys} {LEFT_OUT[kind]}"
+        for kind, keys in keys_by_kind.items()
+        if kind in LEFT_OUT
+    ]
+    if keys_by_kind.keys() <= LEFT_OUT.keys():
         reasons = "; and ".join(messages) or "it has no columns"
         raise ValueError(f"automatic needs a table of numbers or text, but {reasons}")
     for message in messages:

@@ -46,6 +46,11 @@ def is_interval(value: object) -> TypeGuard[IntervalLike]:
     return type(value).__name__ == "Interval" and type(value).__module__.startswith("pandas")
 
 
+def is_period(value: object) -> bool:
+    """Whether this is one of pandas' months, quarters or other periods, which print as dates."""
+    return type(value).__name__ == "Period" and type(value).__module__.startswith("pandas")
+
+
 def as_python_scalar(value: object) -> object:
     """One of numpy's scalars in Python's own type. Any other value stays as it is."""
     # `item` would turn a time of a finer precision than Python has into a plain integer.

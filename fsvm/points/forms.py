@@ -22,7 +22,7 @@ import toolz
 
 from fsvm._base.arrays import Array, frozen, object_array
 from fsvm._base.matrices import Sparse, is_sparse
-from fsvm.points.cells import NUMERIC_DTYPES, as_column, is_number
+from fsvm.points.cells import EXACT_INTEGERS, NUMERIC_DTYPES, as_column, is_number
 from fsvm.points.frames import from_frame, is_frame, to_frame
 from fsvm.points.missing import unmasked
 from fsvm.points.table import Key, Table, fields_of, named_fields
@@ -148,7 +148,23 @@ def _from_array(array: Array) -> Points:
         cells = object_array(array.flat).reshape(array.shape) if is_times else array
         return _from_objects(cells.astype(object, copy=False))
     # Scalars keep their type, for they may be row numbers. Vectors of bytes would overflow.
-    return array.astype(float, copy=False) if array.ndim > 1 else array
+    if array.ndim <= 1:
+        return array
+    _refuse_rounded_integers(array)
+    return array.astype(float, copy=False)
+
+
+def _refuse_rounded_integers(array: Array) -> None:
+    """A float has 53 bits, so it would silently drop the low bits of a longer word."""
+    if array.dtype.kind not in "iu" or array.itemsize < 8:
+        return
+    large = array[(array > EXACT_INTEGERS) | (array < -EXACT_INTEGERS)].tolist()
+    # Python compares an integer with a float exactly.
+    if any(float(value) != value for value in large):
+        raise ValueError(
+            "the points hold integers too large for a float to keep exactly; if they are packed "
+            "bits, spread them with np.unpackbits; if they are amounts, use .astype(float)"
+        )
 
 
 def _from_objects(items: Array) -> Points:

@@ -31,6 +31,8 @@ class FrameColumn(NamedTuple):
     is_categorical: bool = False
     levels: tuple[object, ...] | None = None
     is_ordered: bool = False
+    # Whether its NaNs were NaNs in the frame too, and not nulls.
+    has_nans: bool = False
 
 
 def is_frame(value: object) -> bool:
@@ -50,6 +52,8 @@ def from_frame(frame: Any) -> Table:
     if type(frame).__name__ == "LazyFrame":
         raise TypeError("a lazy frame holds no rows yet; call its collect() first")
     names = list(frame.column_names if library == "pyarrow" else frame.columns)
+    index = _pandas_index_in(frame, library)
+    names = [name for name in names if name not in index]
     if len(set(names)) < len(names):
         raise ValueError("the data frame has two columns with the same name")
     read = _COLUMN_READERS.get(library, _other_column)
@@ -63,7 +67,24 @@ def from_frame(frame: Any) -> Table:
             for name, column in columns.items()
             if column.levels is not None
         ),
+        with_nans=tuple(name for name, column in columns.items() if column.has_nans),
     )
+
+
+def _pandas_index_in(frame: Any, library: str | None) -> list[object]:
+    """The columns that only hold the index of a pandas frame that went through Arrow."""
+    if library == "pyarrow" and frame.schema.pandas_metadata:
+        return list(frame.schema.pandas_metadata["index_columns"])
+    names = frame.column_names if library == "pyarrow" else frame.columns
+    return [name for name in names if str(name).startswith("__index_level_")]
+
+
+def _floats(cells: Array, null_count: int, exact_values: Callable[[], list[object]]) -> FrameColumn:
+    """A column of floats in which NaN stands for null, unless the frame has NaNs of its own."""
+    has_nans = np.isnan(cells).sum() > null_count
+    if has_nans and null_count:
+        return FrameColumn(object_array(exact_values()))
+    return FrameColumn(cells, has_nans=bool(has_nans))
 
 
 def _declared(cells: list[object], levels: list[object], is_ordered: bool) -> FrameColumn:
@@ -94,7 +115,10 @@ def _polars_column(series: Any) -> FrameColumn:
         return _declared(series.to_list(), dtype.categories.to_list(), is_ordered=True)
     if name == "Categorical":
         return FrameColumn(object_array(series.to_list()), is_categorical=True)
-    if dtype.is_float() or (dtype.is_integer() and name != "Int128"):
+    if dtype.is_float():
+        return _floats(series.to_numpy(), series.null_count(), series.to_list)
+    # numpy has no integers of 128 bits.
+    if dtype.is_integer() and not name.endswith("128"):
         return FrameColumn(_unrounded(series.to_numpy(), series.to_list))
     if name in ("Date", "Duration") or (name == "Datetime" and dtype.time_zone is None):
         return FrameColumn(series.to_numpy())
@@ -107,7 +131,9 @@ def _arrow_column(array: Any) -> FrameColumn:
         whole = import_module("pyarrow").chunked_array(array).combine_chunks()
         return _declared(array.to_pylist(), whole.dictionary.to_pylist(), array.type.ordered)
     is_naive_time = types.is_timestamp(array.type) and array.type.tz is None
-    if types.is_floating(array.type) or types.is_duration(array.type) or is_naive_time:
+    if types.is_floating(array.type):
+        return _floats(array.to_numpy(zero_copy_only=False), array.null_count, array.to_pylist)
+    if types.is_duration(array.type) or is_naive_time:
         return FrameColumn(array.to_numpy(zero_copy_only=False))
     if types.is_integer(array.type):
         return FrameColumn(_unrounded(array.to_numpy(zero_copy_only=False), array.to_pylist))
@@ -141,11 +167,14 @@ def to_frame(table: Table, frame_type: Any) -> object:
             name: polars.Enum(declared[name].levels) if name in declared else polars.Categorical
             for name in table.categorical
         }
-        columns = {name: _as_list_if_objects(cells) for name, cells in table.columns.items()}
+        columns = {name: _with_nulls(table, name, library) for name in table.columns}
         return frame_type(columns, schema_overrides=types, strict=False)
     if library == "pyarrow":
         arrays = {
-            name: _to_arrow(cells, declared.get(name)) for name, cells in table.columns.items()
+            name: _to_arrow(cells, declared[name])
+            if name in declared
+            else _with_nulls(table, name, library)
+            for name, cells in table.columns.items()
         }
         return frame_type.from_pydict(arrays)
     frame = frame_type(dict(table.columns))
@@ -173,18 +202,23 @@ def _codes_and_levels(cells: Array, category: Category) -> tuple[Array, list[obj
     return np.array([code_of.get(value, -1) for value in values], np.int32), list(code_of)
 
 
-def _to_arrow(cells: Array, category: Category | None) -> object:
+def _to_arrow(cells: Array, category: Category) -> object:
     pyarrow = import_module("pyarrow")
-    if category is None:
-        return pyarrow.array(_as_list_if_objects(cells))
     codes, levels = _codes_and_levels(cells, category)
     indices = pyarrow.array(codes, mask=codes < 0)
     return pyarrow.DictionaryArray.from_arrays(indices, levels, ordered=category.is_ordered)
 
 
-def _as_list_if_objects(cells: Array) -> object:
-    """polars and Arrow find the type of a list's items, but would keep an array's as objects."""
-    return cells.tolist() if cells.dtype == object else cells
+def _with_nulls(table: Table, name: Key, library: str) -> object:
+    """A column for polars or Arrow. They find the type of a list, but not of numpy's objects."""
+    cells = table.columns[name]
+    if cells.dtype == object:
+        return cells.tolist()
+    if cells.dtype.kind != "f" or name in table.with_nans:
+        return cells
+    if library == "polars":
+        return import_module("polars").Series(cells, nan_to_null=True)
+    return import_module("pyarrow").array(cells, from_pandas=True)
 
 
 def _library_of_type(frame_type: type) -> str | None:

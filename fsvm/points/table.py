@@ -36,6 +36,7 @@ class Table:
         categorical: The columns that the caller declared to hold levels.
         given: The rows as the caller gave them, if they came one by one.
         categories: The levels that those columns were declared to have, where that is known.
+        with_nans: The columns in which NaN does not stand for a null of polars or Arrow.
     """
 
     columns: Mapping[Key, Array]
@@ -44,6 +45,7 @@ class Table:
     categorical: tuple[Key, ...] = ()
     given: Array | None = None
     categories: tuple[Category, ...] = ()
+    with_nans: tuple[Key, ...] = ()
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -64,7 +66,7 @@ class Table:
         given = None if self.given is None else self.given[rows]
         if isinstance(rows, int | np.integer):
             return chosen if self.given is None else given
-        return Table(chosen, self.frame, self.header, self.categorical, given, self.categories)
+        return replace(self, columns=chosen, given=given)
 
     def __iter__(self) -> Iterator[Any]:
         if self.given is not None:
@@ -86,7 +88,10 @@ class Table:
         columns = {name: self.columns[name] for name in wanted}
         categorical = tuple(name for name in self.categorical if name in wanted)
         categories = tuple(category for category in self.categories if category.name in wanted)
-        return Table(columns, self.frame, categorical=categorical, categories=categories)
+        with_nans = tuple(name for name in self.with_nans if name in wanted)
+        return Table(
+            columns, self.frame, categorical=categorical, categories=categories, with_nans=with_nans
+        )
 
     def with_columns(self, changed: Mapping[Key, Array]) -> "Table":
         """The table with some columns replaced or added. Named tuples stay named tuples."""

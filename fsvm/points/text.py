@@ -1,5 +1,6 @@
 """Comparing text as a person would: not by its letter case, outer spaces or Unicode form."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
@@ -14,7 +15,7 @@ LONGEST_CODE = 2
 
 def as_seen(text: str) -> str:
     """The text without what a reader cannot see: outer spaces, and how accents are encoded."""
-    return unicodedata.normalize("NFC", text.strip())
+    return unicodedata.normalize("NFC", text.strip() or text)
 
 
 def text_key(text: str) -> str:
@@ -57,7 +58,7 @@ def merged_spellings(labels: Array) -> Array:
 
 
 def _case_has_meaning(texts: list[str]) -> bool:
-    """Whether these are codes, such as "a" or "aaBB", or differ by nothing but their case."""
+    """Whether these are codes, such as "Aa" or "aaBB", or differ by nothing but their case."""
     looks = set(map(as_seen, texts))
     spellings_per_key = Counter(map(text_key, looks))
     rivals = [text for text in looks if spellings_per_key[text_key(text)] > 1]
@@ -66,7 +67,10 @@ def _case_has_meaning(texts: list[str]) -> bool:
 
 
 def _is_cased_as_words(text: str) -> bool:
-    return all(word in (word.lower(), word.upper(), word.title()) for word in text.split())
+    """Whether each word is in one of the usual cases. A single letter is no word."""
+    words = re.findall(r"[^\W\d_]+", text)
+    is_usual = (word in (word.lower(), word.upper(), word.title()) for word in words)
+    return any(len(word) > 1 for word in words) and all(is_usual)
 
 
 def _texts_in(values: Array) -> Counter[str]:

@@ -16,6 +16,10 @@ from fsvm.points.forms import Bags, Points
 from fsvm.points.missing import is_missing, missing_cells, unmasked
 from fsvm.points.table import Key, Table, fields_of
 
+_BITS = re.compile("[01]{4,}")
+# A float holds about this many decimal digits.
+FLOAT_DIGITS = 16
+
 
 def is_open_ended(points: object) -> bool:
     """Whether the points are `OpenRows`, whose class cannot be imported without scipy."""
@@ -81,12 +85,25 @@ def as_numbers(values: Array, subject: str) -> Array:
         return values.astype(float, copy=False)
     cells = values
     if values.dtype == object:
+        _refuse_strings_of_bits(values, subject)
         cells = _with_text_read(_stacked_rows(values, subject))
         numbers = _floats_or_none(cells)
         if numbers is not None:
             return numbers
     culprit = next((x for x in cells.flat if not is_number(x) and not is_missing(x)), None)
     raise ValueError(f"{subject} not numeric, but this kernel needs numbers, {_advice(culprit)}")
+
+
+def _refuse_strings_of_bits(cells: Array, subject: str) -> None:
+    """Text such as "0110" would be read as one decimal number. "10" and "1000" may well be one."""
+    if not cells.size or not all(isinstance(x, str) and _BITS.fullmatch(x) for x in cells.flat):
+        return
+    lengths = set(map(len, cells.flat))
+    if len(lengths) == 1 and (max(lengths) > FLOAT_DIGITS or any(x[0] == "0" for x in cells.flat)):
+        raise ValueError(
+            f"{subject} strings of bits, such as {cells.flat[0]!r:.40}, and not numbers; compare "
+            "the text with hamming, or give each as a list of 0s and 1s"
+        )
 
 
 def _stacked_rows(values: Array, subject: str) -> Array:
@@ -136,6 +153,10 @@ def _advice(culprit: object) -> str:
     """The end of an error's message: what the first unusable cell is, and what to do."""
     if _is_like_a_time(culprit):
         return f"not {culprit!r:.40}; kernel.on(with_calendar(name)) turns times into numbers"
+    if isinstance(culprit, str) and re.search(r"^\W\d|^\d[\d.,]* ?\D", culprit):
+        return (
+            f"not {culprit!r:.40}; automatic reads amounts with units, and overlap compares levels"
+        )
     if isinstance(culprit, str | bytes):
         return (
             f"not {culprit!r:.40}; compare categories with overlap, as in "

@@ -4,14 +4,29 @@ If every cell of a column is a number with the same text around it, the column i
 """
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.points.cells import is_number, number_in
+from fsvm._base.errors import BadPoint
+from fsvm.points.cells import as_floats, holds_numbers, is_number, number_in, spells_numbers
 from fsvm.points.missing import is_blank
+
+# No more different values than this may be the levels of a category, such as "1", "2" and "3+".
+FEW_LEVELS = 10
+# With more different cells than this that are no numbers, or more units, a column holds codes.
+MOST_ODD_CELLS = 3
+MOST_UNITS = 5
+
+# Any other word before a whole number makes it a name, as in "store 12".
+_CURRENCIES = re.findall(
+    r"\w+", "AUD BRL CAD CHF CNY DKK EUR GBP HKD INR JPY MXN NOK NZD PLN SEK SGD USD ZAR Rp Rs kr"
+)
+_PADDED = re.compile(r"\s*0\d+\s*", re.ASCII)
 
 # Spreadsheets may write a true minus sign, a no-break space or a curly apostrophe.
 _TO_ASCII = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
@@ -49,6 +64,11 @@ class Written(NamedTuple):
     sign: int
     digits: str
     unit: Unit
+
+    @property
+    def is_plain_zero(self) -> bool:
+        """Nothing is nothing in any unit, so a zero often goes without one."""
+        return self.digits == "0" and not any(self.unit)
 
     def value(self, decimal: str) -> float | None:
         """The number, or None if the digits make none under this decimal mark."""
@@ -89,46 +109,97 @@ def _singular(unit: str) -> str:
     return unit.removesuffix("s") if len(unit) > len("hrs") else unit
 
 
-def notation_of(texts: Iterable[str]) -> Notation | None:
-    """The notation that all these texts share, if they do.
+def notation_of(cells: Iterable[object]) -> Notation | None:
+    """The notation of a column that was plainly meant to hold amounts, given its distinct cells.
 
-    Where both decimal marks fit, as in "1,954", it is the point, as everywhere else in Python.
+    A few odd cells, or several units, do not change that. `read_amounts` will refuse them by name.
 
     >>> notation_of(["19,5 kg", "1.200 kg"])
     Notation(unit=Unit(before='', after='kg'), decimal=',')
     """
     amounts = []
-    for text in texts:
-        written = taken_apart(text)
-        if written is None:
+    odd_count = 0
+    for cell in cells:
+        if written := taken_apart(str(cell)):
+            amounts.append(written)
+        elif (odd_count := odd_count + 1) > MOST_ODD_CELLS:
             return None
-        amounts.append(written)
-    # Nothing is nothing in any unit, so a zero often goes without one.
-    units = {each.unit for each in amounts if each.digits != "0" or any(each.unit)}
-    marks = [mark for mark in _NUMBERS if all(each.value(mark) is not None for each in amounts)]
-    return Notation(units.pop(), marks[0]) if len(units) == 1 and marks else None
-
-
-def amount_in(cell: object, notation: Notation) -> float | None:
-    """The cell's number, with or without the unit; NaN if it is missing; or else None."""
-    if is_blank(cell):
-        return np.nan
-    if not isinstance(cell, str):
-        return float(cell) if is_number(cell) else None  # type: ignore[arg-type]
-    written = taken_apart(cell)
-    if written is None or written.unit not in (notation.unit, Unit()):
+    units = Counter(each.unit for each in amounts if not each.is_plain_zero)
+    is_uniform = len(units) == 1 and not odd_count
+    if not is_uniform and not (len(amounts) > FEW_LEVELS and len(units) <= MOST_UNITS):
         return None
-    value = written.value(notation.decimal)
-    return number_in(cell) if value is None else value
+    unit, _ = units.most_common(1)[0]
+    if _are_codes(amounts, unit):
+        return None
+    return Notation(unit, _decimal_mark(amounts))
+
+
+def _are_codes(amounts: list[Written], unit: Unit) -> bool:
+    """Whether the numbers only name things, as in "store 12", "12B", "007" or "555 010 999"."""
+    has_fractions = any(re.search(r"[.,]\d", each.digits) for each in amounts)
+    if re.search(r"[^\W\d]|#", unit.before) and not _is_currency(unit.before):
+        return len(unit.before) == 1 or not has_fractions
+    endings = {each.unit.after for each in amounts} - {unit.after}
+    if endings and not has_fractions and all(re.fullmatch("[A-Fa-f]?", x) for x in endings):
+        return any(map(str.isalpha, endings))
+    digits = [each.digits for each in amounts]
+    is_phone = len(set(map(len, digits))) == 1 and all(text.count(" ") > 1 for text in digits)
+    return is_phone or are_padded_codes(digits)
+
+
+def _is_currency(text: str) -> bool:
+    has_sign = any(unicodedata.category(letter) == "Sc" for letter in text)
+    return has_sign or text.rstrip(".") in _CURRENCIES
+
+
+def are_padded_codes(texts: Collection[object]) -> bool:
+    """Whether more of these distinct cells have a leading zero than a slip would explain."""
+    padded = sum(isinstance(text, str) and bool(_PADDED.fullmatch(text)) for text in texts)
+    return padded > (1 if len(texts) > FEW_LEVELS else 0)
+
+
+def _decimal_mark(amounts: list[Written]) -> str:
+    """The mark under which more of the digits make numbers."""
+    point, comma = (sum(each.value(mark) is not None for each in amounts) for mark in ".,")
+    if point != comma:
+        return "." if point > comma else ","
+    # Every mark has three digits after it. If it was the decimal one, all cells would have it.
+    has_point = {"." in each.digits for each in amounts if not each.is_plain_zero}
+    has_units = any(any(each.unit) for each in amounts)
+    return "," if len(has_point) > 1 and has_units else "."
 
 
 def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
-    """The column as floats, with NaN for each missing value, or an error that names a cell."""
-    amounts = [amount_in(cell, notation) for cell in cells.tolist()]
-    if None in amounts:
-        example = f"{notation.unit.before}1234{notation.decimal}5 {notation.unit.after}".strip()
-        raise ValueError(
-            f"column {name!r} holds amounts such as {example!r}, but one cell is "
-            f"{cells[amounts.index(None)]!r:.40}; write it likewise, or leave it empty"
-        )
-    return np.array(amounts, float)
+    """The column as floats, with NaN for each missing value, or an error that names a cell.
+
+    A later column may do without the unit, but then in all of its cells.
+    """
+    if holds_numbers(cells):
+        return as_floats(cells)
+    if spells_numbers(cells):
+        notation = notation._replace(unit=Unit())
+    amounts = np.empty(len(cells))
+    for row, cell in enumerate(cells.tolist()):
+        amount = _amount_in(cell, notation)
+        if amount is None:
+            example = f"{notation.unit.before}12{notation.decimal}5 {notation.unit.after}".strip()
+            raise BadPoint(
+                f"column {name!r} holds amounts such as {example!r}, but row {{row}} has "
+                f"{cell!r:.40}; write it likewise or leave it empty, or make the column a category",
+                row,
+            )
+        amounts[row] = amount
+    return amounts
+
+
+def _amount_in(cell: Any, notation: Notation) -> float | None:
+    """The cell's number; NaN if it is missing; or else None."""
+    if is_blank(cell):
+        return np.nan
+    if is_number(cell):
+        return float(cell)
+    written = taken_apart(str(cell))
+    if written is None or not (written.unit == notation.unit or written.is_plain_zero):
+        return None
+    value = written.value(notation.decimal)
+    return number_in(cell) if value is None else value

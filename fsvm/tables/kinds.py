@@ -5,27 +5,29 @@ frame, in a list of dicts, and as the text of a CSV file.
 """
 
 import re
-from collections.abc import Sized
+from collections.abc import Callable, Hashable
 from enum import Enum, auto
+from itertools import filterfalse, islice
 
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.kernels.features.times import holds_times
+from fsvm.kernels.features.times import day_comes_first, is_time, read_days
 from fsvm.kernels.features.words import length_in_words
 from fsvm.points.cells import (
     as_floats,
-    has_leading_zeros,
+    holds_numbers,
     is_boolean,
     is_interval,
     is_number,
-    number_in,
+    is_period,
     spells_numbers,
 )
 from fsvm.points.conversions import as_grid, is_row
 from fsvm.points.forms import Points
 from fsvm.points.missing import is_blank
 from fsvm.points.table import Key, Table
+from fsvm.tables.amounts import FEW_LEVELS, are_padded_codes, notation_of
 
 # A category with more levels than this is too wide to get an indicator for each.
 MOST_LEVELS = 100
@@ -33,28 +35,29 @@ MOST_LEVELS = 100
 FEWEST_WORDS = 3
 # Long strings that each fill more rows than this, on average, are the labels of a category.
 MOST_ROWS_PER_TEXT = 10
-# No more different strings than this make a category, whatever they look like, if they repeat.
-FEW_LEVELS = 10
 # Among fewer rows, a category's values might all differ by chance.
 FEWEST_IDS = 20
 # Ids have at least this many different values for each row. Few later rows could match one.
 DISTINCT_IDS = 0.8
 # Chance would hardly give this many whole numbers that are all different and close together.
 FEWEST_SERIALS = 30
+# Serial numbers stay so where a few rows come twice.
+DISTINCT_SERIALS = 0.95
 # A column was meant to hold one kind of value if that kind has this many cells for each other one.
 MAJORITY = 10
 
-_LIKE_A_DATE = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}([ T]\d.*)?")
-# This is a number with a currency before it, a unit after it, or commas or spaces within it.
-_NUMBER_WITH_UNIT = re.compile(
-    r"[-+(]?([A-Z]{0,2}[^\w\s#]|[A-Z]{3} )? ?[-+]?\d[\d.,' \xa0]*( ?[^\d\s]{1,8}\d?)?"
-)
+# This is a date with a time of day in any form, even one that cannot be read.
+_LIKE_A_DATE = re.compile(r"\d{1,4}([-/])\d\d?\1\d{1,4}[ T]\d+:.*")
+# The groups of digits in the number of a phone or a card are no words.
+_LIKE_A_PHONE_NUMBER = re.compile(r"[-+()\d ]{9,20}")
 
 
 class Kind(Enum):
     """What a column holds."""
 
     AMOUNTS = auto()
+    # These are amounts in a notation, such as "$1,954", which `with_amounts_read` reads.
+    WRITTEN_AMOUNTS = auto()
     LEVELS = auto()
     ORDERED_LEVELS = auto()
     MANY_LEVELS = auto()
@@ -63,9 +66,8 @@ class Kind(Enum):
     TIMES = auto()
     # These are lists of numbers, all of one length.
     VECTORS = auto()
-    # These are strings that differ in every row, and so say nothing of any other row.
+    # These are strings that differ in nearly every row, and so say nothing of any other row.
     IDS = auto()
-    # These look like dates, but are faulty or could be read in two ways.
     UNCLEAR_DATES = auto()
     EMPTY = auto()
     OTHER = auto()
@@ -103,19 +105,43 @@ def kind_of(cells: Array, is_declared_categorical: bool = False) -> Kind:
         return _kind_of_labels(present)
     if all(map(is_boolean, present)):
         return Kind.LEVELS
-    if spells_numbers(present) and not has_leading_zeros(present):
+    if holds_numbers(present):
         return Kind.AMOUNTS
-    if holds_times(cells):
-        return Kind.TIMES
-    if all(map(is_row, present)):
-        return Kind.VECTORS if len(present) == len(cells) and _are_vectors(present) else Kind.OTHER
-    if not all(
-        isinstance(cell, str | bytes) or is_number(cell) or is_interval(cell) for cell in present
-    ):
+    if len(present) == len(cells) and _are_vectors(present):
+        return Kind.VECTORS
+    if any(is_row(cell) or not isinstance(cell, Hashable) for cell in present):
         return Kind.OTHER
-    if _are_varied(present) and _nearly_all_match(_LIKE_A_DATE, present):
-        return Kind.UNCLEAR_DATES
-    return _kind_of_labels(present)
+    distinct = object_array(dict.fromkeys(present))
+    if spells_numbers(distinct):
+        return _kind_of_labels(present) if are_padded_codes(distinct) else Kind.AMOUNTS
+    if _are_times(distinct, present):
+        return Kind.TIMES
+    if not all(isinstance(x, str | bytes) or is_number(x) or is_interval(x) for x in distinct):
+        return Kind.OTHER
+    return Kind.WRITTEN_AMOUNTS if notation_of(distinct) else _kind_of_labels(present)
+
+
+def _are_times(distinct: Array, present: Array) -> bool:
+    """Whether the cells were meant as times. `with_calendar` will refuse any that is not one."""
+
+    def is_like_a_time(cell: object) -> bool:
+        if isinstance(cell, str) and _LIKE_A_DATE.fullmatch(cell):
+            return True
+        # A year by itself is a time to a calendar, but among other numbers it is an amount.
+        return not str(cell).strip().isdigit() and is_time(cell)
+
+    if all(map(is_period, distinct)):
+        return True
+    if not _nearly_all(is_like_a_time, distinct):
+        return False
+    if _are_varied(present):
+        return True
+    # A few dates that repeat can serve as levels, even if they cannot be read.
+    try:
+        read_days(distinct, day_comes_first(distinct))
+    except ValueError:
+        return False
+    return True
 
 
 def present_cells(cells: Array) -> Array:
@@ -129,12 +155,16 @@ def _kind_of_labels(present: Array) -> Kind:
     """Whether strings are sentences, ids, or the levels of a category."""
     distinct = set(present)
     if _are_varied(present):
-        lengths = [length_in_words(cell) if isinstance(cell, str) else 1 for cell in distinct]
+        lengths = [length_in_words(cell) if _may_be_sentence(cell) else 1 for cell in distinct]
         if np.mean(lengths) >= FEWEST_WORDS:
             return Kind.TEXT
     if look_like_ids(present):
         return Kind.IDS
     return Kind.MANY_LEVELS if len(distinct) > MOST_LEVELS else Kind.LEVELS
+
+
+def _may_be_sentence(cell: object) -> bool:
+    return isinstance(cell, str) and not _LIKE_A_PHONE_NUMBER.fullmatch(cell)
 
 
 def look_like_ids(cells: Array) -> bool:
@@ -151,31 +181,24 @@ def _are_varied(present: Array) -> bool:
     return count > MOST_LEVELS or count * MOST_ROWS_PER_TEXT >= len(present)
 
 
-def _are_vectors(rows: Array) -> bool:
-    lengths = {len(row) for row in rows if isinstance(row, Sized)}
-    is_finite = (is_number(item) and np.isfinite(float(item)) for row in rows for item in row)
+def _are_vectors(present: Array) -> bool:
+    if not all(map(is_row, present)):
+        return False
+    lengths = set(map(len, present))
+    is_finite = (is_number(item) and np.isfinite(float(item)) for row in present for item in row)
     return len(lengths) == 1 and lengths != {0} and all(is_finite)
 
 
-def _nearly_all_match(pattern: re.Pattern[str], present: Array) -> bool:
-    matches = sum(bool(pattern.fullmatch(str(cell).strip())) for cell in present)
-    return matches > MAJORITY * (len(present) - matches)
+def _nearly_all(test: Callable[[object], bool], cells: Array) -> bool:
+    """Whether so few cells fail the test that those are odd ones. It stops at one too many."""
+    most_odd = len(cells) // (MAJORITY + 1)
+    failures = filterfalse(test, cells)
+    return len(list(islice(failures, most_odd + 1))) <= most_odd
 
 
 def numbers_the_rows(amounts: Array) -> bool:
     """Whether a column of amounts looks like serial numbers: whole, distinct and close together."""
     values = as_floats(amounts)
-    if len(values) < FEWEST_SERIALS or len(np.unique(values)) < len(values):
+    if len(values) < FEWEST_SERIALS or len(np.unique(values)) < DISTINCT_SERIALS * len(values):
         return False
     return bool(np.ptp(values) < 2 * len(values) and (values % 1 == 0).all())
-
-
-def obstacle_to_numbers(cells: Array) -> object | None:
-    """If a column of strings was plainly meant to hold amounts, a cell that is no plain number.
-
-    It may have a unit, as in "$1954", or be a word among the numbers, such as "unknown".
-    """
-    levels = object_array(dict.fromkeys(present_cells(cells)))
-    if len(levels) <= FEW_LEVELS or not _nearly_all_match(_NUMBER_WITH_UNIT, levels):
-        return None
-    return next((x for x in levels if isinstance(x, str) and number_in(x) is None), None)

@@ -136,34 +136,40 @@ def test_being_missing_is_learnt_in_an_array(tmp_path):
     assert held_out_accuracy(np.column_stack([NOISE, USEFUL["one or missing"]]), tmp_path) >= 0.92
 
 
-ODD = {
-    "id": ([f"u{n}" for n in range(150)], "like ids, and are left out"),
-    "unit": ([f"${1000 + 7 * n}" for n in range(150)], r"'\$1000', so is left out"),
-    "repeated unit": ([f"{step // 4} kg" for step in STEPS], "kg', so is taken as a category"),
-    "thousands": ([f"{1000 * step:,}" for step in STEPS], "mixes numbers with text"),
-    "word": (["unknown", *map(str, STEPS[1:])], "'unknown', so is taken as a category"),
+LEFT_OUT = {
+    "id": ([f"u{n % 97}" for n in range(150)], "like ids, and are left out"),
     "empty": ([None] * 100 + ["word"] * 50, "hold only gaps"),
-    "ambiguous": ([f"{1 + n % 12}/{1 + n // 13}/2024" for n in range(150)], "ambiguous"),
-    "sets": ([{n} for n in range(150)], "hold objects"),
 }
 
 
-@pytest.mark.parametrize("kind", ODD)
-def test_a_column_that_is_not_read_as_meant_gets_one_warning(kind):
-    cells, message = ODD[kind]
+@pytest.mark.parametrize("kind", LEFT_OUT)
+def test_a_column_that_says_nothing_of_new_rows_is_left_out(kind):
+    cells, message = LEFT_OUT[kind]
     frame = table_with(SIGNAL).assign(odd=cells)
     with pytest.warns(UserWarning, match=f"'odd'.*{message}") as caught:
         model = f.automatic(f.svc, folds=3)(frame[:100], LABELS[:100])
     assert len(caught) == 1
-    with warnings.catch_warnings(action="ignore"):
-        assert f.accuracy(LABELS[100:], model.predict(frame[100:])) >= 0.92
-        if "left out" in str(caught[0].message):
-            without = model.decision(frame.drop(columns="odd"))
-            np.testing.assert_array_equal(without, model.decision(frame))
+    assert f.accuracy(LABELS[100:], model.predict(frame[100:])) >= 0.92
+    np.testing.assert_array_equal(model.decision(frame.drop(columns="odd")), model.decision(frame))
+
+
+UNREADABLE = {
+    "ambiguous": ([f"{1 + n % 12}/{1 + n // 13}/2024" for n in range(150)], "which number is the"),
+    "no such day": (["2021-04-31", *map(str, WEEKENDS[1:])], "row 0, '2021-04-31' is no date"),
+    "a word among dates": ([*WEEKENDS[1:], "pending"], "row 149, 'pending' is no date"),
+    "sets": ([{n} for n in range(150)], "hold objects"),
+}
+
+
+@pytest.mark.parametrize("kind", UNREADABLE)
+def test_a_column_that_cannot_be_read_is_refused_by_name(kind):
+    cells, message = UNREADABLE[kind]
+    with pytest.raises(ValueError, match=f"'odd'.*{message}"):
+        f.automatic(f.svc)(table_with(SIGNAL).assign(odd=cells), LABELS)
 
 
 def test_a_table_with_nothing_to_learn_from_says_why():
-    with pytest.raises(ValueError, match=r"\['id'\] differ in every row"):
+    with pytest.raises(ValueError, match=r"\['id'\] differ in nearly every row"):
         f.automatic(f.svc)([{"id": f"u{n}"} for n in range(150)], LABELS)
 
 
@@ -255,7 +261,7 @@ def test_every_container_gives_the_same_model(seed, tmp_path):
     containers = in_each_container(columns, tmp_path)
     models = {}
     for name, points in containers.items():
-        with pytest.warns(UserWarning, match=r"\['id'\] differ in every row") as caught:
+        with pytest.warns(UserWarning, match=r"\['id'\] differ in nearly every row") as caught:
             models[name] = f.automatic(f.svr, folds=2)(points, targets)
         assert len(caught) == 1, name
     expected = models["dicts"].predict(containers["dicts"])

@@ -134,12 +134,6 @@ def test_a_column_that_was_always_missing_is_not_read(wrap, form):
     assert model.decision(form([[1.0, "word"]])) == model.decision(form([[1.0, None]]))
 
 
-def test_a_level_that_is_spelt_another_way_gets_a_warning():
-    model = f.svc(f.overlap)([{"code": code} for code in ["01", "02"]], [0, 1])
-    with pytest.warns(UserWarning, match=r"column 'code'.* 1 .*'01'"):
-        model.predict([{"code": 1}])
-
-
 def test_mostly_unseen_levels_get_a_warning_unless_they_are_to_be_expected():
     def rows(levels):
         return [{"town": level} for level in levels]

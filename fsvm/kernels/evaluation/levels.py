@@ -5,25 +5,31 @@ level's number is called its code. A block then compares small integers, field b
 cost does not depend on how many levels there are. measure.py says what a measure is.
 """
 
-from collections.abc import Callable, Hashable, Set
+from collections.abc import Callable, Collection, Hashable, Set
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
+from itertools import compress
 from math import isnan
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array
+from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints
-from fsvm.kernels.evaluation.unseen import warn_of_unseen_levels
-from fsvm.points.cells import BOOLEANS, is_interval
+from fsvm.points.cells import BOOLEANS, is_interval, is_period, number_in
 from fsvm.points.forms import Point, Points, as_points
 from fsvm.points.layouts import layout_of
 from fsvm.points.missing import is_missing
+from fsvm.points.text import as_seen, text_key
 
 # This is the code of a level that the reference points lack.
 UNSEEN = -1
+# With fewer rows than this to a level, as among customers' names, new levels are to be expected.
+FEWEST_ROWS_PER_LEVEL = 4
+# A model keeps only its support vectors. If they are fewer than this, they may lack common levels.
+FEWEST_ROWS = 20
 
 
 def level_of(value: object) -> Hashable:
@@ -40,8 +46,8 @@ def level_of(value: object) -> Hashable:
         # numpy's dates have no time zone, so a time that has one must stay as it is.
         has_time_zone = isinstance(value, datetime) and value.tzinfo is not None
         return value if has_time_zone else str(np.array(value, "datetime64[us]"))
-    # A level that `pd.cut` made reaches a CSV file as its text.
-    return str(value) if is_interval(value) else value
+    # A level that `pd.cut` made reaches a CSV file as its text, and so does a period.
+    return str(value) if is_interval(value) or is_period(value) else value
 
 
 def _level_of_text(text: str) -> Hashable:
@@ -57,8 +63,42 @@ def _level_of_text(text: str) -> Hashable:
     return None if text == "" else BOOLEANS.get(text, text)
 
 
-def distinct_levels(column: Array, name: Hashable) -> tuple[list[Hashable], Array]:
-    """The level of each distinct cell, and each cell's position among those.
+def _essence(level: Hashable) -> Hashable:
+    """What all the spellings of a level share: the number that it spells, or the key of its text.
+
+    >>> [_essence(level) for level in ("07", 7, b"North", " north", "NA")]
+    [7, 7, 'north', 'north', None]
+    """
+    text = level.decode(errors="replace") if isinstance(level, bytes) else level
+    if not isinstance(text, str):
+        return level
+    key = text_key(text)
+    if key.isascii() and key.isdigit():
+        # A float would round a long code.
+        return _level_of_text(key.lstrip("0") or "0")
+    number = number_in(key)
+    return level_of(key if number is None else number)
+
+
+def _as_known(levels: list[Hashable], known: Collection[Hashable]) -> list[Hashable]:
+    """Each level in its closest known spelling. So two that are both known stay apart."""
+    if not known or all(level in known for level in levels):
+        return levels
+    by_look = {as_seen(level): level for level in known if isinstance(level, str)}
+    by_essence = {_essence(level): level for level in known}
+
+    def closest(level: Hashable) -> Hashable:
+        if isinstance(level, str) and as_seen(level) in by_look:
+            return by_look[as_seen(level)]
+        return by_essence.get(_essence(level), level)
+
+    return [level if level in known else closest(level) for level in levels]
+
+
+def distinct_levels(
+    column: Array, name: Hashable, known: Collection[Hashable] = ()
+) -> tuple[list[Hashable], Array]:
+    """The level of each distinct cell, spelt as a `known` one, and each cell's place among those.
 
     So `level_of`, which is slow, is called once for each distinct cell and not for each row.
     """
@@ -67,14 +107,14 @@ def distinct_levels(column: Array, name: Hashable) -> tuple[list[Hashable], Arra
         # `tolist` would turn times in nanoseconds into plain integers.
         holds_times = column.dtype.kind in "mM"
         cells = list(values) if holds_times else values.tolist()
-        return list(map(level_of, cells)), positions
+        return _as_known(list(map(level_of, cells)), known), positions
     # Objects may have no order, which `np.unique` needs, so they are numbered as they come.
     places: dict[object, int] = {}
     try:
         positions = np.array([places.setdefault(cell, len(places)) for cell in column], int)
     except TypeError as error:
         raise ValueError(f"column {name!r} holds a value that is no category: {error}") from None
-    return list(map(level_of, places)), positions
+    return _as_known(list(map(level_of, places)), known), positions
 
 
 def _codes_by_level(column: Array, name: Hashable) -> dict[Hashable, int]:
@@ -100,14 +140,49 @@ def level_coder(reference: Points) -> Callable[[Points], Array]:
     def codes_of(points: Points) -> Array:
         codes = np.empty((points.shape[0], len(known)), dtype)
         for field, (name, column) in enumerate(layout.all_fields(points).columns.items()):
-            levels, positions = distinct_levels(column, name)
+            levels, positions = distinct_levels(column, name, known[name])
             distinct_codes = np.array([known[name].get(level, UNSEEN) for level in levels])
             codes[:, field] = distinct_codes[positions]
             if UNSEEN in distinct_codes:
-                warn_of_unseen_levels(name, list(known[name]), len(fields[name]), levels, positions)
+                _check_unseen(name, known[name], len(fields[name]), levels, positions)
         return codes
 
     return codes_of
+
+
+def _check_unseen(
+    name: Hashable,
+    known: Collection[Hashable],
+    training_rows: int,
+    levels: list[Hashable],
+    positions: Array,
+) -> None:
+    """Refuse a column that is coded in another way than in training, and tell of many new levels.
+
+    `known` are the levels of the model's `training_rows`. New row r has `levels[positions[r]]`.
+    """
+    is_unseen = np.array([level is not None and level not in known for level in levels])
+    unseen = list(compress(levels, is_unseen))
+    has_few_levels = len(known) * FEWEST_ROWS_PER_LEVEL <= training_rows
+    knows_its_levels = has_few_levels and (training_rows >= FEWEST_ROWS or is_unseen.all())
+    if len(unseen) < 2 or is_unseen[positions].mean() <= 0.5 or not knows_its_levels:
+        return
+    if _words_or_numbers(known) and not _words_or_numbers(known) & _words_or_numbers(levels):
+        example = next(level for level in known if level is not None)
+        raise ValueError(
+            f"column {name!r} held levels such as {example!r:.40} in training, but now holds ones "
+            f"such as {unseen[0]!r:.40}; code it as it was coded in training"
+        )
+    warn(
+        f"column {name!r} mostly holds levels that the model never saw, such as "
+        f"{unseen[0]!r:.40}, so it says nothing of those rows"
+    )
+
+
+def _words_or_numbers(levels: Collection[Hashable]) -> set[str]:
+    """Which of those two occur among the levels."""
+    essences = (essence for essence in map(_essence, levels) if essence is not None)
+    return {"words" if isinstance(essence, str) else "numbers" for essence in essences}
 
 
 def _letter_coder(reference: Points) -> Callable[[Points], Array]:

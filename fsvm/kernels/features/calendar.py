@@ -11,8 +11,9 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
 from fsvm.kernels.evaluation.measure import Feature, Reads
 from fsvm.kernels.features.selection import Columns, as_key, is_key
-from fsvm.kernels.features.times import Days, TimeKind, read_days
+from fsvm.kernels.features.times import Days, TimeKind, day_comes_first, read_days
 from fsvm.kernels.features.wild import tame_range
+from fsvm.kernels.features.zones import clock_of
 from fsvm.kernels.parameters import Parameter
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
@@ -37,6 +38,7 @@ def _are_cycles(cycles: object) -> bool:
     unit=schema.optional(schema.number),
     cycles=schema.optional(_are_cycles),
     day_first=schema.optional(bool),
+    zone=schema.optional(str),
 )
 @dataclass(frozen=True, repr=False)
 class WithCalendar(Feature):
@@ -47,6 +49,7 @@ class WithCalendar(Feature):
     unit: float | None = None
     cycles: tuple[str, ...] | None = None
     day_first: bool | None = None
+    zone: str | None = None
 
     # It passes the other columns on, so they are read however the kernel inside reads them.
     reads = None
@@ -94,7 +97,9 @@ class WithCalendar(Feature):
 
     def fitted(self, points: Points) -> "WithCalendar":
         (column,) = Columns((self.key,)).keys_in(points)
-        days = self._days_in(layout_of(points).as_table(points, [column]), column)
+        cells = layout_of(points).as_table(points, [column]).columns[column]
+        day_first = day_comes_first(cells) if self.day_first is None else self.day_first
+        days = _days_in(cells, column, day_first, self.zone)
         is_tame = days.instants == days.instants.clip(*tame_range(days.instants))
         tame = Days(days.instants[is_tame], days.local[is_tame], days.kind)
         origin, unit = _origin_and_unit(tame.instants)
@@ -103,6 +108,8 @@ class WithCalendar(Feature):
             origin=origin if self.origin is None else self.origin,
             unit=unit if self.unit is None else self.unit,
             cycles=_cycles_spanned(tame) if self.cycles is None else self.cycles,
+            day_first=day_first,
+            zone=days.zone,
         )
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
@@ -115,19 +122,14 @@ class WithCalendar(Feature):
 
         def with_numbers_for_times(points: Points) -> Table:
             table = layout.whole_table(points)
-            values = self._field_values(self._days_in(table.select([column]), column))
+            cells = table.select([column]).columns[column]
+            values = self._field_values(_days_in(cells, column, self.day_first, self.zone))
             others = [key for key in table.columns if key != column]
             return table.select(others).with_columns(
                 dict(zip(self.field_names, values, strict=True))
             )
 
         return with_numbers_for_times
-
-    def _days_in(self, table: Table, column: Key) -> Days:
-        try:
-            return read_days(table.columns[column], self.day_first)
-        except BadPoint as error:
-            raise BadPoint(f"in column {column!r}, {error.template}", error.row) from None
 
     def _field_values(self, days: Days) -> list[Array]:
         unit = PERIODS["year"] if self.unit is None else self.unit
@@ -137,6 +139,16 @@ class WithCalendar(Feature):
             values += [np.cos(angles), np.sin(angles)]
         # A missing time lies at the origin, and at the centre of each circle.
         return [np.nan_to_num(column) for column in values]
+
+
+def _days_in(cells: Array, column: Key, day_first: bool | None, zone: str | None) -> Days:
+    """The column's times, or an error that names it."""
+    try:
+        return read_days(cells, day_first, zone)
+    except BadPoint as error:
+        raise BadPoint(f"in column {column!r}, {error.template}", error.row) from None
+    except ValueError as error:
+        raise ValueError(f"in column {column!r}, {error}") from None
 
 
 def _phases(days: Array, period: float) -> Array:
@@ -177,12 +189,13 @@ def with_calendar(
     origin: float | None = None,
     unit: float | None = None,
     day_first: bool | None = None,
+    zone: str | None = None,
 ) -> Callable[[Point], Point]:
     """The feature that replaces a column of dates, times or durations by numbers.
 
     For a column "when", it gives the field `elapsed(when)`. For each cycle it gives a point on a
     circle, such as `week_cos(when)` and `week_sin(when)`, so that Sunday is next to Monday. Cycles
-    follow the local clock of a time that has a zone. A missing time gives 0 in every field.
+    follow the clock of the training rows' time zone. A missing time gives 0 in every field.
 
     Training fills in the settings that you leave out, and `model.kernel` shows them. It keeps the
     cycles that the data spans, and gives elapsed time a mean of 0 and a deviation of 1. Outside a
@@ -194,6 +207,7 @@ def with_calendar(
         origin: Where elapsed time is 0, in days since 1970 began.
         unit: The number of days in which elapsed time grows by 1.
         day_first: For text such as "01/02/2024", whether the day comes before the month.
+        zone: The time zone to which times are taken, such as "Europe/Paris" or "+01:00".
 
     Returns:
         A feature, for `kernel.on`.
@@ -215,10 +229,14 @@ def with_calendar(
     names = None if chosen is None else tuple(dict.fromkeys(chosen))
     if names is not None and not _are_cycles(names):
         raise ValueError(f"cycles must be among {list(PERIODS)}, not {list(names)}")
+    if zone is not None:
+        # An unknown zone is refused now, and not on first use.
+        clock_of(zone)
     return WithCalendar(
         key=as_key(column),
         origin=None if origin is None else checks.number("origin", origin),
         unit=None if unit is None else checks.positive("unit", unit),
         cycles=names,
         day_first=None if day_first is None else bool(day_first),
+        zone=zone,
     )

@@ -9,20 +9,65 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
-from fsvm.points.cells import as_python_scalar
+from fsvm.kernels.features.zones import in_zone, zone_of
+from fsvm.points.cells import as_python_scalar, is_period
 from fsvm.points.missing import is_blank
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)
 _MICROSECONDS_PER_DAY = 86_400_000_000
-_MONTHS = 12
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    spelling: number
+    for number, name in enumerate(_MONTHS.split(), start=1)
+    for spelling in (name, name[:3], name[:4])
+}
+_LAST_MONTH = 12
+# A year of two digits is one of the hundred that begin with this one.
+FIRST_SHORT_YEAR = 1940
 
-_CLOCK = r"(?P<hour>\d\d?)(?P<rest>:\d\d[-+:.,\dZ ]*?) ?(?P<half>[AaPp][Mm])?"
-_TIME_OF_DAY = re.compile(_CLOCK, re.ASCII)
-_YEAR_FIRST = re.compile(rf"(\d{{4}})[-/.](\d\d?)[-/.](\d\d?)(?:[ T]{_CLOCK})?", re.ASCII)
-_YEAR_LAST = re.compile(rf"(\d\d?)[-/.](\d\d?)[-/.](\d{{4}})(?:[ T]{_CLOCK})?", re.ASCII)
+_PARTS = {
+    "YYYY": r"(?P<year>\d{4})",
+    "YEAR": r"(?P<year>\d{4}|\d\d)",
+    "MM": r"(?P<month>\d\d?)",
+    "MONTH": rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})\.?",
+    "DD": r"(?P<day>\d\d?)(?:st|nd|rd|th)?",
+    "QUARTER": r"q(?P<quarter>[1-4])",
+    # Only the whole column can show which of these two is the day.
+    "FIRST": r"(?P<first>\d\d?)",
+    "SECOND": r"(?P<second>\d\d?)",
+}
+# Each date may have a weekday before it, and a time of day after it.
+_DATE_FORMATS = (
+    "YYYY[-/.]MM[-/.]DD",  # 2024-01-31
+    "FIRST[-/]SECOND[-/]YEAR",  # 31/01/2024 or 1/31/24
+    r"FIRST\.SECOND\.YYYY",  # 31.1.2024
+    r"(?=\d\d\.\d\d)FIRST\.SECOND\.YEAR",  # 31.01.24, but not a version such as 3.1.24
+    "DD[- ]?MONTH[-, ]*YEAR",  # 31 Jan 2024
+    "MONTH DD,? YYYY",  # January 31, 2024
+    "YYYY[-/]MM",  # 2024-01
+    "MM[-/]YYYY",  # 01/2024
+    "MONTH[- ]YYYY",  # Jan 2024
+    "YYYY[- ]?QUARTER",  # 2024Q1
+    r"YYYY-MM-DD/\d{4}-\d\d-\d\d",  # 2024-01-01/2024-01-07, which is how pandas writes a week
+    "YYYY",
+)
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_CLOCK = (
+    r"(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)? ?"
+    r"(?P<utc>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+)
+
+
+def _compiled(pattern: str) -> re.Pattern[str]:
+    spelt_out = re.sub("|".join(_PARTS), lambda part: _PARTS[part[0]], pattern)
+    return re.compile(spelt_out, re.ASCII | re.IGNORECASE)
+
+
+_DATES = [_compiled(f"{_WEEKDAY}{form}(?:,?[ T]+{_CLOCK})?") for form in _DATE_FORMATS]
+_TIME_OF_DAY = _compiled(_CLOCK)
 # This is how Python and pandas write a duration: "1 day, 2:00:00" and "1 days 02:00:00".
-_DURATION = re.compile(rf"(-?\d+) days?(?:,? \+?{_CLOCK})?", re.ASCII)
+_DURATION = _compiled(rf"(-?\d+) days?(?:,? \+?{_CLOCK})?")
 
 TimeValue = date | time | timedelta
 
@@ -41,19 +86,17 @@ class Days(NamedTuple):
             time of day counts from midnight, and a duration from zero.
         local: The same by the clock on the wall, which is what daily and weekly habits follow.
         kind: What the column holds.
+        zone: The time zone that its dates share, if any.
     """
 
     instants: Array
     local: Array
     kind: TimeKind
+    zone: str | None = None
 
 
-class AmbiguousDates(ValueError):
-    """The text of a date does not say whether its day or its month comes first."""
-
-
-def read_days(cells: Array, day_first: bool | None = None) -> Days:
-    """The column's times. `day_first` tells how to read text such as "01/02/2024"."""
+def read_days(cells: Array, day_first: bool | None = None, zone: str | None = None) -> Days:
+    """The column's times, taken to `zone`. `day_first` tells how to read "01/02/2024"."""
     if cells.dtype.kind in "Mm":
         is_date = cells.dtype.kind == "M"
         in_microseconds = cells.astype("datetime64[us]" if is_date else "timedelta64[us]")
@@ -62,22 +105,26 @@ def read_days(cells: Array, day_first: bool | None = None) -> Days:
         return Days(days, days, TimeKind.DATES if is_date else TimeKind.DURATIONS)
     instants, local = np.full((2, len(cells)), np.nan)
     kinds = set()
+    values = []
     for row, cell in enumerate(cells.tolist()):
         if is_blank(cell):
             continue
         try:
             value = _as_time_value(cell, day_first)
         except ValueError as error:
-            raise BadPoint(f"in row {{row}}, {error}", row) from error
+            raise BadPoint(f"in row {{row}}, {cell!r:.40} {error}", row) from error
+        if zone is not None and isinstance(value, datetime):
+            value = in_zone(value, zone)
         kind, on_the_wall, offset = _since_epoch(value)
         kinds.add(kind)
+        values.append(value)
         local[row] = on_the_wall // _MICROSECOND / _MICROSECONDS_PER_DAY
         instants[row] = (on_the_wall - offset) // _MICROSECOND / _MICROSECONDS_PER_DAY
     if TimeKind.DATES in kinds and len(kinds) > 1:
-        raise ValueError("the column mixes dates with times of day or durations")
+        raise ValueError("dates are mixed with times of day or durations; keep to one kind")
     # As text, a duration of under a day looks like a time of day.
     kind = TimeKind.DURATIONS if TimeKind.DURATIONS in kinds else next(iter(kinds), TimeKind.DATES)
-    return Days(instants, local, kind)
+    return Days(instants, local, kind, zone or zone_of(values))
 
 
 def _since_epoch(value: TimeValue) -> tuple[TimeKind, timedelta, timedelta]:
@@ -98,31 +145,45 @@ def _since_epoch(value: TimeValue) -> tuple[TimeKind, timedelta, timedelta]:
 
 
 def _as_time_value(cell: object, day_first: bool | None) -> TimeValue:
-    cell = as_python_scalar(cell)
-    if isinstance(cell, date | time | timedelta):
+    """The cell as one of Python's own values. An error's message is to follow the cell."""
+    cell = str(cell) if is_period(cell) else as_python_scalar(cell)
+    if isinstance(cell, TimeValue):
         return cell
-    value = _parsed(cell.strip(), day_first) if isinstance(cell, str) else None
-    if value is None:
-        raise ValueError(f"{cell!r:.40} is no date, time or duration; write dates as 2024-01-31")
-    return value
-
-
-def _parsed(text: str, day_first: bool | None) -> TimeValue | None:
-    if match := _YEAR_FIRST.fullmatch(text):
-        year, month, day = map(int, match.group(1, 2, 3))
-        return datetime.combine(date(year, month, day), _time_of_day(match))
-    if match := _YEAR_LAST.fullmatch(text):
-        if day_first is None:
-            raise AmbiguousDates(f"{text!r} may have its day or its month first; give day_first=")
-        first, second, year = map(int, match.group(1, 2, 3))
-        day, month = (first, second) if day_first else (second, first)
-        return datetime.combine(date(year, month, day), _time_of_day(match))
+    text = cell.strip() if isinstance(cell, str) else ""
+    if match := _match_of_date(text):
+        if "first" in match.re.groupindex and day_first is None:
+            raise ValueError("does not show which number is the day; give day_first=")
+        try:
+            return datetime.combine(_date(match, day_first), _time_of_day(match))
+        except ValueError as error:
+            raise ValueError(f"is no date ({error}); mend it, or leave it empty") from None
     if match := _DURATION.fullmatch(text):
         _, within_day, _ = _since_epoch(_time_of_day(match))
         return timedelta(days=int(match[1])) + within_day
     if match := _TIME_OF_DAY.fullmatch(text):
         return _time_of_day(match)
-    return None
+    raise ValueError(
+        "is no date, time or duration; write dates as 2024-01-31, or 2024-01-31 09:30Z"
+    )
+
+
+def _match_of_date(text: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
+
+
+def _date(match: re.Match[str], day_first: bool | None) -> date:
+    """The date in a match of one of the formats. A longer period stands for its first day."""
+    parts = match.groupdict()
+    if "first" in parts:
+        names = ("day", "month") if day_first else ("month", "day")
+        parts.update(zip(names, match.group("first", "second"), strict=True))
+    if "quarter" in parts:
+        parts["month"] = str(3 * int(parts["quarter"]) - 2)
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year = FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100
+    month = parts.get("month", "1").lower()
+    return date(year, _MONTH_NUMBERS.get(month) or int(month), int(parts.get("day", "1")))
 
 
 def _time_of_day(match: re.Match[str]) -> time:
@@ -132,24 +193,38 @@ def _time_of_day(match: re.Match[str]) -> time:
     hour = int(match["hour"])
     if match["half"]:
         hour = hour % 12 + (12 if match["half"].lower() == "pm" else 0)
-    return time.fromisoformat(f"{hour:02}{match['rest'].replace(' ', '')}")
+    offset = match["offset"] or ("Z" if match["utc"] else "")
+    try:
+        return time.fromisoformat(f"{hour:02}{match['rest']}{offset}")
+    except ValueError:
+        raise ValueError("has no such time of day") from None
 
 
 def day_comes_first(cells: Array) -> bool | None:
-    """For text such as "31/01/2024", whether the day comes first; None if no cell shows which."""
-    for cell in cells.tolist() if cells.dtype == object else ():
-        match = _YEAR_LAST.fullmatch(cell.strip()) if isinstance(cell, str) else None
-        if match and max(int(match[1]), int(match[2])) > _MONTHS:
-            return int(match[1]) > _MONTHS
-    return None
+    """For text such as "31/01/2024", whether the day comes first; None if the cells do not show."""
+    texts = {cell.strip() for cell in cells if isinstance(cell, str)}
+    matches = [x for x in map(_match_of_date, texts) if x and "first" in x.re.groupindex]
+    day_is_first = sum(int(match["first"]) > _LAST_MONTH for match in matches)
+    day_is_second = sum(int(match["second"]) > _LAST_MONTH for match in matches)
+    if day_is_first == day_is_second or (day_is_first > day_is_second and _are_years(matches)):
+        return None
+    return day_is_first > day_is_second
 
 
-def holds_times(cells: Array) -> bool:
-    """Whether every cell is a date, a time, a duration or missing, and has just one reading."""
-    if cells.dtype.kind in "Mm":
+def _are_years(matches: list[re.Match[str]]) -> bool:
+    """Whether the first numbers may be years, as in "24/01/31": years vary less than days do."""
+    firsts = {match["first"] for match in matches}
+    lasts = {match["year"] for match in matches}
+    may_be_days = all(len(last) == 2 and 1 <= int(last) <= 31 for last in lasts)
+    return may_be_days and len(firsts) < len(lasts)
+
+
+def is_time(cell: object) -> bool:
+    """Whether the cell is a date, a time or a duration, in at least one order of day and month."""
+    for day_first in True, False:
+        try:
+            _as_time_value(cell, day_first)
+        except ValueError:
+            continue
         return True
-    try:
-        read_days(cells, day_comes_first(cells))
-    except ValueError:
-        return False
-    return True
+    return False

@@ -30,8 +30,19 @@ class DenseLayout(PositionalLayout):
     def _width(self) -> int:
         return math.prod(self.points.shape[1:])
 
+    def _check_axes(self, points: Points) -> None:
+        """An image may come as one flat row, but another shape would put its cells out of place."""
+        expected = [length for length in self.points.shape[1:] if length > 1]
+        given = [length for length in points.shape[1:] if length > 1]
+        if len(expected) > 1 and len(given) > 1 and expected != given:
+            raise ValueError(
+                f"expected points of shape {self.points.shape[1:]}, but got {points.shape[1:]}; "
+                "put the axes in the order that they had in training"
+            )
+
     def conform(self, points: Points) -> Array:
         """New points as a numeric array in which each has the training points' shape."""
+        self._check_axes(points)
         matrix = as_matrix(without_names(points))
         if is_sparse(matrix) and is_open_ended(matrix):
             matrix = widened(matrix, self._width)
@@ -53,6 +64,7 @@ class DenseLayout(PositionalLayout):
                 array = as_numbers(array, "the points are")
         if array.dtype == object or math.prod(array.shape[1:]) != self._width:
             return array
+        self._check_axes(array)
         return array.reshape(-1, *self.points.shape[1:])
 
     def for_preprocessor(self, points: Points) -> Points:
