@@ -15,11 +15,12 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from numbers import Real
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, SupportsIndex, TypeAlias
 
 import numpy as np
 import toolz
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array, frozen, object_array
 from fsvm._base.matrices import Sparse, is_sparse
 from fsvm.points.cells import EXACT_INTEGERS, NUMERIC_DTYPES, as_column, is_number
@@ -47,7 +48,11 @@ class Points(Protocol):
 class Bags(np.ndarray[Any, Any]):
     """An array of mappings, each a sparse vector in which an absent key is 0."""
 
+    def __reduce_ex__(self, protocol: SupportsIndex) -> schema.Reduction:
+        return schema.pickled("bags", mappings=self.tolist())
 
+
+@schema.pickled_as("bags")
 def as_bags(mappings: Iterable[Mapping[Any, object]]) -> Bags:
     """Mappings as an array that is marked as bags."""
     return object_array(mappings).view(Bags)

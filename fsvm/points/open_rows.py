@@ -1,5 +1,6 @@
 """The sparse rows of a LIBSVM file. Importing this module needs scipy."""
 
+from fsvm._base import schema
 from fsvm._base.errors import require
 
 require("scipy.sparse", "sparse")
@@ -11,3 +12,6 @@ class OpenRows(csr_array):  # type: ignore[misc]
     """A CSR array whose width is only the last column seen: every later column is zero."""
 
     open_ended = True
+
+    def __reduce__(self) -> schema.Reduction:
+        return schema.pickled("open_csr", rows=csr_array(self))

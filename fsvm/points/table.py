@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import DTypeLike
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array, object_array
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 Key: TypeAlias = Hashable
 
 
+@schema.pickled_as("category")
 class Category(NamedTuple):
     """A column that a data frame declares to hold these levels, whether or not they all occur."""
 
@@ -23,7 +25,11 @@ class Category(NamedTuple):
     levels: tuple[object, ...]
     is_ordered: bool
 
+    def __reduce__(self) -> schema.Reduction:
+        return schema.pickled("category", **self._asdict())
 
+
+@schema.pickled_as("table")
 @dataclass(frozen=True, eq=False)
 class Table:
     """Named columns of one length. A row is a dict, unless the caller gave it in another form.
