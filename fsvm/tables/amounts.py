@@ -180,7 +180,7 @@ def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
         notation = notation._replace(unit=Unit())
     amounts = np.empty(len(cells))
     for row, cell in enumerate(cells.tolist()):
-        amount = _amount_in(cell, notation)
+        amount = amount_in(cell, notation)
         if amount is None:
             example = f"{notation.unit.before}12{notation.decimal}5 {notation.unit.after}".strip()
             raise BadPoint(
@@ -192,7 +192,7 @@ def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
     return amounts
 
 
-def _amount_in(cell: Any, notation: Notation) -> float | None:
+def amount_in(cell: Any, notation: Notation) -> float | None:
     """The cell's number; NaN if it is missing; or else None."""
     if is_blank(cell):
         return np.nan
