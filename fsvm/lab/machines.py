@@ -20,6 +20,7 @@ from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.vector import dot, gaussian, polynomial
 from fsvm.lab.quadratic import progress_printer
 from fsvm.matrix.binding import gram
+from fsvm.selection.validation import cross_validate
 from fsvm.solver.optimality import level
 from fsvm.svm.machine import NO_REPORT, Machine
 from fsvm.svm.tasks.classification import SVC
@@ -58,6 +59,16 @@ def _polynomial_kernel(degree: float) -> Kernel:
     if degree >= 0 and degree.is_integer():
         return polynomial(int(degree))
     return vectorized(lambda xs, ys: (1 + xs @ ys.T) ** degree, name=f"(1 + x·y) ** {degree}")
+
+
+def _learner(C: float, options: LabOptions) -> SVC:
+    return SVC(
+        kernel=_kernel(options),
+        C=C,
+        tolerance=TOLERANCE,
+        max_pivots=options.get("t_max", inf),
+        trace=progress_printer(options.get("verb", 0)),
+    )
 
 
 def _as_rows(X: ArrayLike) -> Array:
@@ -109,14 +120,7 @@ def svm(X: ArrayLike, y: ArrayLike, C: float, options: LabOptions) -> dict[str, 
         [[1, 3]]
     """
     data = signed_data(_as_rows(X), np.ravel(y))
-    learn = SVC(
-        kernel=_kernel(options),
-        C=C,
-        tolerance=TOLERANCE,
-        max_pivots=options.get("t_max", inf),
-        trace=progress_printer(options.get("verb", 0)),
-    )
-    model = learn(data.points, data.targets)
+    model = _learner(C, options)(data.points, data.targets)
     alpha = np.abs(model.coefficients)
     # Very large kernel values make every α tiny, and a fixed threshold would then drop them all.
     # So it shrinks with the largest α.
@@ -263,15 +267,14 @@ def svm_crossvalidation(
         >>> svm_crossvalidation([[0, 1], [2, 3]], [[2, 3], [0, 1]], X, y, 9, {"kernel": "linear"})
         0.0
     """
-    points = np.asarray(X)
-    labels = np.ravel(y)
-
-    def error_rate(train: FoldIndices, test: FoldIndices) -> float:
-        model = svm(points[:, train], labels[train], C, options)
-        predicted = classif_svm(points[:, test], model)
-        return float(np.mean(predicted != labels[test]))
-
+    data = signed_data(_as_rows(X), np.ravel(y))
     # `crossval` can leave a fold empty, and that one has no error rate.
-    folds = zip(itrn, itst, strict=True)
-    error_rates = [error_rate(train, test) for train, test in folds if len(test) > 0]
-    return float(np.mean(error_rates))
+    folds = [(train, test) for train, test in zip(itrn, itst, strict=True) if len(test) > 0]
+    learn = _learner(C, options)
+    rates = cross_validate(learn, data.points, data.targets, folds=folds, score=_error_rate)
+    return float(rates.mean())
+
+
+def _error_rate(truth: Array, decisions: Array) -> float:
+    """The share of wrong labels. As in `classif_svm`, a decision of exactly 0 means +1."""
+    return float(np.mean((decisions >= 0) != (truth > 0)))
