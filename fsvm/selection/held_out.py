@@ -10,6 +10,7 @@ none.
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
+from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -129,7 +130,9 @@ def _with_shared_matrix(
     options: Mapping[str, object] = {}
     task = toolz.first(path.values()).task
     if task is not None and not needs_points and all(map(can_share, path.values())):
-        options, data = by_row_numbers(task, data, folds * len(path))
+        # If the kernel will not do for these points, each fit finds that out, and fails alone.
+        with suppress(NoSolution):
+            options, data = by_row_numbers(task, data, folds * len(path))
     quiet = {
         candidate: learner.with_options(progress=False, **options)
         for candidate, learner in path.items()

@@ -108,6 +108,13 @@ def test_a_cell_with_no_solution_does_not_lose_the_search():
     assert search.best_parameters == {"nu": 0.3} and np.isnan(search.table[0]["score"])
 
 
+def test_a_cell_whose_kernel_finds_nothing_does_not_lose_the_search():
+    words, labels = ["abab", "aabb", "cdcd", "ccdd"] * 3, [0, 0, 1, 1] * 3
+    with pytest.warns(UserWarning, match="1 of 2 cells have no solution"):
+        search = f.grid_search(lambda k: f.svc(f.spectrum(k)), {"k": [9, 1]}, words, labels)
+    assert search.best_parameters == {"k": 1}
+
+
 def test_short_fits_give_one_warning():
     with pytest.warns(f.ConvergenceWarning, match="5 of 5 fits") as caught:
         f.cross_validate(f.svc(f.dot, time_limit=0), *blobs(spread=3))
