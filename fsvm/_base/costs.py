@@ -76,8 +76,8 @@ BAND_COLUMN = 12
 
 # ---- Amounts of work, in nanoseconds ----
 
-# One pivot in a stack of binary subproblems takes this long for each point of each subproblem.
-STACKED_PIVOT = 10
+# One pivot in a batch of binary subproblems takes this long for each point of each subproblem.
+BATCHED_PIVOT = 10
 
 # A band of features must hold this much work to repay the call that multiplies it.
 WORTH_A_BAND = 3e5
@@ -110,18 +110,18 @@ ALWAYS_FLOAT64 = 400
 # With no more points than this, the whole kernel matrix is cheap to compute and to hold.
 SMALL = 1200
 
-# Two classes with no more points than this each are solved sooner in a stack of subproblems.
+# Two classes with no more points than this each are solved sooner in a batch of subproblems.
 SMALL_CLASS = 250
 
-# Subproblems are stacked only if at least this many classes are small.
-CLASSES_WORTH_A_STACK = 6
+# Subproblems are batched only if at least this many classes are small.
+CLASSES_WORTH_A_BATCH = 6
 
-# The kernel matrix that stacks read from has at most this many rows.
-STACK_ROWS = 3200
+# The kernel matrix that batches read from has at most this many rows.
+BATCH_ROWS = 3200
 
-# A stack has about this many cells. A smaller one spends more on numpy's calls, and a larger one
+# A batch has about this many cells. A smaller one spends more on numpy's calls, and a larger one
 # spends more on memory.
-STACK_CELLS = 2**17
+BATCH_CELLS = 2**17
 
 # With no more points than this, fits that share the whole matrix of wide sparse features are
 # quicker than a descent through the features for each. A single fit does not repay the matrix.

@@ -31,6 +31,19 @@ def feasible(guess: Array, lower: Array, upper: Array, total: float) -> Array:
     return _filled_to_bounds(beta, bounds, total).clip(lower, upper)
 
 
+def balanced(beta: Array) -> Array:
+    """Rows of weights that each sum to zero. In each, those of the heavier sign are scaled down.
+
+    It does the work of `feasible` for a batch, if every weight's bounds allow zero.
+    """
+    positive = beta.clip(min=0).sum(axis=1, keepdims=True)
+    negative = -beta.clip(max=0).sum(axis=1, keepdims=True)
+    is_scaled = (beta != 0) & (np.abs(positive - negative) > NEGLIGIBLE * positive)
+    totals = np.where(beta > 0, positive, negative)
+    shares = np.divide(np.minimum(positive, negative), totals, np.ones(beta.shape), where=is_scaled)
+    return np.asarray(beta * shares)
+
+
 def is_arbitrary(beta: Array) -> bool:
     """Whether these look like the weights that `feasible` makes from a guess of zero.
 

@@ -105,18 +105,19 @@ def decision_unit(problem: Problem, state: State) -> float:
     return max((above - below) / 2, 0.0)
 
 
-def rounding_bounds(problem: Problem, state: State) -> Array:
+def rounding_bounds(radii: Array, targets: Array, beta: Array) -> Array:
     """For each error, a bound on what float64 rounding may have added to it.
 
     Error i sums the terms K[i, j]·β[j], and |K[i, j]| ≤ radius[i]·radius[j] by Cauchy–Schwarz.
+    The arrays hold one problem, or have a row for each of several.
     """
-    term_sizes = problem.radii * (problem.radii @ state.alpha)
-    return np.asarray(EPSILON * (term_sizes + np.abs(problem.targets)))
+    term_sizes = radii * np.vecdot(radii, np.abs(beta))[..., None]
+    return np.asarray(EPSILON * (term_sizes + np.abs(targets)))
 
 
 def certain_gap(problem: Problem, state: State) -> float:
     """The KKT gap if rounding had moved every error the wrong way. The true gap is no larger."""
-    rounding = rounding_bounds(problem, state)
+    rounding = rounding_bounds(problem.radii, problem.targets, state.beta)
     rising = state.rising - rounding
     falling = state.falling + rounding
     leads = [_largest_lead_of_two(rising[group], falling[group]) for group in problem.groups]
@@ -191,15 +192,20 @@ def objective(problem: Problem, state: State) -> float:
 
 
 def duality_gap(problem: Problem, state: State) -> float:
-    """The primal objective minus the dual.
-
-    It is Σ residual·(β − bound). A residual is an error with the bias included, and the bound is
-    the one that its sign favours. So each term is zero if complementary slackness holds there.
-    An infinite bound counts as the largest weight.
-    """
+    """The primal objective minus the dual."""
     group_sizes = [group.stop - group.start for group in problem.groups]
     residuals = state.errors - np.repeat(levels(problem, state), group_sizes)
-    bounds = np.where(residuals < 0, problem.upper, problem.lower)
-    largest_weight = np.copysign(state.alpha.max(), bounds)
+    return float(complementarity(residuals, state.beta, problem.lower, problem.upper))
+
+
+def complementarity(residuals: Array, beta: Array, lower: Array, upper: Array) -> Array:
+    """Σ residual·(β − bound), which is the duality gap.
+
+    A residual is an error with the bias included, and the bound is the one that its sign favours.
+    So each term is zero if complementary slackness holds there. An infinite bound counts as the
+    largest weight. The arrays hold one problem, or have a row for each of several.
+    """
+    bounds = np.where(residuals < 0, upper, lower)
+    largest_weight = np.copysign(np.abs(beta).max(axis=-1, keepdims=True), bounds)
     finite_bounds = np.where(np.isinf(bounds), largest_weight, bounds)
-    return float(residuals @ (state.beta - finite_bounds))
+    return np.asarray(np.vecdot(residuals, beta - finite_bounds))

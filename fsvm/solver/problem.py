@@ -19,7 +19,7 @@ from dataclasses import dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from math import inf
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -36,6 +36,8 @@ TINY = 1e-150
 # so that even a huge problem keeps some.
 DISTANCE_BYTES = 2**25
 EXTRA_DISTANCE_ROWS = 2
+
+Amount = TypeVar("Amount", float, Array)
 
 # Every pivot freezes three arrays, and this is four times as quick as going through `flags`.
 _set_writeable: Callable[..., None] = np.ndarray.setflags
@@ -122,7 +124,7 @@ class Problem:
         # The function below does not refer to `self`, which would make a cycle of references.
         matrix = self.matrix
         # For each point, this is the squared distance that rounding alone could account for.
-        rounding = CURVATURE_ROUNDINGS * self.noise * (np.abs(self.diagonal) + TINY)
+        rounding = least_curvature(self.diagonal, self.noise)
         # Adding it to K[i, i] and K[j, j] puts equal points that little way apart.
         diagonal_plus_rounding = self.diagonal + rounding
         rows_that_fit = DISTANCE_BYTES // (np.dtype(float).itemsize * len(self))
@@ -141,6 +143,11 @@ class Problem:
             return distances
 
         return distances_from
+
+
+def least_curvature(squared_lengths: Amount, noise: float) -> Amount:
+    """What rounding alone could add to a curvature between points of these squared lengths."""
+    return CURVATURE_ROUNDINGS * noise * (abs(squared_lengths) + TINY)
 
 
 class Candidate(NamedTuple):

@@ -133,7 +133,10 @@ def combined_report(reports: Iterable[Report | None]) -> Report | None:
     known = [each for each in reports if each is not None]
     if not known:
         return None
-    worst = max(known, key=_severity)
+    unconverged = [each for each in known if each.status != Status.CONVERGED]
+    # An interruption outranks every other ending, because the caller must raise it again.
+    interrupted = [each for each in unconverged if each.status == Status.INTERRUPTED]
+    worst = (interrupted or unconverged or known)[0]
     objectives = np.array([(each.objective, each.duality_gap) for each in known], dtype=float)
     total_objective, total_duality_gap = objectives.sum(axis=0).tolist()
     return Report(
@@ -144,16 +147,6 @@ def combined_report(reports: Iterable[Report | None]) -> Report | None:
         duality_gap=total_duality_gap,
         cause=worst.cause,
     )
-
-
-def _severity(report: Report) -> int:
-    """A rank by which to pick the worst of many reports.
-
-    Ctrl-C outranks every other ending, because the caller must raise it again.
-    """
-    if report.status == Status.INTERRUPTED:
-        return 2
-    return 0 if report.converged else 1
 
 
 def outlier_description(diagonal: Array, rows: Array | None) -> str:

@@ -15,6 +15,7 @@ best amount is lead / curvature, and it gains lead² / (2·curvature). When no p
 the tolerance, the weights are optimal.
 
 Either step may find that there is nothing to do, so each returns a `Maybe`, and `bind` chains them.
+batched_steps.py has the same two steps for many small problems at once.
 """
 
 from collections.abc import Iterator
@@ -24,7 +25,7 @@ from typing import Protocol, TypeAlias
 
 from returns.maybe import Maybe, Nothing, Some
 
-from fsvm.solver.problem import CURVATURE_ROUNDINGS, TINY, Candidate, Problem, State, read_only
+from fsvm.solver.problem import Candidate, Problem, State, least_curvature, read_only
 
 # A Move is (i, j, amount): that amount of weight goes to i, from j. A Clipped move is followed by
 # the new weights of i and j. They are plain tuples, since named ones would add a twentieth to the
@@ -106,8 +107,7 @@ def best_move(problem: Problem, state: State, candidate: Candidate) -> Maybe[Mov
     squared_lengths = problem.diagonal.item(i) + problem.diagonal.item(j)
     curvature = squared_lengths - 2 * problem.matrix.item(i, j)
     # Equal points have no curvature. They get a huge move, which a bound will cut short.
-    rounding = CURVATURE_ROUNDINGS * problem.noise * (abs(squared_lengths) + TINY)
-    return Some((i, j, lead / max(curvature, rounding)))
+    return Some((i, j, lead / max(curvature, least_curvature(squared_lengths, problem.noise))))
 
 
 def within_bounds(problem: Problem, state: State, move: Move) -> Maybe[Clipped]:

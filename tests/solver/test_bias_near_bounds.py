@@ -5,9 +5,9 @@ import pytest
 from returns.maybe import Nothing
 
 import fsvm as f
-from fsvm.solver.limits import NO_LIMITS
+from fsvm.solver.batched_solve import solve_batch
+from fsvm.solver.batched_steps import Batch
 from fsvm.solver.problem import state_at
-from fsvm.solver.stack import Stack, solve_together
 
 # With C = 0.1 the optimum has w = 0.2, and any bias from −0.4 to 0.2 is optimal.
 XS = np.array([[-6.0], [-1], [1], [7]])
@@ -39,13 +39,12 @@ def test_a_state_near_the_bounds_gets_the_midpoint(drift):
 
 
 @pytest.mark.parametrize("drift", DRIFTS)
-def test_a_stack_near_the_bounds_gets_the_midpoint(drift):
+def test_a_batch_near_the_bounds_gets_the_midpoint(drift):
     matrix = XS @ XS.T
     arrays = (PROBLEM.diagonal, SIGNS, PROBLEM.lower, PROBLEM.upper)
-    stack = Stack(lambda _, positions: matrix[positions], *(array[None] for array in arrays))
-    with np.errstate(all="ignore"):
-        found = solve_together(stack, (OPTIMUM + drift / 1e5)[None], 10.0, NO_LIMITS)
-    assert found.biases[0] == pytest.approx(MIDPOINT)
+    batch = Batch(lambda _, at: matrix[at], np.arange(1), *(array[None] for array in arrays), 10.0)
+    found = solve_batch(batch, (OPTIMUM + drift / 1e5)[None])
+    assert -found.levels[0] == pytest.approx(MIDPOINT)
 
 
 @pytest.mark.parametrize("rule", [f.simple_rule(), f.platt_rule()])

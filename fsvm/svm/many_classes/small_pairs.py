@@ -2,34 +2,21 @@
 
 A hundred classes of 20 points make 4,950 pairs of 40 points. One at a time, those would spend
 nearly all their time in Python: in calling numpy on tiny arrays, and in building a problem and a
-machine for each pair. So the pairs are solved in *stacks*: arrays with a row for each pair, in
-which one call of numpy does a step of SMO for them all (see solver/stack.py). The answers go
-straight into one table, which already has the shape that the model needs.
+machine for each pair. So the pairs are solved in *batches*, in which one call of numpy does a step
+of SMO for them all (see solver/batched_steps.py). The answers go straight into one table, which
+already has the shape that the model needs.
 
 Training has two stages:
 
-1. The pairs of two small classes are solved in stacks. pair_blocks.py arranges their kernel values.
-2. The ordinary solver takes the pairs with a large class, and resumes any that a stack left
+1. The pairs of two small classes are solved in batches. pair_blocks.py lays out their values of K.
+2. The ordinary solver takes the pairs with a large class, and resumes any that a batch left
    unfinished.
 
-Terms:
-
-- A *code* is a row's position among the sorted labels, or −1 for a row whose weight is zero. The
-  data's targets are codes.
-- A *part* is the two-class machine of one pair, and is positive for the higher code. Its
-  coefficients are β = y·α, where y is a point's sign and 0 ≤ α ≤ C·(the row's weight).
-- A *block* is a set of classes whose kernel matrix is computed at once, with the pairs to be solved
-  from it. The matrix of all the classes together might not fit in memory.
-- A *slot* is a column of a stack, which holds one variable of each pair. Every pair in a stack has
-  equally many slots, so those that a pair does not need are *padding*, whose β stays at zero.
-- A *pivot* is one step of SMO.
-- `bound` is the kernel *bound* to the training points, which has their kernel matrix. It is not a
-  bound on α.
+The data's targets are the classes' codes, and each pair's machine is positive for the higher code.
 """
 
-from collections.abc import Iterable
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from math import ceil, comb, inf, isfinite
 
@@ -40,18 +27,13 @@ from fsvm._base.arrays import Array, spans
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.matrix import threads
 from fsvm.matrix.binding import Bound, shared_matrix
+from fsvm.solver.batched_solve import solve_batch
+from fsvm.solver.batched_steps import Batch
+from fsvm.solver.feasible import balanced
 from fsvm.solver.limits import Limits
-from fsvm.solver.report import Report, Status
-from fsvm.solver.stack import Stack, solve_together
 from fsvm.svm.data import Data
 from fsvm.svm.machine import Machine
-from fsvm.svm.many_classes.pair_blocks import (
-    BlockMatrix,
-    ClassBlock,
-    block_matrix,
-    class_blocks,
-    pair_slots,
-)
+from fsvm.svm.many_classes.pair_blocks import BlockMatrix, class_blocks
 from fsvm.svm.many_classes.parts import Fused, Separate, parts_of_each_class
 from fsvm.svm.many_classes.subproblems import UNREACHED, BinarySubproblem, train_machines
 from fsvm.svm.parallel import stop_if_abandoned
@@ -61,17 +43,16 @@ from fsvm.svm.task import Task
 
 
 def is_worth_stacking(task: Task, codes: Array) -> bool:
-    """Whether stacks can do this task, and there are enough small classes to repay them.
+    """Whether batches can do this task, and there are enough small classes to repay them.
 
-    A stack solves only C-SVC with a soft margin. It can neither limit nor trace its pivots.
+    They are given only C-SVC with a soft margin, and can neither limit nor trace their pivots.
     """
     if task.name != "svc" or not isfinite(_penalty(task)):
         return False
-    limits = task.limits()
-    if limits.max_pivots != inf or limits.trace is not None:
+    if task.max_pivots != inf or task.trace is not None:
         return False
     small_count = np.count_nonzero(_class_sizes(codes) <= costs.SMALL_CLASS)
-    return bool(small_count >= costs.CLASSES_WORTH_A_STACK)
+    return bool(small_count >= costs.CLASSES_WORTH_A_BATCH)
 
 
 def train_in_stacks(
@@ -81,10 +62,11 @@ def train_in_stacks(
     limits = task.limits()
     bound = _bind(task, data)
     table = PairTable(data.targets, start)
-    stacks = StackedTraining(task, bound, _penalty(task) * data.weights, limits, table)
+    blocks = class_blocks(table.class_sizes, task.cache_mb)
     try:
-        with threads.one_blas_thread():
-            stacks.solve_small_pairs()
+        for classes in with_bar(blocks, len(blocks), "block", limits.progress):
+            stop_if_abandoned()
+            _solve_block(table, task, bound, data, limits, classes)
     except KeyboardInterrupt:
         return _fused(table, task, bound, data)
     _solve_remaining_pairs(table, task, bound, data, limits, executor)
@@ -105,7 +87,7 @@ def _class_sizes(codes: Array) -> Array:
 def _bind(task: Task, data: Data) -> Bound:
     """The kernel's matrix over all the data."""
     if _class_sizes(data.targets).max() <= costs.SMALL_CLASS:
-        # The stacks compute the values that they need, and only a large class would reuse them.
+        # The batches compute the values that they need, and only a large class would reuse them.
         return task.bind(data, store=0)
     return bind_shared(task, data, fits=1)
 
@@ -149,6 +131,11 @@ class PairTable:
             is_present = start.support < len(codes)
             self.coefficients[start.support[is_present]] = start.coefficients[is_present]
 
+    def parts_of(self, pairs: Array) -> Array:
+        """The number of the part for each row of two codes, which may be in either order."""
+        own, other = pairs.T
+        return np.asarray(self.serves[own, _column_against(own, other)])
+
     def rows_of_pair(self, low: int, high: int) -> Array:
         """The training rows of two classes, whose codes are `low` < `high`."""
         return np.append(self.rows_by_class[low], self.rows_by_class[high])
@@ -166,110 +153,73 @@ class PairTable:
         self.reports[part] = machine.report
 
 
-@dataclass(frozen=True, eq=False)
-class StackedTraining:
-    """The first stage, which writes to `table`. `largest_alphas` bounds each training row's α."""
+def _solve_block(
+    table: PairTable, task: Task, bound: Bound, data: Data, limits: Limits, classes: Array
+) -> None:
+    """Solve the pairs of these classes that no earlier block had, and write them to the table.
 
-    task: Task
-    bound: Bound
-    largest_alphas: Array
-    limits: Limits
-    table: PairTable
+    The block's kernel matrix is computed once, and all its pairs read from it. They are divided
+    into batches, which keeps each batch's arrays small and lets several threads work at once.
+    """
+    class_sizes = table.class_sizes[classes]
+    with threads.one_blas_thread():
+        matrix = BlockMatrix(bound.matrix, [table.rows_by_class[code] for code in classes])
+    largest_alphas = _penalty(task) * data.weights
 
-    def solve_small_pairs(self) -> None:
-        """Solve every pair of two small classes, with the matrix of one block at a time."""
-        blocks = list(class_blocks(self.table.class_sizes, self.task.cache_mb))
-        for block in with_bar(blocks, len(blocks), "block", self.limits.progress):
-            stop_if_abandoned()
-            self._solve_block(block)
-
-    def _solve_block(self, block: ClassBlock) -> None:
-        """Solve the pairs of one block, and write their solutions to the table.
-
-        The block's kernel matrix is computed once, and all its pairs read from it. The pairs are
-        then divided into stacks, which keeps each stack's arrays small and lets several threads
-        work at once.
-        """
-        rows_by_class = [self.table.rows_by_class[code] for code in block.classes]
-        matrix = block_matrix(self.bound.matrix, rows_by_class)
-        # A pair's smaller class is padded to about the size of its larger class. So the pair takes
-        # about two slots for each point of the larger class.
-        _, larger_classes = block.pairs.T
-        slot_count = 2 * int(matrix.class_sizes[larger_classes].sum())
-        pairs_per_stack = ceil(len(block.pairs) / _stack_count(slot_count))
-        stacks = [block.pairs[span] for span in spans(len(block.pairs), pairs_per_stack)]
-        # `threads.run` needs a rough total time, to decide how many threads are worth starting.
-        # A pivot costs `STACKED_PIVOT` nanoseconds for each slot. We guess that a pair needs as
-        # many pivots as an average class has points.
-        pivots_per_pair = float(matrix.class_sizes.mean())
-        nanoseconds = slot_count * costs.STACKED_PIVOT * pivots_per_pair
-        threads.run(partial(self._solve_stack, matrix, block.classes), stacks, nanoseconds)
-
-    def _solve_stack(self, matrix: BlockMatrix, classes: Array, pairs: Array) -> None:
-        """Solve some pairs of a block together. `pairs` holds positions in `classes`."""
-        table = self.table
-        slots = pair_slots(matrix, pairs)
-        # These have a row for each pair, and a column for each of its two classes.
+    def solve_pairs(pairs: Array) -> None:
+        rows, is_real, kernel_rows = matrix.slots(pairs)
+        # The first half of a pair's slots are of one class, and the second half of the other.
         own = classes[pairs]
         other = own[:, ::-1]
-        class_columns = _column_against(own, other)
-        # Either class of a pair leads to the same part, so the first is used to look it up.
-        parts = table.serves[own[:, 0], class_columns[:, 0]]
-        # These have a row for each pair, and a column for each slot.
-        columns = slots.spread(class_columns)
-        signs = slots.spread(np.where(own > other, 1.0, -1.0))
+        spread = partial(np.repeat, repeats=rows.shape[1] // 2, axis=1)
+        columns = spread(_column_against(own, other))
+        signs = spread(np.where(own > other, 1.0, -1.0))
         # β lies between 0 and y·(the largest α). Making that 0 for the padding holds its β at zero.
-        signed_bounds = np.where(slots.is_real, signs * self.largest_alphas[slots.rows], 0)
-
-        stack = Stack(
-            row=slots.kernel_row,
-            diagonal=self.bound.matrix.diagonal[slots.rows],
+        signed_bounds = np.where(is_real, signs * largest_alphas[rows], 0)
+        batch = Batch(
+            kernel_rows=kernel_rows,
+            numbers=np.arange(len(pairs)),
+            diagonal=bound.matrix.diagonal[rows],
             targets=signs,
             lower=signed_bounds.clip(max=0),
             upper=signed_bounds.clip(min=0),
+            tolerance=task.tolerance,
         )
-        guess = table.coefficients[slots.rows, columns]
-        found = solve_together(stack, guess, self.task.tolerance, self.limits)
+        guess = table.coefficients[rows, columns].clip(batch.lower, batch.upper)
+        found = solve_batch(batch, balanced(guess), limits)
 
         # A pair that overflowed keeps its guess, from which the ordinary solver will try again.
-        is_finite = np.isfinite(found.objectives)
-        is_kept = slots.is_real & is_finite[:, None]
-        table.coefficients[slots.rows[is_kept], columns[is_kept]] = found.beta[is_kept]
-        table.biases[parts] = np.where(is_finite, found.biases, 0)
-        table.reports[parts] = _reports(
-            is_optimal=found.is_optimal.tolist(),
-            pivots=found.pivots.tolist(),
-            kkt_gaps=found.kkt_gaps.tolist(),
-            objectives=found.objectives.tolist(),
-            duality_gaps=found.duality_gaps.tolist(),
-        )
+        is_finite = np.isfinite(found.levels) & np.isfinite(found.beta).all(axis=1)
+        is_kept = is_real & is_finite[:, None]
+        table.coefficients[rows[is_kept], columns[is_kept]] = found.beta[is_kept]
+        parts = table.parts_of(own)
+        table.biases[parts] = np.where(is_finite, -found.levels, 0)
+        table.reports[parts] = found.reports
+
+    # The pairs are sorted by their larger class, so that neighbours need little padding.
+    larger, smaller = np.tril_indices(len(classes), -1)
+    all_pairs = np.column_stack([smaller, larger])
+    is_new = [report is UNREACHED for report in table.reports[table.parts_of(classes[all_pairs])]]
+    pairs = all_pairs[is_new]
+    # A pair's smaller class is padded to about the size of its larger class.
+    slot_count = 2 * int(class_sizes[larger[is_new]].sum())
+    pairs_per_batch = ceil(len(pairs) / _batch_count(slot_count))
+    batches = [pairs[span] for span in spans(len(pairs), pairs_per_batch)]
+    # A rough total time decides how many threads are worth starting. We guess that a pair needs as
+    # many pivots as an average class has points.
+    nanoseconds = slot_count * costs.BATCHED_PIVOT * float(class_sizes.mean())
+    threads.run(solve_pairs, batches, nanoseconds)
 
 
-def _stack_count(slot_count: int) -> int:
-    """How many stacks to divide these slots among, so that each has at most about `STACK_CELLS`.
+def _batch_count(slot_count: int) -> int:
+    """How many batches to divide these slots among, so that each has at most about `BATCH_CELLS`.
 
-    A small amount of work stays in one stack. Otherwise the number is even, so that two threads get
+    A small amount of work stays in one batch. Otherwise the number is even, so that two threads get
     equal work and finish together.
     """
-    if slot_count <= costs.STACK_CELLS // 2:
+    if slot_count <= costs.BATCH_CELLS // 2:
         return 1
-    return 2 * ceil(slot_count / (2 * costs.STACK_CELLS))
-
-
-def _reports(
-    is_optimal: Iterable[bool],
-    pivots: Iterable[int],
-    kkt_gaps: Iterable[float],
-    objectives: Iterable[float],
-    duality_gaps: Iterable[float],
-) -> list[Report]:
-    """A report for each pair of a stack.
-
-    A pair that is not optimal is resumed in the second stage if there is any time left. So its
-    report from here is only ever seen if time ran out, and that is what it says.
-    """
-    statuses = [Status.CONVERGED if each else Status.TIME_LIMIT for each in is_optimal]
-    return list(map(Report, statuses, pivots, kkt_gaps, objectives, duality_gaps))
+    return 2 * ceil(slot_count / (2 * costs.BATCH_CELLS))
 
 
 def _solve_remaining_pairs(
@@ -280,7 +230,7 @@ def _solve_remaining_pairs(
     limits: Limits,
     executor: Executor | None,
 ) -> None:
-    """The second stage: the pairs that no stack had, and if time allows, those not yet optimal."""
+    """The second stage: the pairs that no batch had, and if time allows, those not yet optimal."""
     seconds = limits.seconds_left
     is_remaining = [
         report is UNREACHED or (seconds > 0 and not report.converged) for report in table.reports
@@ -291,7 +241,7 @@ def _solve_remaining_pairs(
     subproblems = [
         BinarySubproblem(low, high, start=_as_start(table, task, low, high)) for low, high in pairs
     ]
-    # The points become row numbers in the matrix that the stacks used, so its cache is shared.
+    # The points become row numbers in the matrix that the batches used, so its cache is shared.
     on_matrix = task.with_options(kernel=bound.as_kernel(), time_limit=seconds)
     numbered = replace(data, points=np.arange(len(data)))
     machines = train_machines(on_matrix, numbered, subproblems, executor)

@@ -1,0 +1,114 @@
+"""The driver for a batch of small problems: it pivots them together, and checks each answer.
+
+It has no accelerators. A problem that needs them is reported as stopped, and its caller hands it on
+to `solve`, from the weights that it has reached.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm.solver.batched_steps import Batch, States, pivots, states_of
+from fsvm.solver.limits import NO_LIMITS, Limits
+from fsvm.solver.optimality import complementarity, room_to_move, rounding_bounds
+from fsvm.solver.report import Report, Status
+
+# A problem that needs more pivots than these is better off with Newton moves, in `solve`.
+PIVOTS_PER_POINT = 8
+EXTRA_PIVOTS = 50
+# Dropping finished problems copies the arrays, so it waits until no more than this share go on.
+WORTH_DROPPING = 0.75
+# Pivoting aims at this share of the tolerance, which leaves room for rounding.
+AIM = 0.99
+
+
+class Solutions(NamedTuple):
+    """For each problem of a batch: its weights β, its level (minus its bias), and its report."""
+
+    beta: Array
+    levels: Array
+    reports: list[Report]
+
+
+def solve_batch(batch: Batch, beta: Array, limits: Limits = NO_LIMITS) -> Solutions:
+    """Solve each problem from its row of the feasible weights `beta`, whose sum it keeps."""
+    # Overflow shows in the reports, so numpy need not warn of it.
+    with np.errstate(all="ignore"):
+        aimed = replace(batch, tolerance=AIM * batch.tolerance)
+        beta, pivot_counts = _descend(aimed, states_of(batch, beta, _errors(batch, beta)), limits)
+        if_unfinished = Status.TIME_LIMIT if limits.is_out_of_time else Status.STOPPED
+        return _checked(batch, beta, pivot_counts, if_unfinished)
+
+
+def _descend(batch: Batch, states: States, limits: Limits) -> tuple[Array, Array]:
+    """Each problem's weights when it is optimal or must stop, and the number of pivots it made.
+
+    Problems end at different times. Once enough of them have, the rest go on as a smaller batch.
+    """
+    beta = states.beta.copy()
+    pivot_counts = states.pivots.copy()
+    unfinished = np.arange(len(beta))
+    while len(unfinished):
+        states, goes_on = _until_few_go_on(batch, states, limits)
+        beta[unfinished] = states.beta
+        pivot_counts[unfinished] = states.pivots
+        unfinished = unfinished[goes_on]
+        batch = batch.only(goes_on)
+        states = states.only(goes_on)
+    return beta, pivot_counts
+
+
+def _until_few_go_on(batch: Batch, states: States, limits: Limits) -> tuple[States, Array]:
+    """The states once it is worth dropping the problems that have ended, and which have not."""
+    count, size = states.beta.shape
+    stream = pivots(batch, states)
+    while not limits.is_out_of_time and (later := next(stream, None)) is not None:
+        has_moved = later.pivots > states.pivots
+        goes_on = has_moved & (later.pivots < PIVOTS_PER_POINT * size + EXTRA_PIVOTS)
+        states = later
+        if np.count_nonzero(goes_on) <= WORTH_DROPPING * count:
+            return states, goes_on
+    return states, np.zeros(count, bool)
+
+
+def _errors(batch: Batch, beta: Array) -> Array:
+    """Kβ − t for each problem, from the rows of K at its support vectors."""
+    support_first = np.argsort(beta == 0, axis=1, kind="stable")
+    largest_support = np.count_nonzero(beta, axis=1).max()
+    errors = -batch.targets
+    for positions in support_first.T[:largest_support]:
+        cells = batch.first_cells + positions
+        errors += beta.take(cells)[:, None] * batch.rows(cells)
+    return errors
+
+
+def _checked(batch: Batch, beta: Array, pivot_counts: Array, if_unfinished: Status) -> Solutions:
+    """The solutions, judged as optimality.py judges one, by errors that are computed afresh."""
+    errors = _errors(batch, beta)
+    _, rising, falling, _ = states_of(batch, beta, errors)
+    rounding = rounding_bounds(np.sqrt(np.abs(batch.diagonal)), batch.targets, beta)
+    certain_gaps = (falling + rounding).max(axis=1) - (rising - rounding).min(axis=1)
+    is_optimal = certain_gaps <= batch.tolerance
+
+    levels = _levels(batch, beta, errors)
+    statuses = [Status.CONVERGED if each else if_unfinished for each in is_optimal.tolist()]
+    kkt_gaps = (falling.max(axis=1) - rising.min(axis=1)).clip(min=0)
+    objectives = np.vecdot(beta, batch.targets - errors) / 2
+    duality_gaps = complementarity(errors - levels[:, None], beta, batch.lower, batch.upper)
+    columns = [each.tolist() for each in (pivot_counts, kkt_gaps, objectives, duality_gaps)]
+    return Solutions(beta, levels, reports=list(map(Report, statuses, *columns)))
+
+
+def _levels(batch: Batch, beta: Array, errors: Array) -> Array:
+    """Each problem's level: the mean error of its free points, or else the middle of its range."""
+    can_rise, can_fall = room_to_move(beta, batch.lower, batch.upper)
+    is_free = can_rise & can_fall
+    mean_free_errors = np.vecdot(errors, is_free) / np.count_nonzero(is_free, axis=1)
+    lowest_rising = np.where(can_rise, errors, np.inf).min(axis=1)
+    highest_falling = np.where(can_fall, errors, -np.inf).max(axis=1)
+    # If the range has only one end, that end is taken.
+    high_ends = np.where(can_rise.any(axis=1), lowest_rising, highest_falling)
+    low_ends = np.where(can_fall.any(axis=1), highest_falling, lowest_rising)
+    return np.asarray(np.where(is_free.any(axis=1), mean_free_errors, (low_ends + high_ends) / 2))

@@ -1,0 +1,104 @@
+"""The batched steps are the two pure steps, and many classes really train in them."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from returns.maybe import Nothing
+from sklearn import svm
+from support import blobs, rbf_matrix
+
+import fsvm as f
+from fsvm import datasets
+from fsvm.solver import batched_solve, batched_steps, steps
+from fsvm.solver.batched_solve import solve_batch
+from fsvm.solver.batched_steps import Batch, states_of
+from fsvm.solver.limits import Limits
+
+XS, LABELS = blobs(40, spread=2)
+MATRIX = rbf_matrix(XS, XS, gamma=0.3)
+# Each problem has its own C, and leaves out every fourth row, as a fold of a search would.
+PENALTIES = np.array([0.05, 1, 3, 20])
+IS_TRAINED_ON = np.arange(40) % 4 != np.arange(4)[:, None]
+
+
+def batch_of(targets, lower, upper):
+    arrays = np.broadcast_arrays(MATRIX.diagonal(), targets, lower, upper)
+    return Batch(lambda _, at: MATRIX[at], np.arange(len(upper)), *arrays, tolerance=1e-6)
+
+
+BOUNDS = LABELS * PENALTIES[:, None] * IS_TRAINED_ON
+BATCH = batch_of(LABELS.astype(float), BOUNDS.clip(max=0), BOUNDS.clip(min=0))
+ZEROS = np.zeros(BOUNDS.shape)
+
+
+def test_the_readmes_digits_make_every_pivot_in_two_steps_that_change_nothing(monkeypatch):
+    identify_candidate, pivot_pair = batched_steps.identify_candidate, batched_steps.pivot_pair
+    chosen, made = [], []
+
+    def identified(batch, states):
+        chosen.append(identify_candidate(batch, states))
+        return chosen[-1]
+
+    def pivoted(batch, states, candidates):
+        assert chosen[-1].unwrap() is candidates
+        given = [*states, *candidates, batch.lower, batch.upper]
+        copies = [array.copy() for array in given]
+        result = pivot_pair(batch, states, candidates)
+        assert all(map(np.array_equal, given, copies))
+        assert not any(array.flags.writeable for array in result.unwrap())
+        made.append(np.any(result.unwrap().beta != states.beta, axis=1).sum())
+        return result
+
+    monkeypatch.setattr(batched_steps, "identify_candidate", identified)
+    monkeypatch.setattr(batched_steps, "pivot_pair", pivoted)
+    pixels, digits = datasets.digits()
+    model = f.svc(f.radial_bias(5.0) + 0.5 * f.cosine**2, C=10)(pixels[:1000], digits[:1000])
+    assert model.report.converged and sum(made) == model.report.pivots > 1000
+
+
+def test_each_problem_takes_the_step_that_it_would_take_alone():
+    problems = [
+        f.Problem(MATRIX, MATRIX.diagonal(), LABELS, lower, upper, BATCH.tolerance)
+        for lower, upper in zip(BATCH.lower, BATCH.upper, strict=True)
+    ]
+    before = states_of(BATCH, ZEROS, -BATCH.targets)
+    for after in batched_steps.pivots(BATCH, before):
+        for number, problem in enumerate(problems):
+            state = f.State(*(array[number] for array in before))
+            expected = next(steps.pivots(problem, state), state)
+            for found, wanted in zip(after, expected[:4], strict=True):
+                np.testing.assert_allclose(found[number], wanted, atol=1e-12)
+        before = after
+    assert len(set(before.pivots)) == len(problems)
+    assert batched_steps.identify_candidate(BATCH, before) is Nothing
+
+
+def test_a_point_cannot_pivot_with_itself():
+    states = states_of(BATCH, ZEROS, -BATCH.targets)
+    candidates = batched_steps.identify_candidate(BATCH, states).unwrap()
+    assert batched_steps.pivot_pair(BATCH, states, candidates._replace(j=candidates.i)) is Nothing
+
+
+def test_folds_with_their_own_penalties_are_libsvms():
+    found = solve_batch(BATCH, ZEROS)
+    for C, rows, beta, level, report in zip(PENALTIES, IS_TRAINED_ON, *found, strict=True):
+        peer = svm.SVC(C=C, gamma=0.3, tol=1e-8).fit(XS[rows], LABELS[rows])
+        assert MATRIX @ beta - level == pytest.approx(peer.decision_function(XS), abs=1e-4)
+        assert report.converged and 0 <= report.duality_gap < 1e-3
+
+
+def test_a_batch_keeps_any_sum_so_it_solves_one_class_too():
+    batch = batch_of(ZEROS[:2], ZEROS[:2], ZEROS[:2] + 1)
+    found = solve_batch(batch, ZEROS[:2] + np.array([[0.2], [0.5]]))
+    for nu, beta, level, _ in zip([0.2, 0.5], *found, strict=True):
+        peer = svm.OneClassSVM(nu=nu, gamma=0.3, tol=1e-8).fit(XS)
+        assert MATRIX @ beta - level == pytest.approx(peer.decision_function(XS), abs=1e-4)
+
+
+def test_an_unfinished_problem_says_why(monkeypatch):
+    late = solve_batch(BATCH, ZEROS, replace(Limits(), deadline=0)).reports
+    assert {(report.status, report.pivots) for report in late} == {("time_limit", 0)}
+    monkeypatch.setattr(batched_solve, "PIVOTS_PER_POINT", 0)
+    easiest, *_, hardest = solve_batch(BATCH, ZEROS).reports
+    assert easiest.converged and (hardest.status, hardest.pivots) == ("stopped", 50)
