@@ -1,9 +1,11 @@
 import json
 import random
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from saved_models import CASES, CODES, FUNCTIONS, XS, overlap
 
@@ -81,6 +83,36 @@ def test_a_column_of_gaps_is_saved_and_rows_of_kernel_values_are_not(tmp_path):
     assert np.array_equal(f.load(tmp_path / "model").decision(xs), model.decision(xs))
     with pytest.raises(TypeError, match="rows of kernel values"):
         f.save(SVC(kernel="precomputed").fit(XS @ XS.T, CODES).model_, tmp_path / "model")
+
+
+DAYS = pd.Timestamp("2022-02-01") + pd.to_timedelta(100 * CODES + np.arange(24), "D")
+TIMES = {
+    "bins across a change of clocks": pd.cut(DAYS.tz_localize("America/New_York"), 3),
+    "bins of durations": pd.cut(DAYS[0] - DAYS, 3),
+    "quarters": DAYS.to_period("Q"),
+    "nanoseconds": pd.Categorical(DAYS[0] + pd.to_timedelta(CODES, "ns")),
+    "short durations": pd.Categorical(pd.to_timedelta(CODES, "ns")),
+    "numpy's times": pd.Series(list(CODES.astype("M8[ns]")), dtype=object),
+    "numpy's durations": pd.Series(list(CODES.astype("m8[ns]")), dtype=object),
+}
+
+
+@pytest.mark.parametrize("name", TIMES)
+def test_times_come_back_as_they_were_as_levels_and_as_labels(name, tmp_path):
+    frame = pd.DataFrame({"when": TIMES[name]})
+    for kernel, xs, labels in (f.overlap, frame, CODES), (f.dot, XS, frame.when):
+        f.save(model := f.svc(kernel)(xs, labels), tmp_path / "model")
+        loaded = f.load(tmp_path / "model")
+        np.testing.assert_array_equal(loaded.decision(xs), model.decision(xs))
+        assert list(map(str, loaded.classes)) == list(map(str, model.classes))
+
+
+def test_a_model_that_would_not_load_is_not_written(tmp_path):
+    model = f.svc(f.dot)(XS, CODES == 0)
+    for damaged in replace(model, bias=np.nan), replace(model, support=model.support[1:]):
+        with pytest.raises(ValueError, match="would not load again"):
+            f.save(damaged, tmp_path / "model")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path, monkeypatch):

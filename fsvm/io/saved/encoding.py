@@ -12,9 +12,9 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import Sparse, is_sparse
-from fsvm._base.schema import KINDS, NAMES, fits
+from fsvm._base.schema import KINDS, NAMES
 from fsvm.io.saved.reports import as_columns
-from fsvm.io.saved.scalars import as_text
+from fsvm.io.saved.scalars import as_pandas_text, as_text
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.evaluation.functions import FeatureFunction, NamedFunction
 from fsvm.kernels.family import Member
@@ -40,20 +40,21 @@ class ModelEncoder:
 
     def __init__(self) -> None:
         self.arrays: list[Array] = []
-        self.functions: dict[str, object] = {}
+        # These are what `load` must be handed, by name.
+        self.functions: dict[str, Any] = {}
 
     def node(self, value: object, depth: int = 0) -> object:
         """The node for any value, which lies this deep within the model."""
         if depth > DEEPEST:
             raise ValueError(f"the model is nested more than {DEEPEST} deep; use pickle")
-        value = as_python_scalar(value)
+        if not isinstance(value, np.datetime64 | np.timedelta64):
+            value = as_python_scalar(value)
         if type(value) in _JSON_TYPES or (type(value) is float and math.isfinite(value)):
             return value
         if kind_and_text := as_text(value):
-            return dict(zip(("kind", "text"), kind_and_text, strict=True))
+            return _text_node(*kind_and_text)
         if is_interval(value):
-            ends = self._nodes([value.left, value.right], depth)
-            return {"kind": "interval", "items": ends, "closed": value.closed}
+            return self._interval(value, depth)
         if type(value) is tuple and set(map(type, value)) == {Report}:
             return self._registered(as_columns(value), depth)
         if type(value) is tuple or type(value) is list:
@@ -86,6 +87,14 @@ class ModelEncoder:
 
     def _nodes(self, items: Iterable[object], depth: int) -> list[object]:
         return [self.node(item, depth + 1) for item in items]
+
+    def _interval(self, interval: Any, depth: int) -> Node:
+        """pandas takes only numbers and its own times for the ends of an interval."""
+        ends = [
+            _text_node(*text) if (text := as_pandas_text(end)) else self.node(end, depth + 1)
+            for end in (interval.left, interval.right)
+        ]
+        return {"kind": "interval", "items": ends, "closed": interval.closed}
 
     def _mapping(self, kind: str, mapping: Mapping[Any, object], depth: int) -> Node:
         """Keys and values go in two lists, since JSON's own keys can only be strings."""
@@ -138,14 +147,15 @@ class ModelEncoder:
         if isinstance(function, Preprocessor):
             self._note_function(function.name, function)
             return {"kind": "preprocessor", "name": function.name}
-        # One function may serve in two roles, so all are compared in the same role.
-        self._note_function(function.name, FeatureFunction(function.function, function.name))
+        self._note_function(function.name, function.function)
         role = next(role for role, kind in FUNCTION_ROLES.items() if kind is type(function))
         return {"kind": role, "name": function.name}
 
-    def _note_function(self, name: str, function: object) -> None:
+    def _note_function(self, name: str, function: Any) -> None:
         """Record a function's name, which no other function in the model may have."""
-        if self.functions.setdefault(name, function) != function:
+        first = self.functions.setdefault(name, function)
+        # As features they compare by content, so that copies of a `functools.partial` are one.
+        if first != function and FeatureFunction(first, name) != FeatureFunction(function, name):
             raise ValueError(f"two functions are called {name}; give each its own name=")
 
     def _registered(self, value: object, depth: int) -> Node:
@@ -155,23 +165,12 @@ class ModelEncoder:
         kind = NAMES[type(value)]
         if isinstance(value, Preprocessed) and value.preprocessor.is_built_in:
             kind = value.preprocessor.name
-        node: Node = {"kind": kind}
-        for key, wanted in KINDS[kind].keys.items():
-            field = getattr(value, key)
-            node[key] = self.node(field, depth + 1)
-            # No file may be written that `load` would refuse.
-            loaded = _as_loaded(field)
-            if not fits(loaded, wanted):
-                found = f"the {type(loaded).__name__} {loaded!r:.60}"
-                raise ValueError(f"cannot save a {kind} whose {key} is {found}")
-        return node
+        fields = {key: self.node(getattr(value, key), depth + 1) for key in KINDS[kind].keys}
+        return {"kind": kind, **fields}
 
 
-def _as_loaded(value: object) -> object:
-    """A field in the type that it will have when it is read back."""
-    if type(value) is tuple:
-        return tuple(map(_as_loaded, value))
-    return as_python_scalar(value)
+def _text_node(kind: str, text: str) -> Node:
+    return {"kind": kind, "text": text}
 
 
 def _check_plain(point: object, depth: int = 0) -> None:

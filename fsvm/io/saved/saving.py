@@ -9,7 +9,7 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, BinaryIO
 
 from fsvm._base.errors import FormatError, KernelError
 from fsvm._base.files import PathLike, replacing
@@ -27,6 +27,8 @@ LARGEST_MANIFEST = 2**28
 
 def save(model: Model, path: PathLike) -> None:
     """Write any of fsvm's models to one file, atomically. A user's function is stored by name.
+
+    The model is read back before anything is written, so a file that `save` wrote will load.
 
     Args:
         model: A model that fsvm trained.
@@ -68,12 +70,17 @@ def write_model(model: Model, path: PathLike, comment: str) -> None:
         raise ValueError(
             f"the model's strings and records exceed {LARGEST_MANIFEST} bytes; use pickle"
         )
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
-        archive.comment = comment.encode()
-        # A bare ZipInfo has a fixed date, so the same model always gives the same bytes.
-        archive.writestr(zipfile.ZipInfo(MANIFEST), text)
-        for number, array in enumerate(encoder.arrays):
-            archive.writestr(zipfile.ZipInfo(f"{number}.bin"), array.tobytes())
+    with replacing(path) as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            archive.comment = comment.encode()
+            # A bare ZipInfo has a fixed date, so the same model always gives the same bytes.
+            archive.writestr(zipfile.ZipInfo(MANIFEST), text)
+            for number, array in enumerate(encoder.arrays):
+                archive.writestr(zipfile.ZipInfo(f"{number}.bin"), array.tobytes())
+        try:
+            _read_model(file, path, encoder.functions)
+        except Exception as error:
+            raise ValueError(f"this model would not load again ({error}); use pickle") from error
 
 
 def is_saved_model(path: PathLike) -> bool:
@@ -111,8 +118,8 @@ def load(path: PathLike, *, functions: Mapping[str, Callable[..., Any]] | None =
     if not is_saved_model(path):
         raise FormatError(f"{path} is not a saved fsvm model, or is empty")
     try:
-        with zipfile.ZipFile(path) as archive:
-            return _read_model(archive, path, functions or {})
+        with open(path, "rb") as file:
+            return _read_model(file, path, functions or {})
     except (FormatError, KernelError, ImportError):
         raise
     except zipfile.BadZipFile as error:
@@ -123,10 +130,10 @@ def load(path: PathLike, *, functions: Mapping[str, Callable[..., Any]] | None =
 
 
 def _read_model(
-    archive: zipfile.ZipFile, path: PathLike, functions: Mapping[str, Callable[..., Any]]
+    file: BinaryIO, path: PathLike, functions: Mapping[str, Callable[..., Any]]
 ) -> Model:
-    """The model in the archive, checked so that damage or a wrong function shows at once."""
-    read = _member_reader(archive, budget=os.path.getsize(path))
+    """The model in the zip file, checked so that damage or a wrong function shows at once."""
+    read = _member_reader(zipfile.ZipFile(file), budget=file.seek(0, os.SEEK_END))
     manifest = json.loads(read(MANIFEST))
     expect(manifest["format"] == "fsvm" and manifest["version"] >= 1)
     if manifest["version"] > VERSION:
