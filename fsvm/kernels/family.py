@@ -31,7 +31,7 @@ from typing import (
 import numpy as np
 import toolz
 
-from fsvm._base import checks
+from fsvm._base import checks, schema
 from fsvm._base.errors import blamed
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.kernel import FamilySignature, Kernel
@@ -79,7 +79,9 @@ def built_in(family: T) -> T:
 
     A saved model can then name it without the user's help, and its results go unchecked.
     """
-    BUILT_IN[_formula_of(family).__name__] = cast(HasFormula, family)
+    formula = _formula_of(family)
+    BUILT_IN[formula.__name__] = cast(HasFormula, family)
+    schema.pickled_as(formula.__name__)(lambda **arguments: member(formula, arguments))
     return family
 
 
@@ -224,10 +226,12 @@ class Member(Kernel):
     def __hash__(self) -> int:
         return hash((self.formula, *self.arguments.values()))
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[object, ...]:
-        """The family has taken the formula's name, so pickle must find it at `name.formula`."""
+    def __reduce_ex__(self, protocol: SupportsIndex) -> schema.Reduction:
+        if self.is_built_in:
+            return schema.pickled(self.formula.__name__, **self.arguments)
+        # The family has taken the formula's name, so pickle must find it at `name.formula`.
         formula = for_pickle(self.formula, "formula", int(protocol))
-        return member, (formula, self.arguments)
+        return schema.pickled("family", formula=formula, arguments=self.arguments)
 
     def __repr__(self) -> str:
         """The call that makes it: positional arguments, and those keywords that were changed."""
@@ -243,6 +247,7 @@ class Member(Kernel):
         return f"{self.formula.__name__}({', '.join(shown)})"
 
 
+@schema.pickled_as("family")
 def member(formula: FormulaFunction, arguments: Mapping[str, object]) -> Member:
     """The kernel with these arguments, checked and put in the order of the formula's parameters."""
     declared = _declarations(formula)

@@ -23,7 +23,7 @@ from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar, overload
 
 import numpy as np
 
-from fsvm._base import checks
+from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm._base.errors import KernelError
 from fsvm.kernels.evaluation.functions import (
@@ -217,6 +217,7 @@ def raised(base: Values, power: int) -> Values:
     return root * root if power % 2 == 0 else root * root * base
 
 
+@schema.saved_as("sum", parts=schema.tuple_of(Kernel))
 @dataclass(frozen=True, repr=False)
 class Sum(Kernel):
     """`k + l + ...`"""
@@ -233,6 +234,7 @@ class Sum(Kernel):
         return " + ".join([repr(first), *later])
 
 
+@schema.saved_as("product", parts=schema.tuple_of(Kernel))
 @dataclass(frozen=True, repr=False)
 class Product(Kernel):
     """`k * l * ...`, value by value."""
@@ -249,6 +251,7 @@ class Product(Kernel):
         return " * ".join([_bracketed(first, _PRODUCT), *later])
 
 
+@schema.saved_as("scale", scale=schema.number, kernel=Kernel)
 @dataclass(frozen=True, repr=False)
 class Scale(Kernel):
     """`scale * kernel`"""
@@ -267,6 +270,7 @@ class Scale(Kernel):
         return f"{self.scale} * {_bracketed(self.kernel, _POWER)}"
 
 
+@schema.saved_as("offset", kernel=Kernel, offset=schema.number)
 @dataclass(frozen=True, repr=False)
 class Offset(Kernel):
     """`kernel + offset`"""
@@ -285,6 +289,7 @@ class Offset(Kernel):
         return f"{self.kernel} + {self.offset}"
 
 
+@schema.saved_as("power", kernel=Kernel, power=int)
 @dataclass(frozen=True, repr=False)
 class Power(Kernel):
     """`kernel ** power`, value by value."""
@@ -303,6 +308,7 @@ class Power(Kernel):
         return f"{_bracketed(self.kernel, _ATOM)} ** {self.power}"
 
 
+@schema.saved_as("on", kernel=Kernel, feature=Feature)
 @dataclass(frozen=True, repr=False)
 class On(Kernel):
     """`kernel.on(feature)`, which is k(feature(x), feature(y))."""
@@ -317,6 +323,7 @@ class On(Kernel):
         return f"{_bracketed(self.kernel, _ATOM)}.on({self.feature})"
 
 
+@schema.saved_as("named", kernel=Kernel, name=str)
 @dataclass(frozen=True, repr=False)
 class Prefixed(Kernel):
     """`kernel.named(name)`, which has the same values, and other names for its parameters."""
@@ -340,6 +347,7 @@ class Prefixed(Kernel):
         return f"{_bracketed(self.kernel, _ATOM)}.named({self.name!r})"
 
 
+@schema.saved_as("custom", measure=PointwiseFunction | BlockFunction)
 @dataclass(frozen=True, repr=False)
 class Custom(Kernel):
     """A user's own function as a kernel, from `as_kernel` or `vectorized`."""

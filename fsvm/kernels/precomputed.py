@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base import costs
+from fsvm._base import costs, schema
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import DenseOrSparse, dense
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints, Values
@@ -61,6 +61,7 @@ class RowLookup(Measure):
         return rows
 
 
+@schema.saved_as("lookup", values=schema.array("f", dimensions=2))
 @dataclass(frozen=True, eq=False)
 class Lookup(RowLookup):
     """The entries of a square matrix. Two lookups are equal if their matrices are."""
@@ -97,6 +98,7 @@ class Lookup(RowLookup):
         return self.values[rows, rows]
 
 
+@schema.saved_as("precomputed", measure=Lookup)
 @dataclass(frozen=True, repr=False)
 class Precomputed(Kernel):
     """The kernel whose values are those of a lookup."""

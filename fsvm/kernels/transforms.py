@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm.kernels.evaluation.measure import Pair, Values
 from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel
 
 
+@schema.saved_as("exponential", kernel=Kernel)
 @dataclass(frozen=True, repr=False)
 class Exponential(Kernel):
     """exp(k). It is a kernel because its power series has no negative coefficient."""
@@ -41,6 +43,7 @@ def exponential(kernel: KernelLike) -> Kernel:
     return Exponential(as_kernel(kernel))
 
 
+@schema.saved_as("normalized", kernel=Kernel)
 @dataclass(frozen=True, repr=False)
 class Normalized(Kernel):
     """The cosine of the angle between two points, in the kernel's feature space."""

@@ -17,12 +17,12 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from fsvm._base import costs
+from fsvm._base import costs, schema
 from fsvm._base.arrays import Array, object_array, spans
 from fsvm._base.errors import KernelError, blamed
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads, Rows
-from fsvm.kernels.pickling import DOTTED_NAMES_PROTOCOL, for_pickle, make_findable
+from fsvm.kernels.pickling import for_pickle
 from fsvm.points.forms import Point, Points, as_images, as_points, each_point
 from fsvm.points.layouts import layout_of
 
@@ -74,16 +74,10 @@ class NamedFunction:
     def __repr__(self) -> str:
         return self.name
 
-    def __getstate__(self) -> dict[str, object]:
-        """The fields alone, without what the cached properties have stored."""
-        make_findable(self.function, PLACE_IN_KERNEL)
-        return {"function": self.function, "name": self.name}
-
-    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
-        """Old protocols cannot store a decorated function's dotted name, so they get a stand-in."""
-        if int(protocol) >= DOTTED_NAMES_PROTOCOL:
-            return super().__reduce_ex__(protocol)
-        return type(self), (for_pickle(self.function, PLACE_IN_KERNEL, int(protocol)), self.name)
+    def __reduce_ex__(self, protocol: SupportsIndex) -> schema.Reduction:
+        """A decorated function has lost its name to its kernel, so pickle must find it in there."""
+        function = for_pickle(self.function, PLACE_IN_KERNEL, int(protocol))
+        return schema.pickled(schema.NAMES[type(self)], function=function, name=self.name)
 
 
 def applied_function(function: Callable[..., object]) -> Callable[..., object]:
@@ -135,6 +129,7 @@ def _advising(advice: str) -> Iterator[None]:
         raise KernelError(f"{error}; {advice}") from error.__cause__
 
 
+@schema.pickled_as("pointwise")
 class PointwiseFunction(NamedFunction, Measure):
     """A function of two points: `f(x, y)`, or `f(x)(y)`."""
 
@@ -195,6 +190,7 @@ class PointwiseFunction(NamedFunction, Measure):
         return rows
 
 
+@schema.pickled_as("vectorized")
 class BlockFunction(NamedFunction, Measure):
     """A function of two sets of points, which gives their matrix."""
 
@@ -244,6 +240,7 @@ class BlockFunction(NamedFunction, Measure):
         return rows.astype("float32") if rows.dtype == float else rows
 
 
+@schema.pickled_as("feature")
 class FeatureFunction(NamedFunction, Feature):
     """A function of one point."""
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base import checks
+from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.levels import level_coder
 from fsvm.kernels.evaluation.measure import Feature, Reads
-from fsvm.kernels.features.selection import Columns, as_key, namer_from, quick_hash
+from fsvm.kernels.features.selection import Columns, as_key, is_key, namer_from, quick_hash
 from fsvm.kernels.parameters import Parameter
 from fsvm.points.forms import Point, Points
 from fsvm.points.layouts import layout_of
@@ -23,6 +23,7 @@ from fsvm.points.vectors import as_vectors
 MOST_INDICATORS = 2**28
 
 
+@schema.saved_as("scaled", factors=schema.tuple_of(schema.number))
 @dataclass(frozen=True, repr=False)
 class Scaled(Feature):
     """A vector times one factor, or times a factor for each coordinate."""
@@ -57,6 +58,16 @@ class Scaled(Feature):
         return position_namer(points, namer)
 
 
+def _are_keys(keys: object) -> bool:
+    return type(keys) is tuple and all(map(is_key, keys))
+
+
+@schema.saved_as(
+    "scaled_columns",
+    amounts=_are_keys,
+    categories=_are_keys,
+    factors=schema.tuple_of(schema.number),
+)
 @dataclass(frozen=True, repr=False)
 class ScaledColumns(Feature):
     """Amounts times their factors, then for each category its factor times an indicator vector."""

@@ -6,6 +6,7 @@ from typing import TypeGuard
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.points.cells import as_python_scalar
 from fsvm.points.forms import Point, Points
@@ -25,6 +26,12 @@ def quick_hash(items: tuple[object, ...]) -> int:
     return hash((len(items), items[::stride]))
 
 
+def is_key(key: object) -> TypeGuard[Key]:
+    """Whether a column could have this for its name or its position."""
+    return key is not None and isinstance(key, Hashable) and not callable(key)
+
+
+@schema.saved_as("columns", keys=schema.tuple_of(is_key))
 @dataclass(frozen=True, repr=False)
 class Columns(Feature):
     """The columns of these names or positions."""
@@ -110,8 +117,3 @@ def as_key(key: object) -> Key:
             f"columns takes positions or names, or ranges and lists of them, not {key!r}"
         )
     return key
-
-
-def is_key(key: object) -> TypeGuard[Key]:
-    """Whether a column could have this for its name or its position."""
-    return key is not None and isinstance(key, Hashable) and not callable(key)
