@@ -1,10 +1,8 @@
 """Families of kernels: a formula and its parameters, curried as `radial_bias(σ)(x)(y)`.
 
-A formula is a function `formula(pair, parameters...)`. Its *pair* stands for two points, or two
-sets of points, and gives *measures* between them, such as `pair.dot` (see evaluation/measure.py).
-
-`kernel_family` turns it into a family, which takes the parameters and gives a `Member`: the
-formula together with those arguments. An annotation on a parameter says how to check its argument.
+A formula is a function `formula(pair, parameters...)`. `kernel_family` turns it into a family,
+which takes the parameters and gives a `Member`: the formula together with those arguments. An
+annotation on a parameter says how to check its argument.
 """
 
 import inspect
@@ -191,13 +189,8 @@ class Member(Kernel):
         """The arguments that are numbers, each marked with whether `tune` may move it."""
         for name, value in self.arguments.items():
             if is_parameter(value):
-                declaration = _declarations(self.formula)[name]
-                yield Parameter(
-                    name,
-                    value,
-                    is_continuous=type(value) is float and DISCRETE not in declaration.marks,
-                    is_ambiguous=type(value) is int and declaration.kind is inspect.Parameter.empty,
-                )
+                is_discrete = DISCRETE in _declarations(self.formula)[name].marks
+                yield Parameter(name, value, is_continuous=type(value) is float and not is_discrete)
 
     def with_values(self, numbers: Iterator[float]) -> "Member":
         """The kernel with the next of these numbers for each parameter, checked afresh."""
@@ -345,7 +338,8 @@ def kernel_family(formula: Callable[Concatenate[Pair, P], object]) -> Family[P]:
 
     Args:
         formula: It applies numpy's ufuncs to `pair.dot`, `pair.squared_distance` or
-            `pair.manhattan`. `tune` moves each parameter that is given or annotated as a float.
+            `pair.manhattan`. `tune` moves every parameter that need not be whole, whether typed 100
+            or 100.0. It leaves a degree, a count, or one that is annotated as `int`.
             The formula may raise ValueError for values at which it is no kernel.
 
     Returns:

@@ -6,10 +6,6 @@ that is not negative. Each of those forms is a small dataclass here, which holds
 
 The leaves of the tree are the members of families (family.py) and users' own functions. Each node
 has one method that computes, `evaluate(pair)`.
-
-A *pair* stands for the two *sides* that are compared, each of which is a point or a set of points.
-It gives *measures*, which are quantities between them, such as `pair.dot`. A *feature* maps a point
-to another. evaluation/measure.py defines all three.
 """
 
 import inspect

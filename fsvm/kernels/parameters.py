@@ -18,14 +18,11 @@ class Parameter(NamedTuple):
         name: Its name, which another parameter may have too until they are `numbered`.
         value: The number.
         is_continuous: Whether `tune` may move it.
-        is_ambiguous: Whether it was given as an integer, where no annotation says that it must be
-            one. The user may then have meant a float.
     """
 
     name: str
     value: float
     is_continuous: bool
-    is_ambiguous: bool = False
 
 
 class Expression:

@@ -13,10 +13,10 @@ import numpy as np
 from fsvm._base import costs, schema
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import DenseOrSparse, dense
-from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints, Values
+from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, Values
 from fsvm.kernels.family import curried_family
 from fsvm.kernels.kernel import Kernel, vectorized
-from fsvm.points.forms import Point, Points, as_points, each_point
+from fsvm.points.forms import Points, each_point
 from fsvm.points.vectors import as_vectors
 
 # A matrix is hashed for every tile, so only about this many of its values count.
@@ -44,11 +44,6 @@ class RowLookup(Measure):
         if numbers.shape[1] != 1 or not is_valid.all():
             raise ValueError(f"precomputed takes row numbers as points, from 0 to {self.size - 1}")
         return rows
-
-    def between(self, x: Point, y: Point) -> float:
-        left = self._row_numbers(as_points([x]))
-        right = self._row_numbers(as_points([y]))
-        return float(self.block(left, right, TwoPoints(x, y)).item())
 
     def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Array]:
         return self._row_numbers

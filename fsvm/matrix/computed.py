@@ -2,16 +2,6 @@
 
 `Computed` suits kernels that numpy computes a tile at a time, and `ByRows` suits those for which
 every value is a call of a Python function.
-
-Terms:
-
-- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
-  side, the rows or the columns, of a block of kernel values.
-- A *tile* is a rectangle of the kernel matrix, small enough for the CPU's cache.
-- A *band* is a run of rows that are computed together, and a *slot* is a row's place in the cache.
-- A *chunk* is a random share of the columns. Each has a cache of its own.
-- The `weights` of a product are any factors on the rows, such as a change in the dual coefficients.
-- `noise` and `worst_noise` are the relative rounding errors of a typical point and of the worst.
 """
 
 from collections.abc import Callable

@@ -1,10 +1,4 @@
-"""The matrix K = F·Fᵀ of a kernel that is a dot product of features. F has a row for each point.
-
-Terms:
-
-- The `weights` of a product are any factors on the rows, such as the dual coefficients.
-- For features F, `times(w)` is F·w, `summed(v)` is v·F, and `row_products()` is F·Fᵀ.
-"""
+"""The matrix K = F·Fᵀ of a kernel that is a dot product of features."""
 
 import numpy as np
 

@@ -3,14 +3,8 @@
 With such a kernel, the decision is F·w + b for a vector w = β·F, which has an entry for each
 feature. Those two products take time in proportion to the points, and not to their square.
 
-`InMemory(matrix)` gives `DenseFeatures` or `SparseFeatures`. That is the one place that asks
-which a matrix is, and their methods answer for everything that depends on it.
-
-Terms:
-
-- A *descent* through the features is the solver for linear kernels, which works on F alone.
-- *Pivots* are the steps of SMO, which work on the kernel matrix.
-- A *band* is a run of consecutive rows of F, which one thread works on.
+`InMemory(matrix)` gives `SparseFeatures` if the matrix is sparse. That is the one place that asks
+which a matrix is, and the subclass answers for everything that depends on it.
 """
 
 import sys
@@ -85,14 +79,14 @@ class InMemory(Features):
     """A dense or CSR matrix, whose products are shared between threads by bands of rows."""
 
     # A product with a vector takes this many nanoseconds for each stored value.
-    term_cost: float
+    term_cost = costs.DENSE_TERM
 
     # A linear system in F·Fᵀ is worth forming and solving exactly up to this many rows.
-    most_unknowns: int
+    most_unknowns = costs.MOST_UNKNOWNS
 
     def __new__(cls, matrix: DenseOrSparse) -> "InMemory":
-        """Choose the subclass that suits the matrix, as `pathlib.Path` does for the system."""
-        return super().__new__(SparseFeatures if is_sparse(matrix) else DenseFeatures)
+        """Choose the class that suits the matrix, as `pathlib.Path` does for the system."""
+        return super().__new__(SparseFeatures if is_sparse(matrix) else InMemory)
 
     def __init__(self, matrix: DenseOrSparse) -> None:
         count, width = matrix.shape
@@ -166,19 +160,21 @@ class InMemory(Features):
         bands = spans(self.shape[0], height)
         return np.asarray(sum(threads.mapped(band_products, bands, self._column_products_cost)))
 
-    # Dense and sparse features answer the rest differently.
+    # The rest is for a dense matrix, and `SparseFeatures` overrides it.
 
     def _view_of(self, rows: slice) -> DenseOrSparse:
         """Consecutive rows, without a copy."""
-        raise NotImplementedError
+        return self.matrix[rows]
 
     def row_products(self) -> Array:
         """F·Fᵀ, which is the kernel matrix."""
-        raise NotImplementedError
+        return np.asarray(self.matrix @ self.matrix.T)
 
     def column_products(self) -> Array:
-        """Fᵀ·F, from which the Hessian of a Newton step in w is made."""
-        raise NotImplementedError
+        """Fᵀ·F, for the Hessian of a Newton step in w. Two threads may each take half the rows."""
+        count = self.shape[0]
+        height = ceil(count / 2) if self._column_products_cost > WORTH_HALVING else count
+        return self._column_products_by_bands(height)
 
     def rough_centre(self) -> Array | None:
         """A point amid the rows, or None if subtracting one from them would fill in their zeros.
@@ -186,46 +182,15 @@ class InMemory(Features):
         Rows that are far from the origin are centred on it, so that their dot products keep their
         digits.
         """
-        raise NotImplementedError
+        return rough_median(dense(self.matrix))
 
     def compacted(self) -> "InMemory":
-        """Features with the same F·Fᵀ, whose products may be quicker."""
-        raise NotImplementedError
-
-    @property
-    def is_wide_and_sparse(self) -> bool:
-        """Whether F is sparse, with too many columns for exact Newton steps, as text is."""
-        raise NotImplementedError
-
-
-class DenseFeatures(InMemory):
-    """Features in a numpy array."""
-
-    matrix: Array
-    term_cost = costs.DENSE_TERM
-    most_unknowns = costs.MOST_UNKNOWNS
-
-    def _view_of(self, rows: slice) -> Array:
-        return self.matrix[rows]
-
-    def row_products(self) -> Array:
-        return self.matrix @ self.matrix.T
-
-    def column_products(self) -> Array:
-        """Fᵀ·F, in two halves if it is enough work for two threads."""
-        count = self.shape[0]
-        height = ceil(count / 2) if self._column_products_cost > WORTH_HALVING else count
-        return self._column_products_by_bands(height)
-
-    def rough_centre(self) -> Array:
-        return rough_median(self.matrix)
-
-    def compacted(self) -> InMemory:
-        """These same features, since only sparse ones have columns that can be merged."""
+        """Features with the same F·Fᵀ and quicker products. Dense ones are as quick as can be."""
         return self
 
     @property
     def is_wide_and_sparse(self) -> bool:
+        """Whether F is sparse, with too many columns for exact Newton steps, as text is."""
         return False
 
 

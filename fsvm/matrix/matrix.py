@@ -1,8 +1,4 @@
-"""What the solver may ask of a kernel matrix K, and the two kinds that compute nothing.
-
-Rows, columns and an `index` are arrays of point numbers. The `weights` of a product are any factors
-on the rows. Usually they are the dual coefficients β, or a change in them.
-"""
+"""What the solver may ask of a kernel matrix K, and the two kinds that compute nothing."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property

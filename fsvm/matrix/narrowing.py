@@ -1,14 +1,7 @@
 """Whether a kernel's values may be computed in float32, and how much rounding that brings.
 
 float32 is about three times as quick as float64. The diagonal is cheap to compute in both, so its
-errors serve as an estimate for the whole matrix. *Noise* is the rounding error of K[i, j], divided
-by √(K[i, i]·K[j, j]), which is the largest that the value itself can be.
-
-Terms:
-
-- To *narrow* points is to convert them to float32.
-- A *side* is a set of points, `Prepared` with all that the kernel needs of each. It serves as one
-  side, the rows or the columns, of a block of kernel values.
+errors serve as an estimate for the whole matrix.
 """
 
 from math import inf

@@ -1,17 +1,10 @@
-"""The kernel matrix of a pool: a few thousand points of a larger matrix.
+"""The kernel matrix of a pool: a few thousand points of a larger matrix, its *members*.
 
 Its values are usually held in memory. The solver's pool changes about ten times in a fit, and then
 only the newcomers' values are computed. Such a matrix is a cache, so it changes in place. A copy
 would take longer, and would need memory for two pools at once.
 
 Where there is no memory to spare, or it would save little, the values are computed when needed.
-
-Terms:
-
-- A *member* is a point of the pool. It is known by its number in the larger matrix.
-- A member's *slot* is the row, and the column, that hold its values.
-- A *tile* is a rectangle of the matrix, small enough for the CPU's cache.
-- The `weights` of a product are any factors on the rows, such as a change in the dual coefficients.
 """
 
 from abc import abstractmethod

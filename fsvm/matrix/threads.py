@@ -7,11 +7,6 @@ threads as the caller had allowed BLAS, so `threadpoolctl` and OMP_NUM_THREADS l
 Some BLAS libraries have one setting for the whole process, and others have one for each thread.
 Several fits may run at once in a user's threads, so a process-wide setting is saved by the first
 fit to begin, and restored by the last one to end.
-
-Terms:
-
-- A *tile* is one piece of a job, usually a rectangle of the kernel matrix.
-- To *hold* BLAS is to limit it to one thread until it is released.
 """
 
 import os

@@ -29,8 +29,8 @@ from fsvm.layers.wrapper import Wrapper
 from fsvm.matrix.binding import Bound
 from fsvm.matrix.features import Features
 from fsvm.matrix.nystrom import ROWS_AT_ONCE, nystrom
-from fsvm.matrix.stoppable import Checkpoint, never_stop
 from fsvm.matrix.threads import one_blas_thread
+from fsvm.matrix.tiles import Checkpoint, never_stop
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import Limits

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import Kernel
+from fsvm.matrix.tiles import Tile
 from fsvm.tuning.store import MeasureStore
-from fsvm.tuning.tiling import Tile
 
 # With this relative step, a formula's curvature and its rounding do about equally little harm.
 STEP = 1e-6

@@ -25,10 +25,10 @@ from fsvm.kernels.evaluation.euclid import DISTANCE, DOT
 from fsvm.kernels.evaluation.measure import Measure
 from fsvm.kernels.evaluation.prepared import MeasuredRows, Needs, block, needs_of
 from fsvm.kernels.kernel import Kernel, On
+from fsvm.matrix.tiles import Tile, map_upper_tiles
 from fsvm.tuning.differences import STEP, Linearization
 from fsvm.tuning.expression import Subkernel
 from fsvm.tuning.store import MARK
-from fsvm.tuning.tiling import Tile, map_upper_tiles
 
 # A relative step would not move a measure that is 0, so these shares of its typical size are added.
 # Dot products pass through 0 smoothly. Near a distance of 0 a formula may be very steep.
@@ -174,8 +174,7 @@ def _measure_slopes(at: Linearization, nudge: _Nudge) -> Array:
     def fill(tile: Tile) -> None:
         change = tile.values_of(nudge.after) - at.values_of(nudge.before, tile)
         slopes = change * at.W[tile.cells] / nudge.steps(nudge.matrix[tile.cells])
-        G[tile.rows, tile.columns] = slopes
-        G[tile.columns, tile.rows] = slopes.T
+        tile.write_with_mirror(G, slopes)
 
     points = at.store.prepared(
         needs_of(nudge.before, nudge.after),

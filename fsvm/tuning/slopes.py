@@ -19,10 +19,10 @@ import toolz
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.kernel import Kernel
+from fsvm.matrix.tiles import Tile, map_upper_tiles
 from fsvm.tuning.differences import STEP, Linearization
 from fsvm.tuning.expression import Subkernel, accepts, subkernels_of, with_values
 from fsvm.tuning.factor_slopes import factor_slopes, has_joint_slopes
-from fsvm.tuning.tiling import Tile, map_upper_tiles
 
 
 class _Difference(NamedTuple):

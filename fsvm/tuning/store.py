@@ -24,9 +24,8 @@ from fsvm.kernels.evaluation.prepared import (
     prepare,
 )
 from fsvm.kernels.kernel import Kernel, require_finite
-from fsvm.matrix.stoppable import Checkpoint, stoppable_square
+from fsvm.matrix.tiles import Checkpoint, Tile, kernel_square, map_upper_tiles
 from fsvm.points.forms import Points
-from fsvm.tuning.tiling import Tile, map_upper_tiles
 
 
 class _Mark(Feature):
@@ -94,7 +93,8 @@ class MeasureStore:
             self.checkpoint()
             kernel = _BareMeasure(measure)
             side, _ = prepare(kernel, self.points)
-            self._matrices[measure] = frozen(stoppable_square(kernel, side, self.checkpoint))
+            values = kernel_square(kernel, side, checkpoint=self.checkpoint)
+            self._matrices[measure] = frozen(values)
         return self._matrices[measure]
 
     def on(self, feature: Feature) -> "MeasureStore":
@@ -196,9 +196,7 @@ def kernel_matrix(kernel: Kernel, store: MeasureStore) -> Array:
 
     def fill(tile: Tile) -> None:
         store.checkpoint()
-        values = require_finite(kernel, tile.values_of(kernel))
-        K[tile.rows, tile.columns] = values
-        K[tile.columns, tile.rows] = values.T
+        tile.write_with_mirror(K, require_finite(kernel, tile.values_of(kernel)))
 
     map_upper_tiles(fill, side)
     return K

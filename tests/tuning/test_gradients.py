@@ -7,8 +7,8 @@ import pytest
 import fsvm
 from fsvm import columns, cosine, dot, gaussian, matern, normalized, scaled, svc, svr
 from fsvm.kernels.family import BUILT_IN
+from fsvm.matrix import tiles
 from fsvm.svm.data import as_data
-from fsvm.tuning import tiling
 from fsvm.tuning.expression import subkernels_of
 from fsvm.tuning.objective import objective_of, task_of
 from fsvm.tuning.parameters import parameter_space
@@ -53,7 +53,7 @@ LEAVES = [
 
 @pytest.fixture(autouse=True)
 def several_tiles(monkeypatch):
-    monkeypatch.setattr(tiling, "TILE_SIDE", 20)
+    monkeypatch.setattr(tiles, "TILE_SIDE", 20)
 
 
 def check(learner, targets, xs=XS, weights=None):

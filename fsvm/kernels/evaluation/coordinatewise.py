@@ -2,13 +2,6 @@
 
 Unlike a dot product, such a sum cannot be a matrix product. Dense rows are compared one coordinate
 at a time, for all pairs at once. Sparse rows need work only in the columns where both have a value.
-
-Terms:
-
-- A *measure* is a quantity between two points. A *block* is its matrix between two sets of points.
-- The *reference* points are those that others will be compared with, such as the training points.
-- An *encoder* is a function that turns points into rows, in the same columns as the reference.
-- A *cost* is the nanoseconds that one entry of a block takes.
 """
 
 from collections.abc import Callable, Iterator, Set

@@ -3,13 +3,6 @@
 A block of squared distances comes from the expansion ‖x − y‖² = ‖x‖² + ‖y‖² − 2·x·y. That is many
 times quicker than subtracting every pair, but it cancels digits when a distance is small beside the
 norms. So dense points are centred first, and the distances that still suffer are recomputed.
-
-Terms:
-
-- A *measure* is a quantity between two points. Those with one `space` share their prepared rows.
-- A *block* is a measure between two sets of points, and a *diagonal* is each point against itself.
-- The *reference* points are those that others will be compared with, such as the training points.
-- An *encoder* is a function that prepares points, as `Vectors`, to be compared with the reference.
 """
 
 from collections.abc import Callable, Hashable, Set

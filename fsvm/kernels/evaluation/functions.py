@@ -23,7 +23,7 @@ from fsvm._base.errors import KernelError, blamed
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads, Rows
 from fsvm.kernels.pickling import for_pickle
-from fsvm.points.forms import Point, Points, as_images, as_points, each_point
+from fsvm.points.forms import Point, Points, as_images, each_point
 from fsvm.points.layouts import layout_of
 
 # After `@as_kernel def f`, the function itself is this attribute of the kernel `f`.
@@ -195,11 +195,6 @@ class BlockFunction(NamedFunction, Measure):
     """A function of two sets of points, which gives their matrix."""
 
     reads = Reads.ANYTHING
-
-    def between(self, x: Point, y: Point) -> float:
-        both = as_points([x, y])
-        rows = self.encoder(both, set())(both)
-        return float(self._values(rows[:1], rows[1:]).item())
 
     def _values(self, left: Rows, right: Rows) -> Array:
         """The function's matrix, checked. It is float32 only if the points were too."""

@@ -13,10 +13,6 @@ The feature map φ is built from the kernel's expression, by these rules:
 | `k + c`          | φₖ(x), and then √c           |
 | `normalized(k)`  | φₖ(x) / ‖φₖ(x)‖               |
 | `k.on(feature)`  | φₖ(feature(x))               |
-
-φ(x) is called the image of x. The reference points are those that others will be compared with:
-the training points, or a model's support vectors. A *namer* is a function from a column's position
-or key to the name that `explain` shows for it.
 """
 
 from collections.abc import Callable, Sequence

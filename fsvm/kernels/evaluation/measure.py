@@ -75,15 +75,17 @@ class Reader:
 class Measure(Reader, ABC):
     """A quantity between two points, such as their dot product.
 
-    `between` defines it. The other methods compute it quickly for sets of points: `encoder` does
-    once what can be done for each point alone, and `block` and `diagonal` take the resulting rows.
+    It is computed for whole sets of points: `encoder` does once what can be done for each point
+    alone, and `block` and `diagonal` take the resulting rows.
     """
 
     reads: ClassVar[Reads] = Reads.NUMBERS
 
-    @abstractmethod
     def between(self, x: Point, y: Point) -> float:
-        """The quantity for two points, by its definition."""
+        """The quantity for two points: a block of one value, unless it has a plainer definition."""
+        points = as_points([x, y])
+        rows = self.encoder(points, {self})(points)
+        return float(self.block(rows[:1], rows[1:], TwoPoints(x, y)).item())
 
     @abstractmethod
     def encoder(self, reference: Points, measures: Set["Measure"], /) -> Callable[[Points], Rows]:

@@ -10,12 +10,6 @@ A formula reads measures, such as distances, from a `Pair` (see measure.py). The
 
 Tuning evaluates many kernels on the same points, so it keeps the measures' matrices. Its sides
 hold `MeasuredRows`, from which step 3 reads a measure where it would otherwise compute it.
-
-Terms:
-
-- A *feature* maps a point to another, its *image*.
-- A *space* is a group of measures that want the points in the same form, and so share their *rows*.
-- The *reference* points are those that others will be compared with, such as the training points.
 """
 
 from collections.abc import Callable, Hashable, Mapping

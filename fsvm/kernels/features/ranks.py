@@ -43,7 +43,7 @@ def _ranks(table: Table, key: Key, quantiles: Quantiles) -> Array:
             np.interp(column_as_numbers(table, key), np.array(quantiles), quantile_ranks)
         )
     rank_of = dict(zip(map(level_of, quantiles), quantile_ranks.tolist(), strict=True))
-    levels, positions = distinct_levels(table.columns[key], key)
+    levels, positions = distinct_levels(table.columns[key], key, known=rank_of)
     # A level that is missing or unknown has no place in the order, so it goes in the middle.
     return np.asarray(np.array([rank_of.get(level, 0.0) for level in levels])[positions])
 
