@@ -12,6 +12,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm._base.errors import KernelError
 from fsvm._base.matrices import DenseOrSparse, dense
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import Points, PointsLike
@@ -33,12 +34,13 @@ def matrix_of(
     shape: tuple[int, int],
 ) -> Array:
     """`function(X, training)`, called as scikit-learn calls it. It must have this shape."""
-    matrix = np.asarray(dense(function(X, training)), dtype=float)
+    cure = "if it compares just two points, wrap it in as_kernel"
+    try:
+        matrix = np.asarray(dense(function(X, training)), dtype=float)
+    except (ValueError, TypeError) as error:
+        raise KernelError(f"the kernel function failed on all of X ({error}); {cure}") from error
     if matrix.shape != shape:
-        raise ValueError(
-            f"the kernel function gave shape {matrix.shape}, not {shape}; "
-            "if it compares just two points, wrap it in as_kernel"
-        )
+        raise ValueError(f"the kernel function gave shape {matrix.shape}, not {shape}; {cure}")
     if not np.isfinite(matrix).all():
         raise ValueError("the kernel function gave NaN or infinity")
     return matrix

@@ -194,6 +194,12 @@ def test_a_parameter_that_cannot_act_is_refused(setting):
         drop_in.NuSVC(kernel=lambda a, b: a @ b.T, **setting).fit(*blobs())
 
 
+@pytest.mark.parametrize("kernel", [np.dot, lambda a, b: np.abs(a - b).sum()])
+def test_a_function_of_two_points_is_sent_to_as_kernel(kernel):
+    with pytest.raises(ValueError, match="as_kernel"):
+        drop_in.SVC(kernel=kernel).fit(*blobs())
+
+
 def test_a_fit_forgets_the_columns_of_the_one_before():
     xs, labels = blobs()
     machine = drop_in.SVR().fit(pd.DataFrame(xs).add_prefix("x"), labels)
