@@ -14,7 +14,7 @@ from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
 from fsvm.points.text import spelt_as
 from fsvm.selection.metrics import accuracy
-from fsvm.selection.mistakes import checked_score, refuse_a_loss
+from fsvm.selection.mistakes import checked_score
 from fsvm.selection.ranking import roc_auc
 from fsvm.selection.scorers import is_a_detector
 from fsvm.selection.scoring import Score, output_for, scored
@@ -65,8 +65,7 @@ def importance(
     classes = classes_of(model)
     if classes is not None:
         data = replace(data, given_targets=spelt_as(data.targets, classes.tolist()))
-    score = checked_score(score, data, classes)
-    refuse_a_loss(score, data, classes is not None, is_a_detector(model))
+    score = checked_score(score, data, classes, detects=is_a_detector(model), chooses=True)
     if score is None and classes is not None and not _can_lose_accuracy(model, data):
         score = roc_auc
     generator = np.random.default_rng(seed)

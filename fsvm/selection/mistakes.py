@@ -14,6 +14,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import encode_labels
+from fsvm.selection.metrics import accuracy
 from fsvm.selection.scoring import Score, output_for, scored, with_positive_class
 from fsvm.svm.data import Data
 from fsvm.svm.model import predict
@@ -49,21 +50,36 @@ class MadeUpModel:
         return logs[:, 1] - logs[:, 0] if len(self.classes) == 2 else logs
 
 
-def checked_score(score: Score | None, data: Data, classes: Array | None) -> Score | None:
-    """The score, ready to judge a model of these classes, or a regression if there are none."""
+def checked_score(
+    score: Score | None, data: Data, classes: Array | None, *, detects: bool, chooses: bool
+) -> Score | None:
+    """The score, ready to judge a model of these classes, or a regression if there are none.
+
+    Args:
+        score: What the caller gave.
+        data: The rows that it will judge.
+        classes: The model's.
+        detects: Whether the model is of `one_class`, and so answers 1 or −1 whatever the labels.
+        chooses: Whether more will be taken for better. A loss may be measured, but cannot choose.
+    """
     output = output_for(score)
-    if score is None or classes is None:
-        return score
-    if output is predict:
-        _refuse_labels_for_probabilities(score, data)
-    return with_positive_class(score, data.targets, classes)
+    has_foreign_labels = detects and not set(data.targets.tolist()) <= {-1, 1}
+    if score is None:
+        if has_foreign_labels:
+            raise ValueError("to score one_class, label each inlier 1, and each outlier -1")
+        return accuracy if detects else None
+    if classes is not None:
+        if output is predict:
+            _refuse_labels_for_probabilities(score, data)
+        score = with_positive_class(score, data.targets, classes)
+    # With labels that are not a detector's own, it is not known which of its answers are right.
+    if chooses and not has_foreign_labels:
+        _refuse_a_loss(score, data, has_classes=classes is not None)
+    return score
 
 
-def refuse_a_loss(score: Score | None, data: Data, has_classes: bool, detects: bool) -> None:
+def _refuse_a_loss(score: Score, data: Data, has_classes: bool) -> None:
     """Raise ValueError if the score is larger for wrong answers than for right ones."""
-    # Unless the labels are a detector's own, it is not known which of its answers are right.
-    if score is None or (detects and not set(data.targets.tolist()) <= {-1, 1}):
-        return
     trial, good, poor = _made_up(data, has_classes)
     when_good = _score_of(good, score, trial)
     when_poor = _score_of(poor, score, trial)
@@ -80,7 +96,7 @@ def _refuse_labels_for_probabilities(score: Score, data: Data) -> None:
     trial, good, _ = _made_up(data, has_classes=True)
     if isfinite(_score_of(good, score, trial)):
         # Labels of 0 and 1 pass for probabilities, so it takes a closer look to tell.
-        is_mistaken = len(good.values) == 2 and _reads_fractions_as_probabilities(score)
+        is_mistaken = len(good.values) == 2 and (_ranks_fractions(score) or _takes_logs(score))
     else:
         chances = good.probability(None)
         forms = [chances, chances[:, -1]] if len(good.values) == 2 else [chances]
@@ -93,7 +109,7 @@ def _refuse_labels_for_probabilities(score: Score, data: Data) -> None:
         )
 
 
-def _reads_fractions_as_probabilities(score: Score) -> bool:
+def _ranks_fractions(score: Score) -> bool:
     """Whether it tells good fractions from poor ones, and takes the true labels only as names.
 
     A score of labels, such as accuracy, fails the first test. A formula that does arithmetic on
@@ -111,6 +127,16 @@ def _reads_fractions_as_probabilities(score: Score) -> bool:
     if isfinite(_tried(score, good, truth)):
         return False
     return isclose(when_good, _tried(score, np.where(truth == 0, -1, 1), good))
+
+
+def _takes_logs(score: Score) -> bool:
+    """Whether a mistake keeps growing worse as it nears certainty, as in a log loss."""
+    truth = np.array([0, 0, 1, 1])
+    unsure, sure, surer = (
+        _tried(score, truth, np.array([0, 1 - doubt, doubt, 1])) for doubt in (1e-1, 1e-3, 1e-5)
+    )
+    # A logarithm takes two equal steps here, while any other formula has nearly stopped changing.
+    return not isclose(surer, sure) and abs(surer - sure) > abs(sure - unsure) / 2
 
 
 def _made_up(data: Data, has_classes: bool) -> tuple[Data, MadeUpModel, MadeUpModel]:

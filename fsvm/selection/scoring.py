@@ -64,12 +64,12 @@ def output_for(score: Score | None) -> Output:
     return OUTPUT_BY_PARAMETER.get(second, predict)
 
 
-def with_positive_class(score: Score | None, truth: Array, classes: Array) -> Score | None:
+def with_positive_class(score: Score, truth: Array, classes: Array) -> Score:
     """The score, told which of two classes to judge, if it judges one and has not been told.
 
     All the rows decide that at once, since one fold's few rows might decide otherwise.
     """
-    if score is None or len(classes) != 2:
+    if len(classes) != 2:
         return score
     labels = classes.tolist()
     defaults = _defaults(score)

@@ -16,14 +16,12 @@ from fsvm.layers.splitting import Folds, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.selection.held_out import FoldResult
-from fsvm.selection.mistakes import checked_score, refuse_a_loss
 from fsvm.selection.scoring import Score
-from fsvm.selection.validation import classes_to_learn, fold_scores, warn_of_short_fits
+from fsvm.selection.validation import fold_scores, score_for, warn_of_short_fits
 from fsvm.solver.report import Status
 from fsvm.svm.data import as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
 from fsvm.svm.model import Model
-from fsvm.svm.tasks.novelty import OneClass
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 
@@ -212,9 +210,7 @@ def grid_search(
     data = as_data(xs, targets, weights, groups)
     learners = [as_learner(make(**parameters)) for parameters in candidates]
     splits = splits_of(folds, data, learners[0], seed)
-    classes = classes_to_learn(learners[0], data)
-    score = checked_score(score, data, classes)
-    refuse_a_loss(score, data, classes is not None, isinstance(learners[0].task, OneClass))
+    score = score_for(learners[0], data, score, chooses=True)
     done: list[FoldResult] = []
 
     def search_so_far(model: Model | None) -> Search | None:

@@ -20,14 +20,18 @@ from fsvm.solver.report import ADVICE, Status
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.model import Model
+from fsvm.svm.tasks.novelty import OneClass
 
 
-def classes_to_learn(learner: Learner[Model], data: Data) -> Array | None:
-    """The sorted labels, or None for a regression. For a user's function, only the targets tell."""
-    if learner.regresses or kind_of_labels(data.targets) is not LabelKind.CLASSES:
-        return None
-    classes, _ = encode_labels(data.targets)
-    return classes
+def score_for(
+    learner: Learner[Model], data: Data, score: Score | None, *, chooses: bool
+) -> Score | None:
+    """The score, checked against what this learner will learn from this data."""
+    # A user's function does not say whether it regresses, but its targets may.
+    has_classes = not learner.regresses and kind_of_labels(data.targets) is LabelKind.CLASSES
+    classes = encode_labels(data.targets)[0] if has_classes else None
+    detects = isinstance(learner.task, OneClass)
+    return checked_score(score, data, classes, detects=detects, chooses=chooses)
 
 
 def fold_scores(
@@ -121,6 +125,6 @@ def cross_validate(
     learn = as_learner(learner)
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
-    score = checked_score(score, data, classes_to_learn(learn, data))
+    score = score_for(learn, data, score, chooses=False)
     results = all_solved(fold_scores(score, [learn], data, splits, executor, progress))
     return np.array([result.outputs for result in results])

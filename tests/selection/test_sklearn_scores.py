@@ -86,6 +86,9 @@ def test_a_scorer_of_a_detector():
     learn = f.one_class(f.radial_bias(2.0), tolerance=1e-8)
     y = np.where(np.abs(XS[:, 0]) < 1, 1, -1)
     assert ours(learn, y, m.get_scorer("roc_auc")) == pytest.approx(theirs(learn, y, "roc_auc"))
+    assert ours(learn, y, None) == pytest.approx(theirs(learn, y, "accuracy"))
+    with pytest.raises(ValueError, match="each outlier -1"):
+        ours(learn, y < 0, None)
 
 
 @pytest.mark.parametrize(
@@ -215,6 +218,14 @@ def test_a_score_of_probabilities_is_not_given_labels(y, metric):
     for run in (ours, search):
         with pytest.raises(ValueError, match="needs probabilities"):
             run(CALIBRATED, y, metric)
+
+
+def test_a_log_loss_written_by_hand_is_not_given_labels():
+    def likelihood(y, p):
+        return np.log(np.where(y == 1, p, 1 - p).clip(1e-7)).mean()
+
+    with pytest.raises(ValueError, match="needs probabilities"):
+        ours(CALIBRATED, TWO, likelihood)
 
 
 @pytest.mark.parametrize("y", [TWO, THREE])
