@@ -61,7 +61,7 @@ def _columns_of(sheet: Sheet, arguments: Iterable[str]) -> list[int]:
 
 def _not_left_out(sheet: Sheet, file: DataFile, columns: Iterable[int]) -> list[int]:
     """These columns, without those of --ignore and --id."""
-    ignored = _columns_of(sheet, file.ignored)
+    ignored = _columns_of(sheet, file.ignore)
     if column_of(sheet, file.label) in ignored:
         raise ValueError(f"column {file.label} is the label, so --ignore cannot leave it out")
     left_out = {*ignored, column_of(sheet, file.id_column)}
@@ -74,7 +74,7 @@ def roles_for_training(sheet: Sheet, file: DataFile, *, needs_label: bool) -> Co
     takes_the_last = needs_label and file.label is None
     has_label = takes_the_last or label is not None
     columns = _not_left_out(sheet, file, data_columns(sheet, has_label=has_label))
-    if file.ignored and len(columns) <= int(has_label):
+    if file.ignore and len(columns) <= int(has_label):
         raise ValueError("--ignore leaves no column to learn from")
     if takes_the_last:
         # Where a blank last column leaves the label in doubt, `find_column` refuses it.
@@ -132,7 +132,7 @@ class Needs(NamedTuple):
 def roles_by_name(sheet: Sheet, file: DataFile, needs: Needs) -> ColumnRoles:
     """The roles in a table that may have any columns besides those that are needed."""
     features = [find_column(sheet, str(key)) for key in needs.used_keys]
-    if needed := set(features) & set(_columns_of(sheet, file.ignored)):
+    if needed := set(features) & set(_columns_of(sheet, file.ignore)):
         name = sheet.names[min(needed)]
         raise ValueError(f"column {name} is needed, so --ignore cannot leave it out")
     if file.label is not None:
@@ -140,9 +140,9 @@ def roles_by_name(sheet: Sheet, file: DataFile, needs: Needs) -> ColumnRoles:
     spare = set(_not_left_out(sheet, file, data_columns(sheet, has_label=False))) - set(features)
     if needs.record is not None:
         # The label keeps its name. Without a record, any spare column could be the label.
-        label_name = [needs.record.label_name]
-        is_label = np.isin(spelt_as(np.array(sheet.names), label_name), label_name)
-        spare &= set(np.flatnonzero(is_label).tolist())
+        label_name = needs.record.label_name
+        names = spelt_as(np.array(sheet.names), [label_name])
+        spare = {column for column in spare if names[column] == label_name}
     labels = [column for column in spare if _may_be_label(sheet, column, needs.classes)]
     return ColumnRoles(features, labels[0] if len(labels) == 1 else None)
 
@@ -173,7 +173,7 @@ def _columns_in_order(sheet: Sheet, file: DataFile, needs: Needs) -> list[int]:
     """The features and any label. A table as wide as the training one loses the same columns."""
     columns = _not_left_out(sheet, file, range(len(sheet.names)))
     record = needs.record
-    if record is not None and record.skipped and not file.ignored:
+    if record is not None and record.skipped and not file.ignore:
         training_width = record.width + len(record.skipped) + (record.label is not None)
         id_column = column_of(sheet, file.id_column)
         if len(sheet.names) == training_width and id_column in (None, *record.skipped):

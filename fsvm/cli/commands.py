@@ -1,11 +1,65 @@
-"""What the user asked for, as frozen values. Only arguments.py parses the flags that set them.
+"""What the user asked for, as frozen values. Each field is declared with the flag that sets it.
 
-An option that is None was not given.
+An option that is None was not given. The flags with one dash, and their defaults, are LIBSVM's.
 """
 
-from dataclasses import dataclass
-from enum import Enum
-from typing import NamedTuple, TypeAlias
+# The calls in the defaults give dataclasses' own `field`, so they share no state.
+
+from argparse import ArgumentTypeError, BooleanOptionalAction
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from fsvm.cli.scores import SCORES
+from fsvm.io.libsvm.names import KERNELS
+from fsvm.layers.conformal import COVERAGE
+
+# A grid with more steps than this along one axis is surely a mistake.
+MOST_GRID_STEPS = 1000
+# A float overflows at 2**1024.
+LARGEST_EXPONENT = 1000
+POSITIVE = "the class to detect (default: a table's rare class, or else the one that sorts last)"
+
+
+def flag(names: str, summary: str, default: object = None, **keywords: object) -> Any:
+    """A field that this flag or argument sets. The `keywords` are for argparse."""
+    return field(default=default, metadata={"names": names.split(), "help": summary, **keywords})
+
+
+def switch(name: str, summary: str) -> Any:
+    """A field that is True if its flag is given."""
+    return flag(name, summary, False, action="store_true")
+
+
+def either_way(name: str, summary: str) -> Any:
+    """A field that --name makes True, and --no-name makes False."""
+    return flag(name, summary, action=BooleanOptionalAction)
+
+
+def powers_of_two(text: str) -> tuple[float, ...]:
+    """The powers whose exponents are "begin,end,step", in rising order; none for "null"."""
+    if text == "null":
+        return ()
+    try:
+        begin, end, step = map(float, text.split(","))
+    except ValueError:
+        raise ArgumentTypeError("give three numbers, such as -5,15,2, or null") from None
+    if step == 0 or not 0 <= (end - begin) / step <= MOST_GRID_STEPS:
+        raise ArgumentTypeError(f"the step must reach the end, in at most {MOST_GRID_STEPS} steps")
+    if max(abs(begin), abs(end)) > LARGEST_EXPONENT:
+        raise ArgumentTypeError(f"these are exponents of 2, so at most {LARGEST_EXPONENT} in size")
+    # A sliver of a step is added, so that the end itself is included in spite of rounding.
+    just_past_end = end + step / 1e6
+    powers = 2 ** np.arange(begin, just_past_end, step)
+    return tuple(sorted(powers.tolist()))
+
+
+def exponents(name: str, default: str) -> Any:
+    """A field for one axis of a grid."""
+    summary = f"exponents of 2, or null to search none (default {default})"
+    return flag(name, summary, powers_of_two(default), type=powers_of_two, metavar="BEGIN,END,STEP")
 
 
 @dataclass(frozen=True)
@@ -13,31 +67,22 @@ class DataFile:
     """The file that a command reads its rows from, and how to read it if it is a table.
 
     Columns are as the user typed them, since only the file's header can tell what they mean.
-
-    Attributes:
-        path: The file.
-        label: The label's column, or "none".
-        id_column: The column whose text `predict` copies beside each answer.
-        ignored: Each --ignore.
-        categories: Each --categories.
-        header: Whether the first row holds names.
-        delimiter: The character between cells.
-        decimal: The decimal mark.
-        quotes: Whether quote marks enclose cells.
     """
 
-    path: str
-    label: str | None = None
-    id_column: str | None = None
-    ignored: tuple[str, ...] = ()
-    categories: tuple[str, ...] = ()
-    header: bool | None = None
-    delimiter: str | None = None
-    decimal: str | None = None
-    quotes: bool | None = None
+    path: str = flag("data", "a LIBSVM file, or a table named .csv or .tsv")
+    label: str | None = flag("--label", "a name, a position from 0, or none (default: the last)")
+    ignore: tuple[str, ...] = flag("--ignore", "columns to leave out", (), action="append")
+    header: bool | None = either_way("--header", "whether the first row holds names")
+    delimiter: str | None = flag("--delimiter", "the character between cells")
+    decimal: str | None = flag("--decimal", "the decimal mark: . or ,", metavar="MARK")
+    quotes: bool | None = either_way("--quotes", "whether quote marks enclose cells")
+    categories: tuple[str, ...] = flag(
+        "--categories", "columns that hold levels, even if they are digits", (), action="append"
+    )
+    id_column: str | None = flag("--id", "a column to copy before each answer", metavar="COLUMN")
 
 
-class SvmType(Enum):
+class SvmType(IntEnum):
     """The five kinds of SVM, numbered as LIBSVM's -s numbers them."""
 
     C_SVC = 0
@@ -57,120 +102,105 @@ class SvmType(Enum):
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    """The learner that `train` and `grid` are to use. The defaults are LIBSVM's.
+    """The learner that `train` and `grid` are to use."""
 
-    Attributes:
-        svm_type: Which of the five kinds of SVM to train.
-        kernel_name: One of LIBSVM's kernels, whose parameters are the next three.
-        degree: The polynomial's degree.
-        gamma: The factor on the squared distance or on the dot product.
-        coef0: What is added to the dot product.
-        kernel_expression: A whole kernel as text, in place of LIBSVM's.
-        auto: Whether to build the kernel from the columns and tune it, in place of either.
-        cost: C, the bound on each α.
-        nu: ν, for the kinds of SVM that have it.
-        epsilon: Half the width of the tube in ε-SVR.
-        class_weights: Each -w, as the text of a label and of a factor on its C.
-        probabilities: Whether to calibrate a classifier, or estimate a regression's noise.
-        standardize: Whether the model standardises the columns.
-        impute: Whether the model fills in missing numbers.
-        conformal: Whether a regression's model has ranges.
-        log_targets: Whether a regression learns log(1 + y).
-        tolerance: The KKT gap at which the solver stops.
-        cache_mb: The memory for kernel values.
-    """
+    svm_number: int = flag(
+        "-s", "C-SVC (default), nu-SVC, one-class, epsilon-SVR, nu-SVR", 0, choices=range(5)
+    )
+    kernel_number: int = flag(
+        "-t", "linear, polynomial, RBF (default), sigmoid, precomputed", 2, choices=range(5)
+    )
+    degree: int = flag("-d", "the polynomial's degree (default 3)", 3)
+    gamma: float = flag("-g", "the factor in the kernel (default 0, for 1/features)", 0.0)
+    coef0: float = flag("-r", "what the kernel adds to the dot product (default 0)", 0.0)
+    cost: float | None = flag("-c", "C, the price of an error (default 1)", type=float)
+    nu: float = flag("-n", "nu, for the SVMs that have it (default 0.5)", 0.5)
+    epsilon: float | None = flag("-p", "the tube of epsilon-SVR (default 0.1)", type=float)
+    cache_mb: float = flag("-m", "the memory for kernel values (default 1000)", 1000.0)
+    tolerance: float = flag("-e", "the gap at which the solver stops (default 0.001)", 1e-3)
+    shrinking: int = flag("-h", "ignored: large fits always shrink", 1, choices=(0, 1))
+    probabilities: int = flag("-b", "1 to train for probabilities", 0, choices=(0, 1))
+    class_weights: tuple[tuple[str, str], ...] = flag(
+        "-w", "written -w1 5", (), nargs=2, action="append", metavar=("LABEL", "WEIGHT")
+    )
+    kernel: str | None = flag("--kernel", 'in place of -t, such as "radial_bias(10) + 0.1 * dot"')
+    standardize: bool | None = either_way(
+        "--standardize", "as part of the model (default: a table, unless -g or --kernel is given)"
+    )
+    impute: bool = switch("--impute", "fill numeric gaps with medians, as part of the model")
+    auto: bool = switch("--auto", "build the kernel from the columns, and tune it")
+    conformal: bool = switch("--conformal", "give a regression ranges, for predict --interval")
+    log_targets: bool = switch("--log-targets", "learn log(1 + y), as suits prices and counts")
 
-    svm_type: SvmType = SvmType.C_SVC
-    kernel_name: str = "rbf"
-    degree: int = 3
-    gamma: float | None = None
-    coef0: float = 0.0
-    kernel_expression: str | None = None
-    auto: bool = False
-    cost: float | None = None
-    nu: float = 0.5
-    epsilon: float | None = None
-    class_weights: tuple[tuple[str, str], ...] = ()
-    probabilities: bool = False
-    standardize: bool | None = None
-    impute: bool = False
-    conformal: bool = False
-    log_targets: bool = False
-    tolerance: float = 1e-3
-    cache_mb: float = 1000.0
+    @property
+    def svm_type(self) -> SvmType:
+        return SvmType(self.svm_number)
+
+    @property
+    def kernel_name(self) -> str:
+        return list(KERNELS)[self.kernel_number]
 
 
 @dataclass(frozen=True)
 class TrainCommand:
-    """`fsvm train`. If there are `folds`, it cross-validates and writes no model."""
+    """Train a model, like svm-train."""
 
     data: DataFile
     training: TrainingOptions
-    model_path: str | None = None
-    folds: int | None = None
-    quiet: bool = False
+    model_path: str | None = flag("model", "default: the data's name, plus .model", nargs="?")
+    folds: int | None = flag("-v", "cross-validate, and write no model", type=int)
+    quiet: bool = switch("-q", "quiet")
 
 
 @dataclass(frozen=True)
 class GridCommand:
-    """`fsvm grid`. If `costs` or `gammas` is empty, that parameter is not searched."""
+    """Cross-validate a grid of C and gamma, like grid.py."""
 
     data: DataFile
     training: TrainingOptions
-    costs: tuple[float, ...]
-    gammas: tuple[float, ...]
-    folds: int = 5
-    score: str | None = None
-    positive: str | None = None
-    plot_path: str | None = None
-    scores_path: str | None = None
-    quiet: bool = False
+    costs: tuple[float, ...] = exponents("-log2c", "-5,15,2")
+    gammas: tuple[float, ...] = exponents("-log2g", "3,-15,-2")
+    folds: int = flag("-v", "default 5", 5)
+    score: str | None = flag("--score", "default: accuracy, or r_squared", choices=list(SCORES))
+    positive: str | None = flag("--positive", POSITIVE, metavar="LABEL")
+    plot_path: str | None = flag("--plot -png", "draw the scores as a heat map")
+    scores_path: str | None = flag("-out", "a file, or null (default: the data's name, plus .out)")
+    program: str | None = flag("-svmtrain -gnuplot", "ignored: fsvm needs neither")
+    resume: str | None = flag("-resume", "ignored: every cell is computed", nargs="?")
+    quiet: bool = switch("-q", "print only the best parameters and their score")
 
 
 @dataclass(frozen=True)
 class PredictCommand:
-    """`fsvm predict`.
-
-    If there is a `coverage`, it writes a range beside each answer. If there is a `threshold`, the
-    answer is the `positive` class wherever that class's probability or decision is above it.
-    """
+    """Predict with a model, like svm-predict."""
 
     data: DataFile
-    model_path: str
-    output_path: str
-    probabilities: bool = False
-    coverage: float | None = None
-    threshold: float | None = None
-    positive: str | None = None
-    quiet: bool = False
-
-
-class Interval(NamedTuple):
-    lower: float
-    upper: float
+    model_path: str = flag("model", "a LIBSVM model file, or one of fsvm's")
+    output_path: str = flag("output", "where the predictions go")
+    probabilities: int = flag("-b", "1 to write probabilities", 0, choices=(0, 1))
+    coverage: float | None = flag(
+        "--interval", f"write a range for this share (default {COVERAGE})", type=float, nargs="?"
+    )
+    threshold: float | None = flag(
+        "--threshold", "the decision, or probability, above which a row is positive", type=float
+    )
+    positive: str | None = flag("--positive", POSITIVE, metavar="LABEL")
+    quiet: bool = switch("-q", "quiet")
 
 
 @dataclass(frozen=True)
 class ScaleCommand:
-    """`fsvm scale`.
-
-    Attributes:
-        data: The rows to scale.
-        lower: What each feature's least value is mapped to.
-        upper: What its greatest value is mapped to.
-        target_limits: The same two for the targets, if they are to be scaled.
-        save_path: The range file to write.
-        restore_path: The range file to use in place of the data's own ranges.
-        quiet: Always False, because svm-scale has no -q.
-    """
+    """Print the data with each feature scaled, like svm-scale."""
 
     data: DataFile
-    lower: float = -1.0
-    upper: float = 1.0
-    target_limits: tuple[float, float] | None = None
-    save_path: str | None = None
-    restore_path: str | None = None
-    quiet: bool = False
+    lower: float = flag("-l", "what each feature's least value becomes (default -1)", -1.0)
+    upper: float = flag("-u", "what its greatest value becomes (default 1)", 1.0)
+    target_limits: tuple[float, float] | None = flag(
+        "-y", "scale the targets too", type=float, nargs=2, metavar=("LOWER", "UPPER")
+    )
+    save_path: str | None = flag("-s", "save the ranges")
+    restore_path: str | None = flag("-r", "use saved ranges, in place of the data's own")
+    quiet: bool = switch("-q", "quiet")
 
 
 Command: TypeAlias = TrainCommand | GridCommand | PredictCommand | ScaleCommand

@@ -152,7 +152,7 @@ def _read_libsvm(path: str) -> Rows:
 
 
 def _read_sheet(file: DataFile, known_names: Sequence[str] = ()) -> Sheet:
-    arguments = [file.label, file.id_column, *file.ignored, *file.categories]
+    arguments = [file.label, file.id_column, *file.ignore, *file.categories]
     columns = [
         each for text in arguments if text and text != NO_LABEL for each in columns_listed(text)
     ]
@@ -161,7 +161,8 @@ def _read_sheet(file: DataFile, known_names: Sequence[str] = ()) -> Sheet:
     return read_sheet(
         file.path,
         header=True if file.header is None and names_a_column else file.header,
-        delimiter=file.delimiter,
+        # A real tab is hard to type in a shell.
+        delimiter="\t" if file.delimiter == r"\t" else file.delimiter,
         decimal=file.decimal,
         quotes=file.quotes,
         known_names=known_names,

@@ -91,8 +91,8 @@ def _svm(training_set: TrainingSet, kernel: Kernel, *, progress: bool) -> Learne
 def _kernel(training_set: TrainingSet) -> Kernel:
     """The kernel from --kernel, or else the one that -t names. LIBSVM's gamma is 1 / features."""
     options = training_set.options
-    if options.kernel_expression:
-        return parse_kernel(options.kernel_expression)
+    if options.kernel:
+        return parse_kernel(options.kernel)
     rows = training_set.rows
     kinds = training_set.kinds
     # A LIBSVM file has as many features as its largest index.

@@ -109,7 +109,9 @@ def _needs_of(model: Model, record: Record | None, *, is_in_our_format: bool) ->
         width = vectors.shape[1] - 1 if record is None else record.width
         return Needs(tuple(range(width)), classes=classes_of(model), record=record)
     keys = vectors.names if isinstance(vectors, Table) else tuple(range(prod(vectors.shape[1:])))
-    may_hold_text = isinstance(vectors, Table) or vectors.dtype.kind in "OU"
+    may_hold_text = isinstance(vectors, Table) or (
+        isinstance(vectors, np.ndarray) and vectors.dtype.kind in "OU"
+    )
     cells = columns_of(vectors) if may_hold_text else {}
     texts = {key for key, column in cells.items() if any(isinstance(x, str) for x in column)}
     imputes = any(isinstance(getattr(each, "fitted", None), Medians) for each in layers_of(model))

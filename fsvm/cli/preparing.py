@@ -74,12 +74,12 @@ def read_training_set(file: DataFile, options: TrainingOptions, *, is_scored: bo
     if svm_type.classifies and rows.labels is not None:
         _check_classes(rows.labels, may_be_amounts=not rows.is_table and not options.auto)
     with naming_lines(rows):
-        builds_kernel = rows.is_table and not options.auto and not options.kernel_expression
+        builds_kernel = rows.is_table and not options.auto and not options.kernel
         kinds = kinds_of(rows.points) if builds_kernel else {}
         notes = rows.notes + notes_on_kinds(kinds, rows.points)
         settled = options
         if options.standardize is None:
-            sets_widths = options.gamma or options.kernel_expression
+            sets_widths = options.gamma or options.kernel
             settled = replace(options, standardize=rows.is_table and not sets_widths)
         beyond_libsvm = _beyond_libsvm(settled, rows, kinds)
         if options.kernel_name == "precomputed" and (
@@ -108,9 +108,9 @@ def _check_flags(options: TrainingOptions) -> None:
     default = TrainingOptions()
     fields = ("kernel_name", "degree", "gamma", "coef0")
     has_kernel_flags = any(getattr(options, name) != getattr(default, name) for name in fields)
-    if options.auto and (has_kernel_flags or options.kernel_expression):
+    if options.auto and (has_kernel_flags or options.kernel):
         raise ValueError("--auto chooses the kernel, so leave out --kernel, -t, -d, -g and -r")
-    if options.kernel_expression and has_kernel_flags:
+    if options.kernel and has_kernel_flags:
         raise ValueError("--kernel states the whole kernel, so leave out -t, -d, -g and -r")
     if options.auto and options.svm_type not in (SvmType.C_SVC, SvmType.EPSILON_SVR):
         raise ValueError("--auto needs -s 0 to classify, or -s 3 for regression")
@@ -165,7 +165,7 @@ def _check_units(training_set: TrainingSet) -> None:
 
 def _beyond_libsvm(options: TrainingOptions, rows: Rows, kinds: dict[Key, Kind]) -> str | None:
     """What a LIBSVM model file could not hold, if anything."""
-    expression = options.kernel_expression
+    expression = options.kernel
     classes = rows.labels if options.svm_type.classifies else None
     obstacles = {
         "a tuned kernel": options.auto,

@@ -20,7 +20,6 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text
-from fsvm.cli.commands import Interval
 from fsvm.cli.record import RECORD_PREFIX
 from fsvm.io.libsvm.data import exact_text
 
@@ -28,6 +27,11 @@ from fsvm.io.libsvm.data import exact_text
 INDEX_LIMIT = 1e15
 # The part about the targets is "y" and four numbers.
 TARGET_WORDS = 5
+
+
+class Interval(NamedTuple):
+    lower: float
+    upper: float
 
 
 class TargetRange(NamedTuple):

@@ -14,10 +14,17 @@ from fsvm._base.errors import BadPoint, require, warn
 from fsvm._base.files import write_text
 from fsvm._base.matrices import Sparse, dense, only_columns
 from fsvm.cli.columns import Needs
-from fsvm.cli.commands import Interval, ScaleCommand
+from fsvm.cli.commands import ScaleCommand
 from fsvm.cli.inputs import Rows, naming_lines, read_as_needed, read_for_training
 from fsvm.cli.outputs import check_output
-from fsvm.cli.range_files import Ranges, TargetRange, is_range_file, ranges_text, read_ranges
+from fsvm.cli.range_files import (
+    Interval,
+    Ranges,
+    TargetRange,
+    is_range_file,
+    ranges_text,
+    read_ranges,
+)
 from fsvm.cli.record import read_record, record_line
 from fsvm.io.libsvm.data import exact_text
 
@@ -77,7 +84,7 @@ def _read(command: ScaleCommand) -> Rows:
     record = None if command.restore_path is None else read_record(command.restore_path)
     if record is None or record.label is None:
         return read_for_training(command.data, needs_label=True, label_is_amount=False)
-    keys = record.names or tuple(range(record.width))
+    keys = tuple(record.names or range(record.width))
     return read_as_needed(command.data, Needs(keys, record=record))
 
 

@@ -66,7 +66,7 @@ def default_positive(labels: Array) -> int | None:
     That is the library's choice: the later. But where the library will not assume it, since that
     class is much the commoner, it is the rare one.
     """
-    classes = np.unique(labels).tolist()
+    classes: list[object] = np.unique(labels).tolist()
     if len(classes) != 2:
         return None
     try:

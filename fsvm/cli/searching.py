@@ -36,7 +36,9 @@ def grid(command: GridCommand) -> tuple[str, ...]:
     axes = _axes(command)
     _check_picture(command)
     scores_path, notes = _scores_path(command)
-    training_set = read_training_set(command.data, command.training, is_scored=True)
+    # A C that is searched for counts as given, so the targets' units need not suit the default.
+    options = replace(command.training, cost=axes["C"][0]) if "C" in axes else command.training
+    training_set = read_training_set(command.data, options, is_scored=True)
     with naming_lines(training_set.rows):
         search = _search(command, training_set, axes)
     best = search.best_parameters
@@ -59,7 +61,7 @@ def _axes(command: GridCommand) -> dict[str, list[float]]:
     """The values to try, for those of C and gamma that the task and the kernel have."""
     options = command.training
     has_cost = options.svm_type is SvmType.C_SVC or options.svm_type.regresses
-    has_gamma = not options.kernel_expression and "gamma" in KERNELS[options.kernel_name]
+    has_gamma = not options.kernel and "gamma" in KERNELS[options.kernel_name]
     axes = {}
     if has_cost and command.costs:
         axes["C"] = list(command.costs)
@@ -79,7 +81,7 @@ def _search(
     """
     options = training_set.options
 
-    def make(C: float | None = options.cost, gamma: float | None = options.gamma) -> LearnerLike:
+    def make(C: float | None = options.cost, gamma: float = options.gamma) -> LearnerLike:
         cell = replace(training_set, options=replace(options, cost=C, gamma=gamma))
         # The search has a progress bar of its own.
         return learner_for(cell, progress=False)

@@ -80,7 +80,7 @@ def _cross_validate(
     if training_set.rows.is_table:
         details += class_rate_lines(labels, predicted)
         if has_decisions:
-            details += _threshold_lines(labels, outputs, training_set.options.probabilities)
+            details += _threshold_lines(labels, outputs, bool(training_set.options.probabilities))
     if has_decisions:
         details.append(f"AUC = {fsvm.roc_auc(labels, outputs):g}")
     return details, [f"Cross Validation Accuracy = {100 * fsvm.accuracy(labels, predicted):g}%"]

@@ -1,7 +1,7 @@
 import pytest
 
 from fsvm.cli.arguments import parse_arguments
-from fsvm.cli.commands import DataFile, SvmType, TrainingOptions
+from fsvm.cli.commands import DataFile, TrainingOptions
 
 
 def parse(line):
@@ -17,7 +17,7 @@ def test_no_flags_give_the_default_values():
 
 def test_libsvms_letters_become_named_values():
     assert parse("train -s 1 -t 1 -d 2 -g 0 -r -1e-1 data").training == TrainingOptions(
-        SvmType.NU_SVC, kernel_name="polynomial", degree=2, coef0=-0.1
+        svm_number=1, kernel_number=1, degree=2, coef0=-0.1
     )
 
 
