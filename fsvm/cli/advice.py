@@ -14,6 +14,7 @@ _TRANSLATIONS = (
     (r"(with|give) (delimiter|decimal|label)$", r"\1 --\2"),
     (r"name it in categories$", "name it in --categories, or leave it out with --ignore"),
     (r"name the column in categories", "name the column in --categories"),
+    (r"make the column a category", "name the column in --categories"),
     (r"use read_libsvm$", "give it a name without .csv, and no flag for tables"),
     (r"use read_table, or give the command a name in \.csv", "name it .csv, or give --label"),
     (r"imputed\(learner\)", "train --impute"),

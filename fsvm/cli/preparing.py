@@ -53,8 +53,8 @@ class TrainingSet:
 
     @property
     def labels(self) -> Array:
-        if self.rows.labels is None:
-            raise ValueError("this needs labels, so name their column with --label")
+        """The labels, which only a one-class SVM that is not being scored may lack."""
+        assert self.rows.labels is not None
         return self.rows.labels
 
     @property
@@ -71,8 +71,8 @@ def read_training_set(file: DataFile, options: TrainingOptions, *, is_scored: bo
     svm_type = options.svm_type
     needs_label = is_scored or svm_type is not SvmType.ONE_CLASS
     rows = read_for_training(file, needs_label=needs_label, label_is_amount=svm_type.regresses)
-    if svm_type.classifies and rows.labels is not None:
-        _check_classes(rows.labels, may_be_amounts=not rows.is_table and not options.auto)
+    if needs_label:
+        _check_labels(rows, options)
     with naming_lines(rows):
         builds_kernel = rows.is_table and not options.auto and not options.kernel
         kinds = kinds_of(rows.points) if builds_kernel else {}
@@ -128,10 +128,19 @@ def _check_flags(options: TrainingOptions) -> None:
         )
 
 
-def _check_classes(labels: Array, *, may_be_amounts: bool) -> None:
-    """Raise ValueError if the labels are no classes. It is easy to forget --label, or -s 3."""
+def _check_labels(rows: Rows, options: TrainingOptions) -> None:
+    """Raise ValueError if the labels do not suit the task, as if -s 3 was forgotten."""
+    labels = rows.labels
+    if labels is None:
+        raise ValueError("this needs labels, so name their column with --label")
+    if options.svm_type is SvmType.ONE_CLASS and rows.is_table and set(labels.tolist()) - {-1, 1}:
+        raise ValueError("a one-class SVM is scored against the labels 1 and -1, for an outlier")
+    if not options.svm_type.classifies:
+        return
     cure = "name the label's column with --label; for regression, add -s 3"
-    if not may_be_amounts and kind_of_labels(labels) is not LabelKind.CLASSES:
+    # svm-train takes any numbers for classes.
+    takes_any_numbers = not rows.is_table and not options.auto
+    if not takes_any_numbers and kind_of_labels(labels) is not LabelKind.CLASSES:
         raise ValueError(
             f"the labels look like amounts, not classes; {cure}; "
             "if they are classes, name their column in --categories"

@@ -105,5 +105,10 @@ def test_labels_that_are_no_classes_are_refused(run, labels, cause):
         assert cause in error and "--label" in error
 
 
+def test_a_score_needs_labels_that_the_model_can_give(run):
+    assert "1 and -1" in run("train -s 2 -v 3 worn.csv", status=1).err
+    assert "needs labels" in run("train --label none worn.csv", status=1).err
+
+
 def test_a_table_may_not_weigh_a_class_that_it_lacks(run):
     assert "-w names the class 7" in run("train -w7 2 worn.csv", status=1).err
