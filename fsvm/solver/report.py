@@ -7,6 +7,7 @@ from math import inf
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.solver.optimality import decision_unit, duality_gap, kkt_gap, objective
 from fsvm.solver.problem import Problem, Provisional, State
@@ -18,6 +19,7 @@ OUTLYING = 1e3
 HUGE = 1e9
 
 
+@schema.pickled_as("status")
 class Status(StrEnum):
     """Why a run ended. `ADVICE` says what each means."""
 
@@ -32,6 +34,9 @@ class Status(StrEnum):
 
     # A status is shown as the plain string that it equals.
     __repr__ = str.__repr__
+
+    def __reduce_ex__(self, protocol: object) -> schema.Reduction:
+        return schema.pickled("status", value=self.value)
 
 
 # These are the ways in which floating point, and not a limit of the user's, can end a run.
@@ -50,6 +55,9 @@ ADVICE = {
 }
 
 
+@schema.saved_as(
+    "report", status=str, pivots=int, kkt_gap=float, objective=float, duality_gap=float, cause=str
+)
 @dataclass(frozen=True)
 class Report:
     """How training ended.
@@ -77,11 +85,6 @@ class Report:
         # A caller, or a saved file, may give the status as a plain string.
         if type(self.status) is not Status:
             object.__setattr__(self, "status", Status(self.status))
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        """An old pickle holds the status as a plain string."""
-        vars(self).update(state)
-        self.__post_init__()
 
     @property
     def converged(self) -> bool:

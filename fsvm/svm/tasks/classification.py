@@ -24,7 +24,7 @@ from typing import Any
 
 import numpy as np
 
-from fsvm._base import checks
+from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.kernels.kernel import KernelLike, as_kernel
@@ -98,6 +98,7 @@ def box(signs: Array, largest_alpha: Array | float) -> tuple[Array, Array]:
     return lower, upper
 
 
+@schema.pickled_as("svc")
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SVC(ClassificationTask):
     """C-SVC (Cortes and Vapnik, 1995), in which each unit of slack costs C."""
@@ -160,6 +161,7 @@ def _largest_alpha(model: Model) -> float:
     return float(np.abs(machines.coefficients).max(initial=0))
 
 
+@schema.pickled_as("nu_svc")
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NuSVC(ClassificationTask):
     """ν-SVC (Schölkopf and others, 2000), which has ν in place of C.

@@ -22,6 +22,7 @@ from math import inf, nextafter
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array, rough_median
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.matrix.matrix import Matrix
@@ -39,6 +40,7 @@ from fsvm.svm.tasks.tolerance import tolerance_unit
 UNIT_ALLOWANCE = 2
 
 
+@schema.pickled_as("one_class")
 @dataclass(frozen=True, kw_only=True, repr=False)
 class OneClass(Task):
     """The one-class SVM (Schölkopf and others, 2001).

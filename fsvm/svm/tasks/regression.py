@@ -25,7 +25,7 @@ from math import inf
 
 import numpy as np
 
-from fsvm._base import checks
+from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.kernels.kernel import KernelLike, as_kernel
@@ -92,6 +92,7 @@ class RegressionTask(Task):
         return True
 
 
+@schema.pickled_as("svr")
 @dataclass(frozen=True, kw_only=True, repr=False)
 class SVR(RegressionTask):
     """ε-SVR (Vapnik, 1995), in which each unit of error outside the tube costs C."""
@@ -141,6 +142,7 @@ class SVR(RegressionTask):
         )
 
 
+@schema.pickled_as("nu_svr")
 @dataclass(frozen=True, kw_only=True, repr=False)
 class NuSVR(RegressionTask):
     """ν-SVR (Schölkopf and others, 2000), which finds the width of the tube by itself.
