@@ -12,11 +12,12 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.reading import Reading
+from fsvm.kernels.features.wild import tame_range
 from fsvm.layers.preprocessing import Preprocessed, Preprocessor, reads_as_inner, unchanged
 from fsvm.points.conversions import in_columns
+from fsvm.points.copying import without_rows
 from fsvm.points.forms import Points, is_stored_form
 from fsvm.points.layouts import Layout, layout_of
-from fsvm.points.wild import tame_range
 from fsvm.svm.data import Data
 from fsvm.svm.model import Fitted, Frozen, Model
 
@@ -43,7 +44,7 @@ def _find_bounds(data: Data, read: Reading) -> Bounds:
     entries = layout.numeric_entries(read.needs_number, read.needs_number)
     bounds = np.array([tame_range(column) for column in entries.values.T]).reshape(-1, 2)
     has_wild_cells = np.isfinite(bounds).any(axis=1)
-    form = layout.without_rows(read.includes)
+    form = without_rows(layout.points, read.includes)
     return Bounds(form, entries.keys[has_wild_cells], bounds[has_wild_cells])
 
 

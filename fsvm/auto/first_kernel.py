@@ -30,8 +30,7 @@ from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel, On, Prefixed
 from fsvm.kernels.vector import cosine, dot, matern, radial_bias
 from fsvm.points.cells import as_floats
-from fsvm.points.forms import Points
-from fsvm.points.layouts import layout_of
+from fsvm.points.forms import Points, holds_strings, leaves_out_zeros
 from fsvm.points.table import Key
 from fsvm.tables.kinds import Kind, columns_of, kinds_of, present_cells
 from fsvm.tuning.expression import subkernels_of
@@ -231,9 +230,8 @@ def _vector_kernel(cells: Array) -> Kernel:
 
 def kernel_for_whole(points: Points) -> Kernel | None:
     """The kernel for points that are no table: sparse rows, bags or sentences."""
-    layout = layout_of(points)
-    if layout.leaves_out_zeros:
+    if leaves_out_zeros(points):
         return cosine
-    if layout.holds_strings and list(kinds_of(points).values()) == [Kind.TEXT]:
+    if holds_strings(points) and list(kinds_of(points).values()) == [Kind.TEXT]:
         return cosine.on(ngrams(1, 2))
     return None

@@ -18,7 +18,6 @@ from fsvm.layers.preprocessing import Preprocessed
 from fsvm.layers.wrapper import Wrapper, wrappers_of
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
-from fsvm.points.kinds import columns_of
 from fsvm.points.table import Key, Table
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Combinator, Learner, as_learner
@@ -30,6 +29,7 @@ from fsvm.svm.model import (
     innermost,
     part_decisions,
 )
+from fsvm.tables.kinds import columns_of
 
 LEFT_OUT = "left out"
 

@@ -11,8 +11,8 @@ import numpy as np
 
 from fsvm._base import schema
 from fsvm._base.errors import warn
+from fsvm.kernels.features.wild import tame_range
 from fsvm.layers.wrapper import Wrapper
-from fsvm.points.wild import tame_range
 from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Combinator, as_learner
 from fsvm.svm.model import Fitted, LearnerLike, Model

@@ -3,8 +3,7 @@
 from fsvm.kernels.evaluation.reading import reading
 from fsvm.layers.imputed import flag_name
 from fsvm.layers.preprocessing import Preprocessed
-from fsvm.points.conversions import has_names
-from fsvm.points.forms import Points
+from fsvm.points.forms import Points, has_names
 from fsvm.points.layouts import EVERY_COLUMN
 from fsvm.points.reshaping import are_arrays
 from fsvm.points.table import Key

@@ -20,7 +20,14 @@ from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.columns_read import columns_read
 from fsvm.explanation.contrast import Contrast, contrast_at, contrast_values, meaning_of
 from fsvm.explanation.shapley import Game, shapley_values
-from fsvm.points.forms import Points, PointsLike, as_points
+from fsvm.points.forms import (
+    Points,
+    PointsLike,
+    as_points,
+    has_fixed_columns,
+    is_opaque,
+    leaves_out_zeros,
+)
 from fsvm.points.layouts import layout_of
 from fsvm.points.pairing import alike
 from fsvm.points.table import Key
@@ -162,11 +169,10 @@ def _some_rows(name: str, rows: PointsLike) -> Points:
 
 def _keys_of(points: Points, background: Points) -> list[Key]:
     """The columns that get a share. Those of sparse rows and of dicts may be in either set."""
-    layout = layout_of(points)
-    if layout.is_opaque:
+    if is_opaque(points):
         raise ValueError("these points have no columns; explain shows what moved a decision")
-    if layout.has_fixed_columns and not layout.leaves_out_zeros:
-        return list(layout.keys)
+    if has_fixed_columns(points) and not leaves_out_zeros(points):
+        return list(layout_of(points).keys)
     keys = _keys_in_either(points, background)
     if len(keys) * points.shape[0] > MOST_SHARES_OF_SPARSE_ROWS:
         raise ValueError(
@@ -206,9 +212,8 @@ def _shares(
     seed: int,
 ) -> dict[Key, float]:
     """One point's shares. They depend on no other point that is explained along with it."""
-    layout = layout_of(point)
-    if layout.has_fixed_columns and not layout.leaves_out_zeros:
-        game = _game(output, point, background, read, len(layout.keys))
+    if has_fixed_columns(point) and not leaves_out_zeros(point):
+        game = _game(output, point, background, read, len(layout_of(point).keys))
         return dict(zip(read, shapley_values(game, samples, seed).tolist(), strict=True))
     # A column that both of two rows leave out changes nothing between them. So sparse rows and
     # dicts meet each background row by itself, in the few columns that those two have.

@@ -10,13 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.points.cells import as_floats, as_python_scalar
+from fsvm.kernels.features.times import TimeKind, day_comes_first, read_days
+from fsvm.points.cells import as_python_scalar, is_blank
 from fsvm.points.forms import Points
-from fsvm.points.kinds import Kind, columns_of, kinds_of, orders_of
 from fsvm.points.layouts import layout_of
-from fsvm.points.missing import is_blank
 from fsvm.points.table import Key
-from fsvm.points.times import TimeKind, day_comes_first, read_days
+from fsvm.tables.kinds import Kind, columns_of, kinds_of, orders_of, sizes_in
 
 # This many values draw a smooth curve.
 MOST_VALUES = 25
@@ -48,16 +47,16 @@ def sweep_of(points: Points, key: Key) -> Sweep | None:
     table = layout_of(points).as_table(points, [key])
     cells = columns_of(table)[key]
     name = f"column {key}" if isinstance(key, int) else str(key)
-    match kinds_of(table)[key]:
-        case Kind.AMOUNTS:
-            amounts = as_floats(cells)
-            rows = _rows_at_quantiles(amounts)
-            return Sweep(name, rows, amounts[rows])
-        case Kind.TIMES:
-            return _sweep_of_times(name, cells)
-        case Kind.LEVELS | Kind.MANY_LEVELS | Kind.ORDERED_LEVELS:
-            return _sweep_of_levels(name, cells, orders_of(table).get(key, ()))
-    return None
+    kind = kinds_of(table)[key]
+    sizes = sizes_in(cells, kind)
+    if kind in (Kind.LEVELS, Kind.MANY_LEVELS, Kind.ORDERED_LEVELS):
+        return _sweep_of_levels(name, cells, orders_of(table).get(key, ()))
+    if np.isnan(sizes).all():
+        return None
+    if kind is Kind.TIMES:
+        return _sweep_of_times(name, cells)
+    rows = _rows_at_quantiles(sizes)
+    return Sweep(name, rows, sizes[rows])
 
 
 def _rows_at_quantiles(amounts: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from fsvm._base import checks
 from fsvm.explanation.amounts import Amounts
 from fsvm.points.conversions import in_columns
-from fsvm.points.forms import Points, PointsLike
+from fsvm.points.forms import Points, PointsLike, is_opaque
 from fsvm.points.labels import LabelsLike, encode_labels
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
@@ -60,7 +60,7 @@ def importance(
     model = as_model(model)
     data = as_data(xs, targets)
     layout = layout_of(in_columns(data.points))
-    if layout.is_opaque:
+    if is_opaque(layout.points):
         raise ValueError("these points have no columns to shuffle; explain shows what moved one")
     classes = classes_of(model)
     if classes is not None:
@@ -79,7 +79,9 @@ def importance(
 
     def loss_without(key: Key) -> float:
         """The mean fall in the score when the column of this name or position is shuffled."""
-        scores = [score_on(layout.with_column_reordered(key, order)) for order in orders]
+        in_every_row = np.ones((len(data), 1), bool)
+        reordered = (layout.points[order] for order in orders)
+        scores = [score_on(layout.with_cells_from(xs, [key], in_every_row)) for xs in reordered]
         return float(np.mean(unshuffled_score - np.array(scores)))
 
     losses = {key: loss_without(key) for key in layout.keys_in_use}

@@ -22,7 +22,8 @@ from fsvm.layers.preprocessing import (
     unchanged,
 )
 from fsvm.points.conversions import in_columns
-from fsvm.points.forms import Points, is_stored_form
+from fsvm.points.copying import without_rows
+from fsvm.points.forms import Points, has_fixed_columns, is_opaque, is_stored_form, leaves_out_zeros
 from fsvm.points.layouts import EVERY_COLUMN, Entries, Layout, layout_of
 from fsvm.points.reshaping import (
     are_incomplete_records,
@@ -72,7 +73,7 @@ class Medians(Frozen):
 def find_medians(data: Data, read: Reading, flags: bool = False) -> Medians:
     """The medians of the columns whose sizes the kernel uses, and which of them get flags."""
     layout = layout_of(in_columns(data.points))
-    if layout.leaves_out_zeros and are_incomplete_records(layout.points):
+    if leaves_out_zeros(layout.points) and are_incomplete_records(layout.points):
         warn(
             "the dicts' keys differ, so they are taken as bags, in which an absent key counts as "
             "0; to have it filled instead, give it the value None"
@@ -84,7 +85,7 @@ def find_medians(data: Data, read: Reading, flags: bool = False) -> Medians:
     keys = entries.keys.tolist()
     named = [key for key in keys if flag_name(key) in read.ways and flag_name(key) not in keys]
     others = _flags_for_gaps(layout, entries, read, named) if flags else []
-    form = layout.without_rows(read.includes)
+    form = without_rows(layout.points, read.includes)
     return Medians(form, entries.keys, medians, (*named, *others), kernel_names_flags=bool(named))
 
 
@@ -149,7 +150,7 @@ def _reading_with_flags(inner_reading: ReadingOf, points: Points) -> Reading:
         return inner_reading(points)
     except ValueError as lacks_a_column:
         layout = layout_of(points)
-        if layout.leaves_out_zeros or not layout.has_fixed_columns or layout.is_opaque:
+        if leaves_out_zeros(points) or not has_fixed_columns(points) or is_opaque(points):
             raise
         sources = {flag_name(key): key for key in layout.keys if flag_name(key) not in layout.keys}
         example = with_named_columns(points[:1], dict.fromkeys(sources, np.zeros(1)))

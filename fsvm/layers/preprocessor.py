@@ -14,7 +14,7 @@ from fsvm._base.errors import blamed
 from fsvm.kernels.evaluation.functions import name_of
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.layers.preprocessing import Preprocessed, Preprocessor
-from fsvm.points.copying import private_copy
+from fsvm.points.copying import private_copy, read_only
 from fsvm.points.forms import Points, as_given, as_points, is_stored_form
 from fsvm.points.frames import FRAME_LIBRARIES, FrameStyle, frame_style_of, in_frame_style
 from fsvm.points.layouts import Layout, layout_of
@@ -67,7 +67,7 @@ class _Fit:
         rows = data.counted_rows
         points = data[rows].points
         with blamed(f"preprocessor {self.name}"):
-            state = self.function(as_given(layout_of(points).read_only()))
+            state = self.function(as_given(read_only(points)))
         evenly_spaced = np.unique(np.linspace(0, len(rows) - 1, EXAMPLES).astype(int))
         examples = private_copy(points[evenly_spaced])
         # The state may be a view of the caller's data, which could change later.
@@ -105,7 +105,7 @@ class _Invert:
 def _changed(function: ApplyFunction, name: str, state: object, points: Points) -> Points:
     """`function(state, points)`, which must give one point for each that it takes."""
     with blamed(f"preprocessor {name}"):
-        result = function(state, as_given(layout_of(points).read_only()))
+        result = function(state, as_given(read_only(points)))
     try:
         changed = as_points(result)
     except TypeError:

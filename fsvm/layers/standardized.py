@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import schema
-from fsvm._base.arrays import Array
+from fsvm._base.arrays import Array, object_array
 from fsvm._base.currying import combinator
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.kernels.features.selection import Columns, as_keys
@@ -22,10 +22,11 @@ from fsvm.layers.preprocessing import (
 )
 from fsvm.points.cells import holds_numbers
 from fsvm.points.conversions import in_columns
-from fsvm.points.forms import Points, is_stored_form
+from fsvm.points.copying import without_rows
+from fsvm.points.forms import Points, has_columns, is_stored_form, leaves_out_zeros
 from fsvm.points.layouts import Entries, Layout, layout_of
-from fsvm.points.statistics import moments_of
-from fsvm.points.table import Key
+from fsvm.points.statistics import centres_for, moments_of, rescale
+from fsvm.points.table import Key, Table
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.model import Fitted, Frozen, Model, OutputMap
@@ -37,12 +38,13 @@ def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
     """In version 1, columns were known by position, and sparse columns' means went unused."""
     if "chosen" not in fields:
         return fields
-    layout = layout_of(fields["layout"])
+    form = fields["layout"]
+    chosen = fields["chosen"]
     means = fields["means"]
     return {
-        "layout": fields["layout"],
-        "keys": layout.keys_at(fields["chosen"]),
-        "centres": np.zeros(len(means)) if layout.leaves_out_zeros else means,
+        "layout": form,
+        "keys": object_array(form.names)[chosen] if isinstance(form, Table) else chosen,
+        "centres": np.zeros(len(means)) if leaves_out_zeros(form) else means,
         "spreads": fields["spreads"],
     }
 
@@ -71,9 +73,9 @@ class Scaling(Frozen):
     def __call__(self, points: Points) -> Points:
         if not points.shape[0]:
             return self.layout
-        if not len(self.keys) and not self.training_layout.has_columns:
+        if not len(self.keys) and not has_columns(self.layout):
             return points
-        return self.training_layout.rescale(points, self.keys, self.centres, self.spreads)
+        return rescale(self.training_layout, points, self.keys, self.centres, self.spreads)
 
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.centres) == np.count_nonzero(self.spreads > 0))
@@ -96,15 +98,15 @@ def find_scales(
 ) -> Standardization:
     """The means and deviations of these columns, or else of those whose sizes the kernel uses."""
     layout = layout_of(in_columns(data.points))
-    form = layout.without_rows(read.includes)
+    form = without_rows(layout.points, read.includes)
     if columns == ():
         scaling = Scaling(form, keys=np.arange(0), centres=np.zeros(0), spreads=np.zeros(0))
     else:
         entries = _asked_for(layout, columns) if columns else _read_as_amounts(layout, read)
-        if not layout.has_columns and not len(entries.keys) and not targets:
+        if not has_columns(layout.points) and not len(entries.keys) and not targets:
             raise ValueError("these points have no numeric column to standardise, or are ragged")
         means, spreads = moments_of(entries, data.weights)
-        scaling = Scaling(form, entries.keys, layout.centres_for(means, spreads), spreads)
+        scaling = Scaling(form, entries.keys, centres_for(layout.points, means, spreads), spreads)
     return Standardization(scaling, *_target_moments(data)) if targets else Standardization(scaling)
 
 
@@ -159,7 +161,8 @@ def _weights_in_own_units(state: Standardization, w: Array) -> Array:
     """w for the caller's units: w·(x − centre)/spread has the slope w/spread in x."""
     scaling = state.scaling
     weights = w.copy()
-    weights[scaling.training_layout.coordinates_of(scaling.keys)] /= scaling.spreads
+    coordinates = list(map(scaling.training_layout.keys.index, scaling.keys.tolist()))
+    weights[coordinates] /= scaling.spreads
     return weights * state.spread
 
 

@@ -9,16 +9,14 @@ from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm.explanation.contrast import meaning_of
 from fsvm.explanation.contributions import Contributions
-from fsvm.kernels.features.times import day_comes_first, read_days
 from fsvm.plot.bars import draw_bars, signed_bars, wrapped
 from fsvm.plot.style import GREY, INK, axes, literal
-from fsvm.points.cells import as_floats, as_python_scalar, is_number
+from fsvm.points.cells import as_python_scalar, is_blank, is_number, missing_cells
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.layouts import layout_of
-from fsvm.points.missing import is_blank, missing_cells
 from fsvm.points.table import Key, Table
-from fsvm.tables.kinds import Kind, columns_of, kinds_of
+from fsvm.tables.kinds import Kind, columns_of, kinds_of, sizes_in
 
 # The dots of one column spread over this much of the space between two lines.
 SPREAD = 0.5
@@ -144,10 +142,7 @@ def _ranks(column: Table | None, count: int) -> Array:
     if column is not None:
         (cells,) = columns_of(column).values()
         (kind,) = kinds_of(column).values()
-        if kind is Kind.AMOUNTS:
-            amounts = as_floats(cells)
-        elif kind is Kind.TIMES:
-            amounts = read_days(cells, day_comes_first(cells)).instants
+        amounts = sizes_in(cells, kind)
     distinct = np.unique(amounts[~np.isnan(amounts)])
     ranks = np.searchsorted(distinct, amounts) / max(len(distinct) - 1, 1)
     return np.where(np.isnan(amounts), np.nan, ranks)

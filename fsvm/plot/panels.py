@@ -19,7 +19,7 @@ from fsvm.explanation.columns_read import columns_read
 from fsvm.explanation.effects import Sweep, mean_outputs, sweep_of
 from fsvm.plot.style import axes, colour, legend, literal, marker
 from fsvm.points.conversions import in_columns
-from fsvm.points.forms import Points, PointsLike, as_points
+from fsvm.points.forms import Points, PointsLike, as_points, is_opaque
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
 from fsvm.svm.model import Model, as_model, classes_of, decision, predict, probability
@@ -75,7 +75,7 @@ def effects(
     if using is predict and classes_of(model) is not None:
         raise ValueError("classes have no mean; give using=decision or using=probability")
     points = in_columns(as_points(xs))
-    if not points.shape[0] or layout_of(points).is_opaque:
+    if not points.shape[0] or is_opaque(points):
         raise ValueError("effects needs some rows that have columns")
     # This reports a faulty row before its cell has been copied to the others.
     using(model, points)

@@ -1,7 +1,4 @@
-"""Bags as rows of a matrix, with a column for each key that the training points use.
-
-A *bag* maps keys to numbers, as word counts do. A key that it lacks counts as 0.
-"""
+"""Bags as rows of a matrix, with a column for each key that the training points use."""
 
 from collections import defaultdict
 from collections.abc import Callable

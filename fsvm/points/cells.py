@@ -1,4 +1,4 @@
-"""Cells that hold numbers, in any numeric type or as text, and columns of them."""
+"""What one cell holds, whatever its type: a number, text that spells one, or nothing at all."""
 
 import math
 import re
@@ -10,12 +10,16 @@ from typing import Protocol, TypeGuard
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.points.missing import MISSING_MARKS, is_missing, missing_cells
 
 # numpy's codes for booleans, signed and unsigned integers, and floats.
 NUMERIC_DTYPES = "biuf"
 # A float holds every integer below this exactly.
 EXACT_INTEGERS = 2**53
+
+# These are known by their types' names, so that pandas need not be imported.
+_MISSING_TYPES = ("NAType", "NaTType", "MaskedConstant")
+# These are how files mark a missing value, in any letter case.
+MISSING_MARKS = frozenset({"", "?", "nan", "na", "n/a", "#n/a", "null", "none", "nat", "<na>"})
 
 # How a CSV file writes a boolean.
 BOOLEANS = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "false": 0.0}
@@ -23,6 +27,40 @@ BOOLEANS = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
 # Nobody writes an amount with a leading zero, so "007" is a code.
 _CODE = re.compile(r"\s*0\d+\s*", re.ASCII)
+
+
+def is_missing(value: object) -> bool:
+    """Whether a value is None, NaN, NaT, masked, or pandas' NA."""
+    if isinstance(value, float | np.floating | np.datetime64 | np.timedelta64):
+        # NaN and NaT are the only values that differ from themselves.
+        return bool(value != value)
+    if type(value) is Decimal:
+        return value.is_nan()
+    return value is None or type(value).__name__ in _MISSING_TYPES
+
+
+def is_blank(value: object) -> bool:
+    """Whether a value is missing, or is text that marks a missing value in a file."""
+    return value.strip().lower() in MISSING_MARKS if isinstance(value, str) else is_missing(value)
+
+
+def missing_cells(values: Array) -> Array:
+    """Which cells of an array are missing."""
+    if values.dtype != object:
+        return np.asarray(values != values)
+    return np.fromiter(map(is_missing, values.flat), bool, values.size).reshape(values.shape)
+
+
+def unmasked(values: object) -> Array:
+    """An array in which masked cells have become NaN, or None if they are not numbers."""
+    if not isinstance(values, np.ma.MaskedArray) or not np.ma.is_masked(values):
+        return np.asarray(values)
+    mask = np.ma.getmaskarray(values)
+    if values.dtype.kind in NUMERIC_DTYPES:
+        return np.where(mask, np.nan, values.data)
+    cells = np.array(values.data, dtype=object)
+    cells[mask] = None
+    return cells
 
 
 def is_number(value: object) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -10,26 +10,16 @@ from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import BadPoint
 from fsvm._base.matrices import dense, is_sparse
 from fsvm.points.cells import NUMERIC_DTYPES, as_column, as_floats, holds_numbers
-from fsvm.points.forms import Bags, Points, as_points, each_point
-from fsvm.points.table import Key, Table, fields_of, named_fields
-
-
-def holds_whole_objects(points: Points) -> bool:
-    """Whether this is a flat array with one object for each point."""
-    return isinstance(points, np.ndarray) and points.dtype == object and points.ndim == 1
-
-
-def is_row(point: object) -> bool:
-    return isinstance(point, tuple | list | np.ndarray)
-
-
-def has_names(points: Points) -> bool:
-    """Whether the points' fields are known by name."""
-    if isinstance(points, Table | Bags):
-        return True
-    if not holds_whole_objects(points) or not points.shape[0]:
-        return False
-    return all(fields_of(point) is not None for point in np.asarray(points))
+from fsvm.points.forms import (
+    Bags,
+    Points,
+    as_points,
+    each_point,
+    has_names,
+    holds_whole_objects,
+    is_row,
+)
+from fsvm.points.table import Key, Table, named_fields
 
 
 def select_fields(points: Points, names: Iterable[Key], absent_is_zero: bool = False) -> Table:
@@ -115,3 +105,13 @@ def check_width(expected: int, given: int) -> None:
     if expected != given:
         hint = "; to pass one point, wrap it in a list" if given == 1 else ""
         raise ValueError(f"expected points with {expected} features, but got {given}{hint}")
+
+
+def example_of_choice(points: Points, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
+    """One point shaped like a choice of these columns, and the old key for each of its own.
+
+    Columns that have no names are numbered afresh within it.
+    """
+    if has_names(points):
+        return select_fields(points[:1], keys, absent_is_zero=True), {key: key for key in keys}
+    return np.zeros((1, len(keys))), dict(enumerate(keys))

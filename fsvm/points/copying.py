@@ -1,15 +1,19 @@
-"""Copies of points, so that a model does not change when the caller's data does."""
+"""What a model keeps of points: no more than it needs, and nothing that the caller can change."""
 
 import copy
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import toolz
 
-from fsvm._base.arrays import Array, object_array
-from fsvm.points.forms import Point, Points
+from fsvm._base.arrays import Array, frozen, object_array
+from fsvm._base.matrices import is_sparse, with_stored_values
+from fsvm.points.forms import Bags, Point, Points
+from fsvm.points.layouts import EVERY_COLUMN, layout_of
+from fsvm.points.layouts.base import KeyTest
 from fsvm.points.table import Table
 
 _IMMUTABLE_TYPES = {int, float, str, bool}
@@ -20,17 +24,57 @@ def private_copy(points: Points) -> Points:
 
     Taking rows by their numbers has copied the arrays already, but not the objects that they hold.
     """
+    if isinstance(points, Table) and points.given is not None:
+        points = replace(points, given=_converted_cells(_copied, points.given))
+    if isinstance(points, Bags):
+        return _converted_cells(_copied, points)
+    return map_objects(_copied, points, lambda key: True)
+
+
+def map_objects(convert: Callable[[Point], Point], points: Points, is_wanted: KeyTest) -> Points:
+    """The points, with each object converted in the wanted columns. Bags hold only numbers.
+
+    Where each point is one object, `is_wanted` is asked about `EVERY_COLUMN`.
+    """
     if isinstance(points, Table):
-        columns = toolz.valmap(_with_copied_objects, points.columns)
-        given = None if points.given is None else _with_copied_objects(points.given)
-        return replace(points, columns=columns, given=given)
-    return _with_copied_objects(points) if isinstance(points, np.ndarray) else points
+        columns = {
+            name: _converted_cells(convert, cells) if is_wanted(name) else cells
+            for name, cells in points.columns.items()
+        }
+        return replace(points, columns=columns)
+    if isinstance(points, np.ndarray) and not isinstance(points, Bags) and is_wanted(EVERY_COLUMN):
+        return _converted_cells(convert, points)
+    return points
 
 
-def _with_copied_objects(cells: Array) -> Array:
+def without_given_rows(points: Points) -> Points:
+    """The points without the caller's own row objects, which only a user's function needs."""
+    return replace(points, given=None, categories=()) if isinstance(points, Table) else points
+
+
+def without_rows(points: Points, is_wanted: KeyTest) -> Points:
+    """The form of the points alone: no rows, and no name of a column that is not wanted."""
+    if isinstance(points, Table):
+        points = layout_of(points).only(list(filter(is_wanted, points.names)))
+    empty: Points = points[np.arange(0)]
+    return empty
+
+
+def read_only(points: Points) -> Points:
+    """The points as a view that a user's function cannot write to.
+
+    A table needs none, since it reaches the function as a frame or as rows of its own.
+    """
+    if is_sparse(points):
+        return with_stored_values(points, frozen(points.data))
+    return frozen(points) if isinstance(points, np.ndarray) else points
+
+
+def _converted_cells(convert: Callable[[Point], Point], cells: Array) -> Array:
+    """An array of objects with each one converted. An array of numbers stays as it is."""
     if cells.dtype != object:
         return cells
-    return object_array(map(_copied, cells.flat)).reshape(cells.shape).view(type(cells))
+    return object_array(map(convert, cells.flat)).reshape(cells.shape).view(type(cells))
 
 
 def _copied(value: Point) -> Point:

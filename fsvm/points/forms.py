@@ -8,7 +8,8 @@
 | an array of objects      | anything else                                                       |
 
 Outside this folder, code only counts points and takes some of their rows. For anything more, it
-asks their `Layout`. Missing values are not checked here, since only the kernel knows what it reads.
+asks one of the questions below, or their `Layout`. Missing values are not checked here, since only
+the kernel knows what it reads.
 """
 
 import sys
@@ -23,9 +24,7 @@ import toolz
 from fsvm._base import schema
 from fsvm._base.arrays import Array, frozen, object_array
 from fsvm._base.matrices import Sparse, is_sparse
-from fsvm.points.cells import EXACT_INTEGERS, NUMERIC_DTYPES, as_column, is_number
-from fsvm.points.frames import from_frame, is_frame, to_frame
-from fsvm.points.missing import unmasked
+from fsvm.points.cells import EXACT_INTEGERS, NUMERIC_DTYPES, as_column, is_number, unmasked
 from fsvm.points.table import Key, Table, fields_of, named_fields
 
 # A kernel may compare values of any type at all, and a user's function says which it takes.
@@ -67,6 +66,9 @@ def as_points(xs: PointsLike) -> Points:
     if isinstance(xs, np.ndarray):
         return _from_structured_array(xs) if xs.dtype.names else _from_array(unmasked(xs))
     if is_frame(xs):
+        # Only a program that has frames need load the code for them.
+        from fsvm.points.frames import from_frame
+
         return from_frame(xs)
     if isinstance(xs, str | bytes | Mapping) or not isinstance(xs, Iterable):
         raise TypeError(f"expected a sequence of points, not a {type(xs).__name__}; try [x]")
@@ -74,6 +76,12 @@ def as_points(xs: PointsLike) -> Points:
     if hasattr(xs, "__array__"):
         return _from_array(np.asarray(xs))
     return _from_list(list(xs))
+
+
+def is_frame(value: object) -> bool:
+    """Whether this is a data frame, of any library."""
+    # The class is asked first, since a lazy frame would have to do work to list its columns.
+    return hasattr(type(value), "columns") or hasattr(value, "columns")
 
 
 def as_one_point(x: Point) -> Points:
@@ -104,6 +112,8 @@ def as_given(points: PointsLike) -> PointsLike:
     if isinstance(points, Bags):
         return np.asarray(points)
     if isinstance(points, Table):
+        from fsvm.points.frames import to_frame
+
         return to_frame(points, points.frame) if points.frame else object_array(points)
     return points
 
@@ -115,6 +125,54 @@ def each_point(points: Points) -> Iterator[Point]:
     if isinstance(points, Table):
         return iter(points)
     return (points[row : row + 1] for row in range(points.shape[0]))
+
+
+def holds_whole_objects(points: Points) -> bool:
+    """Whether this is a flat array with one object for each point."""
+    return isinstance(points, np.ndarray) and points.dtype == object and points.ndim == 1
+
+
+def is_row(point: object) -> bool:
+    return isinstance(point, tuple | list | np.ndarray)
+
+
+def has_names(points: Points) -> bool:
+    """Whether the points' fields are known by name."""
+    if isinstance(points, Table | Bags):
+        return True
+    if not holds_whole_objects(points) or not points.shape[0]:
+        return False
+    return all(fields_of(point) is not None for point in np.asarray(points))
+
+
+def has_columns(points: Points) -> bool:
+    """Whether a point is made of fields, unlike a single number or a string."""
+    return len(points.shape) > 1 or has_names(points)
+
+
+def is_opaque(points: Points) -> bool:
+    """Whether each point is one object, such as a string or a graph, and not numbers."""
+    return holds_whole_objects(points) and not has_names(points)
+
+
+def holds_strings(points: Points) -> bool:
+    """Whether whole points are strings."""
+    return holds_whole_objects(points) and any(isinstance(x, str | bytes) for x in points[:])
+
+
+def has_fixed_columns(points: Points) -> bool:
+    """Whether every point has the same columns, as bags do not."""
+    return not (holds_whole_objects(points) and has_names(points))
+
+
+def leaves_out_zeros(points: Points) -> bool:
+    """Whether only the values that are not 0 are stored, as in sparse rows and bags."""
+    return is_sparse(points) or isinstance(points, Bags)
+
+
+def declared_categories(points: Points) -> Sequence[Key]:
+    """The columns that the caller declared to hold levels."""
+    return points.categorical if isinstance(points, Table) else ()
 
 
 def _from_structured_array(records: Array) -> Table:

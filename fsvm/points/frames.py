@@ -14,8 +14,7 @@ from typing import Any, NamedTuple, TypeGuard, TypeVar
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.points.cells import EXACT_INTEGERS, as_column
-from fsvm.points.missing import is_missing
+from fsvm.points.cells import EXACT_INTEGERS, as_column, is_missing
 from fsvm.points.table import Category, Key, Table
 
 T = TypeVar("T")
@@ -33,12 +32,6 @@ class FrameColumn(NamedTuple):
     is_ordered: bool = False
     # Whether its NaNs were NaNs in the frame too, and not nulls.
     has_nans: bool = False
-
-
-def is_frame(value: object) -> bool:
-    """Whether this is a data frame, of any library."""
-    # The class is asked first, since a lazy frame would have to do work to list its columns.
-    return hasattr(type(value), "columns") or hasattr(value, "columns")
 
 
 def is_pandas_series(value: object) -> TypeGuard[Any]:

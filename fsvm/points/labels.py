@@ -7,8 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.points.cells import EXACT_INTEGERS
-from fsvm.points.missing import missing_cells, unmasked
+from fsvm.points.cells import EXACT_INTEGERS, missing_cells, unmasked
 
 LabelsLike: TypeAlias = Iterable[object]
 

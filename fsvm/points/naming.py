@@ -11,8 +11,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
-from fsvm.points.conversions import is_row
-from fsvm.points.forms import Bags, Points
+from fsvm.points.forms import Bags, Points, is_row
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
 
@@ -64,8 +63,8 @@ def named_coordinates(
     if isinstance(training, Bags):
         # The last coordinate stands for all the keys that training never saw, and has no name.
         counted = np.flatnonzero(dense(vector)[0, :-1]).tolist()
-        layout = layout_of(training)
-        return [(layout.coordinate_key(coordinate), coordinate) for coordinate in counted]
+        keys = layout_of(training).keys
+        return [(keys[coordinate], coordinate) for coordinate in counted]
     if is_sparse(vector):
         # An open-ended row may go on past the training points' last column.
         coordinates = vector.indices[vector.indices < training.shape[1]]

@@ -4,8 +4,8 @@ import numpy as np
 
 from fsvm._base.arrays import object_array
 from fsvm._base.matrices import is_sparse
-from fsvm.points.conversions import has_names, in_columns
-from fsvm.points.forms import Bags, Points, as_points
+from fsvm.points.conversions import in_columns
+from fsvm.points.forms import Bags, Points, as_points, has_names
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Table, named_fields
 
@@ -23,7 +23,7 @@ def alike(points: Points, others: Points) -> tuple[Points, Points]:
         return _as_records(points, others)
     if is_sparse(points):
         return points, layout_of(points).conform(others)
-    return points, layout_of(points).for_function(others)
+    return points, layout_of(points).as_in_training(others)
 
 
 def _are_tables_of_one_kind(points: Points, others: Points) -> bool:

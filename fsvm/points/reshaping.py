@@ -10,8 +10,8 @@ import toolz
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import is_sparse
 from fsvm.points.cells import as_column
-from fsvm.points.conversions import as_grid, has_names
-from fsvm.points.forms import Bags, Points, as_points, each_point
+from fsvm.points.conversions import as_grid
+from fsvm.points.forms import Bags, Points, as_points, each_point, has_names
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table, named_fields
 

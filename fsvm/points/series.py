@@ -6,9 +6,8 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense, is_sparse
-from fsvm.points.cells import as_floats, holds_numbers
+from fsvm.points.cells import as_floats, holds_numbers, unmasked
 from fsvm.points.forms import Point, Points, each_point
-from fsvm.points.missing import unmasked
 from fsvm.points.table import Key, fields_of
 
 

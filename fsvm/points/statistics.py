@@ -1,4 +1,4 @@
-"""Weighted medians, means and deviations of columns. Missing values are left out.
+"""Weighted medians, means and deviations of columns, and rescaling by them. Gaps are left out.
 
 `entries.values` is a matrix if `entries.rows` is None. Otherwise the points are sparse, and it is
 flat: `entries.rows` and `entries.places` then give the row and the column of each value.
@@ -7,10 +7,14 @@ flat: `entries.rows` and `entries.places` then give the row and the column of ea
 import numpy as np
 
 from fsvm._base.arrays import EPSILON, Array
-from fsvm.points.layouts import Entries
+from fsvm._base.matrices import Sparse, is_sparse
+from fsvm.points.forms import Bags, Points
+from fsvm.points.layouts import Entries, Layout
 
 # Sums of weights that agree to this relative precision count as equal.
 WEIGHT_ROUNDING = 1e-12
+# A column this many deviations from 0 has hardly a zero to keep, and loses digits if not centred.
+FAR_FROM_ZERO = 1e3
 
 
 def weighted_median(values: Array, weights: Array) -> float:
@@ -80,3 +84,36 @@ def _shares_of_unstored_zeros(entries: Entries, shares: Array) -> Array:
     stored_shares = np.bincount(entries.places, shares[entries.rows], count)
     is_full = np.bincount(entries.places, minlength=count) == len(shares)
     return np.where(is_full, 0, np.maximum(1 - stored_shares, 0))
+
+
+def centres_for(points: Points, means: Array, spreads: Array) -> Array:
+    """What to subtract from columns with these moments.
+
+    Centring would fill in the zeros of sparse rows, so only columns that have hardly any are
+    centred. Bags never are, since the zeros of their absent keys could not move.
+    """
+    if is_sparse(points):
+        return np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
+    return np.zeros(len(means)) if isinstance(points, Bags) else means
+
+
+def rescale(layout: Layout, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
+    """New points with (x − centre) / spread in some of the layout's columns."""
+    if is_sparse(layout.points) and centres.any():
+        rows = layout.conform(points)
+        assert is_sparse(rows)
+        points = _centred_rows(rows, keys[centres != 0], centres[centres != 0])
+        centres = np.zeros(len(keys))
+
+    def rescaled(values: Array, places: Array) -> Array:
+        return np.asarray((values - centres[places]) / spreads[places])
+
+    return layout.map_columns(points, keys, rescaled)
+
+
+def _centred_rows(rows: Sparse, columns: Array, centres: Array) -> Sparse:
+    """The zeros of these few columns must move too, so their centres make a matrix to subtract."""
+    count = rows.shape[0]
+    row_starts = len(columns) * np.arange(count + 1)
+    entries = (np.tile(centres, count), np.tile(columns, count), row_starts)
+    return type(rows)(rows - type(rows)(entries, rows.shape))

@@ -11,9 +11,16 @@ import numpy as np
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.errors import BadPoint
 from fsvm._base.matrices import DenseOrSparse, entry_rows, is_sparse, stored_values
-from fsvm.points.cells import BOOLEANS, NUMERIC_DTYPES, is_number, number_in
+from fsvm.points.cells import (
+    BOOLEANS,
+    NUMERIC_DTYPES,
+    is_missing,
+    is_number,
+    missing_cells,
+    number_in,
+    unmasked,
+)
 from fsvm.points.forms import Bags, Points
-from fsvm.points.missing import is_missing, missing_cells, unmasked
 from fsvm.points.table import Key, Table, fields_of
 
 _BITS = re.compile("[01]{4,}")

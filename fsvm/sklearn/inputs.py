@@ -19,8 +19,7 @@ from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.layers.preprocessing import PreprocessedLearner
 from fsvm.layers.standardized import STANDARDIZATION
-from fsvm.points.forms import PointsLike
-from fsvm.points.frames import is_frame
+from fsvm.points.forms import PointsLike, is_frame
 from fsvm.points.labels import LabelKind, LabelsLike, as_labels, kind_of_labels
 from fsvm.svm.learner import Learner
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm.points.cells import unmasked
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import as_labels, encode_labels, group_codes
-from fsvm.points.missing import unmasked
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,7 @@ from fsvm._base.arrays import Array
 from fsvm._base.schema import expect
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
-from fsvm.points.forms import Points, PointsLike
+from fsvm.points.forms import Points, PointsLike, has_fixed_columns
 from fsvm.points.layouts import layout_of
 from fsvm.solver.report import Report
 from fsvm.svm.expansion import Expansion, in_chunks, normal
@@ -67,7 +67,7 @@ class Machine(Fitted):
 
     def weight_vector(self) -> Array:
         """w = Σⱼ βⱼ·xⱼ, for which the decision is w·x + bias. It needs the kernel `dot`."""
-        if self.kernel == dot and layout_of(self.support_vectors).has_fixed_columns:
+        if self.kernel == dot and has_fixed_columns(self.support_vectors):
             return normal(self.support_vectors, self.coefficients)
         # Any other machine has no such vector, and the base class raises the error that says so.
         return super().weight_vector()

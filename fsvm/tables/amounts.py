@@ -13,8 +13,14 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
-from fsvm.points.cells import as_floats, holds_numbers, is_number, number_in, spells_numbers
-from fsvm.points.missing import is_blank
+from fsvm.points.cells import (
+    as_floats,
+    holds_numbers,
+    is_blank,
+    is_number,
+    number_in,
+    spells_numbers,
+)
 
 # No more different values than this may be the levels of a category, such as "1", "2" and "3+".
 FEW_LEVELS = 10

@@ -6,6 +6,7 @@ frame, in a list of dicts, and as the text of a CSV file.
 
 import re
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from enum import Enum, auto
 from itertools import filterfalse, islice
 
@@ -17,17 +18,17 @@ from fsvm.kernels.features.words import length_in_words
 from fsvm.points.cells import (
     as_floats,
     holds_numbers,
+    is_blank,
     is_boolean,
     is_interval,
     is_number,
     is_period,
     spells_numbers,
 )
-from fsvm.points.conversions import as_grid, is_row
-from fsvm.points.forms import Points
-from fsvm.points.missing import is_blank
+from fsvm.points.conversions import as_grid
+from fsvm.points.forms import Points, is_row
 from fsvm.points.table import Key, Table
-from fsvm.tables.amounts import FEW_LEVELS, are_padded_codes, notation_of
+from fsvm.tables.amounts import FEW_LEVELS, are_padded_codes, notation_of, read_amounts
 
 # A category with more levels than this is too wide to get an indicator for each.
 MOST_LEVELS = 100
@@ -194,6 +195,18 @@ def _nearly_all(test: Callable[[object], bool], cells: Array) -> bool:
     most_odd = len(cells) // (MAJORITY + 1)
     failures = filterfalse(test, cells)
     return len(list(islice(failures, most_odd + 1))) <= most_odd
+
+
+def sizes_in(cells: Array, kind: Kind) -> Array:
+    """Amounts as numbers and times as days, for a picture. A column that has none gives NaNs."""
+    with suppress(ValueError):
+        if kind is Kind.AMOUNTS:
+            return as_floats(cells)
+        if kind is Kind.TIMES:
+            return read_days(cells, day_comes_first(cells)).instants
+        if kind is Kind.WRITTEN_AMOUNTS and (notation := notation_of(set(present_cells(cells)))):
+            return read_amounts(cells, notation, name=None)
+    return np.full(len(cells), np.nan)
 
 
 def numbers_the_rows(amounts: Array) -> bool:

@@ -20,10 +20,9 @@ from fsvm.kernels.evaluation.functions import FeatureFunction, NamedFunction
 from fsvm.kernels.family import Member
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.layers.preprocessing import Preprocessed, Preprocessor
-from fsvm.points.cells import as_python_scalar, is_interval
+from fsvm.points.cells import as_python_scalar, is_interval, is_missing
 from fsvm.points.forms import Bags
 from fsvm.points.frames import is_pandas_series
-from fsvm.points.missing import is_missing
 from fsvm.points.table import Table
 from fsvm.points.vectors import is_open_ended
 from fsvm.solver.report import Report, Status

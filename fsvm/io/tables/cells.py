@@ -7,8 +7,7 @@ apostrophe. So "1,234" has two readings, and the rest of the file must settle wh
 import math
 from collections.abc import Iterable
 
-from fsvm.points.cells import number_in
-from fsvm.points.missing import is_blank
+from fsvm.points.cells import is_blank, number_in
 from fsvm.tables.amounts import taken_apart
 
 # Among numbers these mark a missing value, but they are also ordinary names for a class or column.

@@ -173,7 +173,7 @@ class PointwiseFunction(NamedFunction, Measure):
 
     def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Array]:
         layout = layout_of(reference[:1])
-        return lambda points: object_array(each_point(layout.for_function(points)))
+        return lambda points: object_array(each_point(layout.as_in_training(points)))
 
     def block(self, left: Array, right: Array, pair: Pair) -> Array:
         return self._values(left.tolist(), right.tolist())
@@ -247,7 +247,7 @@ class FeatureFunction(NamedFunction, Feature):
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         layout = layout_of(reference[:1])
-        return lambda points: self._images(layout.for_function(points))
+        return lambda points: self._images(layout.as_in_training(points))
 
     def both(self, x: Point, y: Point) -> tuple[Point, Point]:
         """The images for `kernel(x, y)`. The function gets each point just as it was given."""

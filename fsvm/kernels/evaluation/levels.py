@@ -18,10 +18,9 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints
-from fsvm.points.cells import BOOLEANS, is_interval, is_period, number_in
-from fsvm.points.forms import Point, Points, as_points
+from fsvm.points.cells import BOOLEANS, is_interval, is_missing, is_period, number_in
+from fsvm.points.forms import Point, Points, as_points, holds_strings
 from fsvm.points.layouts import layout_of
-from fsvm.points.missing import is_missing
 from fsvm.points.text import as_seen, text_key
 
 # This is the code of a level that the reference points lack.
@@ -282,7 +281,7 @@ class Mismatches(_ByField):
     """The number of fields that differ. A string's fields are its letters."""
 
     def encoder(self, reference: Points, measures: Set[Measure]) -> Callable[[Points], Codes]:
-        are_strings = layout_of(reference).holds_strings
+        are_strings = holds_strings(reference)
         codes_of = _letter_coder(reference) if are_strings else level_coder(reference)
         return lambda points: Codes(codes_of(points))
 

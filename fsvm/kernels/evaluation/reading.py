@@ -8,8 +8,9 @@ import toolz
 
 from fsvm.kernels.evaluation.measure import Feature, Formula, Reader, Reads
 from fsvm.kernels.evaluation.prepared import Needs, needs_of
-from fsvm.points.copying import private_copy
-from fsvm.points.forms import Point, Points
+from fsvm.points.conversions import example_of_choice
+from fsvm.points.copying import map_objects, private_copy, without_given_rows
+from fsvm.points.forms import Point, Points, declared_categories
 from fsvm.points.layouts import EVERY_COLUMN, layout_of
 from fsvm.points.table import Key
 
@@ -77,7 +78,7 @@ def _ways_through(feature: Feature, inner: Needs, example: Points) -> Iterator[t
         # The feature chooses several columns, of which the inner needs may read only some. It
         # takes the others too, so they must be there, though their sizes do not matter.
         yield from ((key, Reads.LEVELS) for key in keys)
-        chosen, outer_key = layout_of(example).stand_in(keys)
+        chosen, outer_key = example_of_choice(example, keys)
         for inner_key, way in _ways(inner, chosen):
             outer_keys = keys if inner_key is EVERY_COLUMN else [outer_key[inner_key]]
             yield from ((key, way) for key in outer_keys)
@@ -85,7 +86,7 @@ def _ways_through(feature: Feature, inner: Needs, example: Points) -> Iterator[t
 
 def refuse_levels_as_numbers(kernel: Formula, points: Points) -> None:
     """A categorical column holds levels, even where they are written as integers."""
-    categorical = layout_of(points).categorical
+    categorical = declared_categories(points)
     if not categorical:
         return
     read = reading(kernel, points)
@@ -105,7 +106,7 @@ def stored_points(kernel: Formula, points: Points) -> Points:
     if EVERY_COLUMN not in read.ways:
         points = layout_of(points).only(list(read.ways))
     elif Reads.ANYTHING not in read.ways[EVERY_COLUMN]:
-        points = layout_of(points).without_given_rows()
+        points = without_given_rows(points)
     return private_copy(points)
 
 
@@ -129,4 +130,4 @@ def _with_plain_objects(readers: list[Reader], read: Reading, points: Points) ->
         is_row_of_fields = type(cell) in (tuple, list) and EVERY_COLUMN not in read.ways
         return type(cell)(map(plain_object, cell)) if is_row_of_fields else plain_object(cell)
 
-    return layout_of(points).map_objects(plain_cell, is_ours_alone)
+    return map_objects(plain_cell, points, is_ours_alone)

@@ -15,7 +15,7 @@ from fsvm.kernels.features.times import Days, TimeKind, day_comes_first, read_da
 from fsvm.kernels.features.wild import tame_range
 from fsvm.kernels.features.zones import clock_of
 from fsvm.kernels.parameters import Parameter
-from fsvm.points.forms import Point, Points
+from fsvm.points.forms import Point, Points, has_fixed_columns
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
 
@@ -115,7 +115,7 @@ class WithCalendar(Feature):
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
         layout = layout_of(reference)
         (column,) = Columns((self.key,)).keys_in(reference)
-        if not layout.has_fixed_columns:
+        if not has_fixed_columns(reference):
             raise ValueError("with_calendar needs records that all have the same fields")
         if taken := [name for name in self.field_names if name in layout.keys]:
             raise ValueError(f"the points already have a column {taken[0]!r}")

@@ -22,9 +22,8 @@ import numpy as np
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, object_array
 from fsvm.kernels.evaluation.measure import Feature, Reader, Reads, map_points
-from fsvm.points.cells import is_number
+from fsvm.points.cells import is_missing, is_number
 from fsvm.points.forms import Bags, Point, Points, as_bags
-from fsvm.points.missing import is_missing
 
 # Each round takes time and memory, and a few are enough in practice, so more than this is refused.
 DEEPEST = 100

@@ -14,10 +14,8 @@ import numpy as np
 from fsvm._base import checks, schema
 from fsvm.kernels.evaluation.measure import Feature, Reads, map_points
 from fsvm.kernels.features.words import words
-from fsvm.points.cells import is_number
-from fsvm.points.forms import Point, Points, as_bags, each_point
-from fsvm.points.layouts import layout_of
-from fsvm.points.missing import is_missing
+from fsvm.points.cells import is_missing, is_number
+from fsvm.points.forms import Point, Points, as_bags, each_point, holds_strings
 
 
 @schema.saved_as("ngrams", low=int, high=int)
@@ -52,7 +50,7 @@ class Ngrams(Feature):
         return Counter(chain.from_iterable(runs))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        are_texts = layout_of(reference).holds_strings
+        are_texts = holds_strings(reference)
         # Among sequences of several tokens, one such as ["New York"] is no mistake.
         expects_texts = are_texts or _are_texts_in_one_column(reference)
 

@@ -16,7 +16,7 @@ from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.features.selection import Columns, as_key, is_key, quick_hash
-from fsvm.points.forms import Point, Points
+from fsvm.points.forms import Point, Points, has_fixed_columns
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix
@@ -75,7 +75,7 @@ class WithRamps(Feature):
         """How to add the ramps to new points. They depend on the knots alone."""
         layout = layout_of(reference)
         sources = self.sources(reference)
-        if not layout.has_fixed_columns:
+        if not has_fixed_columns(reference):
             raise ValueError("with_ramps needs records that all have the same fields")
 
         def with_ramp_columns(points: Points) -> Table:

@@ -11,7 +11,7 @@ from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.levels import distinct_levels, level_of
 from fsvm.kernels.evaluation.measure import Feature, Reads
 from fsvm.kernels.features.selection import Columns, as_key, is_key, quick_hash
-from fsvm.points.forms import Point, Points
+from fsvm.points.forms import Point, Points, has_fixed_columns
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import column_as_numbers
@@ -87,7 +87,7 @@ class WithRanks(Feature):
         """How to add the ranks to new points. They depend on the quantiles alone."""
         layout = layout_of(reference)
         sources = self.sources(reference)
-        if not layout.has_fixed_columns:
+        if not has_fixed_columns(reference):
             raise ValueError("with_ranks needs records that all have the same fields")
 
         def with_rank_columns(points: Points) -> Table:

@@ -9,7 +9,7 @@ import numpy as np
 from fsvm._base import schema
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.points.cells import as_python_scalar
-from fsvm.points.forms import Point, Points
+from fsvm.points.forms import Point, Points, has_columns, is_opaque
 from fsvm.points.layouts import layout_of
 from fsvm.points.naming import Namer, key_namer, namer_within
 from fsvm.points.table import Key
@@ -65,7 +65,7 @@ class Columns(Feature):
         names = list(map(key_namer(points, namer), self.keys_in(points)))
         # One chosen field becomes the whole point, so it may be a vector with columns of its own.
         layout = layout_of(images)
-        if len(names) == 1 and (layout.has_columns or layout.is_opaque):
+        if len(names) == 1 and (has_columns(layout.points) or is_opaque(layout.points)):
             return namer_within(names[0])
         return namer_from(names)
 

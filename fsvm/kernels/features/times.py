@@ -10,8 +10,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
 from fsvm.kernels.features.zones import in_zone, zone_of
-from fsvm.points.cells import as_python_scalar, is_period
-from fsvm.points.missing import is_blank
+from fsvm.points.cells import as_python_scalar, is_blank, is_period
 
 _EPOCH = datetime(1970, 1, 1)
 _MICROSECOND = timedelta(microseconds=1)

@@ -1,15 +1,15 @@
 """What the rest of fsvm may ask about a set of training points, whatever their form."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from fsvm._base.arrays import Array, frozen, object_array
+from fsvm._base.arrays import Array, object_array
 from fsvm._base.matrices import DenseOrSparse
 from fsvm.points.cells import holds_numbers, spells_numbers
-from fsvm.points.forms import Point, Points, each_point
+from fsvm.points.forms import Points, as_images, as_points, each_point
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix, as_vectors
 
@@ -56,39 +56,12 @@ class Layout(ABC):
     def keys(self) -> Sequence[Key]:
         """The name or the position of every column."""
 
-    @property
-    def has_fixed_columns(self) -> bool:
-        """Whether every point has the same columns, as bags do not."""
-        return True
-
-    @property
-    def has_columns(self) -> bool:
-        """Whether a point is made of fields, unlike a single number or a string."""
-        return True
-
-    @property
-    def is_opaque(self) -> bool:
-        """Whether each point is one object, such as a string or a graph, and not numbers."""
-        return False
-
-    @property
-    def leaves_out_zeros(self) -> bool:
-        """Whether only the values that are not 0 are stored, as in sparse rows and bags."""
-        return False
-
-    @property
-    def holds_strings(self) -> bool:
-        """Whether whole points are strings."""
-        return False
-
-    @property
-    def categorical(self) -> Sequence[Key]:
-        """The columns that the caller declared to hold levels."""
-        return ()
-
-    @abstractmethod
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
-        """The keys of the columns that a user asked for, by name or by position from either end."""
+        """The keys of the columns that a user asked for, by name or by position from either end.
+
+        Where the points' keys differ, whether one has a key is checked only when it is read.
+        """
+        return list(keys)
 
     # These methods match new points to the training points.
 
@@ -96,7 +69,7 @@ class Layout(ABC):
     def conform(self, points: Points) -> Points:
         """New points in the form of the training points, with all of their columns."""
 
-    def for_function(self, points: Points) -> Points:
+    def as_in_training(self, points: Points) -> Points:
         """New points in the form that a user's function met in training.
 
         Unlike `conform`, it demands no column, since only the function knows what it needs.
@@ -105,7 +78,7 @@ class Layout(ABC):
 
     def for_preprocessor(self, points: Points) -> Points:
         """The same for a function of all the points at once, which gets every training column."""
-        return self.for_function(points)
+        return self.as_in_training(points)
 
     def for_block_function(self) -> Callable[[Points], Points]:
         """How to give points to a user's function of two blocks.
@@ -115,7 +88,7 @@ class Layout(ABC):
         try:
             as_matrix(self.points)
         except ValueError:
-            return lambda points: object_array(each_point(self.for_function(points)))
+            return lambda points: object_array(each_point(self.as_in_training(points)))
         return self._to_matrix()
 
     def _to_matrix(self) -> ToVectors:
@@ -138,27 +111,16 @@ class Layout(ABC):
         """How to get vectors in which each coordinate has a fixed meaning."""
         return self.vectors()[1]
 
-    def coordinate_key(self, coordinate: int) -> Key:
-        """The key of the column that one coordinate of `vectors` comes from."""
-        return coordinate
-
-    def coordinates_of(self, keys: Array) -> Array:
-        """The coordinates of `vectors` that these columns give."""
-        return keys
-
-    def keys_at(self, positions: Array) -> Array:
-        """The keys of the columns at these positions of the caller's data."""
-        return positions
-
     def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
         """How to multiply points by one factor, or each of their columns by its own."""
         to_vectors = self.fixed_vectors(asker)
         check_factors(factors, to_vectors(self.points[:1]).shape[1])
         return lambda points: np.asarray(to_vectors(points)) * factors
 
-    @abstractmethod
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
         """How to keep some columns of new points. For one key, the points become that field."""
+        names = self.resolve(keys, asker)
+        return lambda points: table_or_its_column(self.as_table(points, names))
 
     @abstractmethod
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
@@ -183,19 +145,7 @@ class Layout(ABC):
         """New points with 0 in some columns, whose cells are not read and need not be numbers."""
         return self.map_columns(points, keys, lambda values, places: np.zeros_like(values))
 
-    def rescale(self, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
-        """New points with (x − centre) / spread in some columns."""
-
-        def rescaled(values: Array, places: Array) -> Array:
-            return np.asarray((values - centres[places]) / spreads[places])
-
-        return self.map_columns(points, keys, rescaled)
-
     # These methods answer for the training points themselves.
-
-    def centres_for(self, means: Array, spreads: Array) -> Array:
-        """What to subtract from columns with these moments. A form may need to keep its zeros."""
-        return means
 
     @abstractmethod
     def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
@@ -211,10 +161,6 @@ class Layout(ABC):
         return self.keys
 
     @abstractmethod
-    def with_column_reordered(self, key: Key, order: Array) -> Points:
-        """The points, with one column's cells taken from the rows `order`."""
-
-    @abstractmethod
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
         """The points, with some cells taken from the same rows of `others`.
 
@@ -225,32 +171,13 @@ class Layout(ABC):
     def only(self, keys: Sequence[Key]) -> Points:
         """The points with nothing but these columns' values, each still known by its old key."""
 
-    def without_given_rows(self) -> Points:
-        """The points without the caller's own row objects, which only a user's function needs."""
-        return self.points
 
-    def without_rows(self, is_wanted: KeyTest) -> Points:
-        """The form of the points alone: no rows, and no name of a column that is not wanted."""
-        empty: Points = self.points[np.arange(0)]
-        return empty
-
-    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
-        """The points, with each object converted in the wanted columns.
-
-        Where each point is one object, `is_wanted` is asked about `EVERY_COLUMN`.
-        """
-        return self.points
-
-    @abstractmethod
-    def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
-        """A point shaped like a choice of several columns, and our key for each of its keys."""
-
-    def read_only(self) -> Points:
-        """The points as a view that a user's function cannot write to.
-
-        A table needs none, since it reaches the function as a frame or as rows of its own.
-        """
-        return frozen(self.points) if isinstance(self.points, np.ndarray) else self.points
+def table_or_its_column(table: Table) -> Points:
+    """The table; or, if it has just one column, that column's cells as points."""
+    if len(table.columns) > 1:
+        return table
+    (column,) = table.columns.values()
+    return as_images(column.tolist()) if column.dtype == object else as_points(column)
 
 
 def is_numeric(cells: Array, reads_text: bool) -> bool:
@@ -261,13 +188,6 @@ def check_factors(factors: Array, width: int) -> None:
     """Refuse the factors of `scaled`, unless there is one, or one for each column."""
     if len(factors) not in (1, width):
         raise ValueError(f"scaled has {len(factors)} factors for {width} features")
-
-
-def converted_cells(convert: Callable[[Point], Point], cells: Array) -> Array:
-    """An array of objects with each one converted. An array of numbers stays as it is."""
-    if cells.dtype != object:
-        return cells
-    return object_array(map(convert, cells.flat)).reshape(cells.shape)
 
 
 def wanted_entries(entries: Entries, is_wanted: KeyTest) -> Entries:

@@ -1,8 +1,4 @@
-"""The layout of an array of objects that have no named fields.
-
-A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
-column's name, or its position if it has none. base.py says what each method is for.
-"""
+"""The layout of an array of objects that have no named fields."""
 
 from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass
@@ -11,12 +7,16 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
-from fsvm.points.conversions import as_grid, check_width, has_names, is_row, without_names
-from fsvm.points.forms import Point, Points
-from fsvm.points.layouts.base import EVERY_COLUMN, Change, KeyTest, ToVectors, converted_cells
-from fsvm.points.layouts.dense import DenseLayout
-from fsvm.points.layouts.named import with_changed_fields
-from fsvm.points.layouts.positional import PositionalLayout, items_of_each, with_others_missing
+from fsvm.points.conversions import as_grid, check_width, without_names
+from fsvm.points.forms import Points, has_names, is_row
+from fsvm.points.layouts.base import Change, ToVectors
+from fsvm.points.layouts.positional import (
+    DenseLayout,
+    PositionalLayout,
+    items_of_each,
+    with_others_missing,
+)
+from fsvm.points.layouts.tables import with_changed_fields
 from fsvm.points.table import Key
 from fsvm.points.vectors import as_matrix, as_vectors
 
@@ -30,14 +30,6 @@ class ObjectLayout(PositionalLayout):
     @property
     def keys(self) -> Sequence[Key]:
         return range(as_grid(self.points[:1]).shape[1])
-
-    @property
-    def is_opaque(self) -> bool:
-        return not self.has_columns
-
-    @property
-    def holds_strings(self) -> bool:
-        return self.points.ndim == 1 and any(isinstance(x, str | bytes) for x in self.points)
 
     @property
     def _length(self) -> float:
@@ -73,7 +65,7 @@ class ObjectLayout(PositionalLayout):
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
         """New points with some numeric columns changed, as when filling or standardising."""
-        if self.has_columns:
+        if self.points.ndim > 1:
             grid = as_grid(without_names(points)).astype(object)
             check_width(self.points.shape[1], grid.shape[1])
             return self._changed_grid(grid, keys, change)
@@ -90,13 +82,9 @@ class ObjectLayout(PositionalLayout):
 
         Points that are not rows of one length have no columns to leave out.
         """
-        if self.has_columns:
+        if self.points.ndim > 1:
             return with_others_missing(self.points, keys)
         are_rows = all(map(is_row, self.points))
         if are_rows and len(set(map(len, self.points))) == 1:
             return with_others_missing(as_grid(self.points), keys)
         return self.points
-
-    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
-        """The points with each object, such as a graph, converted to a form that can be saved."""
-        return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points

@@ -1,22 +1,20 @@
-"""What the layouts share whose columns are known only by position.
-
-A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
-column's name, or its position if it has none. base.py says what each method is for.
-"""
+"""The layout of a numeric array, and what it shares with others whose columns have no names."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.matrices import DenseOrSparse, chosen_columns, dense, is_sparse
+from fsvm._base.matrices import DenseOrSparse, chosen_columns, dense, is_sparse, widened
 from fsvm.points.cells import as_floats, in_one_dtype
-from fsvm.points.conversions import are_ragged, as_grid, check_width, has_names, without_names
-from fsvm.points.forms import Points, as_images, as_points
+from fsvm.points.conversions import are_ragged, as_grid, check_width, without_names
+from fsvm.points.forms import Points, as_images, as_points, has_names
 from fsvm.points.layouts.base import Change, Entries, KeyTest, Layout, is_numeric
 from fsvm.points.table import Key, Table
-from fsvm.points.vectors import as_numbers
+from fsvm.points.vectors import as_matrix, as_numbers, is_open_ended
 
 
 def position_of(key: Key, width: float, asker: object) -> int:
@@ -37,13 +35,9 @@ class PositionalLayout(Layout):
         return range(math.prod(self.points.shape[1:]))
 
     @property
-    def has_columns(self) -> bool:
-        return len(self.points.shape) > 1
-
-    @property
     def _length(self) -> float:
         """The number of items in one point. An image's items are its rows."""
-        return self.points.shape[1] if self.has_columns else 1
+        return self.points.shape[1] if len(self.points.shape) > 1 else 1
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
         """The keys of the columns that a user asked for. An error blames `asker`."""
@@ -87,7 +81,7 @@ class PositionalLayout(Layout):
         return self._changed_grid(grid, keys, change)
 
     def with_zeros_in(self, points: Points, keys: Array) -> Points:
-        if self.leaves_out_zeros or has_names(points) or is_sparse(points):
+        if is_sparse(self.points) or has_names(points) or is_sparse(points):
             return super().with_zeros_in(points, keys)
         grid = as_grid(points).copy()
         check_width(math.prod(self.points.shape[1:]), grid.shape[1])
@@ -113,13 +107,6 @@ class PositionalLayout(Layout):
         values = as_floats(grid if len(chosen) == width else grid[:, chosen])
         return Entries(np.array(chosen, int), values, np.arange(len(chosen)))
 
-    def with_column_reordered(self, key: Key, order: Array) -> Points:
-        """The training points with one column shuffled, to see how much a model needs it."""
-        grid = as_grid(self.points).copy()
-        column = np.array(key)
-        grid[:, column] = grid[order, column]
-        return grid.reshape(self.points.shape)
-
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
         """The points with some cells from the same rows of `others`, to see what those change."""
         own, theirs = in_one_dtype(as_grid(self.points), as_grid(others))
@@ -128,12 +115,68 @@ class PositionalLayout(Layout):
         is_theirs[:, np.array(keys, int)] = is_taken
         return np.where(is_theirs, theirs, own).reshape(self.points.shape)
 
-    def stand_in(self, keys: Sequence[Key]) -> tuple[Points, Mapping[Key, Key]]:
-        """One point as wide as this choice of columns, on which to see what an inner kernel reads.
 
-        Within it the columns are numbered afresh, so the mapping leads back to our positions.
+@dataclass(frozen=True, eq=False)
+class DenseLayout(PositionalLayout):
+    """Each point is a number, a vector, or an array such as an image."""
+
+    points: Array
+
+    @property
+    def _width(self) -> int:
+        return math.prod(self.points.shape[1:])
+
+    def _check_axes(self, points: Points) -> None:
+        """An image may come as one flat row, but another shape would put its cells out of place."""
+        expected = [length for length in self.points.shape[1:] if length > 1]
+        given = [length for length in points.shape[1:] if length > 1]
+        if len(expected) > 1 and len(given) > 1 and expected != given:
+            raise ValueError(
+                f"expected points of shape {self.points.shape[1:]}, but got {points.shape[1:]}; "
+                "put the axes in the order that they had in training"
+            )
+
+    def conform(self, points: Points) -> Array:
+        """New points as a numeric array in which each has the training points' shape."""
+        self._check_axes(points)
+        matrix = as_matrix(without_names(points))
+        if is_sparse(matrix) and is_open_ended(matrix):
+            matrix = widened(matrix, self._width)
+        check_width(self._width, matrix.shape[1])
+        return dense(matrix).reshape(-1, *self.points.shape[1:])
+
+    def as_in_training(self, points: Points) -> Points:
+        """New points as a user's own function met them in training, as far as they allow.
+
+        Points that do not fit are passed on as they are, since the function may accept them.
         """
-        return np.zeros((1, len(keys))), dict(enumerate(keys))
+        points = without_names(points)
+        if is_sparse(points):
+            return dense(widened(points, self._width) if is_open_ended(points) else points)
+        array = np.asarray(points)
+        if array.dtype == object:
+            # Points that are not all numbers, or that differ in length, stay as they are.
+            with suppress(ValueError):
+                array = as_numbers(array, "the points are")
+        if array.dtype == object or math.prod(array.shape[1:]) != self._width:
+            return array
+        self._check_axes(array)
+        return array.reshape(-1, *self.points.shape[1:])
+
+    def for_preprocessor(self, points: Points) -> Points:
+        """The same for a user's preprocessor, where numpy could broadcast a wrong width unseen."""
+        array = np.asarray(self.as_in_training(points))
+        if array.dtype != object:
+            check_width(self._width, math.prod(array.shape[1:]))
+        return array
+
+    def for_block_function(self) -> Callable[[Points], Points]:
+        """A user's function of two blocks gets numeric points in their own shape."""
+        return self.as_in_training
+
+    def only(self, keys: Sequence[Key]) -> Points:
+        """The points with only these columns' values, which is all that a model needs to keep."""
+        return with_others_missing(self.points, keys) if self.points.ndim > 1 else self.points
 
 
 def items_of_each(rows: Array, keys: Sequence[Key], asker: object) -> Points:

@@ -1,8 +1,4 @@
-"""The layouts of mappings whose keys differ from point to point.
-
-A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
-column's name, or its position if it has none. base.py says what each method is for.
-"""
+"""The layouts of mappings whose keys differ from point to point."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -16,26 +12,24 @@ import toolz
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.matrices import DenseOrSparse
 from fsvm.points.bags import bag_vectors
-from fsvm.points.cells import is_number, number_in
-from fsvm.points.conversions import has_names, select_fields
-from fsvm.points.forms import Bags, Point, Points, as_bags, each_point
+from fsvm.points.cells import is_missing, is_number, number_in
+from fsvm.points.conversions import select_fields
+from fsvm.points.forms import Bags, Points, as_bags, each_point, has_names
 from fsvm.points.layouts.base import (
-    EVERY_COLUMN,
     Change,
     Entries,
     KeyTest,
+    Layout,
     ToVectors,
-    converted_cells,
+    table_or_its_column,
     wanted_entries,
 )
-from fsvm.points.layouts.named import NamedLayout, table_or_its_column, with_changed_fields
-from fsvm.points.layouts.tables import TableLayout
-from fsvm.points.missing import is_missing
+from fsvm.points.layouts.tables import TableLayout, with_changed_fields
 from fsvm.points.table import Key, Table, named_fields
 
 
 @dataclass(frozen=True, eq=False)
-class RecordLayout(NamedLayout):
+class RecordLayout(Layout):
     """Each point has named fields of any type. A field that a point lacks is an error to read."""
 
     points: Array
@@ -43,10 +37,6 @@ class RecordLayout(NamedLayout):
     @cached_property
     def keys(self) -> Sequence[Key]:
         return list(toolz.unique(toolz.concat(named_fields(x).keys() for x in self.points)))
-
-    @property
-    def has_fixed_columns(self) -> bool:
-        return False
 
     def conform(self, points: Points) -> Points:
         return points
@@ -86,17 +76,6 @@ class RecordLayout(NamedLayout):
         entries = Entries(object_array(places), values, columns.astype(int), rows.astype(int))
         return wanted_entries(entries, is_wanted)
 
-    def with_column_reordered(self, key: Key, order: Array) -> Points:
-        """The training points with one column shuffled, to see how much a model needs it."""
-
-        def with_field_of(own: Mapping[Key, object], other: Mapping[Key, object]) -> object:
-            rest = toolz.dissoc(own, key)
-            return {**rest, key: other[key]} if key in other else rest
-
-        rows = list(map(named_fields, self.points))
-        mixed = map(with_field_of, rows, (rows[row] for row in order))
-        return object_array(mixed).view(type(self.points))
-
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
         """The points with some cells from the same rows of `others`, to see what those change."""
         mixed = []
@@ -113,20 +92,12 @@ class RecordLayout(NamedLayout):
         """The points with only these columns' values, which is all that a model needs to keep."""
         return select_fields(self.points, keys)
 
-    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
-        """The points with each object, such as a graph, converted to a form that can be saved."""
-        return converted_cells(convert, self.points) if is_wanted(EVERY_COLUMN) else self.points
-
 
 @dataclass(frozen=True, eq=False)
 class BagLayout(RecordLayout):
     """Each point maps keys to numbers, and a key that it lacks counts as 0."""
 
     points: Bags
-
-    @property
-    def leaves_out_zeros(self) -> bool:
-        return True
 
     @cached_property
     def _are_records(self) -> bool:
@@ -156,9 +127,6 @@ class BagLayout(RecordLayout):
             raise ValueError(f"{asker} needs fixed columns, but the keys of these points vary")
         return TableLayout(select_fields(self.points, self.keys)).fixed_vectors(asker)
 
-    def coordinate_key(self, coordinate: int) -> Key:
-        return self.keys[coordinate]
-
     def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
         """How to apply the factors of `scaled`. A single factor leaves bags as bags."""
         if len(factors) > 1:
@@ -185,14 +153,6 @@ class BagLayout(RecordLayout):
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
         return select_fields(points, keys, absent_is_zero=True)
 
-    def centres_for(self, means: Array, spreads: Array) -> Array:
-        """Bags are never centred, since the zeros of their absent keys could not move."""
-        return np.zeros(len(means))
-
     def only(self, keys: Sequence[Key]) -> Points:
         """The points with only these columns' values, which is all that a model needs to keep."""
         return as_bags({key: bag.get(key, 0) for key in keys} for bag in self.points)
-
-    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
-        """Bags hold only numbers, so there is no object to convert."""
-        return self.points

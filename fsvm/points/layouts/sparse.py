@@ -1,8 +1,4 @@
-"""The layout of a sparse matrix.
-
-A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
-column's name, or its position if it has none. base.py says what each method is for.
-"""
+"""The layout of a sparse matrix."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -10,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsvm._base.arrays import Array, frozen
+from fsvm._base.arrays import Array
 from fsvm._base.matrices import (
     Sparse,
     chosen_columns,
@@ -34,19 +30,12 @@ from fsvm.points.layouts.positional import PositionalLayout
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix, is_open_ended
 
-# A column this many deviations from 0 has hardly a zero to keep, and loses digits if not centred.
-FAR_FROM_ZERO = 1e3
-
 
 @dataclass(frozen=True, eq=False)
 class SparseLayout(PositionalLayout):
     """Each point is a sparse row. Rows from a LIBSVM file are open-ended: any width suits them."""
 
     points: Sparse
-
-    @property
-    def leaves_out_zeros(self) -> bool:
-        return True
 
     @property
     def _length(self) -> float:
@@ -61,7 +50,7 @@ class SparseLayout(PositionalLayout):
         check_width(self.points.shape[1], rows.shape[1])
         return rows
 
-    def for_function(self, points: Points) -> Sparse:
+    def as_in_training(self, points: Points) -> Sparse:
         """New points as a user's own function met them in training: in the same sparse class."""
         rows = to_sparse(as_matrix(without_names(points)))
         if is_open_ended(self.points) or is_open_ended(points):
@@ -70,7 +59,7 @@ class SparseLayout(PositionalLayout):
 
     def for_block_function(self) -> Callable[[Points], Points]:
         """A user's function of two blocks gets sparse rows as they are."""
-        return self.for_function
+        return self.as_in_training
 
     def multiplier(self, factors: Array, asker: object) -> Callable[[Points], Points]:
         """How to apply the factors of `scaled` to the stored values alone."""
@@ -108,23 +97,6 @@ class SparseLayout(PositionalLayout):
         values[is_chosen] = change(values[is_chosen], places[is_chosen])
         return with_stored_values(rows, values)
 
-    def rescale(self, points: Points, keys: Array, centres: Array, spreads: Array) -> Points:
-        """New points with (x − centre) / spread in some columns. Most centres are 0."""
-        rows = self.conform(points)
-        centred = np.flatnonzero(centres)
-        if len(centred):
-            # The zeros of these few columns must move too, so their centres make a matrix.
-            count = rows.shape[0]
-            values = np.tile(centres[centred], count)
-            columns = np.tile(keys[centred], count)
-            row_starts = len(centred) * np.arange(count + 1)
-            rows = type(rows)(rows - type(rows)((values, columns, row_starts), rows.shape))
-        return self.map_columns(rows, keys, lambda values, places: values / spreads[places])
-
-    def centres_for(self, means: Array, spreads: Array) -> Array:
-        """Centring would fill in the zeros, so only columns that have hardly any are centred."""
-        return np.where(np.abs(means) > FAR_FROM_ZERO * spreads, means, 0)
-
     def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
         """The numbers in the wanted columns, from which medians and deviations are learnt."""
         keys, places = np.unique(self.points.indices, return_inverse=True)
@@ -134,13 +106,6 @@ class SparseLayout(PositionalLayout):
     @property
     def keys_in_use(self) -> Sequence[Key]:
         return list(np.unique(self.points.indices).tolist())
-
-    def with_column_reordered(self, key: Key, order: Array) -> Points:
-        """The training points with one column shuffled, to see how much a model needs it."""
-        matrix = self.points
-        old_rows = entry_rows(matrix)
-        new_rows = np.where(matrix.indices == key, np.argsort(order)[old_rows], old_rows)
-        return type(matrix)((matrix.data, (new_rows, matrix.indices)), shape=matrix.shape)
 
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
         """The points with some cells from the same rows of `others`, to see what those change."""
@@ -164,7 +129,3 @@ class SparseLayout(PositionalLayout):
         is_wanted = np.isin(matrix.indices, np.array(keys))
         cells = (entry_rows(matrix)[is_wanted], matrix.indices[is_wanted])
         return type(matrix)((matrix.data[is_wanted], cells), shape=matrix.shape)
-
-    def read_only(self) -> Points:
-        """The points with values that a user's function cannot write to."""
-        return with_stored_values(self.points, frozen(self.points.data))

@@ -1,29 +1,25 @@
-"""The layout of a table.
-
-A *layout* holds the training points, as `self.points`, and matches new points to them. A *key* is a
-column's name, or its position if it has none. base.py says what each method is for.
-"""
+"""The layout of a table."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
+from fsvm._base.errors import BadPoint
 from fsvm._base.matrices import is_sparse, widened
 from fsvm.points.cells import as_floats, in_one_dtype
-from fsvm.points.conversions import as_grid, check_width, has_names, select_fields
-from fsvm.points.forms import Bags, Point, Points
-from fsvm.points.layouts.base import Change, Entries, KeyTest, converted_cells, is_numeric
-from fsvm.points.layouts.named import NamedLayout, with_changed_fields
+from fsvm.points.conversions import as_grid, check_width, select_fields
+from fsvm.points.forms import Bags, Point, Points, each_point, has_names
+from fsvm.points.layouts.base import Change, Entries, KeyTest, Layout, is_numeric
 from fsvm.points.layouts.positional import position_of
-from fsvm.points.table import Key, Table, is_named_tuple, named_fields
-from fsvm.points.vectors import is_open_ended
+from fsvm.points.table import Key, Table, named_fields
+from fsvm.points.vectors import as_numbers, column_as_numbers, is_open_ended
 
 
 @dataclass(frozen=True, eq=False)
-class TableLayout(NamedLayout):
+class TableLayout(Layout):
     """Every point has the same named fields. New points without names are matched by position."""
 
     points: Table
@@ -31,10 +27,6 @@ class TableLayout(NamedLayout):
     @property
     def keys(self) -> Sequence[Key]:
         return list(self.points.columns)
-
-    @property
-    def categorical(self) -> Sequence[Key]:
-        return self.points.categorical
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
         """The keys of the columns that a user asked for. An error blames `asker`.
@@ -71,42 +63,31 @@ class TableLayout(NamedLayout):
             if key not in self.points.columns:
                 raise ValueError(f"the training points were records, so {key!r} cannot be counted")
 
-    def for_function(self, points: Points) -> Points:
-        """New points as a user's own kernel or feature met them in training.
+    def as_in_training(self, points: Points) -> Points:
+        """New points as the kind of row that a user's function met in training.
 
-        Such a function may read fields by attribute or rely on their order. So named tuples become
-        named tuples again, and other rows get the training columns in order. A column that is
-        absent is no error here, since the function may never read it.
+        >>> from fsvm.points.forms import as_points
+        >>> layout = TableLayout(as_points([{"age": 30, "height": 1.7}]))
+        >>> list(layout.as_in_training(as_points([[45, 1.6]])))
+        [{'age': 45.0, 'height': 1.6}]
         """
-        points = self._with_names(points)
-        if not isinstance(points, Table):
-            return points
-        example = self.points[0] if len(self.points) else None
-        # `given` holds the caller's own row objects. Those of the training type will do.
-        if points.given is not None and type(points.given[0]) is type(example):
-            return points
-        present = [name for name in self.keys if name in points.columns]
-        table = points.select(present) if present else points
-        if is_named_tuple(example) and present == self.keys:
-            rows = (type(example)(*named_fields(row).values()) for row in table)
-            return replace(table, given=object_array(rows))
-        return table
+        named = self._with_names(points)
+        if not isinstance(named, Table) or _are_rows_of(self._row_type, named):
+            return named
+        # The function may rely on the order of the fields, and may not need those that are absent.
+        shared = [name for name in self.keys if name in named.columns]
+        table = named.select(shared or named.columns)
+        return _with_rows_of(self._row_type, table) if shared == self.keys else table
+
+    @property
+    def _row_type(self) -> type | None:
+        """The type of the training rows, such as dict or a named tuple, if any row was kept."""
+        return type(self.points[0]) if len(self.points) else None
 
     def for_preprocessor(self, points: Points) -> Points:
         """The same for a user's preprocessor, which gets a whole frame with every column."""
         table = replace(self.conform(points), categorical=self.points.categorical)
-        return self.for_function(table)
-
-    def coordinate_key(self, coordinate: int) -> Key:
-        return self.keys[coordinate]
-
-    def coordinates_of(self, keys: Array) -> Array:
-        """Where these columns come in the vectors that a kernel sees."""
-        return np.array([self.keys.index(key) for key in keys], int)
-
-    def keys_at(self, positions: Array) -> Array:
-        """The names at these positions. Files of format version 1 knew columns by position."""
-        return object_array(self.points.names)[positions]
+        return self.as_in_training(table)
 
     def as_table(self, points: Points, keys: Sequence[Key]) -> Table:
         """Some columns of new points, found by name, or by position if they have no names."""
@@ -131,15 +112,11 @@ class TableLayout(NamedLayout):
             name: as_floats(cells)
             for name, cells in self.points.columns.items()
             if is_wanted(name)
-            and name not in self.categorical
+            and name not in self.points.categorical
             and is_numeric(cells, reads_text(name))
         }
         values = np.array(list(columns.values())).T.reshape(len(self.points), -1)
         return Entries(object_array(columns), values, np.arange(len(columns)))
-
-    def with_column_reordered(self, key: Key, order: Array) -> Points:
-        """The training points with one column shuffled, to see how much a model needs it."""
-        return self.points.with_columns({key: self.points.columns[key][order]})
 
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
         """The points with some cells from the same rows of `others`, to see what those change."""
@@ -160,19 +137,45 @@ class TableLayout(NamedLayout):
         header = tuple(name if name in wanted else None for name in self.points.names)
         return replace(table, header=header, categories=())
 
-    def without_given_rows(self) -> Points:
-        """The table without the caller's own row objects, which only a user's function needs."""
-        return replace(self.points, given=None, categories=())
 
-    def without_rows(self, is_wanted: KeyTest) -> Points:
-        """The names of the wanted columns, as an empty table for a model to keep."""
-        empty: Table = self.only(list(filter(is_wanted, self.points.names)))[np.arange(0)]
-        return empty
+def _are_rows_of(row_type: type | None, table: Table) -> bool:
+    """Whether the caller gave the table as rows of this type."""
+    return table.given is not None and type(table.given[0]) is row_type
 
-    def map_objects(self, convert: Callable[[Point], Point], is_wanted: KeyTest) -> Points:
-        """The points with each object, such as a graph, converted to a form that can be saved."""
-        columns = {
-            name: converted_cells(convert, cells) if is_wanted(name) else cells
-            for name, cells in self.points.columns.items()
+
+def _with_rows_of(row_type: type | None, table: Table) -> Table:
+    """The table with rows of this type if it is a named tuple, whose fields are attributes."""
+    if row_type is None or not hasattr(row_type, "_fields"):
+        return table
+    return replace(table, given=object_array(row_type(*row.values()) for row in table))
+
+
+def with_changed_fields(points: Points, keys: Array, change: Change) -> Points:
+    """Points that have names, with the fields of these keys changed wherever they are present."""
+    places = {key: place for place, key in enumerate(keys.tolist())}
+    if isinstance(points, Table):
+        changed = {
+            key: change(column_as_numbers(points, key), np.array(place))
+            for key, place in places.items()
+            if key in points.columns
         }
-        return replace(self.points, columns=columns)
+        return points.with_columns(changed)
+    records = object_array(
+        _changed_record(point, places, change, row) for row, point in enumerate(each_point(points))
+    )
+    return records.view(Bags) if isinstance(points, Bags) else records
+
+
+def _changed_record(
+    point: Point, places: Mapping[Key, int], change: Change, row: int
+) -> Mapping[Key, object]:
+    """A copy of one mapping, in which `change` is applied to the fields among `places`."""
+    fields = dict(named_fields(point))
+    keys = [key for key in fields if key in places]
+    try:
+        values = as_numbers(object_array(fields[key] for key in keys), "a field is")
+    except ValueError as error:
+        raise BadPoint(f"in row {{row}}, {error}", row) from None
+    changed = change(values, np.array([places[key] for key in keys], int))
+    fields.update(zip(keys, changed.tolist(), strict=True))
+    return Counter(fields) if type(point) is Counter else fields
