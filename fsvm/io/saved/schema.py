@@ -14,10 +14,7 @@ from fsvm._base.schema import (
     saved_as,
     tuple_of,
 )
-from fsvm.kernels import kernel, precomputed, transforms
 from fsvm.kernels.evaluation import functions
-from fsvm.kernels.evaluation.measure import Feature
-from fsvm.kernels.features import scaling, selection
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import is_stored_form
 from fsvm.solver.report import Report
@@ -42,10 +39,6 @@ FUNCTION_ROLES: dict[str, type[functions.NamedFunction]] = {
 
 def _is_task(name: object) -> bool:
     return name in ("svc", "nu_svc", "svr", "nu_svr", "one_class")
-
-
-def _are_keys(keys: object) -> bool:
-    return keys == () or tuple_of(selection.is_key)(keys)
 
 
 saved_as(
@@ -79,26 +72,6 @@ saved_as(
     "one_vs_one", classes=labels, parts=Fused | Separate, break_ties=bool, order=optional(integers)
 )(OneVsOne)
 saved_as("one_vs_all", classes=labels, parts=Fused | Separate)(OneVsAll)
-saved_as(
-    "report", status=str, pivots=int, kkt_gap=float, objective=float, duality_gap=float, cause=str
-)(Report)
-saved_as("sum", parts=tuple_of(Kernel))(kernel.Sum)
-saved_as("product", parts=tuple_of(Kernel))(kernel.Product)
-saved_as("scale", scale=number, kernel=Kernel)(kernel.Scale)
-saved_as("offset", kernel=Kernel, offset=number)(kernel.Offset)
-saved_as("power", kernel=Kernel, power=int)(kernel.Power)
-saved_as("on", kernel=Kernel, feature=Feature)(kernel.On)
-saved_as("named", kernel=Kernel, name=str)(kernel.Prefixed)
-saved_as("custom", measure=functions.PointwiseFunction | functions.BlockFunction)(kernel.Custom)
-saved_as("exponential", kernel=Kernel)(transforms.Exponential)
-saved_as("normalized", kernel=Kernel)(transforms.Normalized)
-saved_as("precomputed", measure=precomputed.Lookup)(precomputed.Precomputed)
-saved_as("lookup", values=array("f", dimensions=2))(precomputed.Lookup)
-saved_as("columns", keys=tuple_of(selection.is_key))(selection.Columns)
-saved_as("scaled", factors=tuple_of(number))(scaling.Scaled)
-saved_as("scaled_columns", amounts=_are_keys, categories=_are_keys, factors=tuple_of(number))(
-    scaling.ScaledColumns
-)
 
 
 @pickled_as("open_csr")
