@@ -24,7 +24,7 @@ SLOW_POINTS_SEEN = 8
 # Of a matrix that the user gives whole, it takes in about this many rows and columns.
 STORED_ROWS_SEEN = 256
 
-# A difference below this share of the largest value may be rounding, in a user's float32.
+# An asymmetry below this share of the largest value may be rounding, in a user's float32.
 ROUNDING = 1e-5
 
 # Values that differ by less than this share of the largest are equal even in float64.
@@ -34,8 +34,10 @@ EQUAL = 1e-14
 # So k(x, y) and k(y, x) may differ by this share of the range of such values.
 MOST_ASYMMETRY = 0.3
 
-# A function is upside down if it ranks more than this share of the pairs as a distance would.
+# A function is upside down if it ranks more than this share of the pairs as a distance would, and
+# no positive eigenvalue reaches this share of the size of the most negative one.
 MOST_REVERSED = 0.9
+LEAST_POSITIVE = 0.5
 
 
 def refuse_if_no_kernel(kernel: Kernel, points: Points, matrix: Matrix) -> None:
@@ -86,11 +88,20 @@ def _is_asymmetric(values: Array) -> bool:
 
 
 def _is_upside_down(values: Array) -> bool:
-    """Whether nearly all squared distances in feature space, which must be ≥ 0, are negative."""
+    """Whether it grows as points grow less alike, as a distance does."""
     selves = values.diagonal()
-    squared_distances = selves[:, None] + selves - 2 * values
-    is_clear = np.abs(squared_distances) > ROUNDING * np.abs(values).max()
-    return bool(is_clear.any() and np.mean(squared_distances[is_clear] < 0) > MOST_REVERSED)
+    # In a kernel's feature space these are squared distances, so none would be negative.
+    squares = selves[:, None] + selves - 2 * values
+    is_clear = np.abs(squares) > EQUAL * np.abs(values).max()
+    if not is_clear.any() or np.mean(squares[is_clear] < 0) <= MOST_REVERSED:
+        return False
+    # A similarity whose diagonal was set to zero looks the same so far, yet trains well. Once its
+    # mean is taken out, it has large positive eigenvalues, and a distance has none. Ranks stand in
+    # for the values, so that a few huge ones cannot decide this.
+    ranks = np.searchsorted(np.sort(values, axis=None), values)
+    centring = np.eye(len(values)) - 1 / len(values)
+    eigenvalues = np.linalg.eigvalsh(centring @ ranks @ centring)
+    return bool(eigenvalues[-1] < -LEAST_POSITIVE * eigenvalues[0])
 
 
 def _is_constant(values: Array, matrix: Matrix) -> bool:

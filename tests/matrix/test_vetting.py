@@ -58,6 +58,7 @@ def test_every_way_to_a_fit_looks_at_the_kernel(way, kernel, xs, cause):
     [
         (f.vectorized(pairwise.cosine_distances) + 2, XS, "distance"),
         (f.vectorized(lambda xs, ys: -xs @ ys.T), XS, "distance"),
+        (f.precomputed(1 + 1e-8 * cdist(XS, XS, "chebyshev")), ROWS, "distance"),
         (bare_distance(2.0), XS, "distance"),
         (f.exponential(f.precomputed(cdist(XS, XS))), ROWS, "distance"),
         (f.precomputed(MATRIX[:, ::-1]), ROWS, "not symmetric"),
@@ -93,6 +94,7 @@ def test_the_rows_that_only_prediction_reads_must_be_symmetric_too():
     "matrix",
     [
         -cdist(XS, XS),
+        pairwise.rbf_kernel(XS) - np.eye(70),
         pairwise.sigmoid_kernel(XS, gamma=0.2, coef0=-1),
         (cdist(XS, XS) < 2.5).astype(float),
         MATRIX + np.random.default_rng(0).normal(0, 0.005, MATRIX.shape),
