@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,14 @@ def sevens(data):
     pixels, digits = datasets.semeion(data("semeion.data"))
     labels = 2 * (digits == 7) - 1
     return (pixels[:600], labels[:600]), (pixels[600:], labels[600:])
+
+
+@pytest.fixture
+def press_ctrl_c():
+    """Sends this process a real SIGINT, under the handler that a terminal's Python has."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield lambda: signal.raise_signal(signal.SIGINT)
+    signal.signal(signal.SIGINT, previous)
 
 
 @pytest.fixture

@@ -11,33 +11,33 @@ from typing import Any
 
 import fsvm
 from fsvm._base.schema import builder_of, built
-from fsvm.auto.automatic import EXACT_ROUNDS, AutomaticLearner
-from fsvm.auto.clipped import CLIPPING
-from fsvm.auto.moved_bias import MovedBiasLearner
+from fsvm._released import early_layers  # noqa: F401 (It registers the kinds.)
+from fsvm.auto.automatic import AUTOMATIC, EXACT_ROUNDS
+from fsvm.auto.clipped import CLIPPED
+from fsvm.auto.moved_bias import MOVED_BIAS
 from fsvm.auto.stand_in import STAND_IN, StandIn
-from fsvm.auto.summary import SummarizedLearner
-from fsvm.auto.tabulated import TABULATION
-from fsvm.auto.tame_targets import TameTargetsLearner
+from fsvm.auto.summary import SUMMARIZED
+from fsvm.auto.tabulated import TABULATED
+from fsvm.auto.tame_targets import TAME_TARGETS
 from fsvm.io.saved.schema import FUNCTION_ROLES
 from fsvm.kernels.family import BUILT_IN, Member, member
-from fsvm.layers.calibrated import CalibratedLearner
-from fsvm.layers.conformal import ConformalLearner
-from fsvm.layers.imputed import IMPUTATION
-from fsvm.layers.log_targets import LogTargetsLearner
-from fsvm.layers.preprocessing import PreprocessedLearner
-from fsvm.layers.standardized import STANDARDIZATION, _upgraded, standardized_learner
+from fsvm.layers.calibrated import CALIBRATED
+from fsvm.layers.conformal import CONFORMAL
+from fsvm.layers.imputed import IMPUTED
+from fsvm.layers.log_targets import LOG_TARGETS
+from fsvm.layers.low_rank import LOW_RANK
+from fsvm.layers.many_classes import ONE_VS_ALL, ONE_VS_ONE
+from fsvm.layers.standardized import STANDARDIZED, _upgraded, standardized_learner
+from fsvm.layers.step import Step
 from fsvm.points.forms import Bags
 from fsvm.points.table import Category, Table
 from fsvm.solver.report import Status
 from fsvm.svm.learner import Learner, UserLearner
-from fsvm.svm.low_rank import LowRankLearner
-from fsvm.svm.many_classes.one_vs_all import OneVsAllLearner
-from fsvm.svm.many_classes.one_vs_one import OneVsOneLearner
 from fsvm.svm.model import Fitted
 from fsvm.svm.tasks.classification import SVC, NuSVC
 from fsvm.svm.tasks.novelty import OneClass
 from fsvm.svm.tasks.regression import SVR, NuSVR
-from fsvm.tuning.tune import TunedLearner
+from fsvm.tuning.tune import TUNED
 
 # These classes became kinds of another name.
 RENAMED = {
@@ -81,7 +81,7 @@ UNCHANGED: dict[str, object] = {
 def _preprocessor(old: Any) -> Any:
     """Today's preprocessor for an old one. Of ours, only the name matters."""
     if old.is_built_in:
-        ours = IMPUTATION, STANDARDIZATION, CLIPPING, TABULATION
+        ours = IMPUTED, STANDARDIZED, CLIPPED, TABULATED
         return next(each for each in ours if each.name == old.name)
     invert = old.invert and old.invert.function
     return fsvm.preprocessor(old.fit.function, old.apply.function, name=old.name, invert=invert)
@@ -100,7 +100,15 @@ def _preprocessed(
 
 
 def _preprocessed_learner(inner: Learner[Any], preprocessor: Any, options: Any) -> object:
-    return PreprocessedLearner(inner, _preprocessor(preprocessor), options)
+    step, options = _preprocessor(preprocessor), dict(options)
+    if step is STANDARDIZED:
+        return standardized_learner(inner, options.get("columns"), options.get("targets", False))
+    return step(inner, **options)
+
+
+def _layer_of(step: Step) -> Callable[..., object]:
+    """From the fields of an old learner that are this step's options, to its layer."""
+    return lambda inner, **options: step(inner, **options)
 
 
 def _standardized_learner(
@@ -114,8 +122,9 @@ def _standardized_learner(
 def _automatic_learner(inner: Any, has_stand_in: bool = False) -> object:
     """In 1.1.0, `dot` stood for the kernel that the data will decide."""
     if not has_stand_in:
-        inner = replace(inner.with_options(kernel=STAND_IN), rounds=EXACT_ROUNDS)
-    return AutomaticLearner(inner)
+        options = {**inner.options, "rounds": EXACT_ROUNDS}
+        inner = replace(inner.with_options(kernel=STAND_IN), options=options)
+    return AUTOMATIC(inner)
 
 
 # From the fields of each old learner, to today's.
@@ -127,26 +136,26 @@ LEARNERS: dict[str, Callable[..., object]] = {
     "OneClass": OneClass,
     "Automatic": _automatic_learner,
     "AutomaticLearner": _automatic_learner,
-    "Calibrating": CalibratedLearner,
-    "CalibratedLearner": CalibratedLearner,
-    "ConformalLearner": ConformalLearner,
-    "EachClass": OneVsAllLearner,
-    "OneVsAllLearner": OneVsAllLearner,
-    "EachPair": OneVsOneLearner,
-    "OneVsOneLearner": OneVsOneLearner,
+    "Calibrating": _layer_of(CALIBRATED),
+    "CalibratedLearner": _layer_of(CALIBRATED),
+    "ConformalLearner": _layer_of(CONFORMAL),
+    "EachClass": _layer_of(ONE_VS_ALL),
+    "OneVsAllLearner": _layer_of(ONE_VS_ALL),
+    "EachPair": _layer_of(ONE_VS_ONE),
+    "OneVsOneLearner": _layer_of(ONE_VS_ONE),
     "Foreign": UserLearner,
     "UserLearner": UserLearner,
-    "Imputing": lambda inner: fsvm.imputed(inner),
-    "LogTargetsLearner": LogTargetsLearner,
-    "LowRank": LowRankLearner,
-    "LowRankLearner": LowRankLearner,
-    "MovedBiasLearner": MovedBiasLearner,
+    "Imputing": _layer_of(IMPUTED),
+    "LogTargetsLearner": _layer_of(LOG_TARGETS),
+    "LowRank": _layer_of(LOW_RANK),
+    "LowRankLearner": _layer_of(LOW_RANK),
+    "MovedBiasLearner": _layer_of(MOVED_BIAS),
     "PreprocessedLearner": _preprocessed_learner,
     "Standardizing": _standardized_learner,
-    "SummarizedLearner": SummarizedLearner,
-    "TameTargetsLearner": TameTargetsLearner,
-    "Tuner": TunedLearner,
-    "TunedLearner": TunedLearner,
+    "SummarizedLearner": _layer_of(SUMMARIZED),
+    "TameTargetsLearner": _layer_of(TAME_TARGETS),
+    "Tuner": _layer_of(TUNED),
+    "TunedLearner": _layer_of(TUNED),
 }
 
 
@@ -158,7 +167,7 @@ def successor(module: str, name: str) -> object:
             return UNCHANGED[key]
     if name in LEARNERS:
         return _turning_into(Learner, LEARNERS[name])
-    if name in fsvm.__all__ and (name.islower() or name == "Parameters"):
+    if name in dir(fsvm) and (name.islower() or name == "Parameters"):
         return getattr(fsvm, name)
     if name == "OpenRows":
         # This module needs scipy, so it is imported only for a pickle that has sparse points.
@@ -178,7 +187,7 @@ def successor(module: str, name: str) -> object:
 
 def _kind(name: str) -> type:
     """The stand-in for an old class whose fields are those of this kind."""
-    if name in fsvm.__all__ and getattr(fsvm, name) is BUILT_IN.get(name):
+    if name in dir(fsvm) and getattr(fsvm, name) is BUILT_IN.get(name):
         # In 1.0.0, each built-in kernel was a class whose fields were its arguments.
         formula = BUILT_IN[name].formula
         old = _turning_into(Member, lambda **arguments: member(formula, arguments))

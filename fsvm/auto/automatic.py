@@ -2,41 +2,41 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from fsvm._base.errors import numbered_as
 from fsvm._base.matrices import is_sparse
-from fsvm.auto.batch_tuned import BatchTunedLearner
-from fsvm.auto.clipped import CLIPPING
+from fsvm.auto.batch_tuned import BATCH_TUNED
+from fsvm.auto.clipped import CLIPPED
 from fsvm.auto.first_kernel import kernel_for, kernel_for_whole, reading_kernel
 from fsvm.auto.novelty_kernel import novelty_kernel_for
 from fsvm.auto.roles import Roles, roles_of
 from fsvm.auto.stand_in import STAND_IN, substituted
-from fsvm.auto.summary import Summarized, summarized
-from fsvm.auto.tabulated import TABULATION
-from fsvm.auto.tame_targets import TameTargetsLearner, wild_targets
-from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
+from fsvm.auto.summary import summarized
+from fsvm.auto.tabulated import TABULATED
+from fsvm.auto.tame_targets import TAME_TARGETS, wild_targets
 from fsvm.kernels.kernel import Kernel
 from fsvm.layers.imputed import imputed
-from fsvm.layers.preprocessing import Preprocessed
+from fsvm.layers.layer import Layer
+from fsvm.layers.layered import Layered
+from fsvm.layers.questions import find, steps_of
 from fsvm.layers.splitting import Folds
 from fsvm.layers.standardized import standardized_learner
-from fsvm.layers.wrapper import Wrapper
+from fsvm.layers.step import Internal, Step
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.reshaping import are_arrays, are_incomplete_records
-from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Combinator, Learner, LearnerLike, as_learner, combinators_of
-from fsvm.svm.model import Model, layers_of
+from fsvm.svm.learner import Learner, LearnerLike, as_learner
+from fsvm.svm.model import Model
 from fsvm.svm.task import Task
 from fsvm.svm.tasks.novelty import OneClass, one_class
 from fsvm.tuning.objective import staged
-from fsvm.tuning.tune import SAMPLE, Tuned, TunedLearner, tuned
+from fsvm.tuning.tune import SAMPLE, TUNED, tuned, tuned_model
 
 # With groups, or the caller's own folds, this many rounds of the exact loss follow the batches.
 EXACT_ROUNDS = 10
@@ -52,156 +52,108 @@ MOST_DENSE_COLUMNS = 1000
 MOST_DENSE_CELLS = 2**27
 
 
-@dataclass(frozen=True, repr=False)
-class AutomaticLearner(Combinator[Model]):
-    """`inner` is the learner to fit, with a stand-in for the kernel that the data will decide.
+def _train(layer: Layer, data: Data, start: Model | None) -> Model:
+    """Read the columns, build a kernel for them, tune it and fit."""
+    task = _task_in(layer.inner)
+    if task.classifies and kind_of_labels(data.targets) is LabelKind.AMOUNTS:
+        raise ValueError("the labels look like amounts, not classes; use automatic(svr)")
+    rearranged = _with_a_step_outside(layer, data)
+    if rearranged is not None:
+        return rearranged.train(data, start)
+    data = replace(data, points=in_columns(data.points))
+    if _can_be_made_a_table(data.points):
+        return TABULATED(layer).train(data, start)
+    earlier = None if start is None else find(TUNED, start)
+    if start is not None and earlier is None:
+        raise TypeError(f"start= needs a model that this kind of learner made, not {start!r:.80}")
+    whole_kernel = kernel_for_whole(data.points)
+    if whole_kernel is not None:
+        return _learner_with(layer, whole_kernel, data, None, earlier).train(data, None)
+    counted = data[data.counted_rows]
+    with numbered_as(counted.rows):
+        roles = roles_of(counted.points, clips=_tuner_of(layer) is not None)
+    learner = _learner_with(layer, _first_kernel(layer, roles, counted), data, roles, earlier)
+    return summarized(learner, roles, counted.points).train(data, None)
 
-    It is a `TunedLearner`, unless its task is `one_class`, which has no targets to tune by.
-    """
 
-    def __setstate__(self, state: dict[str, Learner[Model]]) -> None:
-        """In the pickles of early releases the stand-in is `dot`, and they lack this mark."""
-        inner = state["inner"]
-        if "has_stand_in" not in state:
-            inner = replace(
-                cast(TunedLearner, inner.with_options(kernel=STAND_IN)), rounds=EXACT_ROUNDS
-            )
-        vars(self).update(inner=inner)
+# The learner inside is the one to fit, with a stand-in for the kernel that the data will decide.
+AUTOMATIC = Step(
+    "automatic",
+    train=_train,
+    internal=Internal(
+        "automatic", call=lambda inner: f"automatic({_task_in(inner).name})", chooses_kernel=True
+    ),
+)
 
-    def __getstate__(self) -> dict[str, object]:
-        return {"inner": self.inner, "has_stand_in": True}
 
-    @property
-    def task(self) -> None:
-        """There is no kernel before there is data, so there is no task for others to look at."""
+def _task_in(learner: Learner[Model]) -> Task:
+    task = learner.task
+    assert task is not None, "automatic refuses a learner that has no task"
+    return task
+
+
+def _tuner_of(layer: Layer) -> Layer | None:
+    """The `tuned` just inside. `one_class` has none, since it has no targets to tune by."""
+    inner = layer.inner
+    return inner if isinstance(inner, Layer) and inner.step is TUNED else None
+
+
+def _with_a_step_outside(layer: Layer, data: Data) -> Layer | None:
+    """This learner within the caller's outermost combinator, if that should not be tuned."""
+    tuner = _tuner_of(layer)
+    if tuner is None or not isinstance(tuner.inner, Layer):
         return None
-
-    def reading(self, points: Points) -> Reading:
-        return EVERYTHING
-
-    def limits(self) -> Limits:
-        return NO_LIMITS
-
-    def preprocess(self, data: Data) -> Data:
-        raise ValueError(f"tune cannot see through {self!r:.60}; search with grid_search")
-
-    def train(self, data: Data, start: Model | None) -> Model:
-        """Read the columns, build a kernel for them, tune it and fit."""
-        if self._task.classifies and kind_of_labels(data.targets) is LabelKind.AMOUNTS:
-            raise ValueError("the labels look like amounts, not classes; use automatic(svr)")
-        rearranged = self._with_a_combinator_outside(data)
-        if rearranged is not None:
-            earlier_model = start.model if isinstance(start, Summarized) else start
-            return _with_summary_outermost(rearranged.train(data, earlier_model))
-        data = replace(data, points=in_columns(data.points))
-        if _can_be_made_a_table(data.points):
-            return self._tabulated_model(data, start)
-        earlier = _tuned_layer(start)
-        whole_kernel = kernel_for_whole(data.points)
-        if whole_kernel is not None:
-            return self._learner_with(whole_kernel, data, None, earlier).train(data, None)
-        counted = data[data.counted_rows]
-        with numbered_as(counted.rows):
-            roles = roles_of(counted.points, clips=self._is_tuned)
-        kernel = self._first_kernel(roles, counted)
-        learner = self._learner_with(kernel, data, roles, earlier)
-        return summarized(learner, roles, counted.points).train(data, None)
-
-    def _tabulated_model(self, data: Data, start: Model | None) -> Model:
-        """The model of points that must first be made a table."""
-        form = TABULATION.fit(data, EVERYTHING)
-        model = self.train(replace(data, points=TABULATION.apply(form, data.points)), start)
-        return _with_summary_outermost(Preprocessed(TABULATION, form, model))
-
-    def _with_a_combinator_outside(self, data: Data) -> Learner[Model] | None:
-        """This learner within the caller's outermost combinator, if that should not be tuned."""
-        if not isinstance(self.inner, TunedLearner):
-            return None
-        combinators = combinators_of(self.inner.inner)
-        if not combinators:
-            return None
-        outermost = combinators[0]
-        independent_rows = len(data) if data.groups is None else len(np.unique(data.groups))
-        # Held-out rows must not have helped the tuning, nor have had their wild targets clipped.
-        would_flatter = independent_rows <= FEW_ROWS or (self.regresses and wild_targets(data))
-        is_flattered = outermost.holds_rows_out and would_flatter
-        if not is_flattered and not any(each.needs_raw_targets for each in combinators):
-            return None
-        return replace(
-            outermost, inner=AutomaticLearner(replace(self.inner, inner=outermost.inner))
-        )
-
-    @property
-    def _task(self) -> Task:
-        task = self.inner.task
-        assert task is not None, "automatic refuses a learner that has no task"
-        return task
-
-    @property
-    def _is_tuned(self) -> bool:
-        return isinstance(self.inner, TunedLearner)
-
-    def _first_kernel(self, roles: Roles, data: Data) -> Kernel:
-        """The kernel sees filled and standardised columns, so its knots must come from those."""
-        reader = self._task.with_options(kernel=reading_kernel(roles), class_weight=None)
-        points = staged(self._preprocessed(reader, roles), data).points
-        return kernel_for(roles, points) if self._is_tuned else novelty_kernel_for(roles, points)
-
-    def _learner_with(
-        self, kernel: Kernel, data: Data, roles: Roles | None, earlier: Tuned | None
-    ) -> Learner[Model]:
-        """The learner with this kernel, inside whatever preprocessing the data needs."""
-        learner = self.inner.with_options(kernel=substituted(self._task.kernel, kernel))
-        if self._task.cache_mb == Task.cache_mb:
-            learner = learner.with_options(cache_mb=CACHE_MB)
-        if isinstance(learner, TunedLearner):
-            learner = BatchTunedLearner.like(learner, earlier)
-        else:
-            learner = _AsChosen(learner)
-        learner = self._preprocessed(learner, roles)
-        return TameTargetsLearner(learner) if self.regresses and wild_targets(data) else learner
-
-    def _preprocessed(self, learner: Learner[Model], roles: Roles | None) -> Learner[Model]:
-        if roles is not None and roles.amounts:
-            learner = standardized_learner(learner, columns=None, targets=self.regresses)
-            return imputed(CLIPPING(learner) if roles.wild else learner)
-        if self.regresses:
-            return standardized_learner(learner, columns=(), targets=True)
-        return learner
-
-    def __repr__(self) -> str:
-        return f"automatic({self._task.name})"
-
-
-@dataclass(frozen=True, repr=False)
-class _AsChosen(Combinator[Tuned]):
-    """`inner`, whose model is marked as tuned, so that it has `parameters` and `learner`."""
-
-    def train(self, data: Data, start: Model | None) -> Tuned:
-        task = self.task
-        assert task is not None, "automatic refuses a learner that has no task"
-        return Tuned.of(self.inner.train(data, start), dict(task.kernel.parameters), task)
-
-
-def _with_summary_outermost(model: Model) -> Model:
-    """The model, in which a summary just inside its outermost wrapper has changed places with it.
-
-    It is the outermost layer that prints.
-    """
-    if not isinstance(model, Wrapper) or not isinstance(model.model, Summarized):
-        return model
-    summary = model.model
-    return replace(summary, model=replace(model, model=summary.model))
-
-
-def _tuned_layer(start: Model | None) -> Tuned | None:
-    """The layer of an earlier model that holds its parameters."""
-    if start is None:
+    outermost = tuner.inner
+    independent_rows = len(data) if data.groups is None else len(np.unique(data.groups))
+    # Held-out rows must not have helped the tuning, nor have had their wild targets clipped.
+    would_flatter = independent_rows <= FEW_ROWS or (layer.regresses and wild_targets(data))
+    is_flattered = outermost.step.after and would_flatter
+    # A step such as `log_targets` must see the targets before they are standardised.
+    needs_raw_targets = any(step.targets and not step.affine for step in steps_of(outermost))
+    if not is_flattered and not needs_raw_targets:
         return None
-    for layer in layers_of(start):
-        if isinstance(layer, Tuned):
-            return layer
-    raise TypeError(f"start= needs a model that this kind of learner made, not {start!r:.80}")
+    return replace(outermost, inner=AUTOMATIC(replace(tuner, inner=outermost.inner)))
+
+
+def _first_kernel(layer: Layer, roles: Roles, data: Data) -> Kernel:
+    """The kernel sees filled and standardised columns, so its knots must come from those."""
+    reader = _task_in(layer.inner).with_options(kernel=reading_kernel(roles), class_weight=None)
+    points = staged(_preprocessed(reader, roles), data).points
+    return kernel_for(roles, points) if _tuner_of(layer) else novelty_kernel_for(roles, points)
+
+
+def _learner_with(
+    layer: Layer, kernel: Kernel, data: Data, roles: Roles | None, earlier: Layered | None
+) -> Learner[Model]:
+    """The learner with this kernel, inside whatever preprocessing the data needs."""
+    task = _task_in(layer.inner)
+    layer = layer.with_options(kernel=substituted(task.kernel, kernel))
+    if task.cache_mb == Task.cache_mb:
+        layer = layer.with_options(cache_mb=CACHE_MB)
+    if tuner := _tuner_of(layer):
+        chooser = BATCH_TUNED(tuner.inner, **tuner.options, earlier=earlier)
+    else:
+        chooser = AS_CHOSEN(layer.inner)
+    learner = _preprocessed(chooser, roles)
+    return TAME_TARGETS(learner) if layer.regresses and wild_targets(data) else learner
+
+
+def _preprocessed(learner: Learner[Model], roles: Roles | None) -> Learner[Model]:
+    if roles is not None and roles.amounts:
+        learner = standardized_learner(learner, columns=None, targets=learner.regresses)
+        return imputed(CLIPPED(learner) if roles.wild else learner)
+    if learner.regresses:
+        return standardized_learner(learner, columns=(), targets=True)
+    return learner
+
+
+def _train_as_chosen(layer: Layer, data: Data, start: Model | None) -> Layered:
+    """The inner model, marked as tuned, so that it has `parameters` and `learner`."""
+    task = _task_in(layer.inner)
+    return tuned_model(layer.inner.train(data, start), dict(task.kernel.parameters), task)
+
+
+AS_CHOSEN = Step("tuned", train=_train_as_chosen, internal=Internal("as_chosen"))
 
 
 def _can_be_made_a_table(points: Points) -> bool:
@@ -260,10 +212,10 @@ def automatic(
     if isinstance(task, Learner | Kernel) or not callable(task):
         raise TypeError(f"automatic chooses the kernel, so give it svc or svr, not {task!r:.60}")
     if task is one_class:
-        return AutomaticLearner(one_class(STAND_IN, nu=UNUSUAL_SHARE))
+        return AUTOMATIC(one_class(STAND_IN, nu=UNUSUAL_SHARE))
     learner = as_learner(task(STAND_IN))
     if isinstance(learner.task, OneClass):
-        return AutomaticLearner(learner)
+        return AUTOMATIC(learner)
     tuned_learner = tuned(
         learner,
         folds=folds,
@@ -274,4 +226,4 @@ def automatic(
         progress=progress,
         executor=executor,
     )
-    return AutomaticLearner(tuned_learner)
+    return AUTOMATIC(tuned_learner)

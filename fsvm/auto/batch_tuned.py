@@ -10,11 +10,11 @@ Terms:
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 
 import numpy as np
 
-from fsvm._base.errors import Interrupted, numbered_as, warn
+from fsvm._base.errors import numbered_as
 from fsvm.auto.batches import (
     LEAST_NOISE,
     Batches,
@@ -26,18 +26,29 @@ from fsvm.auto.batches import (
 )
 from fsvm.auto.first_kernel import is_tuned, linear_part, summand_factor_names
 from fsvm.auto.least_squares import least_squares_loss, ridge_fit
-from fsvm.auto.moved_bias import MovedBias, with_bias_for
+from fsvm.auto.moved_bias import MOVED_BIAS, with_bias_for
 from fsvm.kernels.evaluation.prepared import prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
+from fsvm.layers.layer import Layer, inside
+from fsvm.layers.layered import Layered
+from fsvm.layers.step import Internal, Step
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.solver.limits import Limits, OutOfTime
 from fsvm.svm.data import Data
+from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
 from fsvm.svm.progress import with_bar
 from fsvm.tuning.objective import staged, task_of
 from fsvm.tuning.parameters import ParameterSpace, parameter_space
 from fsvm.tuning.store import MeasureStore, kernel_matrix
-from fsvm.tuning.tune import Tuned, TunedLearner, Tuning, time_limit_message
+from fsvm.tuning.tune import (
+    TUNED,
+    Tuning,
+    tuned_model,
+    tuning_limits,
+    tuning_of,
+    warn_of_time_limit,
+)
 
 # These are the best of a sweep over the tables in benchmarks/, for about CatBoost's time.
 FROM_THE_BEGINNING = Schedule(
@@ -68,134 +79,125 @@ MANY_ROWS = 5000
 MANY_CLASSES_FACTOR = 3
 
 
-@dataclass(frozen=True, repr=False)
-class BatchTunedLearner(TunedLearner):
-    """`inner`, with parameters from batches. `rounds` is the number of exact rounds, if any.
+def _train(tuner: Layer, data: Data, start: Model | None) -> Layered:
+    """Tune, and fit to all the data, with its classes balanced if it has any."""
+    tuning = _tuning_on_batches(tuner, data)
+    learner = with_bias_for(data, tuning.learner, tuner.options["folds"], tuner.options["seed"])
+    # The earlier model's classes may have been balanced or not.
+    earlier = inside(MOVED_BIAS, inside(TUNED, tuner.options["earlier"]))
+    return tuned_model(learner.train(data, earlier), tuning.parameters, task_of(learner))
 
-    Attributes:
-        earlier: A model whose parameters, and coefficients, are to be resumed.
-    """
 
-    earlier: Tuned | None = None
+# It has the options of `tuned`, where `rounds` counts the exact rounds, if there are any. `earlier`
+# is a tuned model whose parameters, and coefficients, are to be resumed.
+BATCH_TUNED = Step(
+    "tuned",
+    train=_train,
+    options={**TUNED.options, "earlier": None},
+    internal=Internal("batch_tuned"),
+)
 
-    @classmethod
-    def like(cls, tuner: TunedLearner, earlier: Tuned | None) -> "BatchTunedLearner":
-        """The tuner on batches that has the learner and the options of this one."""
-        options = {field.name: vars(tuner)[field.name] for field in fields(TunedLearner)}
-        return cls(**options, earlier=earlier)
 
-    def train(self, data: Data, start: Model | None) -> Tuned:
-        """Tune, and fit to all the data, with its classes balanced if it has any."""
-        tuning = self._tuning_on_batches(data)
-        learner = with_bias_for(data, tuning.learner, self.folds, self.seed)
-        model = learner.train(data, self._earlier_inner_model())
-        return Tuned.of(model, tuning.parameters, task_of(learner))
+def _tuning_on_batches(tuner: Layer, data: Data) -> Tuning:
+    """The parameters for the data. The caller fits the model, which is None here."""
+    learner, earlier = tuner.inner, tuner.options["earlier"]
+    limits = tuning_limits(tuner)
+    # The class weights are left out, since each batch is drawn with its classes balanced.
+    seen = staged(learner.with_options(class_weight=None), data)
+    space = _parameters_to_tune(parameter_space(task_of(learner).with_fitted_kernel(seen)))
+    counted = seen[seen.counted_rows]
 
-    def _earlier_inner_model(self) -> Model | None:
-        """The earlier model of `inner` itself. Its classes may have been balanced or not."""
-        model: Model | None = None if self.earlier is None else self.earlier.model
-        return model.model if isinstance(model, MovedBias) else model
+    first = Estimate(space.given_values, FIRST_NOISE)
+    estimates = [first if earlier is None else _from_earlier(space, earlier, counted)]
+    try:
+        with one_blas_thread():
+            for estimate in _estimates(tuner, space, counted, estimates[0], limits):
+                estimates.append(estimate)
+    except OutOfTime:
+        warn_of_time_limit(limits, len(estimates) - 1)
+        return _tuning_at(learner, estimates[-1], space, counted)
 
-    def _tuning_on_batches(self, data: Data) -> Tuning:
-        """The parameters for the data. The caller fits the model, which is None here."""
-        task = task_of(self.inner)
-        seconds = task.time_limit if self.time_limit is None else self.time_limit
-        limits = Limits(progress=self.progress).ending_in(seconds)
-        # The class weights are left out, since each batch is drawn with its classes balanced.
-        seen = staged(self.inner.with_options(class_weight=None), data)
-        space = _parameters_to_tune(parameter_space(task.with_fitted_kernel(seen)))
-        counted = seen[seen.counted_rows]
+    tuning = _tuning_at(learner, estimates[-1], space, counted)
+    if data.groups is None and isinstance(tuner.options["folds"], int | np.integer):
+        return tuning
+    return _refined(tuner, tuning, space, data, limits)
 
-        first = Estimate(space.given_values, FIRST_NOISE)
-        estimates = [first if self.earlier is None else _from_earlier(space, self.earlier, counted)]
-        try:
-            with one_blas_thread():
-                for estimate in self._estimates(space, counted, estimates[0], limits):
-                    estimates.append(estimate)
-        except KeyboardInterrupt:
-            raise Interrupted(tuning=self._tuning_at(estimates[-1], space, counted)) from None
-        except OutOfTime:
-            warn(time_limit_message(len(estimates) - 1))
-            return self._tuning_at(estimates[-1], space, counted)
 
-        tuning = self._tuning_at(estimates[-1], space, counted)
-        if data.groups is None and isinstance(self.folds, int | np.integer):
-            return tuning
-        return self._refined(tuning, space, data, limits)
+def _estimates(
+    tuner: Layer, space: ParameterSpace, data: Data, start: Estimate, limits: Limits
+) -> Iterator[Estimate]:
+    """Ever better estimates, or none if batches could tell nothing."""
+    limits.require_time()
+    refuse_levels_as_numbers(space.task.kernel, data.points)
+    batches = _batches(tuner, space, data, limits)
+    group_count = None if data.groups is None else len(np.unique(data.groups))
+    has_few_groups = group_count is not None and group_count < FEWEST_GROUPS
+    has_constant_targets = not np.ptp(batches.targets)
+    if has_few_groups or has_constant_targets:
+        return
+    schedule = FROM_AN_EARLIER_MODEL
+    if tuner.options["earlier"] is None:
+        schedule = FROM_THE_BEGINNING
+        start = _from_ridge_fit(space, batches, start, tuner.options["seed"])
+    rounds = descend_on_batches(space, batches, start, schedule, tuner.options["seed"])
+    yield from with_bar(rounds, schedule.rounds, "round", limits.progress)
 
-    def _estimates(
-        self, space: ParameterSpace, data: Data, start: Estimate, limits: Limits
-    ) -> Iterator[Estimate]:
-        """Ever better estimates, or none if batches could tell nothing."""
-        limits.require_time()
-        refuse_levels_as_numbers(space.task.kernel, data.points)
-        batches = self._batches(space, data, limits)
-        group_count = None if data.groups is None else len(np.unique(data.groups))
-        has_few_groups = group_count is not None and group_count < FEWEST_GROUPS
-        has_constant_targets = not np.ptp(batches.targets)
-        if has_few_groups or has_constant_targets:
-            return
-        schedule = FROM_AN_EARLIER_MODEL
-        if self.earlier is None:
-            schedule = FROM_THE_BEGINNING
-            start = _from_ridge_fit(space, batches, start, self.seed)
-        rounds = descend_on_batches(space, batches, start, schedule, self.seed)
-        yield from with_bar(rounds, schedule.rounds, "round", self.progress)
 
-    def _batches(self, space: ParameterSpace, data: Data, limits: Limits) -> Batches:
-        regresses = space.task.regresses
-        codes = np.zeros(len(data), int) if regresses else data.classes()[1]
-        rows = np.sort(in_balanced_order(codes, np.random.default_rng(self.seed))[:MOST_ROWS])
-        chosen = data[rows]
-        # A point that the kernel cannot take gets the error that training would give.
-        with numbered_as(chosen.rows):
-            prepare(space.task.kernel, chosen.points)
-        return Batches(
-            store=MeasureStore(chosen.points, limits.require_time),
-            targets=least_squares_targets(data, regresses=regresses)[rows],
-            row_weights=chosen.weights / chosen.weights.mean(),
-            codes=np.unique(codes[rows], return_inverse=True)[1],
-            groups=chosen.groups,
-            largest=self.sample,
-        )
+def _batches(tuner: Layer, space: ParameterSpace, data: Data, limits: Limits) -> Batches:
+    regresses = space.task.regresses
+    codes = np.zeros(len(data), int) if regresses else data.classes()[1]
+    rows = np.sort(
+        in_balanced_order(codes, np.random.default_rng(tuner.options["seed"]))[:MOST_ROWS]
+    )
+    chosen = data[rows]
+    # A point that the kernel cannot take gets the error that training would give.
+    with numbered_as(chosen.rows):
+        prepare(space.task.kernel, chosen.points)
+    return Batches(
+        store=MeasureStore(chosen.points, limits.require_time),
+        targets=least_squares_targets(data, regresses=regresses)[rows],
+        row_weights=chosen.weights / chosen.weights.mean(),
+        codes=np.unique(codes[rows], return_inverse=True)[1],
+        groups=chosen.groups,
+        largest=tuner.options["sample"],
+    )
 
-    def _tuning_at(self, estimate: Estimate, space: ParameterSpace, data: Data) -> Tuning:
-        """The tuning that has this estimate's kernel, and the C and epsilon that suit its noise."""
-        deviation = estimate.noise**0.5
-        own_values = {
-            "C": _c_times_deviation(space, data) / deviation,
-            "epsilon": EPSILON_PER_DEVIATION * deviation,
-        }
-        values = estimate.values.copy()
-        for name, place in space.own_places.items():
-            if space.is_free[place]:
-                values[place] = own_values[name]
-        values = space.rounded(values)
-        return Tuning(
-            parameters=space.by_name(values),
-            learner=self.inner.with_options(**space.options_at(values)),
-            model=None,
-            history=(),
-            loss=np.nan,
-            rows=np.arange(len(data)),
-            total=len(data),
-        )
 
-    def _refined(self, tuning: Tuning, space: ParameterSpace, data: Data, limits: Limits) -> Tuning:
-        """The tuning after some rounds on the loss of held-out groups, or of the caller's folds."""
-        names = [each.name for each in space.parameters]
-        exact = TunedLearner(
-            tuning.learner,
-            fixed=tuple(name for name, free in zip(names, space.is_free, strict=True) if not free),
-            folds=self.folds,
-            rounds=self.rounds,
-            sample=self.sample,
-            seed=self.seed,
-            time_limit=limits.seconds_left,
-            progress=self.progress,
-            executor=self.executor,
-        )
-        return exact.tuning(data, None if self.earlier is None else tuning.parameters)
+def _tuning_at(
+    learner: Learner[Model], estimate: Estimate, space: ParameterSpace, data: Data
+) -> Tuning:
+    """The tuning that has this estimate's kernel, and the C and epsilon that suit its noise."""
+    deviation = estimate.noise**0.5
+    own_values = {
+        "C": _c_times_deviation(space, data) / deviation,
+        "epsilon": EPSILON_PER_DEVIATION * deviation,
+    }
+    values = estimate.values.copy()
+    for name, place in space.own_places.items():
+        if space.is_free[place]:
+            values[place] = own_values[name]
+    values = space.rounded(values)
+    return Tuning(
+        parameters=space.by_name(values),
+        learner=learner.with_options(**space.options_at(values)),
+        model=None,
+        history=(),
+        loss=np.nan,
+        rows=np.arange(len(data)),
+        total=len(data),
+    )
+
+
+def _refined(
+    tuner: Layer, tuning: Tuning, space: ParameterSpace, data: Data, limits: Limits
+) -> Tuning:
+    """The tuning after some rounds on the loss of held-out groups, or of the caller's folds."""
+    names = [each.name for each in space.parameters]
+    fixed = tuple(name for name, free in zip(names, space.is_free, strict=True) if not free)
+    options = {**tuner.options, "fixed": fixed, "time_limit": limits.seconds_left}
+    earlier = options.pop("earlier")
+    exact = TUNED(tuning.learner, **options)
+    return tuning_of(exact, data, None if earlier is None else tuning.parameters)
 
 
 def _c_times_deviation(space: ParameterSpace, data: Data) -> float:
@@ -241,7 +243,7 @@ def _from_ridge_fit(
     return Estimate(values, noise)
 
 
-def _from_earlier(space: ParameterSpace, earlier: Tuned, data: Data) -> Estimate:
+def _from_earlier(space: ParameterSpace, earlier: Layered, data: Data) -> Estimate:
     """An earlier model's values for the parameters that it has too, and the noise behind its C."""
     values = space.given_values
     for place in np.flatnonzero(space.is_free):

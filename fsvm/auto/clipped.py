@@ -1,4 +1,4 @@
-"""The preprocessor with which `automatic` keeps a wild cell from deciding its column's scale.
+"""The step with which `automatic` keeps a wild cell from deciding its column's scale.
 
 One value of a billion among values near 1 makes the standard deviation so large that standardising
 squeezes all the others together. So such a cell is moved to the nearest value that is not wild.
@@ -12,16 +12,21 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.reading import Reading
-from fsvm.kernels.features.wild import tame_range
-from fsvm.layers.preprocessing import Preprocessed, Preprocessor, reads_as_inner, unchanged
+from fsvm.layers.standardized import reads_as_inner
+from fsvm.layers.step import Internal, Step
 from fsvm.points.conversions import in_columns
 from fsvm.points.copying import without_rows
 from fsvm.points.forms import Points, is_stored_form
 from fsvm.points.layouts import Layout, layout_of
 from fsvm.svm.data import Data
-from fsvm.svm.model import Fitted, Frozen, Model
+from fsvm.svm.model import Frozen
 
 
+def _are_bounds(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim == 2
+
+
+@schema.saved_as("bounds", layout=is_stored_form, keys=schema.labels, bounds=_are_bounds)
 @dataclass(frozen=True, eq=False)
 class Bounds(Frozen):
     """A row of (lowest, highest) for each of the columns `keys`, which had wild cells."""
@@ -59,17 +64,13 @@ def _clip(state: Bounds, points: Points) -> Points:
     return state.training_layout.map_columns(in_columns(points), state.keys, clipped)
 
 
-CLIPPING = Preprocessor(
-    "clipped", _find_bounds, _clip, invert=unchanged, reading=reads_as_inner, is_built_in=True
+CLIPPED = Step(
+    "clipped",
+    before=_find_bounds,
+    points=_clip,
+    # Clipping changes no units.
+    invert=lambda state, points: points,
+    internal=Internal(
+        "clipped", fits=lambda state, model: isinstance(state, Bounds), reading=reads_as_inner
+    ),
 )
-
-
-def _are_bounds(value: object) -> bool:
-    return isinstance(value, np.ndarray) and value.dtype.kind == "f" and value.ndim == 2
-
-
-@schema.saved_as(
-    "clipped", layout=is_stored_form, keys=schema.labels, bounds=_are_bounds, model=Fitted
-)
-def _clipped_model(layout: Points, keys: Array, bounds: Array, model: Model) -> Preprocessed:
-    return Preprocessed(CLIPPING, Bounds(layout, keys, bounds), model)

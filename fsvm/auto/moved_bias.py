@@ -8,29 +8,29 @@ A regression's loss aims at the median of the targets. If they are skewed, as co
 times are, it then predicts too little on average. So the bias is moved until the mean is right.
 
 The coefficients, and so the ranking of the rows and the solver's certificate, stay as they are.
-
-A model's *parts* are its two-class machines. A class's *code* is its position among the labels.
 """
 
-from dataclasses import dataclass, replace
-from typing import Any, cast
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.errors import Interrupted
-from fsvm.layers.calibrated import CalibratedLearner, part_sigmoids
-from fsvm.layers.held_out import held_out_part_decisions
+from fsvm.layers.calibrated import CALIBRATED, part_sigmoids
+from fsvm.layers.held_out import held_out_outputs
+from fsvm.layers.layer import Layer, inside
+from fsvm.layers.layered import Layered
+from fsvm.layers.questions import steps_of, with_innermost
 from fsvm.layers.sampling import subsample
 from fsvm.layers.splitting import Folds
-from fsvm.layers.wrapper import Wrapper
+from fsvm.layers.step import Internal, Step
+from fsvm.solver.limits import OutOfTime
 from fsvm.svm.data import Data, regression_targets
-from fsvm.svm.learner import Combinator, Learner, as_learner, was_interrupted
+from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
-from fsvm.svm.model import Fitted, LearnerLike, Model
+from fsvm.svm.model import Model, part_decisions
 
 # Classes are balanced only if the largest weighs this many times as much as the smallest.
 IMBALANCED = 1.5
@@ -47,60 +47,42 @@ SKEWED = 1.0
 MOST_PREDICTED = 1500
 
 
-@schema.saved_as("moved_bias", model=Fitted, seed=int)
-@dataclass(frozen=True, eq=False, repr=False)
-class MovedBias(Wrapper):
-    """`model`, in which the bias has been moved already. This layer only records how.
+def _train(layer: Layer, data: Data, start: Model | None) -> Layered:
+    """The bias is moved inside the machines, so the step keeps no state of its own.
 
-    A caller's own `folds` are not saved, since a splitter is code.
+    A regression must be a plain task, with no combinator.
     """
-
-    model: Any
-    seed: int
-    folds: Folds = FOLDS
-
-    def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        return MovedBiasLearner(as_learner(inner), self.folds, self.seed)
-
-    def __repr__(self) -> str:
-        return f"moved_bias({self.model})"
+    model = layer.inner.train(data, inside(layer.step, start))
+    try:
+        moves = _to_mean(model, data) if layer.regresses else _to_even_odds(layer, model, data)
+    except OutOfTime:
+        return layer.model(None, model)
+    return layer.model(None, _with_biases_moved(moves, model))
 
 
-@dataclass(frozen=True, repr=False)
-class MovedBiasLearner(Combinator[MovedBias]):
-    """`inner`, with its bias moved. A regression must be a plain task, with no combinator."""
+MOVED_BIAS = Step(
+    "moved_bias",
+    train=_train,
+    options={"folds": FOLDS, "seed": 0},
+    keeps_points=True,
+    internal=Internal("moved_bias"),
+)
 
-    folds: Folds
-    seed: int
-    keeps_points = True
 
-    def train(self, data: Data, start: Model | None) -> MovedBias:
-        model = self.inner.train(data, start.model if isinstance(start, MovedBias) else start)
-        if was_interrupted(model):
-            return MovedBias(model, self.seed, self.folds)
-        try:
-            moves = _to_mean(model, data) if self.regresses else self._to_even_odds(model, data)
-        except KeyboardInterrupt:
-            raise Interrupted(model) from None
-        return MovedBias(_with_biases_moved(model, moves), self.seed, self.folds)
-
-    def _to_even_odds(self, model: Model, data: Data) -> Array:
-        """What to add to each part's bias, so that its decision is 0 where the odds are even."""
-        if isinstance(self.folds, int):
-            data = _enough_to_place_a_bias(data, self.seed)
-        rows, decisions = held_out_part_decisions(self.inner, data, self.folds, self.seed)
-        classes, codes = data.classes()
-        weights = data.weights[rows]
-        slopes, offsets = part_sigmoids(model, decisions, codes[rows], weights, len(classes))
-        # The log-odds are slope·decision + offset. If the decisions say little or nothing, their
-        # zero is far away. The move then just takes every decision to the commoner class's side.
-        farthest = 2 * np.abs(decisions).max(axis=0) + 1
-        is_near = slopes * farthest > np.abs(offsets)
-        moves = np.divide(offsets, slopes, out=np.sign(offsets) * farthest, where=is_near)
-        return np.asarray(moves)
-
-    def __repr__(self) -> str:
-        return f"moved_bias({self.inner})"
+def _to_even_odds(layer: Layer, model: Model, data: Data) -> Array:
+    """What to add to each part's bias, so that its decision is 0 where the odds are even."""
+    # A file does not keep the caller's own folds.
+    folds, seed = layer.options["folds"] or FOLDS, layer.options["seed"]
+    if isinstance(folds, int):
+        data = _enough_to_place_a_bias(data, seed)
+    tested, decisions = held_out_outputs(layer.inner, data, folds, seed, True, part_decisions)
+    sigmoids = part_sigmoids(model, tested, decisions)
+    slopes, offsets = sigmoids.slopes, sigmoids.offsets
+    # The log-odds are slope·decision + offset. If the decisions say little or nothing, their zero
+    # is far away. The move then just takes every decision to the commoner class's side.
+    farthest = 2 * np.abs(decisions).max(axis=0) + 1
+    is_near = slopes * farthest > np.abs(offsets)
+    return np.asarray(np.divide(offsets, slopes, out=np.sign(offsets) * farthest, where=is_near))
 
 
 def _enough_to_place_a_bias(data: Data, seed: int) -> Data:
@@ -127,17 +109,17 @@ def _to_mean(model: Model, data: Data) -> Array:
     return np.array([np.average(targets, weights=counted.weights) - mean_prediction])
 
 
-def _with_biases_moved(model: Model, moves: Array) -> Model:
+def _with_biases_moved(moves: Array, model: Model) -> Model:
     """The model, with a move added to the bias of each of the machines inside it."""
-    if isinstance(model, Wrapper):
-        return replace(model, model=_with_biases_moved(model.model, moves))
-    if not isinstance(model, Multiclass):
-        machine = cast(Machine, model)
-        return replace(machine, bias=machine.bias + float(moves[-1]))
+    if isinstance(model, Layered):
+        return with_innermost(model, partial(_with_biases_moved, moves))
+    if isinstance(model, Machine):
+        return replace(model, bias=model.bias + float(moves[-1]))
+    assert isinstance(model, Multiclass), "automatic trains only fsvm's own tasks"
     parts = model.parts
     if isinstance(parts, Fused):
         return replace(model, parts=replace(parts, biases=parts.biases + moves))
-    models = map(_with_biases_moved, parts.models, moves[:, None])
+    models = map(_with_biases_moved, moves[:, None], parts.models)
     return replace(model, parts=replace(parts, models=tuple(models)))
 
 
@@ -150,14 +132,15 @@ def with_bias_for(data: Data, learner: Learner[Model], folds: Folds, seed: int) 
     counted = data[data.counted_rows]
     if learner.regresses:
         is_skewed = abs(_skewness(regression_targets(counted))) > SKEWED
-        return MovedBiasLearner(learner, FOLDS, seed) if is_skewed and learner is task else learner
+        return MOVED_BIAS(learner, seed=seed) if is_skewed and learner is task else learner
     if task is None or task.class_weights or not _needs_balancing(counted):
         return learner
     balanced = learner.with_options(class_weight="balanced")
-    if any(isinstance(layer, CalibratedLearner) for layer in learner.layers()):
+    if CALIBRATED in steps_of(learner):
         # Calibration puts the boundary at even odds by itself.
         return balanced
-    return MovedBiasLearner(balanced, FOLDS if isinstance(folds, int | np.integer) else folds, seed)
+    has_own_folds = not isinstance(folds, int | np.integer)
+    return MOVED_BIAS(balanced, folds=folds if has_own_folds else FOLDS, seed=seed)
 
 
 def _skewness(values: Array) -> float:

@@ -12,22 +12,21 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.auto.roles import Roles
-from fsvm.auto.tabulated import TABULATION
 from fsvm.layers.imputed import flag_name
-from fsvm.layers.preprocessing import Preprocessed
-from fsvm.layers.wrapper import Wrapper, wrappers_of
+from fsvm.layers.layer import Layer, inside
+from fsvm.layers.layered import Layered, innermost
+from fsvm.layers.step import Internal, Step
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
 from fsvm.points.table import Key, Table
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Combinator, Learner, as_learner
+from fsvm.svm.learner import Learner
 from fsvm.svm.model import (
-    Fitted,
-    LearnerLike,
+    Frozen,
     Model,
     classes_of,
-    innermost,
     part_decisions,
+    report_of,
 )
 from fsvm.tables.kinds import columns_of
 
@@ -45,16 +44,10 @@ LONGEST_NAME = 32
 BAR_LENGTH = 20
 
 
-@schema.saved_as(
-    "automatic",
-    model=Fitted,
-    keys=tuple,
-    readings=schema.tuple_of(str),
-    shares=schema.floats,
-)
-@dataclass(frozen=True, eq=False, repr=False)
-class Summarized(Wrapper):
-    """`model`, which prints as a table of its columns.
+@schema.saved_as("summary", keys=tuple, readings=schema.tuple_of(str), shares=schema.floats)
+@dataclass(frozen=True, eq=False)
+class Summary(Frozen):
+    """What the model prints.
 
     Attributes:
         keys: The name or the position of each of the caller's columns.
@@ -62,91 +55,78 @@ class Summarized(Wrapper):
         shares: How much each counts. They sum to 1, unless the decision is constant.
     """
 
-    model: Any
     keys: tuple[Key, ...]
     readings: tuple[str, ...]
     shares: Array
 
-    def __getattr__(self, name: str) -> object:
-        """What the preprocessing inside has learnt, such as `medians`, is an attribute here too."""
-        # While it is being unpickled, there is no model inside yet.
-        if "model" not in vars(self) or name.startswith("__"):
-            raise AttributeError(name)
-        return getattr(self.model, name)
-
-    def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        return SummarizedLearner(as_learner(inner), self.keys, self.readings)
-
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.readings) == len(self.shares))
 
-    def __repr__(self) -> str:
-        used = [at for at in np.argsort(-self.shares, kind="stable") if self._is_used(at)]
-        rows = [("column", "read as", "counts")]
-        # A last line for the rest is worth having only if it stands for several columns.
-        shown = MOST_LINES if len(used) > MOST_LINES + 1 else len(used)
-        for at in used[:shown]:
-            name = f"{self.keys[at]!s:.{LONGEST_NAME}}"
-            rows.append((name, self.readings[at], _as_bar(self.shares[at])))
-        if rest := used[shown:]:
-            rows.append((f"{len(rest)} more", "", _as_bar(self.shares[rest].sum())))
-        name_width = max(len(name) for name, _, _ in rows)
-        reading_width = max(len(reading) for _, reading, _ in rows)
-        lines = [f"{name:{name_width}}  {how:{reading_width}}  {bar}" for name, how, bar in rows]
-        if left_out := [key for at, key in enumerate(self.keys) if not self._is_used(at)]:
-            lines.append(f"{LEFT_OUT}: {left_out!s:.200}")
-        return "\n".join([self._headline(), *lines])
 
-    def _is_used(self, position: int) -> bool:
-        return self.readings[position] != LEFT_OUT
+def _as_table(summary: Summary, model: Model) -> str:
+    keys, readings, shares = summary.keys, summary.readings, summary.shares
+    used = [at for at in np.argsort(-shares, kind="stable") if readings[at] != LEFT_OUT]
+    rows = [("column", "read as", "counts")]
+    # A last line for the rest is worth having only if it stands for several columns.
+    shown = MOST_LINES if len(used) > MOST_LINES + 1 else len(used)
+    for at in used[:shown]:
+        rows.append((f"{keys[at]!s:.{LONGEST_NAME}}", readings[at], _as_bar(shares[at])))
+    if rest := used[shown:]:
+        rows.append((f"{len(rest)} more", "", _as_bar(shares[rest].sum())))
+    name_width = max(len(name) for name, _, _ in rows)
+    reading_width = max(len(reading) for _, reading, _ in rows)
+    lines = [f"{name:{name_width}}  {how:{reading_width}}  {bar}" for name, how, bar in rows]
+    if left_out := [key for key, how in zip(keys, readings, strict=True) if how == LEFT_OUT]:
+        lines.append(f"{LEFT_OUT}: {left_out!s:.200}")
+    return "\n".join([_headline(model), *lines])
 
-    def _headline(self) -> str:
-        classes = classes_of(self.model)
-        if classes is None:
-            inner: Any = innermost(self.model)
-            subject = f"automatic {inner.task} model"
-        else:
-            named = len(classes) <= MOST_LINES
-            subject = f"automatic svc model of {classes.tolist() if named else len(classes)}"
-            subject += "" if named else " classes"
-        return f"{subject}, {self.report.status}"
+
+def _headline(model: Model) -> str:
+    classes = classes_of(model)
+    if classes is None:
+        machine: Any = innermost(model)
+        subject = f"automatic {machine.task} model"
+    elif len(classes) <= MOST_LINES:
+        subject = f"automatic svc model of {classes.tolist()}"
+    else:
+        subject = f"automatic svc model of {len(classes)} classes"
+    report = report_of(model)
+    return subject if report is None else f"{subject}, {report.status}"
 
 
 def _as_bar(share: float) -> str:
     return f"{share:4.0%} {'#' * round(BAR_LENGTH * share)}".rstrip()
 
 
-@dataclass(frozen=True, repr=False)
-class SummarizedLearner(Combinator[Summarized]):
-    """`inner`, whose model gets a summary. `readings` says how it reads each of the `keys`."""
-
-    keys: tuple[Key, ...]
-    readings: tuple[str, ...]
-
-    def train(self, data: Data, start: Model | None) -> Summarized:
-        model = self.inner.train(data, start.model if isinstance(start, Summarized) else start)
-        of_table = model
-        points = in_columns(data[data.counted_rows].points)
-        for wrapper in wrappers_of(model):
-            # Images, sparse rows and incomplete records have columns only inside this layer.
-            if isinstance(wrapper, Preprocessed) and wrapper.preprocessor == TABULATION:
-                of_table = wrapper.model
-                points = wrapper.transform(points)
-        readings = zip(self.keys, self.readings, strict=True)
-        used = [key for key, reading in readings if reading != LEFT_OUT]
-        effects = dict(zip(used, _effects_of_shuffling(of_table, points, used), strict=True))
-        total = sum(effects.values()) or 1.0
-        shares = np.array([effects.get(key, 0.0) / total for key in self.keys])
-        return Summarized(model, self.keys, self.readings, shares)
-
-    def __repr__(self) -> str:
-        return repr(self.inner)
+def _train(layer: Layer, data: Data, start: Model | None) -> Layered:
+    model = layer.inner.train(data, inside(layer.step, start))
+    keys, readings = layer.options["keys"], layer.options["readings"]
+    points = in_columns(data[data.counted_rows].points)
+    used = [key for key, reading in zip(keys, readings, strict=True) if reading != LEFT_OUT]
+    effects = dict(zip(used, _effects_of_shuffling(model, points, used), strict=True))
+    total = sum(effects.values()) or 1.0
+    shares = np.array([effects.get(key, 0.0) / total for key in keys])
+    return layer.model(Summary(keys, readings, shares), model)
 
 
-def summarized(learner: Learner[Model], roles: Roles, points: Points) -> SummarizedLearner:
+# Its options say how the learner inside reads each column.
+SUMMARIZED = Step(
+    "summarized",
+    train=_train,
+    options={"keys": (), "readings": ()},
+    internal=Internal(
+        "summarized",
+        fits=lambda state, model: isinstance(state, Summary),
+        text=_as_table,
+        call=repr,
+    ),
+)
+
+
+def summarized(learner: Learner[Model], roles: Roles, points: Points) -> Layer:
     """The learner whose models have a summary. `roles` is how it reads these points."""
     keys = tuple(columns_of(points))
-    return SummarizedLearner(learner, keys, tuple(_reading(key, roles) for key in keys))
+    return SUMMARIZED(learner, keys=keys, readings=tuple(_reading(key, roles) for key in keys))
 
 
 def _reading(key: Key, roles: Roles) -> str:

@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import Any
 
 import fsvm
+from fsvm._base.schema import import_every_kind
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.family import BUILT_IN
 from fsvm.kernels.kernel import Kernel, as_kernel
@@ -21,6 +22,8 @@ MOST_CHARACTERS = 2000
 LONGEST_RANGE = 10**6
 
 _FEATURES = ["columns", "scaled", "ngrams", "with_ranks"]
+# A built-in kernel is known only once its file has been imported.
+import_every_kind()
 _NAMES = [*BUILT_IN, "exponential", "normalized", *_FEATURES]
 _OPERATORS: dict[type[ast.operator], Callable[..., object]] = {
     ast.Add: operator.add,

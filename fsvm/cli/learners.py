@@ -17,7 +17,7 @@ from fsvm.cli.scores import class_named
 from fsvm.cli.table_kernel import AMOUNTS, kernel_for_columns, keys_of
 from fsvm.io.libsvm.names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel
-from fsvm.layers.calibrated import CalibratedLearner
+from fsvm.layers.calibrated import CALIBRATED
 from fsvm.svm.model import LearnerLike
 
 # With -b 1, LIBSVM fits its probabilities, or its model of the noise, on this many folds.
@@ -39,8 +39,8 @@ def learner_for(training_set: TrainingSet, *, progress: bool) -> LearnerLike:
     def svm_with(kernel: Kernel) -> LearnerLike:
         svm = _svm(training_set, kernel, progress=progress)
         if options.probabilities and options.svm_type.classifies:
-            # With `takes_lone_points`, a class of one row earns a warning in place of an error.
-            svm = CalibratedLearner(svm, folds=PROBABILITY_FOLDS, seed=0, takes_lone_points=True)
+            # With `takes_lone_points`, a class of one row is taken, as LIBSVM takes it.
+            svm = CALIBRATED(svm, folds=PROBABILITY_FOLDS, seed=0, takes_lone_points=True)
         if options.conformal:
             svm = fsvm.conformal(svm)
         if options.standardize and not options.auto:

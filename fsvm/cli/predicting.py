@@ -25,15 +25,16 @@ from fsvm.cli.scores import class_named, class_rate_lines, evidence_for, regress
 from fsvm.io.libsvm.layout import class_order
 from fsvm.io.libsvm.model import read_libsvm_model
 from fsvm.io.saved.saving import is_saved_model
-from fsvm.layers.conformal import has_ranges
-from fsvm.layers.imputed import Medians
+from fsvm.layers.imputed import IMPUTED
+from fsvm.layers.layered import innermost
+from fsvm.layers.questions import find, has_output, has_probabilities
 from fsvm.points.forms import Points
 from fsvm.points.table import Table
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import Separate
-from fsvm.svm.model import Model, classes_of, has_probabilities, innermost, layers_of
+from fsvm.svm.model import Model, classes_of
 from fsvm.tables.kinds import columns_of
 
 # A one-class model answers with these, for an outlier and an inlier.
@@ -89,7 +90,7 @@ def _check_flags(command: PredictCommand, model: Model, *, is_in_our_format: boo
     if command.coverage is not None:
         if answers is not None:
             raise ValueError(f"--interval is for regression, but {path} is not a regression")
-        if not has_ranges(model):
+        if not has_output(model, "interval"):
             fault = "has no ranges" if is_in_our_format else "is in LIBSVM's format, with no ranges"
             raise ValueError(f"{path} {fault}; train it with --conformal")
     if command.threshold is None and command.positive is not None:
@@ -114,7 +115,7 @@ def _needs_of(model: Model, record: Record | None, *, is_in_our_format: bool) ->
     )
     cells = columns_of(vectors) if may_hold_text else {}
     texts = {key for key, column in cells.items() if any(isinstance(x, str) for x in column)}
-    imputes = any(isinstance(getattr(each, "fitted", None), Medians) for each in layers_of(model))
+    imputes = find(IMPUTED, model) is not None
     # To `overlap`, being missing is one more level.
     fills_gaps = imputes or texts >= set(keys) - {None}
     return Needs(keys, frozenset(texts), classes_of(model), record, fills_gaps)

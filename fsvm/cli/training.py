@@ -21,7 +21,8 @@ from fsvm.cli.record import record_line
 from fsvm.cli.scores import class_rate_lines, default_positive, evidence_for, regression_scores
 from fsvm.io.libsvm.model_writing import model_text
 from fsvm.io.saved.saving import MANIFEST, is_saved_model, write_model
-from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.calibrated import CALIBRATED
+from fsvm.layers.layered import Layered
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.model import LearnerLike, Model, classes_of, report_of
@@ -168,8 +169,8 @@ def _with_libsvm_class_order(model: Model, labels: Array) -> Model:
     LIBSVM lists classes as they first appear, but 1 before −1. A tie goes to the class that is
     listed earlier, except that a decision of exactly 0 between two goes to the later.
     """
-    if isinstance(model, Calibrated):
-        return replace(model, model=_with_libsvm_class_order(model.model, labels))
+    if isinstance(model, Layered) and model.step is CALIBRATED:
+        return replace(model, inner=_with_libsvm_class_order(model.inner, labels))
     classes = classes_of(model)
     if classes is None or len(classes) == 1 or classes.tolist() == [-1, 1]:
         return model

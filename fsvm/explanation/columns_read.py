@@ -2,7 +2,7 @@
 
 from fsvm.kernels.evaluation.reading import reading
 from fsvm.layers.imputed import flag_name
-from fsvm.layers.preprocessing import Preprocessed
+from fsvm.layers.layered import innermost, layers_of
 from fsvm.points.forms import Points, has_names
 from fsvm.points.layouts import EVERY_COLUMN
 from fsvm.points.reshaping import are_arrays
@@ -10,14 +10,14 @@ from fsvm.points.table import Key
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Separate
-from fsvm.svm.model import Model, innermost, layers_of
+from fsvm.svm.model import Model
 
 
 def columns_read(model: Model, points: Points, keys: list[Key]) -> list[Key]:
     """Those of the points' keys that the model may read. Where we cannot tell, that is all."""
     for layer in layers_of(model):
-        # Our own preprocessors keep each column under its key, but a user's may mix them.
-        if isinstance(layer, Preprocessed) and not layer.preprocessor.is_built_in:
+        # Our own steps keep each column under its key, but a user's may mix them.
+        if not layer.step.is_built_in and not layer.step.keeps_points:
             return keys
     core = innermost(model)
     if isinstance(core, Multiclass) and isinstance(core.parts, Separate):

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.layered import innermost, layers_of
+from fsvm.layers.questions import output_map
 from fsvm.points.forms import Points
 from fsvm.svm.expansion import in_chunks
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
@@ -18,8 +19,6 @@ from fsvm.svm.model import (
     Model,
     classes_of,
     decision,
-    innermost,
-    layers_of,
     part_decisions,
     predict,
 )
@@ -69,9 +68,9 @@ def contrast_values(model: Model, contrast: Contrast, points: Points) -> Array:
 
     values = in_chunks(of_part, points, width=len(classes) ** 2)
     for layer in layers_of(model):
-        if isinstance(layer, Calibrated):
+        if layer.step.changes_decisions:
             # The outermost sigmoid is fitted to the part's own decision, so no other counts.
-            slope, offset = layer.output_map(contrast.part)
+            slope, offset = output_map(layer, contrast.part)
             return contrast.sign * (slope * values + offset)
     return contrast.sign * values
 

@@ -2,13 +2,6 @@
 
 A machine's decision is bias + Σⱼ βⱼ·k(xⱼ, x), with a coefficient βⱼ for each support vector xⱼ.
 That sum can be split by j, which gives `rows`, or by the summands of k, which gives `terms`.
-
-Terms:
-- A *machine* is a single SVM. A model of many classes is made of two-class *parts*, numbered from
-  0: one for each pair of classes, or one for each class against the rest. Any other model has only
-  part 0.
-- A *wrapper* is a model around another, such as a standardized one. It may transform the points,
-  and map the inner decision to slope·decision + offset.
 """
 
 from dataclasses import dataclass, replace
@@ -20,12 +13,14 @@ from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.contrast import contrast_at, meaning_of
 from fsvm.explanation.terms import terms_of
 from fsvm.kernels.evaluation.prepared import block, prepare
-from fsvm.layers.calibrated import Calibrated
-from fsvm.layers.wrapper import Wrapper
+from fsvm.layers.calibrated import CALIBRATED
+from fsvm.layers.layered import Layered
+from fsvm.layers.questions import output_map
+from fsvm.layers.step import OutputMap
 from fsvm.points.forms import Point, Points, as_one_point
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
-from fsvm.svm.model import Model, OutputMap, require_fitted
+from fsvm.svm.model import Model, require_fitted
 
 # With these many of each, an explanation fits on one screen.
 TERMS_SHOWN = 12
@@ -66,12 +61,12 @@ class Explanation:
         return "\n".join([self.headline, *bias, "by term:", *terms, "by training row:", *rows])
 
 
-def _mapped(why: Explanation, output_map: OutputMap) -> Explanation:
+def _mapped(why: Explanation, change: OutputMap) -> Explanation:
     """The explanation of slope·decision + offset. The offset joins the bias.
 
-    This carries an explanation out through a wrapper, or reverses which class it favours.
+    This carries an explanation out through a layer, or reverses which class it favours.
     """
-    slope, offset = output_map
+    slope, offset = change
     return replace(
         why,
         decision=slope * why.decision + offset,
@@ -99,22 +94,22 @@ def _explain_machine(machine: Machine, point: Points) -> Explanation:
 
 
 def _explain_part(model: Model, point: Points, part: int) -> Explanation:
-    """The decision of one of the model's two-class machines, through all the wrappers around it."""
+    """The decision of one of the model's two-class machines, through all the layers around it."""
     model = require_fitted(model)
-    if isinstance(model, Calibrated):
-        # A sigmoid is fitted to the part's own decision, so it replaces any calibration inside it.
-        return _mapped(_explain_bare_part(model.model, point, part), model.output_map(part))
-    if isinstance(model, Wrapper):
-        inner = _explain_part(model.model, model.transform(point), part)
-        return _mapped(inner, model.output_map(part))
-    return _explain_bare_part(model, point, part)
+    if not isinstance(model, Layered):
+        return _explain_bare_part(model, point, part)
+    # A sigmoid is fitted to the part's own decision, so it replaces any calibration inside it.
+    explain_inner = _explain_bare_part if model.step is CALIBRATED else _explain_part
+    return _mapped(
+        explain_inner(model.inner, model.transform(point), part), output_map(model, part)
+    )
 
 
 def _explain_bare_part(model: Model, point: Points, part: int) -> Explanation:
-    """One column of `part_decisions`, for which wrappers change the point but not the decision."""
+    """One column of `part_decisions`, for which layers change the point but not the decision."""
     model = require_fitted(model)
-    if isinstance(model, Wrapper):
-        return _explain_bare_part(model.model, model.transform(point), part)
+    if isinstance(model, Layered):
+        return _explain_bare_part(model.inner, model.transform(point), part)
     if isinstance(model, Multiclass):
         why = _explain_part(model.parts.model(part), point, part=0)
         # A part that was trained on only some of the rows numbers them among themselves.
@@ -135,7 +130,7 @@ def explain(model: Model, x: Point, *, label: object = None, against: object = N
     the rest for `one_vs_all`. Under `standardized`, a column's term is 0 at the column's mean.
 
     Args:
-        model: A model that fsvm trained, with any wrappers.
+        model: A model that fsvm trained, with any layers.
         x: One point, as the model takes them.
         label: The class that a positive decision should favour.
         against: The class to set it against.

@@ -11,15 +11,19 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.vector import dot
-from fsvm.points.forms import PointsLike
+from fsvm.layers.imputed import IMPUTED
+from fsvm.layers.layered import Layered, innermost
+from fsvm.layers.questions import output_map
+from fsvm.layers.standardized import Standardization, weights_in_own_units
+from fsvm.points.forms import PointsLike, has_fixed_columns
 from fsvm.points.labels import LabelsLike
-from fsvm.svm.expansion import in_chunks
+from fsvm.svm.expansion import in_chunks, normal
 from fsvm.svm.machine import Machine
-from fsvm.svm.model import Model, innermost, require_fitted
+from fsvm.svm.model import Model, require_fitted
 
 
 def _two_class_machine(model: Model) -> Machine:
-    """The machine inside any wrappers, which must be a classifier."""
+    """The machine inside any layers, which must be a classifier."""
     machine = innermost(model)
     if not isinstance(machine, Machine) or machine.classes is None:
         raise ValueError(f"this needs a two-class model, not {model}")
@@ -44,7 +48,31 @@ def weights(model: Model) -> Array:
         >>> weights(model).round(6).tolist()
         [0.5, 0.0]
     """
-    return require_fitted(model).weight_vector()
+    model = require_fitted(model)
+    if isinstance(model, Layered):
+        return _weights_through(model)
+    if not isinstance(model, Machine) or not _has_weights(model):
+        raise ValueError(f"only a single machine with the kernel dot has weights, not {model}")
+    return normal(model.support_vectors, model.coefficients)
+
+
+def _has_weights(machine: Machine) -> bool:
+    return machine.kernel == dot and has_fixed_columns(machine.support_vectors)
+
+
+def _weights_through(layer: Layered) -> Array:
+    """The inner model's w, in the units of this layer's points and values."""
+    step = layer.step
+    is_scaled = isinstance(layer.learnt, Standardization)
+    # Filling changes no units.
+    if step.points and not is_scaled and step is not IMPUTED:
+        raise ValueError(
+            f"the decision need not be linear in the points that {step} takes; "
+            "weights(model.model) is the w for the points that it gives"
+        )
+    slope = output_map(layer).slope if step.values else 1.0
+    w = weights(layer.inner)
+    return slope * (weights_in_own_units(layer.learnt, w) if is_scaled else w)
 
 
 def margin(model: Model) -> float:
@@ -74,7 +102,7 @@ def _squared_normal_length(machine: Machine) -> float:
     """‖w‖², which for any kernel is Σᵢ Σⱼ βᵢ·βⱼ·k(xᵢ, xⱼ) over the support vectors."""
     if machine.kernel == dot and type(machine.support_vectors) is np.ndarray:
         # Far from the origin that sum would lose digits, which w itself keeps.
-        w = machine.weight_vector()
+        w = weights(machine)
         return float(w @ w)
     inner_sums = replace(machine, bias=0.0).decision(machine.support_vectors)
     return float(machine.coefficients @ inner_sums)

@@ -31,6 +31,9 @@ import toolz
 
 from fsvm._base import checks, schema
 from fsvm._base.errors import blamed
+
+# These two define `pair.dot`, `pair.squared_distance` and `pair.manhattan`, which formulas ask for.
+from fsvm.kernels.evaluation import coordinatewise, euclid  # noqa: F401
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.kernel import FamilySignature, Kernel
 from fsvm.kernels.parameters import Parameter, is_parameter

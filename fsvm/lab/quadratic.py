@@ -21,7 +21,6 @@ from fsvm.solver.feasible import feasible
 from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.optimality import kkt_gap
 from fsvm.solver.problem import Problem, State
-from fsvm.solver.report import Status
 from fsvm.solver.solve import solve
 
 # A b that misses its range by this share of the terms' size is taken to miss it only by rounding.
@@ -109,9 +108,6 @@ def gsmo(
         problem = _problem_in_movable(programme, beta, is_movable, tolerance)
         limits = Limits(max_pivots=t_max, trace=progress_printer(verb))
         solution = solve(problem, beta[is_movable], limits)
-        # The solver only reports a Ctrl-C, but the lab's result has no place to say so.
-        if solution.report.status == Status.INTERRUPTED:
-            raise KeyboardInterrupt
         beta[is_movable] = solution.beta
         updates = solution.report.pivots
         converged = solution.report.converged

@@ -2,13 +2,11 @@
 
 A model is too sure of the rows that it was trained on. So a combinator that learns from a model's
 outputs, as `calibrated` does, takes them from here.
-
-A model's *parts* are its two-class machines. A class's *code* is its position among the sorted
-labels. A *split* is the training rows and the test rows of one fold.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -17,44 +15,36 @@ from fsvm._base.errors import numbered_as, warn
 from fsvm.layers import sampling
 from fsvm.layers.splitting import Folds, Split, splits_of, splits_within
 from fsvm.points.forms import Points
+from fsvm.solver.limits import Limits
+from fsvm.svm.class_weights import with_class_weights
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Learner, was_interrupted
-from fsvm.svm.model import Model, part_decisions
+from fsvm.svm.learner import Learner
+from fsvm.svm.many_classes.training import class_weights_of
+from fsvm.svm.model import Model
 from fsvm.svm.sharing import by_row_numbers, can_share
 
+# An output is a function such as `predict`, from a model and points to a row for each point.
+Output: TypeAlias = Callable[[Model, Points], Array]
 
-class HeldOut(NamedTuple):
-    """Row numbers in rising order, and an output for each.
-
-    The caller's own folds may leave a row out, or test it more than once. A row of weight zero is
-    never tested.
-    """
-
-    rows: Array
-    outputs: Array
-
-
-def held_out_part_decisions(
-    learner: Learner[Model], data: Data, folds: Folds, seed: int
-) -> HeldOut:
-    """A classifier's held-out decisions, with a column for each of its parts."""
-    return held_out_outputs(part_decisions, learner, data, folds, seed, has_classes=True)
+# This is what a step's `after` is given: `held_out_outputs`, which awaits only the output.
+HeldOut: TypeAlias = Callable[[Output], tuple[Data, Array]]
 
 
 def held_out_outputs(
-    output: Callable[[Model, Points], Array],
-    learner: Learner[Model],
-    data: Data,
-    folds: Folds,
-    seed: int,
-    *,
-    has_classes: bool,
-) -> HeldOut:
-    """`output(model, points)` on each fold's test rows, for a model of its training rows.
+    learner: Learner[Model], data: Data, folds: Folds, seed: int, has_classes: bool, output: Output
+) -> tuple[Data, Array]:
+    """The rows that the folds test, in order, and the output of each one's fold's model on it.
 
-    A number of folds is lowered if there are too few rows or groups. With classes, every model has
-    all of them, so that the outputs' columns agree. Ctrl-C raises `KeyboardInterrupt`.
+    The caller's own folds may leave a row out, or test it more than once. A row of weight zero is
+    never tested. A number of folds is lowered if there are too few rows or groups. With classes,
+    every model has all of them, so that the outputs' columns agree.
+
+    Raises:
+        OutOfTime: After Ctrl-C, since the outputs of hurried fits would mislead.
     """
+    # Each fold has the learner's time limit anew, so the folds together have no deadline.
+    limits = Limits()
+    limits.require_time()
     rows = data.counted_rows
     counted = data[rows]
     if isinstance(folds, int | np.integer):
@@ -67,14 +57,25 @@ def held_out_outputs(
     outputs = []
     for train, test in splits:
         model = learner.train(counted[train], None)
-        if was_interrupted(model):
-            raise KeyboardInterrupt
+        limits.require_time()
         tested = counted[test]
         with numbered_as(tested.rows):
             outputs.append(output(model, tested.points))
     tested_rows = rows[np.concatenate([test for _, test in splits])]
     order = np.argsort(tested_rows, kind="stable")
-    return HeldOut(tested_rows[order], np.concatenate(outputs)[order])
+    return data[tested_rows[order]], np.concatenate(outputs)[order]
+
+
+def without_weightless_classes(learner: Learner[Model], data: Data) -> Data:
+    """The data with no weight on the rows of a class whose class weight is zero.
+
+    The model will lack such a class. Other class weights are not applied, since what is learnt from
+    held-out rows should follow how common the classes really are.
+    """
+    is_counted = with_class_weights(data, class_weights_of(learner)).weights > 0
+    if is_counted.all():
+        return data
+    return replace(data, given_weights=np.where(is_counted, data.weights, 0.0))
 
 
 def _random_splits(data: Data, most_folds: int, seed: int, has_classes: bool) -> list[Split]:

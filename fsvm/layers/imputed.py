@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,15 +11,9 @@ from fsvm._base.currying import combinator
 from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.reading import Reading
-from fsvm.layers.preprocessing import (
-    Options,
-    Preprocessed,
-    PreprocessedLearner,
-    Preprocessor,
-    ReadingOf,
-    are_options,
-    unchanged,
-)
+from fsvm.layers.layer import ReadingOf
+from fsvm.layers.layered import Layered
+from fsvm.layers.step import Internal, Step
 from fsvm.points.conversions import in_columns
 from fsvm.points.copying import without_rows
 from fsvm.points.forms import Points, has_fixed_columns, is_opaque, is_stored_form, leaves_out_zeros
@@ -35,8 +28,8 @@ from fsvm.points.statistics import medians_of
 from fsvm.points.table import Key
 from fsvm.points.vectors import column_as_numbers
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Learner, LearnerLike, as_learner
-from fsvm.svm.model import Fitted, Frozen, Model
+from fsvm.svm.learner import Learner, LearnerLike
+from fsvm.svm.model import Frozen
 
 
 def flag_name(key: Key) -> str:
@@ -44,6 +37,21 @@ def flag_name(key: Key) -> str:
     return f"missing({key})"
 
 
+def _are_medians(value: object) -> bool:
+    """Whether this is a flat array of floats, each finite or NaN."""
+    if not isinstance(value, np.ndarray) or value.ndim != 1 or value.dtype.kind != "f":
+        return False
+    return not np.isinf(value).any()
+
+
+@schema.saved_as(
+    "medians",
+    layout=is_stored_form,
+    keys=schema.labels,
+    medians=_are_medians,
+    flagged=tuple,
+    kernel_names_flags=bool,
+)
 @dataclass(frozen=True, eq=False)
 class Medians(Frozen):
     """What `imputed` learns.
@@ -70,7 +78,7 @@ class Medians(Frozen):
         schema.expect(len(self.keys) == len(self.medians))
 
 
-def find_medians(data: Data, read: Reading, flags: bool = False) -> Medians:
+def find_medians(data: Data, read: Reading, flags: bool) -> Medians:
     """The medians of the columns whose sizes the kernel uses, and which of them get flags."""
     layout = layout_of(in_columns(data.points))
     if leaves_out_zeros(layout.points) and are_incomplete_records(layout.points):
@@ -162,46 +170,22 @@ def _reading_with_flags(inner_reading: ReadingOf, points: Points) -> Reading:
     return Reading({**read.ways, **{key: read.of(key) | {Reads.NUMBERS} for key in flagged}})
 
 
-# Filling changes no units, so weights need no change on the way back.
-IMPUTATION = Preprocessor(
+IMPUTED = Step(
     "imputed",
-    find_medians,
-    fill,
+    before=find_medians,
+    points=fill,
+    options={"flags": False},
     invert=_without_flags,
-    weights_for_caller=unchanged,
-    reading=_reading_with_flags,
-    is_built_in=True,
+    internal=Internal(
+        "imputed",
+        fits=lambda state, model: isinstance(state, Medians),
+        reading=_reading_with_flags,
+    ),
 )
-
-
-def _are_medians(value: object) -> bool:
-    """Whether this is a flat array of floats, each finite or NaN."""
-    if not isinstance(value, np.ndarray) or value.ndim != 1 or value.dtype.kind != "f":
-        return False
-    return not np.isinf(value).any()
-
-
-@schema.saved_as(
-    "imputed",
-    layout=is_stored_form,
-    keys=schema.labels,
-    medians=_are_medians,
-    flagged=tuple,
-    kernel_names_flags=bool,
-    model=Fitted,
-    options=are_options,
-)
-def imputed_model(model: Model, options: Options | None = None, **fields: Any) -> Preprocessed:
-    """The model, from the parts that a file or an earlier release's pickle holds."""
-    state = Medians(**fields)
-    if options is None:
-        # Early files hold no options. Flags that the kernel did not name were asked for.
-        options = (("flags", True),) if state.flagged and not state.kernel_names_flags else ()
-    return Preprocessed(IMPUTATION, state, model, options)
 
 
 @combinator
-def imputed(learner: LearnerLike, *, flags: bool = False) -> Learner[Preprocessed]:
+def imputed(learner: LearnerLike, *, flags: bool = False) -> Learner[Layered]:
     """The learner, with each missing value in a numeric column filled by its median.
 
     The medians come from the training rows alone, and are part of the model. A column that only
@@ -225,5 +209,4 @@ def imputed(learner: LearnerLike, *, flags: bool = False) -> Learner[Preprocesse
         >>> imputed(svc(dot))([[1], [3], [None], [8]], [0, 0, 1, 1]).medians.tolist()
         [3.0]
     """
-    options = (("flags", True),) if flags else ()
-    return PreprocessedLearner(as_learner(learner), IMPUTATION, options)
+    return IMPUTED(learner, flags=bool(flags))

@@ -12,15 +12,14 @@ from fsvm._base import schema
 from fsvm._base.currying import curried2
 from fsvm._base.errors import blamed
 from fsvm.kernels.evaluation.functions import name_of
-from fsvm.kernels.evaluation.reading import Reading
-from fsvm.layers.preprocessing import Preprocessed, Preprocessor
+from fsvm.layers.step import Step
 from fsvm.points.copying import private_copy, read_only
 from fsvm.points.forms import Points, as_given, as_points, is_stored_form
 from fsvm.points.frames import FRAME_LIBRARIES, FrameStyle, frame_style_of, in_frame_style
 from fsvm.points.layouts import Layout, layout_of
 from fsvm.points.table import Key
 from fsvm.svm.data import Data
-from fsvm.svm.model import Fitted, Frozen
+from fsvm.svm.model import Frozen
 
 # A user's functions may take and give points of any type, and keep any state.
 FitFunction: TypeAlias = Callable[[Any], Any]
@@ -63,7 +62,7 @@ class _Fit:
     function: FitFunction
     name: str
 
-    def __call__(self, data: Data, read: Reading) -> UserState:
+    def __call__(self, data: Data) -> UserState:
         rows = data.counted_rows
         points = data[rows].points
         with blamed(f"preprocessor {self.name}"):
@@ -119,11 +118,6 @@ def _changed(function: ApplyFunction, name: str, state: object, points: Points) 
     return changed
 
 
-schema.saved_as("preprocessed", preprocessor=Preprocessor, fitted=UserState, model=Fitted)(
-    Preprocessed
-)
-
-
 @curried2
 def preprocessor(
     fit: FitFunction,
@@ -131,7 +125,7 @@ def preprocessor(
     *,
     name: str | None = None,
     invert: ApplyFunction | None = None,
-) -> Preprocessor[UserState]:
+) -> Step:
     """A combinator that changes the points, from two pure functions.
 
     Like `standardized`, it learns from the training rows of each fit or fold alone. Its learners
@@ -173,4 +167,4 @@ def preprocessor(
         raise TypeError(f"name must be a string, not a {type(name).__name__}")
     name = name_of(apply, name)
     inverse = None if invert is None else _Invert(invert, name)
-    return Preprocessor(name, _Fit(fit, name), _Apply(apply, name), inverse)
+    return Step(name, before=_Fit(fit, name), points=_Apply(apply, name), invert=inverse)

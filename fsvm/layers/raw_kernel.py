@@ -3,8 +3,6 @@
 `model.kernel` compares points that have been filled, clipped and scaled. Those steps learnt their
 states in training, and so are by now a fixed map from points to points, which is a *feature*. The
 kernel on the caller's rows is therefore `model.kernel.on(that feature)`.
-
-A model of many classes is made of two-class *parts*. They are `Separate` if each is a whole model.
 """
 
 import io
@@ -17,14 +15,13 @@ from typing import Any
 from fsvm._base import schema
 from fsvm.kernels.evaluation.measure import Feature, Reads
 from fsvm.kernels.kernel import Kernel
-from fsvm.layers.preprocessing import Preprocessed
-from fsvm.layers.wrapper import wrappers_of
+from fsvm.layers.layered import Layered, innermost, layers_of
 from fsvm.points.forms import Points, is_stored_form
 from fsvm.points.layouts import layout_of
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Separate
-from fsvm.svm.model import Fitted, Model, as_model, innermost
+from fsvm.svm.model import Fitted, Model, as_model
 
 
 @schema.saved_as("no_model")
@@ -33,12 +30,12 @@ class NoModel(Fitted):
     """What a step holds in place of its model, so that a kernel carries no support vectors."""
 
 
-@schema.saved_as("preprocessing", steps=schema.tuple_of(Preprocessed))
+@schema.saved_as("preprocessing", steps=schema.tuple_of(Layered))
 @dataclass(frozen=True, eq=False, repr=False)
 class Preprocessing(Feature):
     """What each of these steps does to points, one after another."""
 
-    steps: tuple[Preprocessed, ...]
+    steps: tuple[Layered, ...]
 
     # The steps take rows as the caller gives them, with any text and missing values.
     reads = Reads.ANYTHING
@@ -48,27 +45,27 @@ class Preprocessing(Feature):
         return self._images
 
     def _images(self, points: Points) -> Points:
-        for step in self.steps:
-            points = step.transform(points)
+        for layer in self.steps:
+            points = layer.transform(points)
         return points
 
     @cached_property
     def contents(self) -> tuple[tuple[object, object], ...]:
         """Each step's functions and state, in a form that `==` can compare."""
-        return tuple((step.preprocessor, _comparable(step.fitted)) for step in self.steps)
+        return tuple((layer.step, _comparable(layer.learnt)) for layer in self.steps)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Preprocessing) and self.contents == other.contents
 
     def __hash__(self) -> int:
-        return hash(tuple(step.preprocessor.name for step in self.steps))
+        return hash(tuple(layer.step.name for layer in self.steps))
 
     def __getstate__(self) -> dict[str, object]:
         """Only the steps are pickled, since `contents` can be computed again."""
         return {"steps": self.steps}
 
     def __repr__(self) -> str:
-        return f"<{', '.join(step.preprocessor.name for step in self.steps)}>"
+        return f"<{', '.join(layer.step.name for layer in self.steps)}>"
 
 
 class _StatePickler(pickle.Pickler):
@@ -116,13 +113,13 @@ def kernel_of(model: Model) -> Kernel:
         (dot.on(<standardized>), -2.0)
     """
     kernel = _inner_kernel(innermost(as_model(model)))
-    layers = [layer for layer in wrappers_of(model) if isinstance(layer, Preprocessed)]
-    steps = tuple(replace(layer, model=NoModel()) for layer in layers)
+    layers = [layer for layer in layers_of(model) if layer.step.points]
+    steps = tuple(replace(layer, inner=NoModel()) for layer in layers)
     return kernel.on(Preprocessing(steps)) if steps else kernel
 
 
 def _inner_kernel(model: Model) -> Kernel:
-    """The kernel of a model that has no wrapper around it."""
+    """The kernel of a model that has no layer around it."""
     if not isinstance(model, Machine | Multiclass):
         raise ValueError(f"kernel_of needs one of fsvm's own models, not a {type(model).__name__}")
     if isinstance(model, Machine) or not isinstance(model.parts, Separate):

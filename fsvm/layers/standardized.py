@@ -12,14 +12,9 @@ from fsvm._base.arrays import Array, object_array
 from fsvm._base.currying import combinator
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.kernels.features.selection import Columns, as_keys
-from fsvm.layers.preprocessing import (
-    Options,
-    Preprocessed,
-    PreprocessedLearner,
-    Preprocessor,
-    are_options,
-    reads_as_inner,
-)
+from fsvm.layers.layer import Layer, ReadingOf
+from fsvm.layers.layered import Layered
+from fsvm.layers.step import Internal, OutputMap, Step
 from fsvm.points.cells import holds_numbers
 from fsvm.points.conversions import in_columns
 from fsvm.points.copying import without_rows
@@ -29,7 +24,7 @@ from fsvm.points.statistics import centres_for, moments_of, rescale
 from fsvm.points.table import Key, Table
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
-from fsvm.svm.model import Fitted, Frozen, Model, OutputMap
+from fsvm.svm.model import Frozen
 
 Keys = tuple[Key, ...]
 
@@ -84,6 +79,7 @@ class Scaling(Frozen):
         super().__setstate__(_upgraded(state))
 
 
+@schema.saved_as("standardization", scaling=Scaling, centre=schema.number, spread=schema.number)
 @dataclass(frozen=True, eq=False)
 class Standardization(Frozen):
     """How the points are scaled, and the `centre` and `spread` of a regression's targets."""
@@ -93,9 +89,7 @@ class Standardization(Frozen):
     spread: float = 1.0
 
 
-def find_scales(
-    data: Data, read: Reading, columns: Keys | None = None, targets: bool = False
-) -> Standardization:
+def _find_scales(data: Data, read: Reading, columns: Keys | None, targets: bool) -> Standardization:
     """The means and deviations of these columns, or else of those whose sizes the kernel uses."""
     layout = layout_of(in_columns(data.points))
     form = without_rows(layout.points, read.includes)
@@ -144,7 +138,7 @@ def _target_moments(data: Data) -> tuple[float, float]:
     return means.item(), spreads.item()
 
 
-def standardize(state: Standardization, points: Points) -> Points:
+def _standardize(state: Standardization, points: Points) -> Points:
     return state.scaling(points)
 
 
@@ -157,74 +151,60 @@ def _unstandardize(state: Standardization, points: Points) -> Points:
     return inverse(points)
 
 
-def _weights_in_own_units(state: Standardization, w: Array) -> Array:
+def weights_in_own_units(state: Standardization, w: Array) -> Array:
     """w for the caller's units: w·(x − centre)/spread has the slope w/spread in x."""
     scaling = state.scaling
     weights = w.copy()
     coordinates = list(map(scaling.training_layout.keys.index, scaling.keys.tolist()))
     weights[coordinates] /= scaling.spreads
-    return weights * state.spread
+    return weights
 
 
-def _target_map(state: Standardization) -> OutputMap:
-    return OutputMap(slope=state.spread, offset=state.centre)
+def _in_deviations(state: Standardization, targets: Array) -> Array:
+    return (targets - state.centre) / state.spread
 
 
-STANDARDIZATION = Preprocessor(
+def _in_own_units(state: Standardization, values: Array) -> Array:
+    return values * state.spread + state.centre
+
+
+def reads_as_inner(inner_reading: ReadingOf, points: Points) -> Reading:
+    """The reading through a step that keeps each column under its own key."""
+    return inner_reading(in_columns(points))
+
+
+STANDARDIZED = Step(
     "standardized",
-    find_scales,
-    standardize,
+    before=_find_scales,
+    points=_standardize,
+    options={"columns": None, "targets": False},
     invert=_unstandardize,
-    weights_for_caller=_weights_in_own_units,
-    target_map=_target_map,
-    reading=reads_as_inner,
-    is_built_in=True,
+    internal=Internal(
+        "standardized",
+        fits=lambda state, model: isinstance(state, Standardization),
+        reading=reads_as_inner,
+    ),
+)
+STANDARDIZED_WITH_TARGETS = replace(
+    STANDARDIZED,
+    targets=_in_deviations,
+    values=_in_own_units,
+    kind="regression",
+    affine=lambda state, part: OutputMap(slope=state.spread, offset=state.centre),
+    internal=STANDARDIZED.internal._replace(saved_as="standardized_with_targets"),
 )
 
 
-@schema.saved_as(
-    "standardized",
-    scaling=Scaling,
-    model=Fitted,
-    centre=schema.number,
-    spread=schema.number,
-    options=are_options,
-)
-def standardized_model(
-    scaling: Scaling,
-    model: Model,
-    centre: float = 0.0,
-    spread: float = 1.0,
-    options: Options | None = None,
-) -> Preprocessed:
-    """The model, from the parts that a file or an earlier release's pickle holds."""
-    if options is None:
-        # Early files hold no options, but the state shows what they must have done.
-        options = (("columns", tuple(scaling.keys.tolist())),)
-        if (centre, spread) != (0, 1):
-            options += (("targets", True),)
-    return Preprocessed(STANDARDIZATION, Standardization(scaling, centre, spread), model, options)
-
-
-def standardized_learner(
-    inner: Learner[Model], columns: Keys | None, targets: bool
-) -> PreprocessedLearner:
-    """`standardized` without its checks, for `automatic` and for pickles of earlier releases.
-
-    `columns=None` means the default columns. `columns=()` means none, so only the targets change.
-    """
-    options: dict[str, object] = {}
-    if columns is not None:
-        options["columns"] = columns
-    if targets:
-        options["targets"] = True
-    return PreprocessedLearner(inner, STANDARDIZATION, tuple(options.items()))
+def standardized_learner(inner: LearnerLike, columns: Keys | None, targets: bool) -> Layer:
+    """`columns=None` means the default columns, and `()` means none, so only the targets change."""
+    step = STANDARDIZED_WITH_TARGETS if targets else STANDARDIZED
+    return step(inner, columns=columns, targets=targets)
 
 
 @combinator
 def standardized(
     learner: LearnerLike, *, columns: Iterable[Key] | None = None, targets: bool = False
-) -> Learner[Preprocessed]:
+) -> Learner[Layered]:
     """The learner, on columns brought to mean 0 and deviation 1.
 
     The means and deviations come from the training rows alone, and are part of the model. Sparse

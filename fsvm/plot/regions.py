@@ -13,7 +13,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 
 from fsvm._base.arrays import Array
-from fsvm.layers.wrapper import wrappers_of
+from fsvm.layers.layered import layers_of
 from fsvm.plot.plane import RESOLUTION, mesh_over, shade_classes, shade_sides
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
 from fsvm.plot.support import coordinates, deciding_machine, support_coordinates
@@ -209,14 +209,15 @@ def _shade_tube(ax: Axes, line: Array, model: Model, machine: Machine, epsilon: 
 
     The machine may have learnt standardised targets, or their logarithms, and ε is in those units.
     """
-    wrappers = wrappers_of(model)
+    layers = layers_of(model)
     points: Points = line[:, None]
-    for wrapper in wrappers:
-        points = wrapper.transform(points)
+    for layer in layers:
+        points = layer.transform(points)
     machine_edges = machine.decision(points) + np.array([[-epsilon], [epsilon]])
     edges = machine_edges
-    for wrapper in reversed(wrappers):
-        edges = wrapper.in_target_units(edges)
+    for layer in reversed(layers):
+        if layer.step.values:
+            edges = layer.step.values(layer.learnt, edges)
     label = f"tube, ±{epsilon:.3g}" if np.array_equal(edges, machine_edges) else "tube"
     ax.fill_between(line, *edges, color=colour(1), alpha=0.25, linewidth=0, label=label)
 

@@ -15,14 +15,12 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
-from fsvm.layers.calibrated import Calibrated
-from fsvm.layers.preprocessing import Preprocessed
-from fsvm.layers.wrapper import wrappers_of
+from fsvm.layers.layered import innermost, layers_of
 from fsvm.points.forms import PointsLike, as_points
 from fsvm.points.headers import is_cut_from
 from fsvm.points.vectors import as_matrix
 from fsvm.svm.machine import Machine
-from fsvm.svm.model import Model, innermost, layers_of
+from fsvm.svm.model import Model, classes_of
 
 
 @runtime_checkable
@@ -59,11 +57,7 @@ def support_coordinates(model: Model, width: int) -> Array:
 
 def _can_invert(model: Model) -> bool:
     """Whether every layer can undo its change. A user's preprocessor may have no `invert=`."""
-    return all(
-        layer.preprocessor.invert is not None
-        for layer in wrappers_of(model)
-        if isinstance(layer, Preprocessed)
-    )
+    return all(layer.step.invert for layer in layers_of(model) if layer.step.points)
 
 
 def _support_of_parts(model: Model, width: int) -> Array:
@@ -75,8 +69,8 @@ def _support_of_parts(model: Model, width: int) -> Array:
     if len(vectors) == 0:
         return vectors
     # The parts saw the points after the outer layers changed them. Undo that, innermost first.
-    for wrapper in reversed(wrappers_of(model)):
-        vectors = coordinates(wrapper.inverse_transform(vectors), width)
+    for layer in reversed(layers_of(model)):
+        vectors = coordinates(layer.inverse_transform(vectors), width)
     return vectors
 
 
@@ -85,7 +79,9 @@ def deciding_machine(model: Model) -> Machine | None:
 
     Only then do the margins lie at decisions of ±1. Calibration turns decisions into log-odds.
     """
-    if any(isinstance(layer, Calibrated) for layer in layers_of(model)):
+    if classes_of(model) is not None and any(
+        layer.step.changes_decisions for layer in layers_of(model)
+    ):
         return None
     machine = innermost(model)
     return machine if isinstance(machine, Machine) else None

@@ -19,11 +19,13 @@ import toolz
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution, numbered_as
+from fsvm.layers.questions import steps_of
 from fsvm.layers.splitting import Split
 from fsvm.points.forms import Points
+from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Learner, was_interrupted
+from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model, classes_of, report_of
 from fsvm.svm.parallel import distribute
 from fsvm.svm.progress import with_bar
@@ -96,13 +98,14 @@ def _paths(learners: Sequence[Learner[Model]]) -> list[LearnerPath]:
 def _path_key(candidate: int, learner: Learner[Model]) -> Hashable:
     """A value that is equal for learners that can start from each other's models."""
     task = learner.task
-    if task is None:
+    steps = tuple(steps_of(learner))
+    if task is None or not all(step.internal.resumable for step in steps):
         # Nothing is known of a user's learner, so it is a path by itself.
         return candidate
     # A class of weight zero is left out of the model, which then suits no learner that keeps it.
     weights = task.class_weights if isinstance(task.class_weights, Mapping) else {}
     dropped_classes = frozenset(label for label, weight in weights.items() if weight == 0)
-    return task.kernel, dropped_classes, tuple(layer.model_kind for layer in learner.layers())
+    return task.kernel, dropped_classes, steps
 
 
 def _run_jobs(
@@ -145,14 +148,16 @@ def _run_path(
 ) -> Iterator[FoldResult]:
     """Each candidate's result on one fold. Each fit starts from the model before it."""
     model: Model | None = None
+    # Each fit has its own time limit, so only Ctrl-C ends these. A hurried fit must get no score.
+    limits = Limits()
     for candidate, learner in path.items():
+        limits.require_time()
         try:
             model = learner.train(train, start=model)
         except NoSolution as error:
             yield FoldResult(candidate, fold, error=error)
             continue
-        if was_interrupted(model):
-            raise KeyboardInterrupt
+        limits.require_time()
         with numbered_as(test.rows):
             outputs = output(model, test.points)
         report = report_of(model)

@@ -8,18 +8,12 @@ from dataclasses import dataclass
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import require
+from fsvm.layers.layered import innermost
+from fsvm.layers.questions import has_probabilities
 from fsvm.points.forms import Points, PointsLike, as_given
 from fsvm.selection.metrics import ValuesLike, accuracy, r_squared
 from fsvm.svm.machine import Machine
-from fsvm.svm.model import (
-    Model,
-    classes_of,
-    decision,
-    has_probabilities,
-    innermost,
-    predict,
-    probability,
-)
+from fsvm.svm.model import Model, classes_of, decision, predict, probability
 
 
 def is_a_detector(model: Model) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 import toolz
 from numpy.typing import ArrayLike
 
+from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
 from fsvm.layers.splitting import Folds, splits_of
 from fsvm.points.forms import PointsLike
@@ -21,7 +22,6 @@ from fsvm.selection.validation import fold_scores, score_for, warn_of_short_fits
 from fsvm.solver.report import Status
 from fsvm.svm.data import as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
-from fsvm.svm.model import Model
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 
@@ -213,26 +213,21 @@ def grid_search(
     score = score_for(learners[0], data, score, chooses=True)
     done: list[FoldResult] = []
 
-    def search_so_far(model: Model | None) -> Search | None:
-        """What Ctrl-C hands back: the search over the finished candidates, if there are any."""
-        table = _table_of(candidates, done, len(splits))
-        best = _first_best(table)
-        return (
-            None if best is None else Search(candidates[best], table[best]["score"], model, table)
-        )
-
-    try:
+    def search_and_refit() -> Search:
         # The scores are kept one by one, so that Ctrl-C loses none of them.
         for fold_score in fold_scores(score, learners, data, splits, executor, progress):
             done.append(fold_score)
         table = _table_of(candidates, done, len(splits))
         best = _checked_best(table, done)
         model = warn_if_unfinished(learners[best].train(data, start=None))
-    except KeyboardInterrupt as interrupt:
-        # Only the final fit's model is worth having. An earlier one is of a single fold.
-        was_refitting = len(done) == len(candidates) * len(splits)
-        unfinished = (
-            interrupt.model if was_refitting and isinstance(interrupt, Interrupted) else None
-        )
-        raise Interrupted(unfinished, search_so_far(unfinished)) from None
-    return Search(candidates[best], table[best]["score"], model, table)
+        return Search(candidates[best], table[best]["score"], model, table)
+
+    def interrupted(search: Search | None) -> Interrupted:
+        """What Ctrl-C hands back: the search over the finished candidates, if there are any."""
+        table = _table_of(candidates, done, len(splits))
+        best = _first_best(table)
+        if search is None and best is not None:
+            search = Search(candidates[best], table[best]["score"], None, table)
+        return Interrupted(search and search.model, search)
+
+    return until_ctrl_c(search_and_refit, interrupted)

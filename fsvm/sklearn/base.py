@@ -27,6 +27,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsvm._base.arrays import Array
+from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.matrices import DenseOrSparse, is_sparse
 from fsvm._base.variance import variance_of_cells
@@ -54,7 +55,6 @@ from fsvm.sklearn.functions import (
 from fsvm.sklearn.inputs import forget_columns, row_weights_of
 from fsvm.solver.report import Report, Status
 from fsvm.svm.data import Data, as_data
-from fsvm.svm.learner import was_interrupted
 from fsvm.svm.task import Task
 
 # This is whatever scikit-learn takes for y, or for the rows' weights.
@@ -142,9 +142,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         points = self._training_points(X)
         row_weights = row_weights_of(sample_weight, count=points.shape[0])
         data = self._data(self._with_feature_names(points), y, row_weights)
-        model = self._train(self._task(self._shared_options(points)), data)
-        if was_interrupted(model):
-            raise Interrupted(model)
+        task = self._task(self._shared_options(points))
+        model = until_ctrl_c(lambda: self._train(task, data), Interrupted)
         self.fit_status_ = 0 if model.report.converged else 1
         self.shape_fit_ = self._shape_of(X, points)
         self._publish(model, data.points)

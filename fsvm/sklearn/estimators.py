@@ -16,7 +16,8 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import assert_all_finite
 
 from fsvm._base.arrays import Array
-from fsvm.layers.calibrated import Calibrated, CalibratedLearner
+from fsvm.layers.calibrated import CALIBRATED
+from fsvm.layers.layered import Layered
 from fsvm.points.forms import Points, PointsLike
 from fsvm.sklearn.base import ColumnLike, Estimator, SharedTaskOptions
 from fsvm.sklearn.functions import EstimatorModel
@@ -111,18 +112,16 @@ class _Classifier(Estimator):
 
     def _train(self, task: Task, data: Data) -> EstimatorModel:
         """The model that votes. Any sigmoids are kept apart, since `predict` must ignore them."""
-        self._calibrated: Calibrated | None = None
+        self._calibrated: Layered | None = None
         if not _asks_for_probabilities(self):
             return super()._train(task, data)
         seed = int(check_random_state(self.random_state).randint(SEED_LIMIT))
-        learner = CalibratedLearner(
-            task, folds=CALIBRATION_FOLDS, seed=seed, takes_lone_points=True
-        )
-        trained = learner.train(data, None)
+        learner = CALIBRATED(task, folds=CALIBRATION_FOLDS, seed=seed, takes_lone_points=True)
+        trained: Any = learner.train(data, None)
         # After Ctrl-C the model comes back bare, with no sigmoids.
-        if isinstance(trained, Calibrated):
+        if isinstance(trained, Layered):
             self._calibrated = trained
-        model: EstimatorModel = trained if self._calibrated is None else self._calibrated.model
+        model: EstimatorModel = trained if self._calibrated is None else self._calibrated.inner
         return model
 
     def _publish(self, model: EstimatorModel, points: Points) -> None:
@@ -130,7 +129,7 @@ class _Classifier(Estimator):
         super()._publish(_with_libsvm_ties(model), points)
         # The sigmoids must wrap the model as it is kept, which holds no whole kernel matrix.
         if self._calibrated is not None:
-            self._calibrated = replace(self._calibrated, model=self._predictor)
+            self._calibrated = replace(self._calibrated, inner=self._predictor)
 
     def decision_function(self, X: PointsLike) -> Array:
         """A column for each class, or for each pair if `decision_function_shape` is "ovo"."""
@@ -176,12 +175,14 @@ class _Classifier(Estimator):
     @property
     def probA_(self) -> Array:
         """Each pair's A in Platt's sigmoid, 1 / (1 + exp(A·decision + B)), with LIBSVM's signs."""
-        return np.zeros(0) if self._calibrated is None else -self._calibrated.slopes
+        return np.zeros(0) if self._calibrated is None else -self._calibrated.learnt.slopes
 
     @property
     def probB_(self) -> Array:
         """Each pair's B in that sigmoid."""
-        return np.zeros(0) if self._calibrated is None else np.array(self._calibrated.offsets)
+        return (
+            np.zeros(0) if self._calibrated is None else np.array(self._calibrated.learnt.offsets)
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -17,8 +17,8 @@ from fsvm._base.errors import warn
 from fsvm._base.matrices import is_sparse
 from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.prepared import needs_of
-from fsvm.layers.preprocessing import PreprocessedLearner
-from fsvm.layers.standardized import STANDARDIZATION
+from fsvm.layers.questions import steps_of
+from fsvm.layers.standardized import STANDARDIZED
 from fsvm.points.forms import PointsLike, is_frame
 from fsvm.points.labels import LabelKind, LabelsLike, as_labels, kind_of_labels
 from fsvm.svm.learner import Learner
@@ -107,11 +107,7 @@ def may_take_gaps(learner: object) -> bool:
     """
     if not isinstance(learner, Learner) or learner.task is None:
         return True
-    for layer in learner.layers():
-        if (
-            isinstance(layer, PreprocessedLearner)
-            and layer.preprocessor.name != STANDARDIZATION.name
-        ):
-            return True
+    if any(step.points not in (None, STANDARDIZED.points) for step in steps_of(learner)):
+        return True
     measures_of_whole_points = toolz.concat(needs_of(learner.task.kernel).spaces.values())
     return all(measure.reads is not Reads.NUMBERS for measure in measures_of_whole_points)

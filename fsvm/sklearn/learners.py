@@ -19,7 +19,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import as_kernel
-from fsvm.layers.calibrated import CalibratedLearner
+from fsvm.layers.layered import innermost
+from fsvm.layers.many_classes import ONE_VS_ALL, ONE_VS_ONE
+from fsvm.layers.questions import has_probabilities, innermost_learner, steps_of
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
 from fsvm.points.layouts import layout_of
@@ -27,16 +29,7 @@ from fsvm.sklearn import inputs
 from fsvm.sklearn.base import KERNEL_PREFIX, kernel_parameters
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.machine import Machine
-from fsvm.svm.many_classes.training import MulticlassLearner
-from fsvm.svm.model import (
-    Model,
-    classes_of,
-    decision,
-    has_probabilities,
-    innermost,
-    predict,
-    probability,
-)
+from fsvm.svm.model import Model, classes_of, decision, predict, probability
 from fsvm.svm.task import Task
 from fsvm.svm.tasks.novelty import OneClass
 
@@ -133,7 +126,7 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
     def _checked_targets(self, y: LabelsLike | None) -> LabelsLike | None:
         """The targets for the learner. A user's own function decides for itself what it takes."""
         learner = as_learner(self.learner)
-        if not isinstance(learner.layers()[-1], Task):
+        if not isinstance(innermost_learner(learner), Task):
             return inputs.as_iterable(y)
         return inputs.checked_targets(y, learner.regresses, asker=type(self).__name__)
 
@@ -175,11 +168,11 @@ def _gives_probabilities(wrapped: _Wrapped) -> bool:
     """Whether the model has probabilities; or before `fit`, whether it is sure to have them."""
     if "model_" in vars(wrapped):
         return has_probabilities(wrapped.model_)
-    layers = wrapped.learner.layers() if isinstance(wrapped.learner, Learner) else []
-    for layer in layers:
-        if isinstance(layer, CalibratedLearner):
+    steps = steps_of(wrapped.learner) if isinstance(wrapped.learner, Learner) else []
+    for step in steps:
+        if "probability" in step.outputs:
             return True
-        if isinstance(layer, MulticlassLearner):
+        if step in (ONE_VS_ONE, ONE_VS_ALL):
             # It reads only the decisions of its parts, even if they are calibrated.
             return False
     return False
@@ -270,8 +263,8 @@ def estimator(learner: LearnerLike, *, regresses: bool = False) -> Any:
         ['a', 'b']
     """
     checked = as_learner(learner)
-    core = checked.layers()[-1]
-    if checked.regresses or core.regresses or (regresses and checked.task is None):
+    core = innermost_learner(checked)
+    if checked.regresses or (regresses and checked.task is None):
         return Regressor(learner)
     if isinstance(core, OneClass):
         return Detector(learner)

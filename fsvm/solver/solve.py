@@ -1,7 +1,7 @@
 """The fast solver, as one expression, and the driver that runs it and says truly how it went.
 
 The solver is plain SMO inside a chain of accelerators, as descent.py explains. It is a lazy stream
-of states, and knows nothing of clocks or Ctrl-C. The driver consumes that stream, stops when it
+of states, and knows nothing of clocks. The driver consumes that stream, stops when it
 must, and reports convergence only after a check in float64.
 
 Terms:
@@ -64,7 +64,7 @@ class Solution(NamedTuple):
 def solve(
     problem: Problem, beta: Array, limits: Limits = NO_LIMITS, watch: Watcher | None = None
 ) -> Solution:
-    """Solve from the feasible weights `beta`. Ctrl-C ends the run with the status "interrupted".
+    """Solve from the feasible weights `beta`.
 
     `watch` is shown a state of the whole problem now and then, as a progress bar needs.
     """
@@ -102,19 +102,16 @@ def _drive(
     accelerated: Accelerator = compose_left(*ACCELERATORS)
 
     run = _until_confirmed(accelerated(innermost), problem, state, most_pivots)
-    try:
-        for state, status in run:
-            if watch:
-                watch(problem, state)
-            if status == Status.STALLED and state.pivots >= limits.max_pivots:
-                return state, Status.DEPTH
-            if status is not None:
-                return state, status
-            if limits.is_out_of_time:
-                break
-    except KeyboardInterrupt:
-        return state, Status.INTERRUPTED
-    return state, Status.TIME_LIMIT
+    for state, status in run:
+        if watch:
+            watch(problem, state)
+        if status == Status.STALLED and state.pivots >= limits.max_pivots:
+            return state, Status.DEPTH
+        if status is not None:
+            return state, status
+        if limits.is_out_of_time:
+            break
+    return state, limits.early_status
 
 
 def _limited(descent: Descent, most_pivots: float) -> Descent:

@@ -12,6 +12,7 @@ from fsvm._base.arrays import Array
 from fsvm.points.cells import unmasked
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import as_labels, encode_labels, group_codes
+from fsvm.points.text import merged_spellings
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ def _subset(values: Array | None, rows: Array) -> Array | None:
 def as_data(xs: PointsLike, targets: object, weights: object = None, groups: object = None) -> Data:
     """The caller's arguments, checked. All but `xs` may be None."""
     points = as_points(xs)
-    labels = None if targets is None else as_labels(targets)
+    labels = None if targets is None else merged_spellings(as_labels(targets))
     row_weights = None if weights is None else unmasked(weights).astype(float)
     count = points.shape[0]
     if count == 0:

@@ -19,7 +19,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import NoSolution
 from fsvm.solver.limits import Limits, OutOfTime
-from fsvm.solver.report import STOPPED_BY_USER, Report, Status
+from fsvm.solver.report import STOPPED_BY_USER, Report
 from fsvm.svm.data import Data
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
@@ -99,7 +99,6 @@ def largest_fit(
     """
     whole = sizes[-1]
     best: tuple[Model, Size] | None = None
-    status = Status.TIME_LIMIT
     size: Size | None = sizes[0]
     while size is not None:
         seconds_before = limits.seconds_left
@@ -115,17 +114,11 @@ def largest_fit(
                 break
             size = sizes[sizes.index(size) + 1]
             continue
-        except KeyboardInterrupt:
-            if best is None:
-                raise
-            status = Status.INTERRUPTED
-            break
         report = report_of(model)
         assert report is not None, "a task's model has a report"
         if best is None or _is_usable(report):
             best = model, size
         if report.status in STOPPED_BY_USER:
-            status = report.status
             break
         seconds_left = limits.seconds_left
         size = _next_size(sizes, size, seconds_before - seconds_left, seconds_left)
@@ -140,6 +133,7 @@ def largest_fit(
 
     def unfinished(report: Report) -> Report:
         # Its gaps on the whole problem were never measured, so they are given as infinite.
+        status = limits.early_status
         return replace(report, status=status, cause=cause, kkt_gap=inf, duality_gap=inf)
 
     return with_reports(model, unfinished), size

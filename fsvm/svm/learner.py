@@ -1,35 +1,28 @@
 """What a learner is: a frozen function from data to a model.
 
-A user only calls a learner. Combinators, searches and tuning need a little more, and the methods of
-`Learner` are all that they may ask.
-
-A *task* is an SVM's own learner, such as `svc(kernel)`. A *combinator* is a learner built around
-another, such as `calibrated(svc(kernel))`. A learner's *layers* are its combinators and the learner
-inside them.
+There are three kinds. A `Task` is an SVM's own learner, such as `svc(kernel)`. A `UserLearner` is a
+function that a user wrote. A `Layer`, in fsvm/layers, is a combinator around another learner.
 """
 
 import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from math import inf
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import toolz
 from numpy.typing import ArrayLike
 
+from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import ConvergenceWarning, Interrupted, numbered_as, warn
-from fsvm.kernels.evaluation.reading import EVERYTHING, Reading
-from fsvm.kernels.fitting import awaits_training, fitted_kernel
 from fsvm.kernels.kernel import Kernel
-from fsvm.points.forms import Points, PointsLike, as_given
+from fsvm.points.forms import PointsLike, as_given
 from fsvm.points.labels import LabelsLike
-from fsvm.solver.limits import NO_LIMITS, Limits
+from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.svm.data import Data, as_data
-from fsvm.svm.model import LearnerLike as LearnerLike
-from fsvm.svm.model import Model, report_of
+from fsvm.svm.model import LearnerLike as LearnerLike, Model, report_of
 from fsvm.svm.parallel import stop_if_abandoned
 
 if TYPE_CHECKING:
@@ -55,12 +48,10 @@ class Learner(ABC, Generic[M]):
 
         `groups` has a label for each row. Any folds inside the learner keep each group together.
         """
-        try:
-            model = self.train(self.read_data(xs, targets, weights, groups), start)
-        except Interrupted:
-            raise
-        except KeyboardInterrupt:
-            raise Interrupted(start) from None
+        model = until_ctrl_c(
+            lambda: self.train(self.read_data(xs, targets, weights, groups), start),
+            interrupted=lambda best: Interrupted(start if best is None else best),
+        )
         return warn_if_unfinished(model)
 
     def read_data(
@@ -77,10 +68,6 @@ class Learner(ABC, Generic[M]):
     def train(self, data: Data, start: Model | None) -> M:
         """The model for checked data. If it stopped short, only its report says so."""
 
-    def layers(self) -> list["Learner[Model]"]:
-        """This learner and those inside it, outermost first."""
-        return [self]
-
     @property
     def task(self) -> "Task | None":
         """The SVM inside all the combinators, or None if there is a user's function instead."""
@@ -92,90 +79,17 @@ class Learner(ABC, Generic[M]):
         return False
 
     @property
-    def model_kind(self) -> Hashable:
-        """A value that is equal for layers whose models are built alike.
-
-        A search compares these, to tell whether one learner can resume from another's model.
-        """
-        return type(self)
-
-    def reading(self, points: Points) -> Reading:
-        """Which columns of these points it reads, and as what. Preprocessors are fitted by this."""
-        return EVERYTHING
+    def keeps_points(self) -> bool:
+        """Whether only its task looks at the points, so that fits can share a kernel matrix."""
+        return False
 
     def with_options(self, **options: object) -> Self:
         """The learner with these options changed, in every layer that has them."""
         return self
 
-    def with_fitted_kernel(self, data: Data) -> Self:
-        """The learner, with any settings of its kernel that await training decided by this data.
-
-        The data must be as the task sees it.
-        """
-        task = self.task
-        if task is None or not awaits_training(task.kernel):
-            return self
-        counted = data[data.counted_rows]
-        with numbered_as(counted.rows):
-            return self.with_options(kernel=fitted_kernel(task.kernel, counted.points))
-
     def limits(self) -> Limits:
         """The deadline, the most solver steps and the progress display, for a fit starting now."""
-        return NO_LIMITS
-
-    def with_limits(self, limits: Limits) -> Self:
-        """The learner that may use the time that these limits leave, and shows their progress."""
-        return self.with_options(time_limit=limits.seconds_left, progress=limits.progress)
-
-    def stays_optimal(self, model: Model, other: "Learner[Model]", data: Data) -> bool:
-        """Whether `model`, which this learner gave, is known to be what `other` would give too.
-
-        A search can then reuse the model and skip a fit. False is always a safe answer.
-        """
-        return False
-
-
-@dataclass(frozen=True, repr=False)
-class Combinator(Learner[M]):
-    """A learner built around another. Unless it says otherwise, `inner` answers for it."""
-
-    inner: Learner[Model]
-
-    # If `inner` sees the points unchanged, then fits to parts of them can share a kernel matrix.
-    keeps_points: ClassVar[bool] = False
-    # Whether it learns from how `inner` does on held-out rows, as `calibrated` does.
-    holds_rows_out: ClassVar[bool] = False
-    # Whether it must be given the targets in the caller's own units, and not standardised.
-    needs_raw_targets: ClassVar[bool] = False
-
-    def preprocess(self, data: Data) -> Data:
-        """The data as `inner` will see it. Tuning uses this to reach the task inside."""
-        return data
-
-    def layers(self) -> list[Learner[Model]]:
-        return [self, *self.inner.layers()]
-
-    @property
-    def task(self) -> "Task | None":
-        return self.inner.task
-
-    @property
-    def regresses(self) -> bool:
-        return self.inner.regresses
-
-    def reading(self, points: Points) -> Reading:
-        return self.inner.reading(points)
-
-    def with_options(self, **options: object) -> Self:
-        return replace(self, inner=self.inner.with_options(**options))
-
-    def limits(self) -> Limits:
-        return self.inner.limits()
-
-
-def combinators_of(learner: Learner[Model]) -> list[Combinator[Model]]:
-    """The combinators around the innermost learner, outermost first."""
-    return [layer for layer in learner.layers() if isinstance(layer, Combinator)]
+        return Limits() if self.task is None else self.task.limits()
 
 
 @dataclass(frozen=True, repr=False)
@@ -241,18 +155,10 @@ def checked_start(start: Model | None, kind: type[SomeModel]) -> SomeModel | Non
     raise TypeError(f"start= needs a model that this kind of learner made, not {start!r:.80}")
 
 
-def was_interrupted(model: Model) -> bool:
-    """Whether Ctrl-C ended the model's training."""
-    report = report_of(model)
-    return report is not None and report.status == Status.INTERRUPTED
-
-
 def warn_if_unfinished(model: SomeModel) -> SomeModel:
-    """The model, with a warning if it stopped short. After Ctrl-C it is raised in `Interrupted`."""
-    if was_interrupted(model):
-        raise Interrupted(model)
+    """The model, with a warning if it stopped short. Whoever pressed Ctrl-C needs none."""
     report = report_of(model)
-    if report is not None and not report.converged:
+    if report is not None and report.status not in (Status.CONVERGED, Status.INTERRUPTED):
         gap = "" if report.kkt_gap == inf else f", with a KKT gap of {report.kkt_gap:.3g}"
         warn(f"training stopped short{gap}: {report.advice}", ConvergenceWarning)
     return model

@@ -1,4 +1,4 @@
-"""The combinator that replaces a kernel by an approximation of low rank: Nyström's method.
+"""Training with a kernel that is replaced by an approximation of low rank: Nyström's method.
 
 Some training rows are chosen at random as *landmarks*. Each point gets the features
 φ(x) = k(x, landmarks)·M, where M·Mᵀ inverts the landmarks' own kernel matrix (see
@@ -7,43 +7,33 @@ matrix/nystrom.py). Then φ(x)·φ(y) approximates k(x, y), and training is a li
 Its solution is a vector w = Σᵢ βᵢ·φ(xᵢ), over the training rows and their coefficients β. Since
 w·φ(x) = k(x, landmarks)·(M·w), that is an ordinary machine with the original kernel: its support
 vectors are the landmarks, and its coefficients are M·w.
-
-A model of many classes has several two-class machines, called its *parts*. A *task* is an SVM's own
-learner, such as `svc(kernel)`, and is *bare* if no combinator is around it.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, spans
-from fsvm._base.currying import combinator
 from fsvm._base.errors import numbered_as
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers, stored_points
 from fsvm.kernels.kernel import Kernel
-from fsvm.layers.wrapper import Wrapper
 from fsvm.matrix.binding import Bound
 from fsvm.matrix.features import Features
 from fsvm.matrix.nystrom import ROWS_AT_ONCE, nystrom
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.matrix.tiles import Checkpoint, never_stop
-from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.labels import LabelsLike
+from fsvm.points.forms import Points, as_points
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Report
-from fsvm.svm.data import Data, as_data
+from fsvm.svm.data import Data
 from fsvm.svm.growing import Size, largest_fit, renumbered, sampling_order, with_reports
-from fsvm.svm.learner import Combinator, Learner, LearnerLike, as_learner, checked_start
+from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
-from fsvm.svm.many_classes.training import MulticlassLearner
-from fsvm.svm.model import Fitted, Model
-from fsvm.svm.task import Task
+from fsvm.svm.model import Model
 
 # With this many landmarks, their own kernel matrix already takes 3 GB.
 MOST_RANK = 20_000
@@ -57,26 +47,6 @@ ROWS_PER_LANDMARK = 32
 
 # From this rank on, the landmarks' eigenvectors take a second or more, and cannot be stopped.
 SLOW_RANK = 2000
-
-
-@schema.saved_as("low_rank", model=Fitted, rank=int, asked_rank=schema.optional(int), seed=int)
-@dataclass(frozen=True, eq=False, repr=False)
-class LowRankModel(Wrapper):
-    """`model`, whose support vectors are the landmarks. Its report is on the approximate kernel.
-
-    `rank` is the number of landmarks. With few rows or little time, it is below `asked_rank`.
-    """
-
-    model: Any
-    rank: int
-    asked_rank: int | None = None
-    seed: int = 0
-
-    def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        return low_rank(inner, rank=self.asked_rank or self.rank, seed=self.seed)
-
-    def __repr__(self) -> str:
-        return f"low_rank({self.model}, approximate, with {self.rank} landmarks)"
 
 
 class NystromBasis(NamedTuple):
@@ -97,88 +67,71 @@ class NystromBasis(NamedTuple):
     features: Features
 
 
-@dataclass(frozen=True, repr=False)
-class LowRankLearner(Combinator[LowRankModel]):
-    """`inner`, trained on the approximate kernel. It is a task, or a multiclass learner of one."""
+def train_low_rank(learner: Learner[Model], data: Data, rank: int, seed: int) -> tuple[Model, int]:
+    """The model on the approximate kernel, and the number of its landmarks.
 
-    rank: int = 500
-    seed: int = 0
+    `learner` is a task, or splits one into many classes. With few rows or little time there are
+    fewer landmarks than `rank`, since under a time limit smaller fits come first.
+    """
+    assert learner.task is not None, "low_rank refuses a learner with no task"
+    task = learner.task.with_fitted_kernel(data)
+    learner = learner.with_options(kernel=task.kernel)
+    # The clock starts here, so that computing the features counts against the time limit.
+    limits = task.limits()
+    data = data.without_weightless_points()
+    row_count = len(data.counted_rows)
+    whole = _size(row_count, rank=min(rank, row_count))
+    if whole.landmarks > MOST_RANK:
+        raise ValueError(f"rank is {rank}, but must be at most {MOST_RANK}")
+    refuse_levels_as_numbers(task.kernel, data.points)
+    if limits.deadline == inf:
+        rows = _landmarks(data, rank, seed)
+        model = _train_once(learner, data, rows, limits, limits.require_time)
+        return with_reports(model, _not_resumable), whole.landmarks
 
-    def read_data(
-        self,
-        xs: PointsLike,
-        targets: LabelsLike | None,
-        weights: ArrayLike | None,
-        groups: LabelsLike | None = None,
-    ) -> Data:
-        """The caller's arguments, checked without loading a memory-mapped matrix into memory."""
-        if isinstance(xs, np.memmap) and xs.ndim > 1 and xs.dtype.kind in "biuf":
-            # Row numbers stand in while the other arguments are checked. So a matrix of numbers
-            # stays on disk, and is converted to float64 some rows at a time.
-            return replace(as_data(np.arange(len(xs)), targets, weights, groups), points=xs)
-        return as_data(xs, targets, weights, groups)
+    order, least_rows = sampling_order(data, task.classifies, seed)
 
-    def landmarks(self, rows: Array) -> Array:
-        """`rank` of these rows at random, or all of them if there are no more, in order."""
-        shuffled = np.random.default_rng(self.seed).permutation(rows)
-        return np.sort(shuffled[: self.rank])
+    def fit(size: Size, may_give_up: bool) -> Model:
+        checkpoint = limits.require_time if may_give_up else never_stop
+        if size == whole:
+            return _train_once(learner, data, _landmarks(data, rank, seed), limits, checkpoint)
+        rows = np.sort(order[: size.rows])
+        sample = data[rows]
+        landmarks = _landmarks(sample, size.landmarks, seed)
+        quiet = replace(limits, progress=False)
+        return renumbered(_train_once(learner, sample, landmarks, quiet, checkpoint), rows)
 
-    def train(self, data: Data, start: Model | None) -> LowRankModel:
-        """Train on the approximate kernel. Under a time limit, smaller fits come first."""
-        # A start is checked but not used, since it holds no coefficients of the training rows.
-        checked_start(start, LowRankModel)
-        task = self.with_fitted_kernel(data).task
-        assert task is not None, "low_rank refuses a learner with no task"
-        # The clock starts here, so that computing the features counts against the time limit.
-        limits = self.limits()
-        data = data.without_weightless_points()
-        row_count = len(data.counted_rows)
-        whole = _size(row_count, rank=min(self.rank, row_count))
-        if whole.landmarks > MOST_RANK:
-            raise ValueError(f"rank is {self.rank}, but must be at most {MOST_RANK}")
-        refuse_levels_as_numbers(task.kernel, data.points)
-        if limits.deadline == inf:
-            model = self.train_once(task, data, limits, never_stop)
-            return self._wrapped(model, whole.landmarks)
+    model, size = largest_fit(fit, _growing_sizes(whole, least_rows), limits)
+    return with_reports(model, _not_resumable), size.landmarks
 
-        order, least_rows = sampling_order(data, task.classifies, self.seed)
 
-        def fit(size: Size, may_give_up: bool) -> Model:
-            checkpoint = limits.require_time if may_give_up else never_stop
-            if size == whole:
-                return self.train_once(task, data, limits, checkpoint)
-            rows = np.sort(order[: size.rows])
-            smaller = replace(self, rank=size.landmarks)
-            quiet = replace(limits, progress=False)
-            model = smaller.train_once(task, data[rows], quiet, checkpoint)
-            return renumbered(model, rows)
+def _landmarks(data: Data, rank: int, seed: int) -> Array:
+    """`rank` of the rows at random, or all of them if there are no more, in order."""
+    shuffled = np.random.default_rng(seed).permutation(data.counted_rows)
+    return np.sort(shuffled[:rank])
 
-        model, size = largest_fit(fit, _growing_sizes(whole, least_rows), limits)
-        return self._wrapped(model, size.landmarks)
 
-    def _wrapped(self, model: Model, landmarks: int) -> LowRankModel:
-        final = with_reports(model, _not_resumable)
-        return LowRankModel(final, rank=landmarks, asked_rank=self.rank, seed=self.seed)
+def _train_once(
+    learner: Learner[Model], data: Data, landmarks: Array, limits: Limits, checkpoint: Checkpoint
+) -> Model:
+    """Train on the kernel as these rows approximate it, and rewrite the model over them."""
+    task = learner.task
+    assert task is not None
+    with one_blas_thread(), numbered_as(data.rows):
+        matrix, mapping = nystrom(task.kernel, data.points, landmarks, task.cache_mb, checkpoint)
+    checkpoint()
 
-    def train_once(self, task: Task, data: Data, limits: Limits, checkpoint: Checkpoint) -> Model:
-        """Choose landmarks, train on the approximate kernel, and rewrite the model over them."""
-        rows = self.landmarks(data.counted_rows)
-        with one_blas_thread(), numbered_as(data.rows):
-            matrix, mapping = nystrom(task.kernel, data.points, rows, task.cache_mb, checkpoint)
-        checkpoint()
+    # The learner gets row numbers for points, which index the approximate matrix.
+    on_matrix = learner.with_options(
+        kernel=Bound(task.kernel, matrix).as_kernel(),
+        time_limit=limits.seconds_left,
+        progress=limits.progress,
+    )
+    model = on_matrix.train(replace(data, points=np.arange(len(data))), None)
 
-        # The inner learner gets row numbers for points, which index the approximate matrix.
-        lookup = Bound(task.kernel, matrix).as_kernel()
-        learner = self.inner.with_options(kernel=lookup).with_limits(limits)
-        model = learner.train(replace(data, points=np.arange(len(data))), None)
-
-        points = stored_points(task.kernel, as_points(data.points[rows]))
-        basis = NystromBasis(task.kernel, rows, points, mapping, matrix.features)
-        return _on_landmarks(model, basis)
-
-    def __repr__(self) -> str:
-        seed = f", seed={self.seed}" if self.seed else ""
-        return f"low_rank({self.inner}, rank={self.rank}{seed})"
+    points = stored_points(task.kernel, as_points(data.points[landmarks]))
+    basis = NystromBasis(task.kernel, landmarks, points, mapping, matrix.features)
+    return _on_landmarks(model, basis)
 
 
 def _size(rows: int, rank: int) -> Size:
@@ -259,56 +212,3 @@ def _weight_vectors(parts: Fused, features: Features) -> Array:
             phi = features.rows(parts.support[positions]).matrix
             vectors[served_parts] += parts.coefficients[positions].T @ phi
     return vectors
-
-
-def _around_task(learner: Learner[Model], rank: int, seed: int) -> Learner[Model]:
-    """The learner, with a `LowRankLearner` inserted as close to its task as possible.
-
-    Landmarks must be points as the kernel sees them. So it goes inside any combinator that changes
-    the points, such as `standardized`. But it stays outside a multiclass learner of a bare task, so
-    that all the parts share the same landmarks.
-    """
-    if isinstance(learner, LowRankLearner):
-        raise ValueError(f"{learner!r:.80} is of low rank already")
-    fuses_its_parts = isinstance(learner, MulticlassLearner) and isinstance(learner.inner, Task)
-    if isinstance(learner, Task) or fuses_its_parts:
-        return LowRankLearner(learner, rank, seed)
-    if not isinstance(learner, Combinator):
-        raise TypeError(f"low_rank needs one of fsvm's learners, such as svc, not {learner!r:.80}")
-    return replace(learner, inner=_around_task(learner.inner, rank, seed))
-
-
-@combinator
-def low_rank(learner: LearnerLike, *, rank: int = 500, seed: int = 0) -> Learner[Any]:
-    """The learner, with its kernel approximated through `rank` of the training rows.
-
-    This is Nyström's method. Training time grows with the rows and not with their square, and the
-    model holds only those landmarks. Features beyond the learner's `cache_mb` are not kept but
-    computed again, and a `numpy.memmap` is read some rows at a time.
-
-    If the learner has a `time_limit`, fits with fewer rows and landmarks come first. When the time
-    runs out, the model is the largest of them that finished, and its report and a warning give its
-    size. The limit may be passed by one step: the eigenvectors of the landmarks' matrix, a Newton
-    step of the solver, or two passes over features that are not kept. `start=` resumes nothing.
-
-    Args:
-        learner: One of fsvm's learners, on any kind of point.
-        rank: The number of landmarks, at most 20,000. With every row among them, it is exact.
-        seed: Fixes which rows they are.
-
-    Returns:
-        A learner whose models say that they are approximate.
-
-    Raises:
-        TypeError: If the learner is a function of your own, which shows no kernel.
-
-    Examples:
-        >>> from fsvm import radial_bias, svc
-        >>> learn = low_rank(svc(radial_bias(9.0)), rank=5)
-        >>> model = learn([[x] for x in range(100)], [x > 50 for x in range(100)])
-        >>> len(model.support), model.predict([[10], [90]]).tolist()
-        (5, [False, True])
-    """
-    return _around_task(
-        as_learner(learner), rank=checks.whole("rank", rank), seed=checks.whole("seed", seed, 0)
-    )

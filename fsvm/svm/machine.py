@@ -1,6 +1,6 @@
 """A single support vector machine: two classes, regression, or one class."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,10 +10,10 @@ from fsvm._base.arrays import Array
 from fsvm._base.schema import expect
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
-from fsvm.points.forms import Points, PointsLike, has_fixed_columns
+from fsvm.points.forms import Points, PointsLike
 from fsvm.points.layouts import layout_of
 from fsvm.solver.report import Report
-from fsvm.svm.expansion import Expansion, in_chunks, normal
+from fsvm.svm.expansion import Expansion, in_chunks
 from fsvm.svm.model import Fitted, labels_from
 
 # This is the report of a model that another program trained. Its type is left open, so that users
@@ -37,6 +37,7 @@ class Machine(Fitted):
         threshold: Decisions above this mean the larger label, or an inlier.
         epsilon: In regression, half the width of the tube within which errors cost nothing.
         noise_scale: In regression, the scale of the Laplace noise that LIBSVM's -b 1 stores.
+        density_marks: For one class, the decisions that LIBSVM's -b 1 stores to rank others by.
     """
 
     task: str
@@ -50,6 +51,7 @@ class Machine(Fitted):
     threshold: float = 0.0
     epsilon: float | None = None
     noise_scale: float | None = None
+    density_marks: Array | None = field(default=None, kw_only=True)
 
     def decision(self, xs: PointsLike) -> Array:
         return in_chunks(self._decision_without_bias, xs) + self.bias
@@ -64,13 +66,6 @@ class Machine(Fitted):
     def models(self) -> tuple["Machine", ...]:
         """This machine alone, so that callers can loop over it as over a multiclass model's."""
         return (self,)
-
-    def weight_vector(self) -> Array:
-        """w = Σⱼ βⱼ·xⱼ, for which the decision is w·x + bias. It needs the kernel `dot`."""
-        if self.kernel == dot and has_fixed_columns(self.support_vectors):
-            return normal(self.support_vectors, self.coefficients)
-        # Any other machine has no such vector, and the base class raises the error that says so.
-        return super().weight_vector()
 
     def check_fields(self) -> None:
         """Refuse a loaded machine whose arrays differ in length, or whose classes are wrong."""

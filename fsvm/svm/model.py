@@ -1,12 +1,8 @@
-"""What a model is, and the three curried functions that use one.
-
-A *wrapper* is a model around another, such as one that standardizes the points or calibrates the
-decisions. A model's *layers* are its wrappers and the model inside them.
-"""
+"""What a model is, and the three curried functions that use one."""
 
 from collections.abc import Callable
 from dataclasses import Field, fields
-from typing import Any, ClassVar, NamedTuple, Protocol, TypeAlias, runtime_checkable
+from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
@@ -23,7 +19,7 @@ class Model(Protocol):
     def decision(self, xs: Any, /) -> Array: ...
 
 
-# A learner is a function from data to a model. svm/learner.py has more to say.
+# A learner is a function from data to a model. learner.py has more to say.
 LearnerLike: TypeAlias = Callable[..., Model]
 
 
@@ -39,13 +35,6 @@ class Probabilistic(Protocol):
     """A model that gives a probability for each class."""
 
     def probability(self, xs: Any, /) -> Array: ...
-
-
-class OutputMap(NamedTuple):
-    """The map from an inner model's decision d to its wrapper's: slope·d + offset."""
-
-    slope: float = 1.0
-    offset: float = 0.0
 
 
 class Frozen:
@@ -98,18 +87,6 @@ class Fitted(Frozen):
         """The decisions before any voting or calibration, with a column for each part."""
         return np.column_stack([self.decision(points)])
 
-    def layers(self) -> list[Model]:
-        """This model and those that it wraps, outermost first."""
-        return [self]
-
-    def weight_vector(self) -> Array:
-        """The w for which the decision is w·x + bias."""
-        raise ValueError(f"only a single machine with the kernel dot has weights, not {self}")
-
-    @property
-    def has_probabilities(self) -> bool:
-        return False
-
     @property
     def learner(self) -> LearnerLike:
         """What `tuned` or `automatic` chose, ready to fit the caller's rows with no tuning."""
@@ -139,28 +116,11 @@ def require_fitted(model: object) -> Fitted:
 # A user's own model need have nothing but `decision`. The next functions ask any model.
 
 
-def layers_of(model: Model) -> list[Model]:
-    """The model and those that it wraps, outermost first."""
-    return model.layers() if isinstance(model, Fitted) else [model]
-
-
-def innermost(model: Model) -> Model:
-    """The model inside all the wrappers."""
-    return layers_of(model)[-1]
-
-
 def part_decisions(model: Model, points: Points) -> Array:
     """The decisions before any voting or calibration, with a column for each part."""
     if isinstance(model, Fitted):
         return model.part_decisions(points)
     return np.column_stack([decision(model, points)])
-
-
-def has_probabilities(model: Model) -> bool:
-    """Whether `probability` will work."""
-    if isinstance(model, Fitted):
-        return model.has_probabilities
-    return isinstance(model, Probabilistic)
 
 
 def classes_of(model: Model) -> Array | None:

@@ -10,13 +10,17 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Executor, Future
+from concurrent.futures import CancelledError, Executor, Future, wait
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, TypeVar
 
 from fsvm._base.errors import warn
+from fsvm.solver.limits import Limits
+
+# Waiting for a worker is broken off this often, so that Ctrl-C seems to act at once.
+SECONDS_BETWEEN_LOOKS = 0.1
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -56,7 +60,7 @@ def distribute(
             futures.append(_submit(executor, partial(_run_in_worker, work, stop_file), batch))
         for batch, future in zip(batches, futures, strict=True):
             try:
-                results = future.result()
+                results = _results_in_time(future)
             except Exception as error:
                 failures.append(error)
                 results = None
@@ -65,6 +69,16 @@ def distribute(
         _abandon(futures, stop_file)
     if failures:
         warn(f"the executor failed ({failures[0]!r:.200}), so the work was finished locally")
+
+
+def _results_in_time(future: Future[list[Result]]) -> list[Result] | None:
+    """The future's results, or None after Ctrl-C, when its batch is quickly finished here."""
+    limits = Limits()
+    while not limits.is_out_of_time:
+        if wait([future], timeout=SECONDS_BETWEEN_LOOKS).done:
+            # Ctrl-C in a terminal reaches a worker's process too, and ends its batch.
+            return None if limits.is_out_of_time else future.result()
+    return None
 
 
 def stop_if_abandoned() -> None:

@@ -4,8 +4,6 @@ Cross-validation, calibration and a model of many classes all train on overlappi
 rows, and would compute the same kernel values again and again. So the kernel is bound to all the
 points once. Each fit is then given row numbers in place of points, and a kernel on row numbers that
 looks its values up in that matrix. To the learner, these are just another kernel and other points.
-
-A *task* is the SVM's own learner, such as `svc(kernel)`, inside any combinators.
 """
 
 from dataclasses import replace
@@ -15,7 +13,7 @@ import numpy as np
 from fsvm.kernels.fitting import awaits_training
 from fsvm.matrix.binding import Bound
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Learner, combinators_of
+from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
 from fsvm.svm.task import Task
 
@@ -27,11 +25,11 @@ MANY_FITS = 10
 
 
 def can_share(learner: Learner[Model]) -> bool:
-    """Whether the learner has a task, and nothing on the way to it changes the points."""
+    """Whether the learner has a task, and nothing on the way to it looks at the points."""
     # A kernel that awaits training must learn from each fit's own rows.
     if learner.task is None or awaits_training(learner.task.kernel):
         return False
-    return all(combinator.keeps_points for combinator in combinators_of(learner))
+    return learner.keeps_points
 
 
 def bind_shared(task: Task, data: Data, fits: int) -> Bound:

@@ -4,7 +4,7 @@ A *task* is one kind of SVM with its kernel and its options. Every task is train
 
 1. Bind the kernel to the points, which gives the matrix K.
 2. State the task as the one dual problem of solver/problem.py, and solve it. Only this step,
-   `solve_dual`, differs between the tasks, and fsvm/learners has all five.
+   `solve_dual`, differs between the tasks, and tasks/ has all five.
 3. Keep the points whose coefficients are not zero, which are the support vectors, as a `Machine`:
 
        decision(x) = Σᵢ coefficients[i]·kernel(points[i], x) + bias
@@ -28,8 +28,8 @@ from fsvm._base import checks, costs
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.errors import NoSolution, numbered_as
 from fsvm.kernels.evaluation.linear import is_linear
-from fsvm.kernels.evaluation.reading import Reading, reading, stored_points
-from fsvm.kernels.fitting import awaits_training
+from fsvm.kernels.evaluation.reading import stored_points
+from fsvm.kernels.fitting import awaits_training, fitted_kernel
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound, bind, seconds_to_first_model, shared_matrix
 from fsvm.matrix.matrix import Matrix
@@ -141,9 +141,17 @@ class Task(Learner[Machine]):
         own = {name: value for name, value in options.items() if name in vars(self)}
         return replace(self, **own)
 
-    def reading(self, points: Points) -> Reading:
-        """Which columns of these points the kernel reads, and as what."""
-        return reading(self.kernel, points)
+    @property
+    def keeps_points(self) -> bool:
+        return True
+
+    def with_fitted_kernel(self, data: Data) -> Self:
+        """The task, with any settings of its kernel that await training decided by this data."""
+        if not awaits_training(self.kernel):
+            return self
+        counted = data[data.counted_rows]
+        with numbered_as(counted.rows):
+            return replace(self, kernel=fitted_kernel(self.kernel, counted.points))
 
     def limits(self) -> Limits:
         """The limits of a fit that begins now, so the time limit is counted from this call."""
@@ -159,7 +167,7 @@ class Task(Learner[Machine]):
 
     def starts_slowly(self, data: Data, limits: Limits) -> bool:
         """Whether the deadline may well come before a fit to this data has any model."""
-        if limits.deadline == inf:
+        if limits.seconds_left == inf:
             return False
         with numbered_as(data.rows):
             seconds = seconds_to_first_model(self.kernel, data.points)

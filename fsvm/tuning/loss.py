@@ -41,7 +41,6 @@ from fsvm._base.arrays import Array
 from fsvm.matrix import threads
 from fsvm.matrix.matrix import Stored
 from fsvm.solver.limits import Limits
-from fsvm.solver.report import Status
 from fsvm.solver.solve import solve
 from fsvm.svm.parallel import distribute, stop_if_abandoned
 from fsvm.svm.tasks.classification import SVC
@@ -150,9 +149,6 @@ def _solve_each(
         limits.require_time()
         training_matrix = Stored(K.square(problem.train))
         fit = task.solve_dual(training_matrix, problem.training_data, problem.beta, solver)
-        # The solver answers Ctrl-C with an unfinished fit, whose loss would mean nothing.
-        if fit.report.status == Status.INTERRUPTED:
-            raise KeyboardInterrupt
         outputs = K.product(problem.train, fit.coefficients, problem.test) + fit.bias
         yield _FoldSolution(fit.coefficients, outputs)
 

@@ -22,11 +22,12 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import numbered_as
 from fsvm.kernels.evaluation.prepared import prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
+from fsvm.layers.questions import as_seen_inside
 from fsvm.layers.splitting import Folds
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.svm.class_weights import with_class_weights
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Learner, combinators_of
+from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
 from fsvm.svm.tasks.classification import SVC
 from fsvm.svm.tasks.regression import SVR
@@ -133,8 +134,7 @@ def staged(learner: Learner[Model], data: Data) -> Data:
 
     Filling and scaling use no labels, so they are done once here, and not again in each fold.
     """
-    for combinator in combinators_of(learner):
-        data = combinator.preprocess(data)
+    data = as_seen_inside(learner, data)
     task = learner.task
     return with_class_weights(data, None if task is None else task.class_weights)
 

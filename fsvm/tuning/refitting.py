@@ -1,23 +1,23 @@
 """From a tuned model, back to the learner that trains such a model with no tuning.
 
-A *task* is an SVM's own learner, such as `svc(kernel, C=10)`. A model keeps its task's name and
-kernel, and a tuned model also keeps the task's options. Each wrapper around it knows its own
-combinator. So the learner is rebuilt from the inside out.
-
-A model of many classes is made of two-class *parts*. They are *fused* if they share one kernel and
-one set of support vectors, and otherwise each is a model of its own.
+A machine keeps its task's name and kernel, and a tuned model also keeps the task's options. Each
+layer knows its own step. So the learner is rebuilt from the inside out.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from fsvm._base import schema
 from fsvm._base.errors import warn
-from fsvm.layers.wrapper import Wrapper
+from fsvm.layers.layered import Layered
+from fsvm.layers.many_classes import one_vs_all, one_vs_one
 from fsvm.svm.learner import LearnerLike
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import Fused
-from fsvm.svm.model import Model
+from fsvm.svm.model import Frozen, Model
 from fsvm.svm.task import Task
 from fsvm.svm.tasks.classification import SVC, NuSVC
 from fsvm.svm.tasks.novelty import OneClass
@@ -29,17 +29,43 @@ TASKS: dict[str, type[Task]] = {task.name: task for task in (SVC, NuSVC, SVR, Nu
 KEPT_OPTIONS = ("C", "nu", "epsilon", "tolerance", "class_weight", "break_ties", "cache_mb")
 
 
-def kept_options(task: Task) -> dict[str, object]:
-    """Those of the task's options that a later fit should have too."""
-    return {name: value for name, value in vars(task).items() if name in KEPT_OPTIONS}
+def _are_parameters(value: object) -> bool:
+    """Whether a value from a saved file is a dict of numbers."""
+    return isinstance(value, dict) and all(type(each) in (int, float) for each in value.values())
 
 
-def are_kept_options(value: object) -> bool:
-    """Whether a value from a saved file is such a dict."""
+def _are_kept_options(value: object) -> bool:
     return isinstance(value, dict) and all(name in KEPT_OPTIONS for name in value)
 
 
-def options_among(parameters: Mapping[str, float]) -> dict[str, object]:
+@schema.saved_as(
+    "choice", parameters=_are_parameters, task_options=schema.optional(_are_kept_options)
+)
+@dataclass(frozen=True, eq=False)
+class Choice(Frozen):
+    """What `tuned` learns.
+
+    Attributes:
+        parameters: The value of C, of epsilon and of each of the kernel's parameters, by name.
+        task_options: Those of the task's options that a later fit should have too, such as C and
+            `class_weight`. Early files hold none.
+    """
+
+    parameters: Mapping[str, float]
+    task_options: Mapping[str, object] | None
+
+
+def kept_options(task: Task) -> dict[str, object]:
+    return {name: value for name, value in vars(task).items() if name in KEPT_OPTIONS}
+
+
+def chosen_learner(choice: Choice, model: Model) -> LearnerLike:
+    """The learner that fits a model like this one, with what tuning chose for it."""
+    options = choice.task_options
+    return _learner_of(model, _options_among(choice.parameters) if options is None else options)
+
+
+def _options_among(parameters: Mapping[str, float]) -> dict[str, object]:
     """C and epsilon, for a model from a file that holds none of its task's other options."""
     warn(
         "this model does not record its class_weight, break_ties or tolerance, so its learner has "
@@ -50,13 +76,21 @@ def options_among(parameters: Mapping[str, float]) -> dict[str, object]:
     return {name: unnumbered[name] for name in ("C", "epsilon") if name in unnumbered}
 
 
-def rebuilt_learner(model: Model | Fused, options: Mapping[str, Any]) -> LearnerLike:
+def _learner_of(model: Model | Fused, options: Mapping[str, Any]) -> LearnerLike:
     """The learner of models like this one, whose task has these options."""
-    if isinstance(model, Wrapper):
-        return model.learner_around(rebuilt_learner(model.model, options))
+    if isinstance(model, Layered):
+        inner = _learner_of(model.inner, options)
+        is_tuned_already = isinstance(model.learnt, Choice)
+        return inner if is_tuned_already else model.learner_around(inner)
     if isinstance(model, Multiclass):
         # One learner trained all the parts, so any of them shows what it was.
         part = model.parts if isinstance(model.parts, Fused) else model.models[0]
-        return model.learner_around(rebuilt_learner(part, options))
+        inner = _learner_of(part, options)
+        if not isinstance(model, OneVsOne):
+            return one_vs_all(inner)
+        if isinstance(inner, Task) and inner.classifies:
+            # Such a task trains one against one by itself.
+            return inner.with_options(break_ties=model.break_ties)
+        return one_vs_one(inner, break_ties=model.break_ties)
     assert isinstance(model, Machine | Fused), "only fsvm's own tasks can be tuned"
     return TASKS[model.task](kernel=model.kernel).with_options(**options)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm.layers.many_classes import ONE_VS_ALL
+from fsvm.layers.questions import steps_of
 from fsvm.layers.splitting import Split
 from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Learner
-from fsvm.svm.many_classes.one_vs_all import OneVsAllLearner
 from fsvm.svm.many_classes.parts import class_pairs
 from fsvm.svm.model import Model
 
@@ -80,7 +81,7 @@ def _subproblem_targets(learner: Learner[Model], sample: Data, seed: int) -> Ite
     if learner.regresses:
         return [regression_targets(sample)]
     classes, codes = sample.classes()
-    is_one_vs_all = any(isinstance(layer, OneVsAllLearner) for layer in learner.layers())
+    is_one_vs_all = ONE_VS_ALL in steps_of(learner)
     if is_one_vs_all and len(classes) > 2:
         return (np.where(codes == code, 1.0, -1.0) for code in range(len(classes)))
     chosen = np.random.default_rng(seed).permutation(class_pairs(len(classes)))[:MOST_PAIRS]

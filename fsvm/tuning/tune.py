@@ -6,35 +6,41 @@ The *objective* gives the cross-validated loss at any values of the parameters, 
 step of gradient descent on it.
 """
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from itertools import takewhile
 from math import ceil
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fsvm._base import checks, schema
+from fsvm._base import checks
 from fsvm._base.arrays import Array, frozen
+from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
 from fsvm.kernels.fitting import awaits_training
+from fsvm.layers.layer import Layer, inside
+from fsvm.layers.layered import Layered
+from fsvm.layers.questions import find, steps_of
 from fsvm.layers.splitting import Folds
-from fsvm.layers.wrapper import Wrapper
+from fsvm.layers.step import Internal, Step
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import Limits, OutOfTime
+from fsvm.solver.report import Status
 from fsvm.svm.data import Data, as_data
-from fsvm.svm.learner import Combinator, Learner, LearnerLike, as_learner, warn_if_unfinished
-from fsvm.svm.model import Fitted, Model
+from fsvm.svm.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
+from fsvm.svm.model import Model
 from fsvm.svm.progress import with_bar
 from fsvm.svm.task import Task
 from fsvm.tuning.descent import Round, descend
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import ParameterSpace, parameter_space
-from fsvm.tuning.refitting import are_kept_options, kept_options, options_among, rebuilt_learner
+from fsvm.tuning.refitting import Choice, chosen_learner, kept_options
 from fsvm.tuning.sample import FOLDS
 
 # In this many rounds a parameter can change about a hundredfold.
@@ -76,147 +82,127 @@ class Tuning:
         return f"{self.learner}{note}"
 
 
-def _are_parameters(value: object) -> bool:
-    """Whether a value from a saved file is a dict of numbers."""
-    return isinstance(value, dict) and all(type(each) in (int, float) for each in value.values())
+def _train(layer: Layer, data: Data, start: Model | None) -> Model:
+    """Tune on the data, and fit to all of it. Both begin from `start`, if it was tuned."""
+    inner = layer.inner
+    if isinstance(inner, Layer) and holds_rows_out(inner):
+        # Rows that helped to choose the parameters would flatter the model. So a step that learns
+        # from held-out rows goes outside the tuning, and each of its folds is tuned afresh.
+        return replace(inner, inner=replace(layer, inner=inner.inner)).train(data, start)
+    earlier = None if start is None else find(TUNED, start)
+    tuning = tuning_of(layer, data, None if earlier is None else earlier.parameters)
+    model = tuning.learner.train(data, inside(TUNED, start))
+    return tuned_model(model, tuning.parameters, task_of(tuning.learner))
 
 
-@schema.saved_as(
-    "tuned", model=Fitted, parameters=_are_parameters, options=schema.optional(are_kept_options)
+def holds_rows_out(learner: Learner[Model]) -> bool:
+    """Whether a step such as `calibrated` learns from the whole model's held-out outputs."""
+    around_whole_model = takewhile(lambda step: step.train is None, steps_of(learner))
+    return any(step.after for step in around_whole_model)
+
+
+def tuned_model(model: Model, parameters: Mapping[str, float], task: Task) -> Layered:
+    """The model with the parameters that were chosen, where `task` is the SVM that has them."""
+    return Layered(TUNED, Choice(parameters, kept_options(task)), model, options={})
+
+
+def _text(choice: Choice, model: Model) -> str:
+    # The model shows its kernel's parameters itself.
+    own = [name for name in ("C", "epsilon") if name in choice.parameters]
+    options = "".join(f", {name}={choice.parameters[name]}" for name in own)
+    return f"tuned({model}{options})"
+
+
+TUNED = Step(
+    "tuned",
+    train=_train,
+    options={
+        "fixed": (),
+        "folds": FOLDS,
+        "rounds": ROUNDS,
+        "sample": SAMPLE,
+        "seed": 0,
+        "time_limit": None,
+        "progress": False,
+        "executor": None,
+    },
+    internal=Internal(
+        "tuned",
+        fits=lambda state, model: isinstance(state, Choice),
+        text=_text,
+        learner=chosen_learner,
+        # A candidate in a search must not begin at another's values.
+        resumable=False,
+    ),
 )
-@dataclass(frozen=True, eq=False, repr=False)
-class Tuned(Wrapper):
-    """`model`, with the `parameters` that tuning chose for it.
 
-    `options` are those of its task, such as C and `class_weight`. Early files hold none.
+
+def tuning_limits(tuner: Layer) -> Limits:
+    """The limits of a tuning that begins now. Its time limit is by default that of the task."""
+    seconds = tuner.options["time_limit"]
+    if seconds is None:
+        seconds = task_of(tuner.inner).time_limit
+    return Limits(progress=tuner.options["progress"]).ending_in(seconds)
+
+
+def tuning_of(tuner: Layer, data: Data, earlier: Mapping[str, float] | None = None) -> Tuning:
+    """Find the best parameters for the data. The caller fits the model, which is None here.
+
+    `earlier` holds the parameters that another tuning chose, from which this one goes on.
     """
+    learner, options = tuner.inner, tuner.options
+    task = task_of(learner)
+    limits = tuning_limits(tuner)
+    if awaits_training(task.kernel):
+        task = task.with_fitted_kernel(staged(learner, data))
+    space = parameter_space(task, options["fixed"])
+    round_count = options["rounds"]
+    if earlier is not None and _has_the_same_parameters(space, earlier):
+        space = _starting_at(space, earlier)
+        round_count = ceil(RESUMED_SHARE * round_count)
+    objective = objective_of(
+        learner,
+        space,
+        data,
+        folds=options["folds"],
+        size=options["sample"],
+        seed=options["seed"],
+        executor=options["executor"],
+        limits=limits,
+    )
+    finished: list[Round] = []
+    try:
+        with one_blas_thread():
+            rounds = descend(objective, round_count, limits)
+            for each in with_bar(rounds, round_count + 1, "round", limits.progress):
+                finished.append(each)
+    except OutOfTime:
+        warn_of_time_limit(limits, len(finished))
+    if not finished:
+        finished = [Round(space.given_values, loss=np.nan)]
+    return _best_of(finished, learner, objective, data)
 
-    model: Any
-    # Without `field()`, the wrapper's property of this name would be taken for a default.
-    parameters: Mapping[str, float] = field()
-    options: Mapping[str, object] | None = None
 
-    @classmethod
-    def of(cls, model: Model, parameters: Mapping[str, float], task: Task) -> Self:
-        """The tuned model, where `task` is the SVM inside its learner, with the chosen values."""
-        return cls(model, parameters, kept_options(task))
+def _best_of(
+    rounds: list[Round], learner: Learner[Model], objective: Objective, data: Data
+) -> Tuning:
+    """The tuning that chooses the round with the least loss and penalty together.
 
-    def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        """The tuning is done, so it adds nothing."""
-        return inner
-
-    @property
-    def learner(self) -> LearnerLike:
-        options = options_among(self.parameters) if self.options is None else self.options
-        return rebuilt_learner(self.model, options)
-
-    def __repr__(self) -> str:
-        # The model shows its kernel's parameters itself.
-        own = [name for name in ("C", "epsilon") if name in self.parameters]
-        options = "".join(f", {name}={self.parameters[name]}" for name in own)
-        return f"tuned({self.model}{options})"
-
-
-@dataclass(frozen=True, repr=False)
-class TunedLearner(Combinator[Tuned]):
-    """The learner that tunes `inner`, and then trains it. `tune` describes the fields."""
-
-    fixed: tuple[str, ...] = ()
-    folds: Folds = FOLDS
-    rounds: int = ROUNDS
-    sample: int = SAMPLE
-    seed: int = 0
-    time_limit: float | None = None
-    progress: bool = False
-    executor: Executor | None = None
-
-    def __post_init__(self) -> None:
-        checks.whole("rounds", self.rounds, 0)
-        checks.whole("sample", self.sample, SMALLEST_SAMPLE)
-        if self.time_limit is not None:
-            checks.non_negative("time_limit", self.time_limit, infinite=True)
-        # This refuses a learner that cannot be tuned, before any data is given.
-        task_of(self.inner)
-
-    def with_options(self, **options: Any) -> Self:
-        """Pass the options on to `inner`. `progress` and `executor` apply to the tuning too."""
-        progress = options.get("progress", self.progress)
-        executor = options.get("executor", self.executor)
-        return replace(super().with_options(**options), progress=progress, executor=executor)
-
-    @property
-    def model_kind(self) -> Hashable:
-        """Equal to no other, since a candidate in a search must not begin at another's values."""
-        return object()
-
-    def tuning(self, data: Data, earlier: Mapping[str, float] | None = None) -> Tuning:
-        """Find the best parameters for the data. The caller fits the model, which is None here.
-
-        `earlier` holds the parameters that another tuning chose, from which this one goes on.
-        """
-        task = task_of(self.inner)
-        seconds = task.time_limit if self.time_limit is None else self.time_limit
-        limits = Limits(progress=self.progress).ending_in(seconds)
-        if awaits_training(task.kernel):
-            task = task.with_fitted_kernel(staged(self.inner, data))
-        space = parameter_space(task, self.fixed)
-        round_count = self.rounds
-        if earlier is not None and _has_the_same_parameters(space, earlier):
-            space = _starting_at(space, earlier)
-            round_count = ceil(RESUMED_SHARE * self.rounds)
-        objective = objective_of(
-            self.inner,
-            space,
-            data,
-            folds=self.folds,
-            size=self.sample,
-            seed=self.seed,
-            executor=self.executor,
-            limits=limits,
-        )
-        finished: list[Round] = []
-        try:
-            with one_blas_thread():
-                rounds = descend(objective, round_count, limits)
-                for each in with_bar(rounds, round_count + 1, "round", self.progress):
-                    finished.append(each)
-        except KeyboardInterrupt:
-            best = self._best_of(finished, objective, data) if finished else None
-            raise Interrupted(tuning=best) from None
-        except OutOfTime:
-            warn(time_limit_message(len(finished)))
-        if not finished:
-            finished = [Round(space.given_values, loss=np.nan)]
-        return self._best_of(finished, objective, data)
-
-    def _best_of(self, rounds: list[Round], objective: Objective, data: Data) -> Tuning:
-        """The tuning that chooses the round with the least loss and penalty together.
-
-        The penalty is the prior's, which keeps the columns' scale factors from fitting noise.
-        """
-        space = objective.space
-        # The start has no penalty, so the best has no larger a loss than the start had.
-        best = min(rounds, key=lambda each: each.loss + each.penalty)
-        history = [{"loss": each.loss, "parameters": space.by_name(each.values)} for each in rounds]
-        return Tuning(
-            parameters=space.by_name(best.values),
-            learner=self.inner.with_options(**space.options_at(best.values)),
-            model=None,
-            history=tuple(history),
-            loss=best.loss,
-            rows=frozen(objective.rows),
-            total=len(data.counted_rows),
-        )
-
-    def train(self, data: Data, start: Model | None) -> Tuned:
-        """Tune on the data, and fit to all of it. Both begin from `start`, if it was tuned."""
-        tuning = self.tuning(data, start.parameters if isinstance(start, Tuned) else None)
-        inner_start = start.model if isinstance(start, Tuned) else start
-        model = tuning.learner.train(data, inner_start)
-        return Tuned.of(model, tuning.parameters, task_of(tuning.learner))
-
-    def __repr__(self) -> str:
-        return f"tuned({self.inner})"
+    The penalty is the prior's, which keeps the columns' scale factors from fitting noise.
+    """
+    space = objective.space
+    # The start has no penalty, so the best has no larger a loss than the start had.
+    best = min(rounds, key=lambda each: each.loss + each.penalty)
+    history = [{"loss": each.loss, "parameters": space.by_name(each.values)} for each in rounds]
+    return Tuning(
+        parameters=space.by_name(best.values),
+        learner=learner.with_options(**space.options_at(best.values)),
+        model=None,
+        history=tuple(history),
+        loss=best.loss,
+        rows=frozen(objective.rows),
+        total=len(data.counted_rows),
+    )
 
 
 def _has_the_same_parameters(space: ParameterSpace, earlier: Mapping[str, float]) -> bool:
@@ -239,19 +225,32 @@ def _starting_at(space: ParameterSpace, earlier: Mapping[str, float]) -> Paramet
     )
 
 
-def time_limit_message(tried: int) -> str:
-    """The warning for a tuning that the time limit ended after this many losses were known."""
+def warn_of_time_limit(limits: Limits, tried: int) -> None:
+    """Say that the time limit ended a tuning after this many losses were known."""
+    if limits.early_status != Status.TIME_LIMIT:
+        return
     remedy = "raise time_limit, or lower sample"
-    if not tried:
-        return f"the time limit came before any loss was known, so nothing was tuned; {remedy}"
-    return f"the time limit ended tuning early, with the best of {tried} tried; {remedy}"
+    if tried:
+        warn(f"the time limit ended tuning early, with the best of {tried} tried; {remedy}")
+    else:
+        warn(f"the time limit came before any loss was known, so nothing was tuned; {remedy}")
 
 
-def _names(fixed: Iterable[str]) -> tuple[str, ...]:
-    """The caller's `fixed` as a tuple. One name may be given alone."""
+def _tuner(learner: LearnerLike, fixed: Iterable[str], folds: Folds, **options: Any) -> Layer:
+    """The layer that tunes this learner, once the caller's options are checked."""
     if isinstance(fixed, Mapping):
         raise TypeError("fixed= takes names alone; give their values to the learner or its kernel")
-    return (fixed,) if isinstance(fixed, str) else tuple(fixed)
+    checks.whole("rounds", options["rounds"], 0)
+    checks.whole("sample", options["sample"], SMALLEST_SAMPLE)
+    if options["time_limit"] is not None:
+        checks.non_negative("time_limit", options["time_limit"], infinite=True)
+    # This refuses a learner that cannot be tuned, before any data is given.
+    task_of(as_learner(learner))
+    # One name may be given alone.
+    names = (fixed,) if isinstance(fixed, str) else tuple(fixed)
+    # The learner may be called many times, and an iterator of folds could be read only once.
+    folds = list(folds) if isinstance(folds, Iterable) else folds
+    return TUNED(learner, fixed=names, folds=folds, **options)
 
 
 def tune(
@@ -308,10 +307,9 @@ def tune(
         True
     """
     data = as_data(xs, targets, weights, groups)
-    names = _names(fixed)
-    tuner = TunedLearner(
-        as_learner(learner),
-        fixed=names,
+    tuner = _tuner(
+        learner,
+        fixed=fixed,
         folds=folds,
         rounds=rounds,
         sample=sample,
@@ -320,14 +318,14 @@ def tune(
         progress=progress,
         executor=executor,
     )
-    tuning = tuner.tuning(data)
-    try:
-        model = warn_if_unfinished(tuning.learner.train(data, None))
-        return replace(tuning, model=model)
-    except KeyboardInterrupt as interrupt:
-        # The tuning is finished, so it is handed over, with as much of the final fit as there is.
-        model = interrupt.model if isinstance(interrupt, Interrupted) else None
-        raise Interrupted(model, tuning=replace(tuning, model=model)) from None
+
+    def tune_and_fit() -> Tuning:
+        tuning = tuning_of(tuner, data)
+        # Probabilities and ranges must come from rows that chose nothing, as the tuner's own do.
+        final = tuner if holds_rows_out(tuner.inner) else tuning.learner
+        return replace(tuning, model=warn_if_unfinished(final.train(data, None)))
+
+    return until_ctrl_c(tune_and_fit, lambda best: Interrupted(best and best.model, tuning=best))
 
 
 @combinator
@@ -342,7 +340,7 @@ def tuned(
     time_limit: float | None = None,
     progress: bool = False,
     executor: Executor | None = None,
-) -> Learner[Tuned]:
+) -> Learner[Layered]:
     """The learner that first tunes itself on the rows that it is given.
 
     So `cross_validate(tuned(learner), ...)` is an honest estimate: each fold is tuned afresh, and
@@ -372,12 +370,9 @@ def tuned(
         >>> list(model.parameters)
         ['sigma', 'C']
     """
-    names = _names(fixed)
-    # The learner may be called many times, and an iterator of folds could be read only once.
-    folds = list(folds) if isinstance(folds, Iterable) else folds
-    return TunedLearner(
-        as_learner(learner),
-        fixed=names,
+    return _tuner(
+        learner,
+        fixed=fixed,
         folds=folds,
         rounds=rounds,
         sample=sample,

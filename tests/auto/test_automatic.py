@@ -223,18 +223,19 @@ def test_the_learner_refits_sparse_rows():
     np.testing.assert_allclose(model.learner(xs, VALUES[:60]).predict(xs), model.predict(xs))
 
 
-def test_a_time_limit_and_ctrl_c_keep_what_there_is(monkeypatch):
+def test_a_time_limit_and_ctrl_c_keep_what_there_is(monkeypatch, press_ctrl_c):
     with pytest.warns(UserWarning, match="nothing was tuned"):
         model = f.automatic(f.svc, time_limit=0)(XS[TRAIN], LABELS[TRAIN])
     assert f.accuracy(LABELS[TEST], model.predict(XS[TEST])) > 0.8
 
-    def pressed(*arguments):
-        raise KeyboardInterrupt
+    def pressed(*arguments, slopes=batches._slopes):
+        press_ctrl_c()
+        return slopes(*arguments)
 
     monkeypatch.setattr(batches, "_slopes", pressed)
     with pytest.raises(f.Interrupted) as caught:
         f.automatic(f.svc)(XS[TRAIN], LABELS[TRAIN])
-    assert "C" in caught.value.tuning.parameters
+    assert "C" in caught.value.model.parameters
 
 
 def shops(count, seed):

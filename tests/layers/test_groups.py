@@ -5,7 +5,7 @@ from sklearn.svm import SVC
 from support import customers
 
 import fsvm as f
-from fsvm.layers.held_out import held_out_outputs, held_out_part_decisions
+from fsvm.layers.held_out import held_out_outputs
 from fsvm.sklearn import estimator
 from fsvm.svm.data import as_data
 
@@ -77,8 +77,9 @@ def test_held_out_decisions_are_scikit_learns_on_the_callers_rows(splitter):
         expected += zip(tested, peer.decision_function(XS[tested]), strict=True)
     expected.sort(key=lambda pair: pair[0])
     for folds in (splitter, list(splitter.split(XS))):
-        rows, decisions = held_out_part_decisions(LEARN, as_data(XS, TWO, weights), folds, 0)
-        assert np.allclose(np.column_stack([rows, decisions]), expected, atol=1e-4)
+        data = as_data(XS, TWO, weights)
+        tested, decisions = held_out_outputs(LEARN, data, folds, 0, True, f.decision)
+        assert np.allclose(np.column_stack([tested.rows, decisions]), expected, atol=1e-4)
         assert f.calibrated(LEARN, folds=folds)(XS, TWO, weights).slopes > 0
 
 
@@ -92,8 +93,8 @@ def test_pairs_number_the_callers_rows_inside_a_part():
 def test_a_regression_is_held_out_in_its_own_units():
     learn = f.standardized(f.svr(f.dot, epsilon=0.01), targets=True)
     data = as_data(XS, 1000 * XS[:, 0], groups=GROUPS)
-    rows, values = held_out_outputs(f.predict, learn, data, 5, 0, has_classes=False)
-    assert f.r_squared(data.targets[rows], values) > 0.99
+    tested, values = held_out_outputs(learn, data, 5, 0, False, f.predict)
+    assert f.r_squared(tested.targets, values) > 0.99
 
 
 def test_a_class_that_cannot_be_held_out_is_named():

@@ -27,7 +27,7 @@ def test_a_regression_on_signs_is_a_classifier(scheme):
 
 @pytest.mark.parametrize("learner", WITHOUT_CLASSES)
 def test_calibrated_names_the_learner_and_not_the_targets(learner):
-    with pytest.raises(TypeError, match="only a classifier can be calibrated"):
+    with pytest.raises(TypeError, match="calibrated is for a classifier"):
         f.calibrated(learner)(XS, XS[:, 0])
 
 

@@ -88,13 +88,13 @@ def test_probabilities_are_platts_sigmoid_of_held_out_decisions(weights, seed):
     assert fsvm.probability(model, xs) == pytest.approx(expected, abs=1e-4)
 
 
-def test_ctrl_c_in_a_calibrations_folds_gives_a_model_of_the_callers_points():
+def test_ctrl_c_in_a_calibrations_folds_gives_a_model_of_the_callers_points(press_ctrl_c):
     xs = np.arange(20.0)[:, None] + 1000
     labels = xs[:, 0] > 1009
 
     def pressed_in_the_folds(points, targets):
         if len(points) < len(xs):
-            raise KeyboardInterrupt
+            press_ctrl_c()
         return fsvm.svc(fsvm.dot)(points, targets)
 
     with pytest.raises(fsvm.Interrupted) as caught:

@@ -227,5 +227,5 @@ def test_a_point_that_it_spoils_is_blamed_on_it():
 
 def test_a_state_that_cannot_be_saved_is_named_as_a_cause(tmp_path):
     framed = f.preprocessor(pd.DataFrame, lambda state, xs: xs, name="framed")
-    with pytest.raises(TypeError, match=r"DataFrame.*preprocessor's state"):
+    with pytest.raises(TypeError, match=r"DataFrame.*step's state"):
         f.save(framed(f.svc(RBF))(XS, LABELS), tmp_path / "model")

@@ -12,7 +12,6 @@ from sklearn.model_selection import KFold, TimeSeriesSplit, cross_val_predict
 from sklearn.svm import SVR
 
 import fsvm as f
-from fsvm._base.errors import FormatError
 from fsvm.sklearn import estimator
 
 LINE = f.svr(f.dot)
@@ -156,9 +155,9 @@ def test_own_folds_are_pickled_but_not_saved(tmp_path):
 
 def test_a_file_whose_residuals_are_out_of_order_is_refused(tmp_path):
     model = f.conformal(LINE)(XS, YS)
-    f.save(replace(model, residuals=model.residuals[::-1]), tmp_path / "model")
-    with pytest.raises(FormatError):
-        f.load(tmp_path / "model")
+    damaged = replace(model.learnt, residuals=model.residuals[::-1])
+    with pytest.raises(ValueError, match="do not fit together"):
+        f.save(replace(model, learnt=damaged), tmp_path / "model")
 
 
 def test_negative_targets_are_refused_by_the_callers_row():
@@ -175,7 +174,7 @@ def test_negative_targets_are_refused_by_the_callers_row():
 def test_sums_are_not_offered_under_log_targets():
     model = f.standardized(f.log_targets(LINE))(XS, YS)
     for ask in (f.weights, partial(f.explain, x=[1.0])):
-        with pytest.raises(ValueError, match=r"log\(1 \+ y\)"):
+        with pytest.raises(ValueError, match="under log_targets the terms add up"):
             ask(model)
     ranged = f.conformal(LINE)(XS, YS)
     assert f.explain(ranged, [1.0]).decision == pytest.approx(f.predict(ranged, [[1.0]])[0])
@@ -208,10 +207,10 @@ def test_mistakes_name_their_remedy():
     assert [end.shape for end in f.interval(model)(XS[:0])] == [(0,), (0,)]
 
 
-def test_an_interrupted_model_answers_in_the_targets_units():
+def test_an_interrupted_model_answers_in_the_targets_units(press_ctrl_c):
     def stops_in_a_fold(xs, targets):
         if len(xs) < len(XS):
-            raise KeyboardInterrupt
+            press_ctrl_c()
         return LINE(xs, targets)
 
     with pytest.raises(f.Interrupted) as caught:

@@ -10,6 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import fsvm as f
+from fsvm.layers.layered import innermost
 
 RANDOM = np.random.default_rng(0)
 XS = np.exp(RANDOM.normal(size=(45, 3))) * [1, 10, 100]
@@ -45,7 +46,7 @@ def test_it_gives_the_decisions_and_composes_and_saves(name, tmp_path):
     learn, xs = CASES[name]
     model = learn(xs, LABELS)
     kernel = f.kernel_of(model)
-    machine = model.layers()[-1]
+    machine = innermost(model)
     sums = f.gram(kernel, xs)[:, machine.support] @ machine.coefficients
     # A wrapper may move the bias, so that is left out.
     assert np.ptp(model.decision(xs) - sums) < 1e-7

@@ -101,20 +101,15 @@ def test_one_executor_at_two_levels_does_not_hang():
     np.testing.assert_array_equal(nested, f.cross_validate(f.svc(f.dot), XS, LABELS))
 
 
-def test_workers_stop_after_their_current_fit_when_the_parent_is_interrupted():
+def test_workers_stop_after_their_current_fit_when_the_parent_is_interrupted(press_ctrl_c):
     fits, interrupted = [], threading.Event()
 
     def learn(xs, labels):
         fits.append(interrupted.wait(30))
         return f.svc(f.dot)(xs, labels)
 
-    class Interrupting(ThreadPoolExecutor):
-        def submit(self, *call):
-            future = super().submit(*call)
-            future.result = lambda: signal.raise_signal(signal.SIGINT)
-            return future
-
-    with Interrupting(2) as pool:
+    with ThreadPoolExecutor(2) as pool:
+        threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
         with pytest.raises(KeyboardInterrupt):
             f.cross_validate(learn, XS, LABELS, folds=20, executor=pool)
         interrupted.set()

@@ -48,7 +48,7 @@ def test_start_must_be_the_right_kind_of_model():
 
 
 @pytest.fixture
-def ctrl_c(monkeypatch):
+def ctrl_c(monkeypatch, press_ctrl_c):
     """Sends this process a real SIGINT at the given pivot."""
 
     def press(at):
@@ -56,14 +56,12 @@ def ctrl_c(monkeypatch):
 
         def select(problem, state):
             if next(calls) == at:
-                signal.raise_signal(signal.SIGINT)
+                press_ctrl_c()
             return f.identify_candidate(problem, state)
 
         monkeypatch.setattr(descent, "identify_candidate", select)
 
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield press
-    signal.signal(signal.SIGINT, previous)
+    return press
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -74,7 +72,8 @@ def test_ctrl_c_leaves_the_best_model_on_the_exception(ctrl_c, classes, wrap):
     with pytest.raises(KeyboardInterrupt) as caught:
         learn(xs, labels)
     model = caught.value.model
-    assert model.report.status == "interrupted" and 0 < model.report.pivots < 300
+    # The solver finishes the working set that it is on, as it does at a time limit.
+    assert model.report.status == "interrupted" and 300 <= model.report.pivots < 400
     assert f.predict(model, xs).shape == labels.shape
     assert learn(xs, labels, start=model).report.converged
 

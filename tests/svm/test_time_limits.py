@@ -9,8 +9,8 @@ import fsvm
 from fsvm import ConvergenceWarning, low_rank, radial_bias, svc, svr, tune
 from fsvm.solver.report import Report
 from fsvm.svm.data import as_data
-from fsvm.svm.learner import Combinator
 from fsvm.svm.many_classes.subproblems import BinarySubproblem, train_parts
+from fsvm.tuning.tune import tuning_of
 
 XS = np.random.default_rng(0).normal(size=(1000, 2))
 LABELS = (XS[:, 0] > 0).astype(int)
@@ -19,22 +19,22 @@ LABELS = (XS[:, 0] > 0).astype(int)
 class Clock:
     """A kernel of the user's own, each of whose values takes a second."""
 
-    def __init__(self):
+    def __init__(self, press_ctrl_c):
         self.now = 0
         self.ctrl_c_at = None
 
         def gaussian(x, y):
             self.now += 1
             if self.now == self.ctrl_c_at:
-                raise KeyboardInterrupt
+                press_ctrl_c()
             return float(np.exp(-((x[0] - y[0]) ** 2 + (x[1] - y[1]) ** 2) / 8))
 
         self.kernel = gaussian
 
 
 @pytest.fixture
-def clock(monkeypatch):
-    clock = Clock()
+def clock(monkeypatch, press_ctrl_c):
+    clock = Clock(press_ctrl_c)
     monkeypatch.setattr("fsvm.solver.limits.monotonic", lambda: clock.now)
     monkeypatch.setattr("fsvm.matrix.binding.perf_counter", lambda: clock.now)
     monkeypatch.setattr("fsvm.matrix.binding.MINUTES", np.inf)
@@ -96,12 +96,11 @@ def test_a_part_that_cannot_resume_is_replaced_only_by_a_finished_one(clock, sec
         Report(second, 2, 1, 1, 1),
     ]
 
-    class Scripted(Combinator):
-        def train(self, data, start):
-            assert start is None
-            return replace(machine, report=reports.pop(0))
+    def scripted(layer, data, start):
+        assert start is None
+        return replace(machine, report=reports.pop(0))
 
-    learner = Scripted(svc(fsvm.dot, time_limit=10))
+    learner = fsvm.Step("scripted", train=scripted)(svc(fsvm.dot, time_limit=10))
     (part,) = train_parts(learner, as_data(XS, LABELS), [BinarySubproblem(0, 1)], None)
     assert part.report.pivots == kept
 
@@ -113,7 +112,7 @@ def test_low_rank_short_of_time_gives_a_smaller_model_and_says_so(clock, cache_m
         model = learn(XS, LABELS)
     assert clock.now < 30_000
     assert model.report.status == "time_limit"
-    assert len(model.support) == model.rank < 200
+    assert len(model.support) == model.state < 200
     assert np.array_equal(model.support_vectors, XS[model.support])
     assert np.mean(model.predict(XS[:200]) == LABELS[:200]) > 0.9
 
@@ -146,7 +145,7 @@ def test_ctrl_c_keeps_the_largest_finished_low_rank_model(clock):
 def test_tuning_stops_within_a_tile_of_its_limit(clock, own, learners):
     learner = fsvm.tuned(svc(clock.kernel, time_limit=learners), time_limit=own)
     with pytest.warns(UserWarning, match="nothing was tuned"):
-        learner.tuning(learner.read_data(XS[:300], LABELS[:300], None))
+        tuning_of(learner, as_data(XS[:300], LABELS[:300]))
     assert clock.now <= 2000 + 32 * 32
 
 

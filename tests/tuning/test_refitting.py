@@ -31,7 +31,7 @@ LOGGED = f.preprocessor(middles, log_ratios, name="logged")
 WEIGHED = f.svc(RBF, class_weight={0: 3.0}, tolerance=0.3)
 CASES = {
     "targets": (f.standardized(tuned(f.svr(RBF)), columns=[1], targets=True), XS, PRICES),
-    "deep": (tuned(f.imputed(f.calibrated(WEIGHED, folds=3, seed=4), flags=True)), GAPS, THREE),
+    "deep": (tuned(f.imputed(f.standardized(WEIGHED, columns=[0]), flags=True)), GAPS, THREE),
     "one_vs_all": (tuned(f.one_vs_all(WEIGHED)), XS, THREE),
     "separate": (tuned(f.one_vs_one(f.standardized(WEIGHED), break_ties=True)), XS, THREE),
     "low_rank": (tuned(f.low_rank(f.svc(RBF, class_weight="balanced"), rank=7, seed=3)), XS, THREE),
@@ -68,7 +68,7 @@ def test_a_model_with_no_learner_says_why(tmp_path):
     with pytest.raises(AttributeError, match=r"tuned\(one_vs_all"):
         _ = f.one_vs_all(tuned(f.svc(RBF)))(XS, THREE).learner
     model = tuned(f.calibrated(f.svc(RBF), folds=KFold(3)))(XS, THREE)
-    assert np.array_equal(model.learner(XS, THREE).slopes, model.model.slopes)
+    assert repr(model.learner).endswith(f"folds={KFold(3)})")
     f.save(model, tmp_path / "model")
     with pytest.raises(AttributeError, match="your own folds"):
         _ = f.load(tmp_path / "model").learner

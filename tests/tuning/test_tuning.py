@@ -1,6 +1,5 @@
 """`tune`, `tuned` and `automatic`, as their users meet them."""
 
-import signal
 from collections import Counter
 
 import numpy as np
@@ -85,14 +84,14 @@ def test_a_sample_is_stated_and_the_model_has_every_row():
     assert np.array_equal(tuning.model.support, tuning.learner(XS, LABELS).support)
 
 
-def test_ctrl_c_and_a_time_limit_keep_the_best_so_far(monkeypatch):
+def test_ctrl_c_and_a_time_limit_keep_the_best_so_far(monkeypatch, press_ctrl_c):
     with pytest.warns(UserWarning, match="time limit"):
         assert tune(svc(radial_bias(9.0)), XS, LABELS, time_limit=0).parameters["sigma"] == 9
     calls = iter(range(100))
 
     def pressed(*arguments, held_out_loss=objective.held_out_loss, **options):
         if next(calls) == 4:
-            signal.default_int_handler(signal.SIGINT, None)
+            press_ctrl_c()
         return held_out_loss(*arguments, **options)
 
     monkeypatch.setattr(objective, "held_out_loss", pressed)

@@ -29,7 +29,8 @@ from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, libsvm_kernel
 from fsvm.io.libsvm.parsing import NumberedLine, ParsedRows, numbered_lines, parse_rows, quoted
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
-from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.calibrated import CALIBRATED, Sigmoids
+from fsvm.layers.layered import Layered
 from fsvm.svm.machine import NO_REPORT, Machine
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import class_pairs, fuse, parts_of_each_class
@@ -278,7 +279,7 @@ def _voting_classifier(
     return OneVsOne(classes, fused, order=order)
 
 
-def _with_sigmoids(classifier: Fitted, header: _ModelHeader, order: Array) -> Calibrated:
+def _with_sigmoids(classifier: Fitted, header: _ModelHeader, order: Array) -> Layered:
     """The classifier with the probabilities of Platt scaling.
 
     For a pair's decision f, LIBSVM gives its first class the log-odds −(A·f + B). Our decision is
@@ -288,4 +289,5 @@ def _with_sigmoids(classifier: Fitted, header: _ModelHeader, order: Array) -> Ca
     slopes = -header.numbers("probA", len(parts))
     offsets = signs * -header.numbers("probB", len(parts))
     pair_of_part = np.argsort(parts)
-    return Calibrated(classifier, slopes=slopes[pair_of_part], offsets=offsets[pair_of_part])
+    sigmoids = Sigmoids(slopes[pair_of_part], offsets[pair_of_part])
+    return Layered(CALIBRATED, sigmoids, classifier, CALIBRATED.defaults)

@@ -20,7 +20,8 @@ from fsvm.io.libsvm.layout import LibsvmArrays, class_order, libsvm_arrays, our_
 from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, kernel_name, libsvm_parameters
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
-from fsvm.layers.calibrated import Calibrated
+from fsvm.layers.calibrated import CALIBRATED, Sigmoids
+from fsvm.layers.layered import Layered
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import Fused
@@ -34,8 +35,10 @@ _LIBSVM_TASK_NAMES = {ours: theirs for theirs, ours in TASKS.items()}
 
 def model_text(model: object, zero_based: bool) -> str:
     """What a LIBSVM model file holds. A model that it cannot hold is a ValueError."""
-    uncalibrated = model.model if isinstance(model, Calibrated) else model
-    svm, task = _writable_model_and_task(uncalibrated)
+    sigmoids = None
+    if isinstance(model, Layered) and model.step is CALIBRATED:
+        sigmoids, model = model.learnt, model.inner
+    svm, task = _writable_model_and_task(model)
     kernel_lines = _kernel_lines(svm.kernel)
     classes = svm.classes
     if classes is not None and not are_integers(classes):
@@ -57,8 +60,8 @@ def model_text(model: object, zero_based: bool) -> str:
     else:
         lines.append(_line("rho", -arrays.biases))
         lines.append(_line("label", classes[order]))
-        if isinstance(model, Calibrated):
-            lines += _sigmoid_lines(model, order)
+        if sigmoids is not None:
+            lines += _sigmoid_lines(sigmoids, order)
         lines.append(_line("nr_sv", arrays.counts))
     lines.append("SV\n")
     lines += _support_vector_lines(svm, arrays, zero_based)
@@ -114,14 +117,17 @@ def _lines_without_classes(machine: Machine) -> list[str]:
     return lines
 
 
-def _sigmoid_lines(model: Calibrated, order: Array) -> list[str]:
+def _sigmoid_lines(sigmoids: Sigmoids, order: Array) -> list[str]:
     """The A and B of Platt scaling for each of LIBSVM's pairs.
 
     Our log-odds are slope·d + offset. LIBSVM's decision is f = sign·d, and its log-odds, which are
     sign times ours, are written −(A·f + B). So A = −slope, and B = −sign·offset.
     """
     parts, signs = our_parts(order)
-    return [_line("probA", -model.slopes[parts]), _line("probB", -signs * model.offsets[parts])]
+    return [
+        _line("probA", -sigmoids.slopes[parts]),
+        _line("probB", -signs * sigmoids.offsets[parts]),
+    ]
 
 
 def _support_vector_lines(

@@ -21,7 +21,7 @@ from fsvm.io.saved.scalars import READERS
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.family import BUILT_IN, member
 from fsvm.kernels.kernel import Custom
-from fsvm.layers.preprocessing import Preprocessor
+from fsvm.layers.step import Step
 from fsvm.points.forms import as_bags
 from fsvm.points.table import Table
 from fsvm.svm.model import Frozen
@@ -81,8 +81,8 @@ class ModelDecoder:
                 family = self.functions[node["name"]]
                 # The user may hand back the family, or the bare formula that it was made from.
                 return member(getattr(family, "formula", family), self._mapping(node, depth))
-            case "preprocessor":
-                return self._preprocessor(node["name"])
+            case "own_step" | "preprocessor":
+                return self._own_step(node["name"])
         return _built(kind, self._fields(node, depth))
 
     def _fields(self, node: Node, depth: int) -> Node:
@@ -131,10 +131,12 @@ class ModelDecoder:
             return type(given.measure)(given.measure.function, name)
         return FUNCTION_ROLES[role](given, name)
 
-    def _preprocessor(self, name: str) -> object:
+    def _own_step(self, name: str) -> object:
         given = self.functions[name]
-        if not isinstance(given, Preprocessor):
-            raise FormatError(f"functions= must give {name!r} as what preprocessor returned")
+        if not isinstance(given, Step):
+            raise FormatError(
+                f"functions= must give {name!r} as its Step, or what preprocessor returned"
+            )
         return replace(given, name=name)
 
 
@@ -142,6 +144,7 @@ def _built(name: str, fields: Node) -> object:
     """A built-in kernel or a value of a saved kind, once its fields have passed their tests."""
     if name not in KINDS and name not in BUILT_IN:
         import_every_kind()
+        import_module("fsvm._released.early_layers")
     if name in BUILT_IN:
         return member(BUILT_IN[name].formula, fields)
     if name not in KINDS:

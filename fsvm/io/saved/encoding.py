@@ -6,6 +6,7 @@ Each value becomes a *node*: a JSON scalar, or a JSON object whose "kind" says h
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -19,7 +20,8 @@ from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
 from fsvm.kernels.evaluation.functions import FeatureFunction, NamedFunction
 from fsvm.kernels.family import Member
 from fsvm.kernels.precomputed import CARRIED
-from fsvm.layers.preprocessing import Preprocessed, Preprocessor
+from fsvm.layers.layered import Layered
+from fsvm.layers.step import Step
 from fsvm.points.cells import as_python_scalar, is_interval, is_missing
 from fsvm.points.forms import Bags
 from fsvm.points.frames import is_pandas_series
@@ -71,7 +73,11 @@ class ModelEncoder:
             return self._sparse(value, depth)
         if isinstance(value, Member):
             return self._member(value, depth)
-        if isinstance(value, NamedFunction | Preprocessor):
+        if isinstance(value, Step) and value.is_built_in:
+            return {"kind": "built_in_step", "name": value.internal.saved_as}
+        if isinstance(value, Layered):
+            return self._registered(_without_own_folds(value), depth)
+        if isinstance(value, NamedFunction | Step):
             return self._user_function(value)
         if is_pandas_series(value):
             keys = self._nodes(value.index.tolist(), depth)
@@ -141,11 +147,11 @@ class ModelEncoder:
         self._note_function(name, kernel.formula)
         return self._mapping("family", kernel.arguments, depth) | {"name": name}
 
-    def _user_function(self, function: NamedFunction | Preprocessor[Any]) -> Node:
+    def _user_function(self, function: NamedFunction | Step) -> Node:
         """A user's function as its name. `load` must be handed the function itself."""
-        if isinstance(function, Preprocessor):
+        if isinstance(function, Step):
             self._note_function(function.name, function)
-            return {"kind": "preprocessor", "name": function.name}
+            return {"kind": "own_step", "name": function.name}
         self._note_function(function.name, function.function)
         role = next(role for role, kind in FUNCTION_ROLES.items() if kind is type(function))
         return {"kind": role, "name": function.name}
@@ -162,10 +168,15 @@ class ModelEncoder:
         if value is CARRIED:
             raise TypeError("this model's points are rows of kernel values; use pickle")
         kind = NAMES[type(value)]
-        if isinstance(value, Preprocessed) and value.preprocessor.is_built_in:
-            kind = value.preprocessor.name
         fields = {key: self.node(getattr(value, key), depth + 1) for key in KINDS[kind].keys}
         return {"kind": kind, **fields}
+
+
+def _without_own_folds(layer: Layered) -> Layered:
+    """A splitter is code, and lists of rows serve no prediction, so a file keeps only a number."""
+    if isinstance(layer.options.get("folds", 0), int):
+        return layer
+    return replace(layer, options={**layer.options, "folds": None})
 
 
 def _text_node(kind: str, text: str) -> Node:
@@ -189,6 +200,6 @@ def _check_plain(point: object, depth: int = 0) -> None:
 def _refuse(value: object) -> NoReturn:
     raise TypeError(
         f"cannot save this {type(value).__name__}: the format holds fsvm's own models, on points "
-        "made of numbers, text, times, arrays, lists, tuples and dicts, and a preprocessor's "
+        "made of numbers, text, times, arrays, lists, tuples and dicts, and a step's "
         "state must be made of those too; use pickle for anything else"
     )

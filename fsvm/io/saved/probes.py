@@ -15,14 +15,13 @@ from numpy.typing import ArrayLike
 from fsvm._base.arrays import Array
 from fsvm._base.errors import KernelError
 from fsvm._base.schema import expect
-from fsvm.layers.preprocessing import Preprocessed
+from fsvm.layers.layered import Layered, innermost, layers_of
 from fsvm.layers.preprocessor import UserState
-from fsvm.layers.wrapper import Wrapper, wrappers_of
 from fsvm.matrix.binding import gram
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate
-from fsvm.svm.model import Model, innermost
+from fsvm.svm.model import Model
 
 # The kernel matrix of this many support vectors tells two kernels apart, and is short to store.
 PROBED_VECTORS = 6
@@ -51,11 +50,11 @@ def _support_sets(model: Model) -> Iterator[Machine | Fused]:
         yield from _support_sets(part)
 
 
-def _user_preprocessed(model: Model) -> Iterator[Preprocessed]:
+def _user_preprocessed(model: Model) -> Iterator[Layered]:
     """Every model within this one that applies a preprocessor of the user's own."""
-    for wrapper in wrappers_of(model):
-        if isinstance(wrapper, Preprocessed) and not wrapper.preprocessor.is_built_in:
-            yield wrapper
+    for layer in layers_of(model):
+        if isinstance(layer.learnt, UserState):
+            yield layer
     for part in _separate_parts(model):
         yield from _user_preprocessed(part)
 
@@ -78,8 +77,7 @@ def decision_probes(model: Model) -> list[Array]:
     """
     probes = []
     for layer in _user_preprocessed(model):
-        assert isinstance(layer.fitted, UserState)
-        probes.append(layer.part_decisions(layer.fitted.examples))
+        probes.append(layer.part_decisions(layer.learnt.examples))
     return probes
 
 
@@ -89,7 +87,7 @@ def compare_probes(
     """Refuse a loaded model whose probes differ from those that were stored."""
     kernels = [support_set.kernel for support_set in _support_sets(model)]
     _compare(kernels, kernel_probes(model), kernel_values)
-    preprocessors = [layer.preprocessor for layer in _user_preprocessed(model)]
+    preprocessors = [layer.step for layer in _user_preprocessed(model)]
     _compare(preprocessors, decision_probes(model), decisions)
 
 
@@ -106,12 +104,12 @@ def _compare(culprits: Sequence[object], found: list[Array], stored: Sequence[Ar
 def try_out(model: Model) -> None:
     """Print the model and predict for a support vector, so that a damaged one fails now."""
     repr(model)
-    if any(_user_preprocessed(model)):
+    if any(layer.step.points and not layer.step.invert for layer in layers_of(model)):
         # A user's preprocessor may have no inverse, to turn a support vector back into a point
         # that the model takes. But computing its probes has tried the model out already.
         return
     parts = _separate_parts(model)
     for part in parts:
         try_out(part)
-    if not parts and isinstance(model, Machine | Multiclass | Wrapper) and len(model.support):
+    if not parts and isinstance(model, Machine | Multiclass | Layered) and len(model.support):
         expect(np.isfinite(model.decision(model.support_vectors[:1])).all())

@@ -19,7 +19,7 @@ from fsvm.io.saved.encoding import ModelEncoder
 from fsvm.io.saved.probes import compare_probes, decision_probes, kernel_probes, try_out
 from fsvm.svm.model import Fitted, Model, as_model
 
-VERSION = 3
+VERSION = 4
 MANIFEST = "model.json"
 # Parsing more bytes of JSON than this would take gigabytes of memory.
 LARGEST_MANIFEST = 2**28

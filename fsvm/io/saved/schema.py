@@ -1,4 +1,4 @@
-"""What a saved model holds. A combinator's model adds its own kind, in its own file.
+"""What a saved model holds. A step's state adds its own kind, in the step's file.
 
 These names and keys are the format, whatever becomes of the classes. docs/files.md has the rest.
 """
@@ -16,6 +16,8 @@ from fsvm._base.schema import (
 )
 from fsvm.kernels.evaluation import functions
 from fsvm.kernels.kernel import Kernel
+from fsvm.layers.layered import Layered
+from fsvm.layers.step import Step
 from fsvm.points.forms import is_stored_form
 from fsvm.solver.report import Report
 from fsvm.svm.machine import Machine
@@ -53,6 +55,7 @@ saved_as(
     threshold=number,
     epsilon=optional(number),
     noise_scale=optional(number),
+    density_marks=optional(floats),
     classes=optional(labels),
 )(Machine)
 saved_as(
@@ -67,6 +70,7 @@ saved_as(
     biases=floats,
     reports=tuple_of(Report | None),
 )(Fused)
+saved_as("layered", step=Step, learnt=object, inner=Fitted, options=dict)(Layered)
 saved_as("separate", models=tuple_of(Fitted), codes=optional(integers))(Separate)
 saved_as(
     "one_vs_one", classes=labels, parts=Fused | Separate, break_ties=bool, order=optional(integers)

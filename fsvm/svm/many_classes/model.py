@@ -1,7 +1,6 @@
 """What the models of many classes share. Each is made of *parts*, which are two-class machines.
 
-How the parts' decisions choose a class is left to the subclasses, `OneVsOne` and `OneVsAll`. They
-are in fsvm/combinators, beside their learners.
+How the parts' decisions choose a class is left to the subclasses, `OneVsOne` and `OneVsAll`.
 """
 
 from dataclasses import dataclass
@@ -34,10 +33,6 @@ class Multiclass(Fitted):
 
     def is_seen_by(self, part: int, codes: Array) -> Array:
         """For training rows of the classes `codes`, whether this part is trained on each."""
-        raise NotImplementedError
-
-    def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        """The learner of models like this one, whose parts `inner` trains."""
         raise NotImplementedError
 
     @property

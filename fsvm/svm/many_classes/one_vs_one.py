@@ -1,4 +1,4 @@
-"""The combinator that trains a machine for each pair of classes, and lets them vote.
+"""A machine for each pair of classes, and a vote among them.
 
 With k classes there are k·(k − 1)/2 of those two-class machines, which are the model's *parts*.
 A class's *code* is its position among the sorted labels. Each part votes for the higher of its two
@@ -15,20 +15,26 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator
 from fsvm._base.schema import expect
 from fsvm.points.forms import Points, PointsLike
-from fsvm.svm.class_weights import ClassWeight
 from fsvm.svm.data import Data
 from fsvm.svm.expansion import in_chunks
-from fsvm.svm.learner import Learner, LearnerLike, as_learner
+from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.model import Multiclass
-from fsvm.svm.many_classes.parts import Fused, Separate, class_pairs, parts_of_each_class
+from fsvm.svm.many_classes.parts import class_pairs, parts_of_each_class
 from fsvm.svm.many_classes.small_pairs import is_worth_stacking, train_in_stacks
 from fsvm.svm.many_classes.subproblems import BinarySubproblem
-from fsvm.svm.many_classes.training import MulticlassLearner
+from fsvm.svm.many_classes.training import (
+    earlier_parts,
+    parts_for,
+    with_codes,
+    with_weights_of_classes,
+)
 from fsvm.svm.model import Model
 from fsvm.svm.task import Task
+
+# The pairs of this many classes are two million machines, whose reports alone take gigabytes.
+MOST_CLASSES = 2000
 
 # No float lies between this and 0, so a decision exceeds it exactly when it is at least 0.
 JUST_BELOW_ZERO = nextafter(0, -1)
@@ -135,87 +141,40 @@ class OneVsOne(Multiclass):
         """For training rows of the classes `codes`, whether each is in this part's pair."""
         return np.isin(codes, class_pairs(len(self.classes))[part])
 
-    def learner_around(self, inner: LearnerLike) -> LearnerLike:
-        if isinstance(inner, Task) and inner.classifies:
-            # Such a task trains one against one by itself.
-            return inner.with_options(break_ties=self.break_ties)
-        return one_vs_one(inner, break_ties=self.break_ties)
-
     def check_fields(self) -> None:
         """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""
         expect(len(self.parts.reports) == comb(len(self.classes), 2))
         expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
 
 
-@dataclass(frozen=True, repr=False)
-class OneVsOneLearner(MulticlassLearner):
-    """`inner`, trained on each pair of classes."""
-
-    break_ties: bool
-    model_type = OneVsOne
-
-    @staticmethod
-    def subproblems(class_count: int) -> list[BinarySubproblem]:
-        return [
-            BinarySubproblem(negative=low, positive=high) for low, high in class_pairs(class_count)
-        ]
-
-    def _groups(self, codes: Array, class_count: int) -> tuple[Array, Array]:
-        """Each row's group, and the parts that use each group, by which support vectors are stored.
-
-        Each class is a group, since a row can be a support vector only in its own class's pairs.
-        """
-        return codes, parts_of_each_class(class_count)
-
-    def _weighs_classes_first(self, class_weights: ClassWeight) -> bool:
-        """Whether to apply the class weights to the whole data, before it is split into pairs.
-
-        They always are. As in scikit-learn's SVC, "balanced" compares all the classes, and not two.
-        """
-        return class_weights is not None
-
-    def _train_parts(
-        self, learner: Learner[Model], data: Data, class_count: int, start: Multiclass | None
-    ) -> Fused | Separate:
-        """A part for each pair. Many small pairs are solved together, to save Python's overhead."""
-        if isinstance(learner, Task) and is_worth_stacking(learner, data.targets):
-            earlier_parts = None if start is None else start.parts
-            return train_in_stacks(learner, data, earlier_parts, self.executor)
-        return super()._train_parts(learner, data, class_count, start)
-
-    def _model(self, classes: Array, parts: Fused | Separate) -> Multiclass:
-        """The model that lets these parts vote. It breaks ties if this learner or `inner` asks."""
-        # `svc` and `nu_svc` have this option too. It is read by name, since their classes are in a
-        # layer above this one.
-        inner_breaks_ties = getattr(self.inner, "break_ties", False)
-        return OneVsOne(classes, parts, break_ties=self.break_ties or inner_breaks_ties)
-
-    def __repr__(self) -> str:
-        return f"one_vs_one({self.inner})"
+def pair_subproblems(class_count: int) -> list[BinarySubproblem]:
+    """The subproblem of each part, in order."""
+    return [BinarySubproblem(negative=low, positive=high) for low, high in class_pairs(class_count)]
 
 
-@combinator
-def one_vs_one(
-    learner: LearnerLike, *, break_ties: bool = False, executor: Executor | None = None
-) -> Learner[Multiclass]:
-    """Train `learner` on each pair of classes, labelled −1 and 1, and let the pairs vote.
-
-    Args:
-        learner: One of fsvm's learners, or a function `(xs, targets, weights=None)` that gives a
-            model.
-        break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
-            lowest label.
-        executor: A pool of threads or processes, or Dask's, to share the two-class fits between.
-
-    Returns:
-        A learner for any number of classes.
-
-    Raises:
-        TypeError: If it is given something other than a learner; or, in training, `one_class`.
-
-    Examples:
-        >>> from fsvm import dot, svc
-        >>> one_vs_one(svc(dot))([[0], [5], [9]], list("abc")).predict([[5]]).tolist()
-        ['b']
-    """
-    return OneVsOneLearner(as_learner(learner), executor, break_ties)
+def train_one_vs_one(
+    learner: Learner[Model],
+    data: Data,
+    start: Model | None,
+    executor: Executor | None,
+    break_ties: bool,
+) -> OneVsOne:
+    """Train `learner` on each pair of classes, with the workers of `executor`."""
+    # As in scikit-learn's SVC, "balanced" compares all the classes, and not the two of a pair.
+    learner, data = with_weights_of_classes(learner, data)
+    classes, coded = with_codes(learner, data)
+    if len(classes) > MOST_CLASSES:
+        raise ValueError(
+            f"there are {len(classes)} classes, and one against one takes at most {MOST_CLASSES}; "
+            "if the labels are not ids or amounts, use one_vs_all"
+        )
+    earlier = earlier_parts(start, OneVsOne, classes)
+    if isinstance(learner, Task):
+        learner = learner.with_fitted_kernel(data)
+        if is_worth_stacking(learner, coded.targets):
+            # Many small pairs are solved together, to save Python's overhead.
+            return OneVsOne(classes, train_in_stacks(learner, coded, earlier, executor), break_ties)
+    # Each class is a group, since a row can be a support vector only in its own class's pairs.
+    groups = coded.targets, parts_of_each_class(len(classes))
+    parts = parts_for(pair_subproblems(len(classes)), learner, coded, groups, earlier, executor)
+    return OneVsOne(classes, parts, break_ties)

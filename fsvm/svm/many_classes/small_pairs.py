@@ -63,12 +63,9 @@ def train_in_stacks(
     bound = _bind(task, data)
     table = PairTable(data.targets, start)
     blocks = class_blocks(table.class_sizes, task.cache_mb)
-    try:
-        for classes in with_bar(blocks, len(blocks), "block", limits.progress):
-            stop_if_abandoned()
-            _solve_block(table, task, bound, data, limits, classes)
-    except KeyboardInterrupt:
-        return _fused(table, task, bound, data)
+    for classes in with_bar(blocks, len(blocks), "block", limits.progress):
+        stop_if_abandoned()
+        _solve_block(table, task, bound, data, limits, classes)
     _solve_remaining_pairs(table, task, bound, data, limits, executor)
     return _fused(table, task, bound, data)
 

@@ -1,8 +1,6 @@
 """Training the parts of a model of many classes, each on a binary subproblem.
 
-A *part* is one of the model's two-class machines. Its *binary subproblem* says which classes it
-must tell apart. Throughout this file the data's targets are *codes*: each row's position among the
-sorted labels, or −1 for a row whose weight is zero.
+Throughout this file the data's targets are codes, or −1 for a row whose weight is zero.
 
 The parts share an executor's workers and one time limit. If the learner is a bare task, such as
 `svc`, they share one kernel matrix too, unless computing it might use up their time.
@@ -22,16 +20,15 @@ from fsvm.kernels.vector import dot
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Report, Status
 from fsvm.svm.data import Data
-from fsvm.svm.learner import Learner, checked_start, was_interrupted
+from fsvm.svm.learner import Learner, checked_start
 from fsvm.svm.machine import Machine
-from fsvm.svm.many_classes.parts import SIGNS
 from fsvm.svm.model import Model, report_of
 from fsvm.svm.parallel import distribute
 from fsvm.svm.progress import with_bar
 from fsvm.svm.sharing import bind_shared
 from fsvm.svm.task import Task
 
-# A part has this report until the solver reaches it, which Ctrl-C may prevent.
+# A part has this report until the solver reaches it, which the time limit may prevent.
 UNREACHED = Report(Status.INTERRUPTED, pivots=0, kkt_gap=inf, objective=0.0, duality_gap=inf)
 
 
@@ -53,10 +50,6 @@ class BinarySubproblem(NamedTuple):
         if self.negative is None:
             return np.flatnonzero(codes >= 0)
         return np.flatnonzero((codes == self.negative) | (codes == self.positive))
-
-    def resuming(self, start: Model | None) -> "BinarySubproblem":
-        """The same subproblem, to be solved from this earlier part."""
-        return BinarySubproblem(self.negative, self.positive, start)
 
 
 def train_machines(
@@ -87,34 +80,24 @@ def train_parts(
     trained: dict[int, Model] = {}
     pending = dict(enumerate(subproblems))
     restarted: set[int] = set()
-    try:
-        while pending:
-            models = distribute(train_batch, list(pending.values()), executor)
-            counted = with_bar(models, len(pending), "part", limits.progress)
-            for part, model in zip(list(pending), counted, strict=True):
-                if part not in restarted or not _ran_out_of_time(model):
-                    trained[part] = model
-                del pending[part]
-                if was_interrupted(model):
-                    raise KeyboardInterrupt
-            # A user's function has no time limit of ours, so more time would not help it.
-            if learner.task is not None and limits.seconds_left > 0:
-                for part, model in trained.items():
-                    if part in restarted or not _ran_out_of_time(model):
-                        continue
-                    if _is_resumable(model):
-                        pending[part] = subproblems[part].resuming(model)
-                    else:
-                        pending[part] = subproblems[part]
-                        restarted.add(part)
-    except KeyboardInterrupt:
-        for part, subproblem in pending.items():
-            latest = trained.get(part, subproblem.start)
-            trained[part] = _unreached_part(subproblem.resuming(latest), data)
-        # Unless some report says that training was cut short, the model would pass for finished.
-        if not any(was_interrupted(model) for model in trained.values()):
-            # A part's own `Interrupted` must not escape, since it holds that part alone.
-            raise KeyboardInterrupt from None
+    while pending:
+        models = distribute(train_batch, list(pending.values()), executor)
+        counted = with_bar(models, len(pending), "part", limits.progress)
+        for part, model in zip(pending, counted, strict=True):
+            if part not in restarted or not _ran_out_of_time(model):
+                trained[part] = model
+        pending = {}
+        # A user's function has no time limit of ours, so more time would not help it.
+        if learner.task is None or limits.is_out_of_time:
+            break
+        for part, model in trained.items():
+            if part in restarted or not _ran_out_of_time(model):
+                continue
+            if _is_resumable(model):
+                pending[part] = subproblems[part]._replace(start=model)
+            else:
+                pending[part] = subproblems[part]
+                restarted.add(part)
     return [trained[part] for part in range(len(subproblems))]
 
 
@@ -128,30 +111,6 @@ def _is_resumable(model: Model) -> bool:
     return report is not None and report.is_resumable
 
 
-def _unreached_part(subproblem: BinarySubproblem, data: Data) -> Model:
-    """What stands for a part that Ctrl-C kept from training: its start, or else a blank machine."""
-    if isinstance(subproblem.start, Machine):
-        return replace(subproblem.start, report=UNREACHED)
-    if subproblem.start is not None:
-        return subproblem.start
-    no_rows = np.arange(0)
-    return Machine(
-        task="svc",
-        kernel=dot,
-        support=no_rows,
-        support_vectors=data.points[no_rows],
-        coefficients=np.zeros(0),
-        bias=0.0,
-        report=UNREACHED,
-        classes=SIGNS,
-    )
-
-
-def is_blank(model: Model) -> bool:
-    """Whether this part only fills the place of one that was never trained."""
-    return isinstance(model, Machine) and model.report == UNREACHED and not len(model.support)
-
-
 def _train_batch(
     learner: Learner[Model], data: Data, limits: Limits, batch: Sequence[BinarySubproblem]
 ) -> Iterator[Model]:
@@ -161,6 +120,9 @@ def _train_batch(
         yield from train(learner, data, limits, batch)
         return
     for done, subproblem in enumerate(batch):
+        if learner.task is None:
+            # Such a learner cannot be hurried, so after Ctrl-C it is not begun again.
+            limits.require_time()
         timed = _with_share_of_time(learner, limits, parts_left=len(batch) - done)
         rows = subproblem.rows(data.targets)
         yield timed.train(_with_signs(data[rows], subproblem.positive), subproblem.start)
@@ -205,7 +167,7 @@ def _with_signs(data: Data, positive: int) -> Data:
 
 def _with_share_of_time(learner: Learner[Model], limits: Limits, parts_left: int) -> Learner[Model]:
     """The learner, limited to an equal share of the time that remains for `parts_left` parts."""
-    if limits.deadline == inf:
+    if limits.seconds_left == inf:
         return learner
     return learner.with_options(time_limit=limits.divided_by(parts_left).seconds_left)
 

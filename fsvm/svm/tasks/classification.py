@@ -5,16 +5,7 @@ works on the coefficients βᵢ = yᵢ·αᵢ, which take the labels out of the 
 
     decision(x) = Σᵢ βᵢ·kernel(xᵢ, x) + b
 
-Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
-
-    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
-
-- The problem's *targets* are t.
-- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
-  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
-- A variable is *free* if it is strictly between its bounds.
-- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
-  only one group, it is minus the bias.
+tasks/__init__.py states the one dual problem to which each task is reduced, and its terms.
 """
 
 from concurrent.futures import Executor
@@ -43,10 +34,7 @@ from fsvm.svm.class_weights import (
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
-from fsvm.svm.many_classes.model import Multiclass
-from fsvm.svm.many_classes.one_vs_one import OneVsOneLearner
-from fsvm.svm.many_classes.parts import Fused
-from fsvm.svm.model import Model, report_of
+from fsvm.svm.model import Model
 from fsvm.svm.task import DualFit, Solver, Task
 from fsvm.svm.tasks.nu import check_nu, with_absolute_sum
 
@@ -75,17 +63,19 @@ class ClassificationTask(Task):
         classes, codes = data.classes()
         self._check_feasible(total_weight_by_class(codes, data.weights))
         if len(classes) > 2:
-            return self._one_vs_one().train(data, start)
+            return self._train_each_pair(data, start)
         # The smaller label has the code 0 and becomes −1. The larger has the code 1 and becomes +1.
         signs = 2.0 * codes - 1
         machine = super().train(replace(data, given_targets=signs), start)
         return replace(machine, classes=classes)
 
-    def _one_vs_one(self) -> OneVsOneLearner:
-        """The learner that trains this task on each pair of classes."""
+    def _train_each_pair(self, data: Data, start: Model | None) -> Model:
+        # A program that has only two classes need not load the code for many.
+        from fsvm.svm.many_classes.one_vs_one import train_one_vs_one
+
         # The class weights are in the rows' weights by now, and must not be applied twice.
         binary = replace(self, class_weight=None, executor=None)
-        return OneVsOneLearner(inner=binary, executor=self.executor, break_ties=self.break_ties)
+        return train_one_vs_one(binary, data, start, self.executor, self.break_ties)
 
     def _check_feasible(self, class_totals: Array) -> None:
         """Raise `NoSolution` if no β meets the constraints, for classes of these total weights."""
@@ -136,29 +126,6 @@ class SVC(ClassificationTask):
             raise NoSolution("no hard margin exists: the classes overlap; use a finite C")
         (level,) = solution.levels
         return DualFit(coefficients=solution.beta, bias=-level, report=solution.report)
-
-    def stays_optimal(self, model: Model, other: Learner[Model], data: Data) -> bool:
-        """Whether `model` is also the solution for `other`, whose C must be no smaller.
-
-        If no α is at its bound, then no point has slack, and raising C changes nothing. A search
-        over C uses this to skip fits.
-        """
-        # Class weights would change the bounds, which are compared below without them.
-        if self.class_weight:
-            return False
-        report = report_of(model)
-        if report is None or not report.converged:
-            return False
-        lowest_bound = self.C * data.weights.min()
-        return bool(_largest_alpha(model) < lowest_bound) and other.with_options(C=self.C) == self
-
-
-def _largest_alpha(model: Model) -> float:
-    """The largest α in all of a model's two-class machines, or infinity if it does not say."""
-    machines = model.parts if isinstance(model, Multiclass) else model
-    if not isinstance(machines, Machine | Fused):
-        return inf
-    return float(np.abs(machines.coefficients).max(initial=0))
 
 
 @schema.pickled_as("nu_svc")

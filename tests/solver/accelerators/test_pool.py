@@ -239,17 +239,17 @@ def test_a_limit_on_pivots_gives_a_true_report(task, most):
 
 
 @pytest.fixture
-def stopped(monkeypatch):
+def stopped(monkeypatch, press_ctrl_c):
     """Fits until the clock has been read so many times, when time is up or Ctrl-C is pressed."""
 
     def stopped_fit(task, xs, ys, readings, ctrl_c=False, **options):
         ticks = count(1)
 
         def is_out_of_time(self):
-            is_due = next(ticks) >= readings
-            if is_due and ctrl_c:
-                raise KeyboardInterrupt
-            return is_due
+            reading = next(ticks)
+            if reading == readings and ctrl_c:
+                press_ctrl_c()
+            return reading >= readings
 
         with monkeypatch.context() as patch, warnings.catch_warnings(action="ignore"):
             patch.setattr(Limits, "is_out_of_time", property(is_out_of_time))

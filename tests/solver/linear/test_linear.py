@@ -1,6 +1,5 @@
 """The descent through the features, and low rank, which trains through it."""
 
-import signal
 import tracemalloc
 
 import numpy as np
@@ -68,7 +67,7 @@ def test_the_bias_is_not_penalised(copies):
     assert (f.weights(model)[0], model.bias) == pytest.approx((1, -1002), rel=1e-5)
 
 
-def test_a_time_limit_and_ctrl_c_leave_a_model_that_resumes(monkeypatch):
+def test_a_time_limit_and_ctrl_c_leave_a_model_that_resumes(monkeypatch, press_ctrl_c):
     expected = f.svc(f.dot)(XS, LABELS)
     calls = iter(range(10**6))
     with pytest.warns(f.ConvergenceWarning):
@@ -78,7 +77,7 @@ def test_a_time_limit_and_ctrl_c_leave_a_model_that_resumes(monkeypatch):
 
     def pressed(*arguments, **options):
         if next(calls) == 8:
-            signal.default_int_handler(signal.SIGINT, None)
+            press_ctrl_c()
         return step_length(*arguments, **options)
 
     monkeypatch.setattr(proximal, "step_length", pressed)
