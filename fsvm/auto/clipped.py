@@ -12,6 +12,7 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.reading import Reading
+from fsvm.kernels.features.wild import tame_range
 from fsvm.layers.standardized import reads_as_inner
 from fsvm.layers.step import Internal, Step
 from fsvm.points.conversions import in_columns
