@@ -24,8 +24,10 @@ def private_copy(points: Points) -> Points:
 
     Taking rows by their numbers has copied the arrays already, but not the objects that they hold.
     """
-    if isinstance(points, Table) and points.given is not None:
-        points = replace(points, given=_converted_cells(_copied, points.given))
+    if isinstance(points, Table):
+        given = None if points.given is None else _converted_cells(_copied, points.given)
+        # The declared levels would tell of rows that are not among these.
+        points = replace(points, given=given, categories=())
     if isinstance(points, Bags):
         return _converted_cells(_copied, points)
     return map_objects(_copied, points, lambda key: True)
@@ -49,7 +51,7 @@ def map_objects(convert: Callable[[Point], Point], points: Points, is_wanted: Ke
 
 def without_given_rows(points: Points) -> Points:
     """The points without the caller's own row objects, which only a user's function needs."""
-    return replace(points, given=None, categories=()) if isinstance(points, Table) else points
+    return replace(points, given=None) if isinstance(points, Table) else points
 
 
 def without_rows(points: Points, is_wanted: KeyTest) -> Points:

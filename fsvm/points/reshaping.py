@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 import toolz
@@ -32,7 +33,8 @@ def without_added_columns(form: Points, points: Points, added: Collection[Key]) 
     """The inverse of either of those, for points that first had this form."""
     if isinstance(form, Table):
         assert isinstance(points, Table)
-        return points.select(name for name in points.columns if name not in added)
+        table = points.select(name for name in points.columns if name not in added)
+        return replace(table, header=form.header)
     width = math.prod(form.shape[1:])
     if isinstance(points, Table):
         # A model keeps only the columns that it reads, so the others come back as missing.

@@ -44,6 +44,9 @@ DISTINCT_IDS = 0.8
 FEWEST_SERIALS = 30
 # Serial numbers stay so where a few rows come twice.
 DISTINCT_SERIALS = 0.95
+# A card's number has 16 digits. Those that begin with 1 are far more often times in microseconds.
+LOWEST_CARD = 2e15
+HIGHEST_CARD = 1e16
 # A column was meant to hold one kind of value if that kind has this many cells for each other one.
 MAJORITY = 10
 
@@ -98,7 +101,7 @@ def kinds_of(points: Points) -> dict[Key, Kind]:
 def kind_of(cells: Array, is_declared_categorical: bool = False) -> Kind:
     """The kind of one column."""
     if cells.dtype.kind in "iuf" and not is_declared_categorical:
-        return Kind.EMPTY if np.isnan(cells).all() else Kind.AMOUNTS
+        return Kind.EMPTY if np.isnan(cells).all() else _kind_of_numbers(cells)
     present = present_cells(cells)
     if not len(present):
         return Kind.EMPTY
@@ -107,19 +110,29 @@ def kind_of(cells: Array, is_declared_categorical: bool = False) -> Kind:
     if all(map(is_boolean, present)):
         return Kind.LEVELS
     if holds_numbers(present):
-        return Kind.AMOUNTS
+        return _kind_of_numbers(present)
     if len(present) == len(cells) and _are_vectors(present):
         return Kind.VECTORS
     if any(is_row(cell) or not isinstance(cell, Hashable) for cell in present):
         return Kind.OTHER
     distinct = object_array(dict.fromkeys(present))
     if spells_numbers(distinct):
-        return _kind_of_labels(present) if are_padded_codes(distinct) else Kind.AMOUNTS
+        return _kind_of_labels(present) if are_padded_codes(distinct) else _kind_of_numbers(present)
     if _are_times(distinct, present):
         return Kind.TIMES
     if not all(isinstance(x, str | bytes) or is_number(x) or is_interval(x) for x in distinct):
         return Kind.OTHER
     return Kind.WRITTEN_AMOUNTS if notation_of(distinct) else _kind_of_labels(present)
+
+
+def _kind_of_numbers(cells: Array) -> Kind:
+    """Numbers are amounts, unless they are those of payment cards, which no model should keep."""
+    values = as_floats(cells)
+    values = values[~np.isnan(values)]
+    are_cards = ((values >= LOWEST_CARD) & (values <= HIGHEST_CARD)).all() and not (
+        values % 1
+    ).any()
+    return Kind.IDS if are_cards and look_like_ids(cells) else Kind.AMOUNTS
 
 
 def _are_times(distinct: Array, present: Array) -> bool:

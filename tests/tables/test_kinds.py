@@ -54,6 +54,8 @@ def test_amounts_are_read_as_they_were_written(write, values):
         ([f"#{n}" for n in [*WHOLE, *WHOLE[:4]]], Kind.IDS),
         ([f"{n}@mail.example" for n in WHOLE], Kind.IDS),
         ([f"555 {100 + n} 123" for n in range(60)], Kind.IDS),
+        ([4000_1234_0000_0000 + 977 * int(n) for n in WHOLE], Kind.IDS),
+        ([1700_000_000_000_000 + 977 * int(n) for n in WHOLE], Kind.AMOUNTS),
         (["012", *map(str, WHOLE)], Kind.AMOUNTS),
         (["about 1999", *map(str, range(1950, 2010))], Kind.WRITTEN_AMOUNTS),
         (["soon", *(f"{1950 + n}-05-06" for n in range(60))], Kind.TIMES),
