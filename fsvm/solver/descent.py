@@ -4,14 +4,6 @@ It ends when the KKT gap is within the problem's tolerance, or when no step help
 state's errors may be out of date, but the last state's are not.
 
 `pair_steps` is the plain descent. An accelerator takes a descent, and gives a faster one.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
 """
 
 from collections.abc import Callable, Iterator

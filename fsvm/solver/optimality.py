@@ -8,16 +8,6 @@ The KKT conditions say that each group of variables has a *level*, which is minu
 So the errors of free points equal the level. The *lead* of a pair is the error of a point that can
 fall, minus that of one that can rise. A level exists exactly if no lead is positive, so the largest
 lead, the *KKT gap*, measures how far a state is from the optimum.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A point's *error* is its prediction without the bias, minus its target.
-- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
-  holds them with −∞ where it is at its lower bound. They are equal at free weights.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
-- A point's *radius* is its length in the kernel's space, √K[i, i].
 """
 
 import numpy as np
@@ -147,6 +137,11 @@ def attainable_gap(problem: Problem, state: State) -> float:
     """The KKT gap at which to stop: the tolerance, unless rounding is coarser than that."""
     rounding = typical_noise(problem, state.beta) + TARGET_ROUNDINGS * EPSILON * problem.target_size
     return max(problem.tolerance * decision_unit(problem, state), rounding)
+
+
+def can_improve(problem: Problem, state: State) -> bool:
+    """Whether the KKT gap is above what is attainable. If it is NaN, no step could help."""
+    return kkt_gap(problem, state) > attainable_gap(problem, state)
 
 
 def typical_noise(problem: Problem, beta: Array) -> float:

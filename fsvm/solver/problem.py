@@ -4,21 +4,12 @@
 
 For two classes, t holds the labels y and β = y·α. The gradient Kβ − t is then each point's
 prediction error, bias aside, which is why it is called `errors`.
-
-Throughout the solver:
-
-- A *weight* is an entry of β. It is never the vector w, nor the weight that a user gives a row.
-- A weight is *free* if it is strictly between its bounds.
-- A *group* is a run of variables whose sum is fixed. C-SVC has one, for Σyα = 0. ν-SVC and ν-SVR
-  have a second equality constraint, which comes to fixing the sums of two groups.
-- A *pivot* is one step of SMO, which changes two weights. steps.py explains it.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import KW_ONLY, dataclass, fields
 from functools import cached_property, lru_cache
 from itertools import pairwise
-from math import inf
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -57,8 +48,6 @@ class Problem:
         noise: The relative rounding error of K.
         splits: The positions where one group of variables ends and the next begins.
         per_margin: Whether the tolerance is a share of the margin between two groups, as in ν-SVC.
-        max_pivots: Kept for programs that pass it. Nothing reads it: `solve` obeys its `Limits`.
-        trace: Kept and not read, like `max_pivots`.
         depth: The limit on the work, from `Parameters`, for the steps that are taken by hand.
         origin: The kernel, the points and the two classes, from which `to_model` makes a model.
     """
@@ -72,8 +61,7 @@ class Problem:
     noise: float = EPSILON
     splits: tuple[int, ...] = ()
     per_margin: bool = False
-    max_pivots: float = inf
-    trace: Callable[["Problem", "State"], object] | None = None
+    _: KW_ONLY
     depth: int | None = None
     origin: tuple[Kernel, Points, Array] | None = None
 

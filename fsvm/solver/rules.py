@@ -2,18 +2,6 @@
 
 They walk through the points, so each leaves a bookmark on its candidate and finds it again in the
 next state. That keeps them pure: the same state always gives the same candidate.
-
-Terms:
-
-- A *candidate* is a pair of points for the next *pivot*, which is one step of SMO.
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A point's *error* is its prediction without the bias, minus its target.
-- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
-  holds them with −∞ where it is at its lower bound. They are equal at free weights.
-- A pair's *lead* is the error of a point whose weight can fall, minus that of one whose weight can
-  rise. A pivot gains if the lead is positive.
-- The *level* is the error that free points share at the optimum, which is minus the bias.
 """
 
 from dataclasses import dataclass

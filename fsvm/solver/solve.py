@@ -3,14 +3,6 @@
 The solver is plain SMO inside a chain of accelerators, as descent.py explains. It is a lazy stream
 of states, and knows nothing of clocks. The driver consumes that stream, stops when it
 must, and reports convergence only after a check in float64.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- An *accelerator* takes a descent, and gives a faster one.
 """
 
 from collections.abc import Iterator
@@ -24,15 +16,13 @@ from toolz import compose_left
 from fsvm._base.arrays import Array
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.solver.accelerators.duplicates import DistinctProblem, merge_duplicates
+from fsvm.solver.accelerators.large import has_pool, on_a_pool, through_features
 from fsvm.solver.accelerators.newton_moves import with_newton_moves
-from fsvm.solver.accelerators.pool.growth import arbitrary_weights, is_no_model, provisional_start
-from fsvm.solver.accelerators.pool.passes import has_pool, on_a_pool
 from fsvm.solver.accelerators.precision import checked, first_state, float32_first
 from fsvm.solver.accelerators.warm_start import with_warm_start
 from fsvm.solver.accelerators.working_sets import on_working_sets
 from fsvm.solver.descent import Accelerator, Descent, pair_steps, to_attainable_gap
 from fsvm.solver.limits import NO_LIMITS, Limits, Watcher
-from fsvm.solver.linear.through_features import through_features
 from fsvm.solver.optimality import is_optimal, levels
 from fsvm.solver.problem import Problem, Provisional, State, state_at
 from fsvm.solver.report import Report, Status, report
@@ -71,7 +61,7 @@ def solve(
     # Overflow is detected from the states and reported, so numpy need not warn of it.
     with one_blas_thread(), np.errstate(all="ignore"):
         distinct = merge_duplicates(problem, beta)
-        first = _starting_state(distinct, is_fresh=is_no_model(problem, beta))
+        first = _starting_state(problem, beta, distinct)
         state, status = _drive(distinct.problem, first, limits, watch)
         return Solution(
             beta=distinct.split(state.beta),
@@ -80,14 +70,17 @@ def solve(
         )
 
 
-def _starting_state(distinct: DistinctProblem, is_fresh: bool) -> State:
-    """The first state of a run, which is fresh unless it resumes from an earlier model."""
+def _starting_state(original: Problem, beta: Array, distinct: DistinctProblem) -> State:
+    """The first state of `distinct`, for a run that begins at the original problem's `beta`."""
     problem = distinct.problem
     if not has_pool(problem):
         return first_state(state_at, problem, distinct.beta)
+    from fsvm.solver.accelerators.pool import growth
+
     # Merging duplicates reorders the weights, after which arbitrary ones would look like a model.
-    beta = arbitrary_weights(problem, distinct.beta) if is_fresh else distinct.beta
-    return first_state(provisional_start, problem, beta)
+    is_fresh = growth.is_no_model(original, beta)
+    start = growth.arbitrary_weights(problem, distinct.beta) if is_fresh else distinct.beta
+    return first_state(growth.provisional_start, problem, start)
 
 
 def _drive(

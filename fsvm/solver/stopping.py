@@ -4,17 +4,6 @@ It has *stalled* if the KKT gap has long stopped falling. It is *ill-conditioned
 have grown so large that rounding swamps the errors.
 
 NaN fails every comparison. So a test here that must catch it is written as `not (all is well)`.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
-- A point's *radius* is its length in the kernel's space, √K[i, i].
-- A `Checked` state is one whose errors have been confirmed in float64.
-- A `Provisional` state has errors that are out of date, so nothing can be told from them.
 """
 
 from collections.abc import Iterator

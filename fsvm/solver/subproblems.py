@@ -3,14 +3,6 @@
 The held weights only add a constant to each error, and a state carries its errors with it. So a
 descent can go on in the subproblem without knowing of them. Working sets and pools both do so.
 `chosen` always holds the positions of the variables that move, in increasing order.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
-  holds them with −∞ where it is at its lower bound. They are equal at free weights.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
 """
 
 import numpy as np

@@ -225,4 +225,4 @@ def test_huge_rows_that_cancel_leave_the_bias_alone():
 def test_a_tolerance_whose_square_overflows_does_not_stop_conjugate_gradients():
     free = FreeSubproblem(np.eye(2), np.array([1.0, -1.0]), np.ones((1, 2)), *np.zeros((3, 2)))
     with np.errstate(all="ignore"):
-        assert conjugate._conjugate_gradients(free, tolerance=1e200).tolist() == [-1, 1]
+        assert conjugate._unbounded_move(free, tolerance=1e200).tolist() == [-1, 1]

@@ -1,5 +1,5 @@
 """Each accelerator takes a descent, and gives a faster descent to the same optimum.
 
-../descent.py says what a descent is, and ../solve.py chains the accelerators. Weights β, errors and
-groups are defined in ../problem.py, and the KKT gap and violators in ../optimality.py.
+../solve.py chains them, and ../__init__.py has the terms. One more is used here: a point's `slack`
+is how far its error is from making it a violator. It is not the primal's ξ.
 """

@@ -3,16 +3,9 @@
 Each iteration costs one product with the Hessian, where the exact move must factorise it.
 SMO changes two weights at a time, and settles many free weights slowly. One such move can do the
 work of many of its steps.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- `free.membership` has a row for each group, with ones at its members and zeros elsewhere.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -42,7 +35,7 @@ def _destination(free: FreeSubproblem, tolerance: float) -> Array:
     that can make it worse than not moving. If it does, ever shorter moves in the same direction are
     tried, and the first that improves the objective is taken.
     """
-    move = _conjugate_gradients(free, tolerance)
+    move = _unbounded_move(free, tolerance)
     for share in BACKTRACKING:
         end = free.projected(free.beta + share * move)
         if free.gain(end) > 0:
@@ -50,28 +43,46 @@ def _destination(free: FreeSubproblem, tolerance: float) -> Array:
     return free.beta
 
 
-def _conjugate_gradients(free: FreeSubproblem, tolerance: float) -> Array:
+def _unbounded_move(free: FreeSubproblem, tolerance: float) -> Array:
     """Nearly solve hessian·move = −gradient, keeping the sums but ignoring the bounds."""
     averaging = free.membership / free.membership.sum(axis=1, keepdims=True)
+
+    def gradient_change(direction: Array) -> Array:
+        change: Array = free.hessian.dot(direction)
+        # Taking out each group's mean keeps every direction's sums at zero.
+        change -= averaging.dot(change).dot(free.membership)
+        return change
+
     # Python's own power would raise an error if this overflowed, as it can with huge kernel values.
     small_enough = len(free.beta) * np.square(tolerance / RESIDUAL_BELOW_TOLERANCE)
-    move = np.zeros(len(free.beta))
-    residual = -free.gradient
-    direction = residual
+    return conjugate_gradients(gradient_change, -free.gradient, small_enough, ITERATIONS)
+
+
+def conjugate_gradients(
+    times: Callable[[Array], Array], right_side: Array, small_enough: float, most_steps: int
+) -> Array:
+    """Roughly, the x for which times(x) = right_side, where `times` multiplies by a Hessian.
+
+    It ends when the squared length of the residual, right_side − times(x), is below `small_enough`.
+    Every step gives a direction of descent, so an early end still has a useful answer.
+    """
+    x = np.zeros_like(right_side)
+    residual = right_side.copy()
+    direction = right_side.copy()
     squared_residual = residual.dot(residual)
-    for _ in range(ITERATIONS):
-        gradient_change = free.hessian.dot(direction)
-        # Taking out each group's mean keeps every direction's sums at zero.
-        gradient_change -= averaging.dot(gradient_change).dot(free.membership)
-        curvature = direction.dot(gradient_change)
+    for _ in range(most_steps):
+        image = times(direction)
+        curvature = direction.dot(image)
+        # The test is negated so that a NaN ends the loop too.
         if not curvature > 0:
             break
-        step = squared_residual / curvature
-        move += step * direction
-        residual = residual - step * gradient_change
+        length = squared_residual / curvature
+        x += length * direction
+        residual -= length * image
         previous_squared_residual = squared_residual
         squared_residual = residual.dot(residual)
         if squared_residual < small_enough:
             break
-        direction = residual + squared_residual / previous_squared_residual * direction
-    return move
+        direction *= squared_residual / previous_squared_residual
+        direction += residual
+    return x

@@ -2,13 +2,6 @@
 
 If two variables have the same point, target and group, the objective depends only on the sum of
 their weights β. So the solver finds that sum, and it is shared out between them afterwards.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
-- `matrix.identity` has a number for each point, equal only where the points are equal.
 """
 
 from collections.abc import Callable

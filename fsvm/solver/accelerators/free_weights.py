@@ -4,14 +4,6 @@ Pair steps find out which weights are free. But they settle many free weights sl
 when the free points are nearly dependent, as with a linear kernel or a large C. With the others
 held at their bounds, the free weights face a plain quadratic, and one move can go where thousands
 of pivots would. newton.py finds that move exactly, and conjugate.py finds it cheaply.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
 """
 
 from collections.abc import Callable

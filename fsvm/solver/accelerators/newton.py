@@ -11,13 +11,6 @@ a move as root·z. In the *whitened* coordinates z the Hessian is the identity, 
 
 Keeping a group's sum is such a constraint, and so is pinning a weight that has met its bound. So
 one factorisation serves the whole path, however many weights are pinned along it.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
-- `noise` is the relative rounding error of the kernel's values.
 """
 
 from functools import partial

@@ -4,13 +4,6 @@ Such a move replaces the *idle* pivots: those that only adjust free weights, and
 are free. Nobody knows how many more of them are to come. So we pay for a move once idle pivots have
 cost about as much as it will, which bounds the waste, as in the ski rental problem. All prices are
 in pivots. newton.py and conjugate.py hold the two moves.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
 """
 
 from collections.abc import Iterator

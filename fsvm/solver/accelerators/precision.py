@@ -4,16 +4,6 @@ Kernel values are much cheaper in float32, but the errors that are built from th
 their true values. So no answer is believed until its errors have been confirmed in float64. Most
 points are so far from violating the KKT conditions that no drift could matter, and the check
 computes only the others again.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- A *violator* is a point in a pair that breaks the KKT conditions. A point's `slack` is how far its
-  error is from making it one, and is negative for a violator. It is not the primal's ξ.
-- *Noise* is rounding error. A problem's or a matrix's is relative to the size of K's values.
-- A `Checked` state is one whose errors have been confirmed in float64.
 """
 
 from collections.abc import Callable, Iterator

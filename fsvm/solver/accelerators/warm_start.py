@@ -2,16 +2,7 @@
 
 If C is small, most support vectors end *saturated*, with α at its bound C. SMO would spend a pivot
 on every two of them. So we guess which they are from a crude model, and begin with them there.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- A pair's *lead* is the error of a point whose weight can fall, minus that of one whose weight can
-  rise. A pivot gains if the lead is positive.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- A point's *capacity* is the most that its α may be, which is its own C.
+A point's *capacity* is the most that its α may be, which is its own C.
 """
 
 from collections.abc import Iterator
@@ -23,7 +14,7 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array, rough_median
 from fsvm.matrix.matrix import Stored
 from fsvm.solver.descent import Descent, accelerator
-from fsvm.solver.optimality import attainable_gap, kkt_gap, objective
+from fsvm.solver.optimality import can_improve, objective
 from fsvm.solver.problem import Problem, State, state_of
 
 # How many points end saturated is unknown, so each of these shares of the smaller class is tried.
@@ -53,7 +44,7 @@ def _is_worth_a_guess(problem: Problem, state: State) -> bool:
         costs.WORTH_A_WARM_START <= len(problem) <= costs.SMALL
         and not problem.matrix.by_rows
         and state.pivots == 0
-        and kkt_gap(problem, state) > attainable_gap(problem, state)
+        and can_improve(problem, state)
     )
 
 

@@ -3,20 +3,6 @@
 Each round takes a few hundred variables, the *working set*, as a small problem of their own. It
 descends on that, and then brings every error up to date with one matrix product. So the time goes
 to BLAS, and not to Python.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A point's *error* is its prediction without the bias, minus its target.
-- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
-  holds them with −∞ where it is at its lower bound. They are equal at free weights.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
-- A *pivot* is one step of SMO, which moves weight from one point to another.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
-- A *violator* is a point in a pair that breaks the KKT conditions. A point's `slack` is how far its
-  error is from making it one, and is negative for a violator. It is not the primal's ξ.
 """
 
 from collections.abc import Iterator

@@ -5,14 +5,8 @@ The primal's slope there, times σ, is
 
     slope + length·curvature + (β − its first value)·rates
 
-That is piecewise linear and never falls, so the primal is least where it is zero.
-
-Terms:
-
-- A *proximal step* minimises the SVM's dual plus ‖β − previous β‖² / 2σ, for a step size σ. Its
-  primal is a smooth function of the hyperplane (w, b).
-- `unclipped` holds the coefficients before they are clipped to their bounds, and `rates` says how
-  fast each changes along the direction.
+That is piecewise linear and never falls, so the primal is least where it is zero. `unclipped` holds
+the coefficients before they are clipped to their bounds, and `rates` says how fast each changes.
 """
 
 from math import inf

@@ -1,8 +1,5 @@
 """The direction of a Newton step in the hyperplane (w, b), on the primal of a proximal step.
 
-A *proximal step* minimises the SVM's dual plus ‖β − previous β‖² / 2σ, for a step size σ. That
-makes its primal smooth enough for Newton's method.
-
 Only the *free* rows give it curvature: those whose coefficients β are strictly within their
 bounds. If R holds the features of those m rows, the Hessian is
 
@@ -14,10 +11,6 @@ Eliminating b leaves a system in w alone. With C for the rows of R less their me
     (I + σ·CᵀC)·Δw = mean·(gradient in b) − (gradient in w)
 
 It is solved in whichever of three ways suits the shape of R.
-
-Terms:
-
-- For features R, `times(w)` is R·w, `summed(v)` is v·R, and `column_products()` is RᵀR.
 """
 
 from typing import NamedTuple
@@ -28,7 +21,7 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
 from fsvm._base.matrices import dense
 from fsvm.matrix.features import Features, InMemory
-from fsvm.solver.linear.conjugate_gradients import conjugate_gradients
+from fsvm.solver.accelerators.conjugate import conjugate_gradients
 
 # At most this many rows of features are copied out at a time, which bounds the memory.
 ROWS_AT_ONCE = 2**14
@@ -36,6 +29,11 @@ ROWS_AT_ONCE = 2**14
 # With up to this many features for each free row, the system with an unknown for each feature is
 # the quicker one. It may be the larger, but it is updated and not formed anew.
 FEATURES_PER_FREE_ROW = 2
+
+# Later Newton steps will correct a direction, so a rough one will do. Conjugate gradients end when
+# their residual has shrunk to this share of its first length, or after this many steps.
+RESIDUAL_LEFT = 0.3
+CONJUGATE_STEPS = 200
 
 
 class PrimalVector(NamedTuple):
@@ -66,7 +64,9 @@ class PrimalHessian:
         if not count:
             # The primal has no curvature in b, so b steps as if one row were free.
             return PrimalVector(w=-gradient.w, b=-gradient.b / sigma)
-        if len(gradient.w) <= min(FEATURES_PER_FREE_ROW * count, costs.MOST_UNKNOWNS):
+        is_narrow = len(gradient.w) <= min(FEATURES_PER_FREE_ROW * count, costs.MOST_UNKNOWNS)
+        # The other two ways need all the free rows in memory at once.
+        if is_narrow or count > self._features.most_rows:
             products, row_sum = self._products_and_sum(is_free)
             mean = row_sum / count
             centred_products = products - np.outer(row_sum, mean)
@@ -89,8 +89,9 @@ class PrimalHessian:
             self._row_sum = np.zeros(width)
         entering = np.flatnonzero(is_free & ~self._is_included)
         leaving = np.flatnonzero(self._is_included & ~is_free)
+        rows_at_once = int(min(ROWS_AT_ONCE, self._features.most_rows))
         for sign, changed in ((1.0, entering), (-1.0, leaving)):
-            for span in spans(len(changed), ROWS_AT_ONCE):
+            for span in spans(len(changed), rows_at_once):
                 rows = self._features.rows(changed[span])
                 self._products += sign * rows.column_products()
                 self._row_sum += rows.summed(np.full(rows.shape[0], sign))
@@ -130,7 +131,9 @@ def _solve_iteratively(rows: InMemory, sigma: float, right_side: Array) -> Array
         image += w
         return image
 
-    solution = conjugate_gradients(hessian_times, (right_side / unit).astype(np.float32))
+    scaled_side = (right_side / unit).astype(np.float32)
+    small_enough = RESIDUAL_LEFT**2 * (scaled_side @ scaled_side)
+    solution = conjugate_gradients(hessian_times, scaled_side, small_enough, CONJUGATE_STEPS)
     return np.asarray(unit * solution.astype(float))
 
 

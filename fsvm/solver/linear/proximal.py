@@ -16,11 +16,6 @@ Wang, Tang, Wang and Chen, 2019).
 
 Until the optimum, a hyperplane's own w differs from β·F, which is called `dual_w` here. The
 *residuals* F·w + b − t are the hyperplane's, and the *errors* F·dual_w − t are the dual's gradient.
-
-Terms:
-
-- A coefficient is *free* if it is strictly between its bounds. Its *box width* is upper − lower.
-- A row is *held* if its coefficient is kept fixed for a step, to save work.
 """
 
 from collections.abc import Generator, Iterator
@@ -194,7 +189,7 @@ def _step_within_reach(
     This is the dual solvers' *shrinking*. A row that was held wrongly is freed by the next step.
     """
     near = np.flatnonzero(problem.distances_from_free(start.beta, residuals) < reach)
-    if not 0 < len(near) < WORTH_HOLDING * len(problem):
+    if not 0 < len(near) < min(WORTH_HOLDING * len(problem), problem.features.most_rows):
         return (yield from _proximal_step(problem, start, residuals, dual_w))
     near_problem = problem.restricted_to(near, start.beta, dual_w)
     near_start = replace(start, beta=start.beta[near])

@@ -4,17 +4,13 @@ A sample gives a hyperplane. Rows far from its margin are held at the bounds tha
 those near it are solved in memory. One pass then finds any row that was held wrongly, and another
 round begins.
 
-Terms:
-
-- A *proximal step* minimises the SVM's dual plus ‖β − previous β‖² / 2σ, for a step size σ.
-- A row's *error* is its prediction without the bias, less its target. Its *residual* has the bias.
-- A coefficient β is *free* if it is strictly between its bounds.
-- `dual_w` is the w that the coefficients give, β·F. Until the optimum, the hyperplane's differs.
-- A generator here yields None to give the caller a chance to stop the run.
+If more rows are near the margin than memory can hold, the rounds stop making headway. The plain
+steps then take over, which need a pass for every Newton step, and so take several times as long.
 """
 
 from collections.abc import Generator, Iterator
 from dataclasses import replace
+from math import inf
 
 import numpy as np
 
@@ -28,8 +24,8 @@ from fsvm.solver.linear.proximal import (
     with_entries,
 )
 
-# After this many rounds, pivots finish whatever is left.
-ROUNDS = 30
+# The rounds go on while each leaves at most this share of the KKT gap of the last but one.
+GAP_LEFT = 0.25
 
 # A sample's hyperplane is only a guess, so its KKT gap may be this share of the targets' size.
 SAMPLE_TOLERANCE = 0.05
@@ -50,7 +46,8 @@ def streamed_steps(
     beta, bias = _implied_by(problem, errors)
     current = replace(guess, beta=beta, b=bias)
     dual_w = problem.dual_w(beta)
-    for _ in range(ROUNDS):
+    gaps = [inf, inf]
+    while True:
         yield None
         near = _nearest_to_free(problem, current.beta, errors + current.b, count=most_rows)
         current = yield from _solve_rows(problem, near, current, dual_w, tolerance)
@@ -58,9 +55,13 @@ def streamed_steps(
         yield None
         errors = problem.errors(dual_w)
         yield ProximalResult(current, errors)
+        gaps.append(problem.kkt_gap(current.beta, errors))
         # The test is negated so that a NaN ends the loop too.
-        if not problem.kkt_gap(current.beta, errors) > tolerance:
+        if not gaps[-1] > tolerance:
             return
+        if not gaps[-1] < GAP_LEFT * gaps[-3]:
+            break
+    yield from proximal_steps(problem, start, tolerance)
 
 
 def _solve(

@@ -130,6 +130,14 @@ def test_streamed_features_are_never_all_in_memory():
     assert peak < 50e6  # the features are 96 MB
 
 
+def test_features_are_solved_without_pivots_though_the_rows_near_the_margin_do_not_fit():
+    xs = np.random.default_rng(0).normal(size=(6000, 6))
+    labels = xs[:, 0] * xs[:, 1] + np.sin(2 * xs[:, 2]) > xs[:, 5] / 3
+    whole = f.low_rank(f.svc(RBF), rank=30)(xs[:, :5], labels).report
+    streamed = f.low_rank(f.svc(RBF, cache_mb=0.05), rank=30)(xs[:, :5], labels).report
+    assert streamed.pivots < 20 and streamed.objective == pytest.approx(whole.objective, rel=1e-5)
+
+
 @pytest.mark.parametrize(
     "wrap", [f.tuned(rounds=2, sample=200), f.calibrated, f.standardized, f.one_vs_all]
 )

@@ -2,14 +2,6 @@
 
 While the solver works on its pool, the other points' errors fall behind. Each chunk remembers the
 weights for which its errors hold, so that one product with the weights that have moved updates it.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- The *pool* is the set of points near the margin, on which the solver descends. Its points
-  are its *members*.
-- A *chunk* is a random share of the points.
 """
 
 from typing import NamedTuple

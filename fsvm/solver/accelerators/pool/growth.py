@@ -2,16 +2,6 @@
 
 Each chunk is predicted, its violators join the pool, and the pool is solved roughly. So the weights
 are always nearly optimal for a random sample of the points, which is what a time limit should find.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- The *pool* is the set of points near the margin, and a *member* is one of them.
-- A *group* is a run of weights whose sum is fixed. The sum is 0 unless the task has a ν.
-- A *violator* is a point that breaks the KKT conditions, and its *clearance* is then negative.
-- A `Provisional` state has errors that are out of date. It gives the driver a chance to stop.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
 """
 
 from collections.abc import Generator

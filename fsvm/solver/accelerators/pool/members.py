@@ -4,15 +4,6 @@ At the optimum, the errors of free points equal a *level*, which is minus the bi
 bound has its error on one side of that level, and its *clearance* is how far. So the clearance is
 negative if the point violates the KKT conditions, and large if it is far from the margin. The pool
 takes all the free points and violators, and some *spare* points with the least clearance.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A weight is *free* if it is strictly between its bounds.
-- A point's *error* is its prediction without the bias, minus its target.
-- `rising` holds the errors, with +∞ where a weight is at its upper bound and cannot rise. `falling`
-  holds them with −∞ where it is at its lower bound.
-- A *group* is a run of weights whose sum is fixed. C-SVC has one, and ν-SVC and ν-SVR have two.
 """
 
 import numpy as np

@@ -1,21 +1,11 @@
-"""The accelerator for large fits: descend on a pool near the margin, and check the rest in passes.
+"""The descent of a large fit: descend on a pool near the margin, and check the rest in passes.
 
 After growth.py has taken in all the points, each *pass* brings every error up to date, chooses the
 pool anew, and solves it more closely. About three passes are enough.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- The *KKT gap* is the largest violation of the KKT conditions by a pair. It is 0 at the optimum.
-- A *violator* is a point that breaks the KKT conditions, and its *clearance* is then negative.
-- A `Provisional` state has errors that are out of date. It gives the driver a chance to stop.
 """
 
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 
-from fsvm._base import costs
 from fsvm.matrix.pooled import pool_matrix
 from fsvm.solver.accelerators.pool.errors import ChunkErrors, all_errors, in_chunks
 from fsvm.solver.accelerators.pool.growth import grown
@@ -27,9 +17,9 @@ from fsvm.solver.accelerators.pool.solving import (
     pool_levels,
     provisional,
 )
-from fsvm.solver.descent import Descent, accelerator
-from fsvm.solver.optimality import attainable_gap, kkt_gap, objective, typical_noise
-from fsvm.solver.problem import Problem, Provisional, State, state_at, state_of
+from fsvm.solver.descent import Descent
+from fsvm.solver.optimality import attainable_gap, can_improve, kkt_gap, objective, typical_noise
+from fsvm.solver.problem import Problem, Provisional, State, state_of
 
 # Points outside the pool may turn into violators, so a pass aims only at this share of the gap.
 PASS_AIM = 0.03
@@ -45,28 +35,7 @@ LOWEST_AIM = 0.5
 NEARLY_DONE = 2
 
 
-def has_pool(problem: Problem) -> bool:
-    """Whether the problem's kernel values are computed in tiles, for many distinct points.
-
-    A regression has two variables for each point, so it is the matrix's chunks that tell.
-    """
-    matrix = problem.matrix
-    return len(problem) >= costs.WORTH_A_POOL and matrix.cost > 0 and len(matrix.chunks()) > 1
-
-
-@accelerator
-def on_a_pool(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
-    """Descend on the points near the margin. A provisional `state` says to begin with growth."""
-    if has_pool(problem):
-        state = yield from _pooled_descent(descent, problem, state)
-    elif isinstance(state, Provisional):
-        state = state_at(problem, state.beta)
-        yield state
-    if kkt_gap(problem, state) > attainable_gap(problem, state):
-        yield from descent(problem, state)
-
-
-def _pooled_descent(
+def pooled_descent(
     descent: Descent, problem: Problem, state: State
 ) -> Generator[State, None, State]:
     """Growth if it is needed, and then passes. The state returned has all its errors up to date."""
@@ -81,7 +50,7 @@ def _pooled_descent(
 
     while not pool.has_failed:
         before = pool.state
-        if not kkt_gap(problem, before) > attainable_gap(problem, before):
+        if not can_improve(problem, before):
             break
         clearance = clearances(problem, before, pool_levels(problem, pool))
         has_all_violators = choose_members(problem, pool, clearance)

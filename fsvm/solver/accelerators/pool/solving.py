@@ -1,15 +1,4 @@
-"""What both phases of a large fit do with their pool: choose its members, and descend on them.
-
-Terms:
-
-- A *weight* is a signed dual coefficient β, which is y·α for two classes.
-- A point's *error* is its prediction without the bias, minus its target.
-- The *pool* is the set of points near the margin, and a *member* is one of them.
-- A *group* is a run of weights whose sum is fixed. Its *level* is minus its bias.
-- A point's *clearance* is how far its error is from breaking the KKT conditions.
-- A *descent* is a function from a problem and a state to a stream of ever better states.
-- A `Provisional` state has errors that are out of date. It gives the driver a chance to stop.
-"""
+"""What both phases of a large fit do with their pool: choose its members, and descend on them."""
 
 from collections.abc import Iterator
 from typing import NamedTuple

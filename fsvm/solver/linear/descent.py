@@ -1,0 +1,69 @@
+"""A descent through the features, for a kernel matrix that is F·Fᵀ.
+
+It takes proximal steps on the dual, with a growing step size σ. Each is solved as a primal problem,
+in the hyperplane (w, b), so its cost grows with the rows and not with their square. proximal.py
+explains the steps, and this file turns them into the solver's states.
+"""
+
+from collections.abc import Generator, Iterator
+
+import numpy as np
+
+from fsvm._base import costs
+from fsvm.matrix.features import Features
+from fsvm.solver.linear.proximal import (
+    FeatureProblem,
+    PrimalDual,
+    ProximalResult,
+    proximal_steps,
+)
+from fsvm.solver.linear.streaming import streamed_steps
+from fsvm.solver.optimality import attainable_gap, kkt_gap, levels, objective
+from fsvm.solver.problem import Checked, Problem, State, state_of
+
+# Where Newton steps are found by conjugate gradients, σ·k(x, x) is at first no more than this.
+# That keeps the Hessian close to the identity, for which they need few iterations.
+WIDE_START = 2.0
+
+
+def feature_descent(problem: Problem, state: State) -> Generator[State, None, State]:
+    """Yield the best state so far, and return the best of all. Its errors are found in float64.
+
+    A step is solved only roughly, so it may make the objective worse. Its state is then left out.
+    """
+    best = Checked(*state)
+    for result in _steps_from(problem, best):
+        if result is not None:
+            candidate = Checked(*state_of(problem, result.reached.beta, result.errors))
+            if kkt_gap(problem, candidate) <= attainable_gap(problem, candidate):
+                best = candidate
+                break
+            if objective(problem, candidate) > objective(problem, best):
+                best = candidate
+        # The state is yielded even if it is the same, so that the driver can stop the run.
+        yield best
+    yield best
+    return best
+
+
+def _steps_from(problem: Problem, state: State) -> Iterator[ProximalResult | None]:
+    """The proximal steps from this state, which are streamed if the features are too many."""
+    features: Features = problem.matrix.features
+    width = features.shape[1]
+    feature_problem = FeatureProblem(
+        features=features,
+        targets=problem.targets,
+        lower=problem.lower,
+        upper=problem.upper,
+        total=float(state.beta.sum()),
+        held_w=np.zeros(width),
+    )
+    sigma = feature_problem.first_sigma()
+    if width > costs.MOST_UNKNOWNS:
+        squared_radius = problem.typical_radius**2
+        sigma = min(sigma, WIDE_START / squared_radius if squared_radius else WIDE_START)
+    # The bias is minus the level that the free rows' errors share.
+    bias = -levels(problem, state)[0]
+    start = PrimalDual(beta=state.beta, w=features.summed(state.beta), b=bias, sigma=sigma)
+    steps = proximal_steps if len(problem) <= features.most_rows else streamed_steps
+    return steps(feature_problem, start, attainable_gap(problem, state))
