@@ -18,6 +18,8 @@ _TRANSLATIONS = (
     (r"use read_libsvm$", "give it a name without .csv, and no flag for tables"),
     (r"use read_table, or give the command a name in \.csv", "name it .csv, or give --label"),
     (r"imputed\(learner\)", "train --impute"),
+    (r"check that the labels are not ids", "check that --label does not name ids"),
+    (r"train a regression \(svr\)", "add -s 3"),
     (r"use automatic\(svr\)", "add -s 3"),
     (r"give day_first=", "write dates as 2024-01-31"),
     (r"; drop them", "; drop them with --ignore"),

@@ -5,28 +5,29 @@ does its other fields, and these two functions convert from and to the user's.
 """
 
 from dataclasses import replace
+from math import prod
 
-from fsvm.layers.layered import Layered
-from fsvm.layers.questions import output_map
+from fsvm.layers.layered import innermost, layers_of
+from fsvm.layers.questions import output_map, with_innermost
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model
 
 
 def with_noise_scale(model: Model, scale: float) -> Model:
     """The model, with this scale stored."""
-    if isinstance(model, Layered):
-        slope, _ = output_map(model)
-        return replace(model, inner=with_noise_scale(model.inner, scale / slope))
-    assert isinstance(model, Machine)
-    return replace(model, noise_scale=scale)
+    machine = innermost(model)
+    assert isinstance(machine, Machine)
+    return with_innermost(model, lambda _: replace(machine, noise_scale=scale / _slope(model)))
 
 
 def noise_scale_of(model: Model) -> float | None:
     """The scale that is stored, if there is one."""
-    if not isinstance(model, Layered):
-        return model.noise_scale if isinstance(model, Machine) else None
-    inner_scale = noise_scale_of(model.inner)
-    if inner_scale is None:
+    machine = innermost(model)
+    if not isinstance(machine, Machine) or machine.noise_scale is None:
         return None
-    slope, _ = output_map(model)
-    return inner_scale * slope
+    return machine.noise_scale * _slope(model)
+
+
+def _slope(model: Model) -> float:
+    """The factor from the machine's units to the user's."""
+    return prod(output_map(layer).slope for layer in layers_of(model))

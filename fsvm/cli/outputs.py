@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from fsvm._base.errors import FormatError
+from fsvm._base.files import is_stream
 
 
 def check_output(
@@ -39,11 +40,6 @@ def check_output(
             f"{path} does not look like {kind}, so fsvm will not overwrite it; "
             "delete it, or choose another name"
         )
-
-
-def is_stream(path: Path) -> bool:
-    is_descriptor = str(path).startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/"))
-    return is_descriptor or (path.exists() and not path.is_file())
 
 
 def _may_overwrite(path: Path, is_own_kind: Callable[[Path], object]) -> bool:

@@ -21,10 +21,10 @@ from fsvm.points.cells import as_floats
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.table import Key
+from fsvm.svm.many_classes.one_vs_one import MOST_CLASSES
+from fsvm.svm.many_classes.training import require_plausible_classes
 from fsvm.tables.kinds import Kind, columns_of, kinds_of
 
-# Each pair of classes needs a machine, and this many classes need half a million.
-MOST_CLASSES = 1000
 # When gamma times the columns' total variance is above this, a row resembles no other.
 NARROWEST_KERNEL = 1000
 # With C = 1, a regression cannot follow targets whose deviation is above this.
@@ -148,6 +148,7 @@ def _check_labels(rows: Rows, options: TrainingOptions) -> None:
     count = len(np.unique(labels))
     if count > MOST_CLASSES:
         raise ValueError(f"there are {count} classes, and {MOST_CLASSES} are the most; {cure}")
+    require_plausible_classes(count, len(labels))
 
 
 def _check_units(training_set: TrainingSet) -> None:

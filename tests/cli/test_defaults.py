@@ -93,7 +93,8 @@ def test_scale_says_when_it_fills_a_sparse_file(run):
 @pytest.mark.parametrize(
     ("labels", "cause"),
     [
-        ([f"order {row}" for row in range(1001)], "1000 are the most"),
+        ([f"order {row}" for row in range(2001)] * 2, "2000 are the most"),
+        ([f"order {row}" for row in range(50)], "ids"),
         (np.arange(90) * 37, "-s 3"),
         (np.linspace(0, 1, 90), "-s 3"),
     ],
