@@ -32,7 +32,7 @@ from fsvm.kernels.evaluation.functions import (
 )
 from fsvm.kernels.evaluation.measure import Feature, Pair, TwoPoints, Values
 from fsvm.kernels.parameters import Expression, Parameter, numbered
-from fsvm.points.forms import Point
+from fsvm.points.forms import Point, Points
 
 KernelLike: TypeAlias = Callable[..., Any]
 
@@ -124,6 +124,16 @@ class Kernel(Expression, ABC):
                 changes[name] = tuple(map(change, field))
         # Only a dataclass has fields that hold kernels, though mypy cannot see that.
         return replace(self, **changes) if changes else self  # type: ignore[type-var]
+
+    def fitted(self, points: Points) -> "Kernel":
+        """The kernel, with each feature that awaits training fitted to the points that reach it.
+
+        A model keeps only its support vectors, so a feature cannot look at the training points
+        again when it predicts. Whatever it learns from them must become part of the kernel itself.
+
+        :meta private:
+        """
+        return self.with_kernels(lambda part: part.fitted(points))
 
     def __add__(self, other: KernelLike | float) -> "Kernel":
         if not callable(other):
@@ -314,6 +324,13 @@ class On(Kernel):
 
     def evaluate(self, pair: Pair) -> Values:
         return self.kernel.evaluate(pair.on(self.feature))
+
+    def fitted(self, points: Points) -> Kernel:
+        feature = self.feature.fitted(points) if self.feature.awaits_training else self.feature
+        if not self.kernel.awaits_training:
+            return On(self.kernel, feature)
+        images = feature.encoder(points)(points)
+        return On(self.kernel.fitted(images), feature)
 
     def __repr__(self) -> str:
         return f"{_bracketed(self.kernel, _ATOM)}.on({self.feature})"

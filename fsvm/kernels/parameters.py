@@ -53,6 +53,14 @@ class Expression:
         """
         return all(child.is_trusted for child in self.children())
 
+    @property
+    def awaits_training(self) -> bool:
+        """Whether it has settings that the training points should decide, as `with_calendar` may.
+
+        :meta private:
+        """
+        return any(child.awaits_training for child in self.children())
+
     def all_parameters(self) -> Iterator[Parameter]:
         """Its numbers and those of its parts, from left to right.
 

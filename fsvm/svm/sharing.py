@@ -10,7 +10,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from fsvm.kernels.fitting import awaits_training
 from fsvm.matrix.binding import Bound
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
@@ -27,7 +26,7 @@ MANY_FITS = 10
 def can_share(learner: Learner[Model]) -> bool:
     """Whether the learner has a task, and nothing on the way to it looks at the points."""
     # A kernel that awaits training must learn from each fit's own rows.
-    if learner.task is None or awaits_training(learner.task.kernel):
+    if learner.task is None or learner.task.kernel.awaits_training:
         return False
     return learner.keeps_points
 

@@ -29,7 +29,6 @@ from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.errors import NoSolution, numbered_as
 from fsvm.kernels.evaluation.linear import is_linear
 from fsvm.kernels.evaluation.reading import stored_points
-from fsvm.kernels.fitting import awaits_training, fitted_kernel
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound, bind, seconds_to_first_model, shared_matrix
 from fsvm.matrix.matrix import Matrix
@@ -147,11 +146,11 @@ class Task(Learner[Machine]):
 
     def with_fitted_kernel(self, data: Data) -> Self:
         """The task, with any settings of its kernel that await training decided by this data."""
-        if not awaits_training(self.kernel):
+        if not self.kernel.awaits_training:
             return self
         counted = data[data.counted_rows]
         with numbered_as(counted.rows):
-            return replace(self, kernel=fitted_kernel(self.kernel, counted.points))
+            return replace(self, kernel=self.kernel.fitted(counted.points))
 
     def limits(self) -> Limits:
         """The limits of a fit that begins now, so the time limit is counted from this call."""
@@ -176,7 +175,7 @@ class Task(Learner[Machine]):
     def train(self, data: Data, start: Model | None) -> Machine:
         """The machine for this data, or for as large a sample of it as the time limit allows."""
         stop_if_abandoned()
-        if awaits_training(self.kernel):
+        if self.kernel.awaits_training:
             # A subclass has prepared the data already, so its own `train` must not run again.
             return Task.train(self.with_fitted_kernel(data), data, start)
         limits = self.limits()

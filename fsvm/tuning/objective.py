@@ -20,10 +20,9 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import numbered_as
-from fsvm.kernels.evaluation.prepared import prepare
-from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
 from fsvm.layers.questions import as_seen_inside
 from fsvm.layers.splitting import Folds
+from fsvm.matrix.binding import check_for_training
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.svm.class_weights import with_class_weights
 from fsvm.svm.data import Data
@@ -170,6 +169,5 @@ def objective_of(
 
 def _check_points(task: SVC | SVR, sample: Data) -> None:
     """Refuse points that the kernel cannot take, with the errors that training would give."""
-    refuse_levels_as_numbers(task.kernel, sample.points)
     with numbered_as(sample.rows):
-        prepare(task.kernel, sample.points)
+        check_for_training(task.kernel, sample.points)

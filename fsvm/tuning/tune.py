@@ -21,7 +21,6 @@ from fsvm._base.arrays import Array, frozen
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
-from fsvm.kernels.fitting import awaits_training
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered
 from fsvm.layers.questions import find, steps_of
@@ -153,7 +152,7 @@ def tuning_of(tuner: Layer, data: Data, earlier: Mapping[str, float] | None = No
     learner, options = tuner.inner, tuner.options
     task = task_of(learner)
     limits = tuning_limits(tuner)
-    if awaits_training(task.kernel):
+    if task.kernel.awaits_training:
         task = task.with_fitted_kernel(staged(learner, data))
     space = parameter_space(task, options["fixed"])
     round_count = options["rounds"]

@@ -127,6 +127,20 @@ def test_equal_points_are_no_fault_of_the_kernel():
     assert f.one_class(lambda x, y: x @ y)(np.ones((5, 2))).report.converged
 
 
+@pytest.mark.filterwarnings("ignore:.*same value")
+def test_a_search_passes_over_a_setting_that_makes_the_kernel_constant():
+    labels = [text.count("A") > 7 for text in DNA]
+    search = f.grid_search(lambda k: f.svc(f.spectrum(k)), {"k": [1, 40]}, DNA, labels)
+    assert search.best == {"k": 1}
+
+
+def test_tuning_looks_before_it_computes_a_matrix():
+    calls = []
+    with pytest.raises(ValueError, match="distance"):
+        f.tune(f.svc(lambda x, y: calls.append(1) or cityblock(x, y)), XS, LABELS)
+    assert len(calls) < 200
+
+
 def test_built_in_kernels_on_numbers_are_not_looked_at(monkeypatch):
     monkeypatch.setattr(binding, "refuse_if_no_kernel", None)
     for kernel in (f.sigmoid(9) + f.cosine, f.dot.on(f.columns(0)), f.periodic(1).on(f.scaled(2))):

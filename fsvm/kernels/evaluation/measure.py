@@ -148,13 +148,8 @@ class Feature(Reader, Expression, ABC):
         """A user's feature may give every point one image, and so may a count of parts of texts."""
         return self.reads not in (Reads.ANYTHING, Reads.OBJECTS)
 
-    @property
-    def awaits_training(self) -> bool:
-        """Whether it has settings that the training points should decide."""
-        return False
-
     def fitted(self, points: Points) -> "Feature":
-        """The feature with those settings decided by these points."""
+        """The feature with any settings that it left to training decided by these points."""
         return self
 
     @property
