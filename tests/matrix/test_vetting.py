@@ -131,7 +131,7 @@ def test_equal_points_are_no_fault_of_the_kernel():
 def test_a_search_passes_over_a_setting_that_makes_the_kernel_constant():
     labels = [text.count("A") > 7 for text in DNA]
     search = f.grid_search(lambda k: f.svc(f.spectrum(k)), {"k": [1, 40]}, DNA, labels)
-    assert search.best == {"k": 1}
+    assert search.best_parameters == {"k": 1}
 
 
 def test_tuning_looks_before_it_computes_a_matrix():

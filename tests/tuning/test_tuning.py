@@ -198,7 +198,7 @@ def test_a_column_of_text_is_not_taken_as_tokens_in_silence():
     kernel = f.cosine.on(f.ngrams(1, 2))
     rows = [["good film"], ["good movie"]]
     for points in (rows, np.array(rows)):
-        with pytest.warns(UserWarning, match=r"columns\(0\)"):
+        with pytest.raises(ValueError, match=r"columns\(0\)"):
             f.gram(kernel, points)
         assert f.gram(kernel.on(f.columns(0)), points)[0, 1] == pytest.approx(1 / 3)
     with pytest.raises(ValueError, match=r"columns\(name\)"):
