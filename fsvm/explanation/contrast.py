@@ -1,7 +1,6 @@
 """Which one number to explain, for a model that may have many classes.
 
-Such a model is made of two-class *parts*: one for each pair of classes, or one for each class
-against the rest. A *contrast* is one part's decision, signed so as to favour a chosen class.
+A *contrast* is the decision of one of its two-class parts, signed so as to favour a chosen class.
 """
 
 from typing import NamedTuple

@@ -5,19 +5,9 @@
     identify_candidate(problem, state).bind(pivot_pair(problem, state))    # Maybe the next state
     to_model(problem, state)
 
-A *state* holds the coefficients β = y·α, and every point's error. A *pivot* changes the β of one
-pair of points, and a *rule* chooses that pair. solver/steps.py has the maths. `steps` repeats the
-two steps, and gives the whole run as a value: a lazy stream of states.
-
-Other terms:
-
-- A point's *error* is (Kβ)ᵢ − yᵢ: its decision without the bias, less its label. A state holds the
-  errors twice. `rising` has +∞ where β is at its upper bound, and `falling` has −∞ where β is at
-  its lower bound.
-- A point is *free* if its β is strictly between its bounds.
-- The *depth* is the user's limit on the work. It counts passes over the points, or for the simple
-  rule, failures to pivot in a row.
-- A *bookmark* is a note that a rule leaves in a state, to remember where it had got to.
+solver/steps.py has the maths, and solver/__init__.py the terms. `steps` repeats the two steps, and
+gives the whole run as a value: a lazy stream of states. A *rule* chooses each pair. The *depth* is
+the user's limit on the work: passes over the points, or for the simple rule, failures in a row.
 """
 
 from collections.abc import Iterator

@@ -71,11 +71,7 @@ def _read_only(array: Array) -> Array:
 
 
 class Fitted(Frozen):
-    """One of our own models. Its methods are all that the rest of fsvm may ask of it.
-
-    A model is made of *parts*, each of which is one machine. Two classes or a regression need one
-    part. More classes need a part for each pair of classes, or for each class.
-    """
+    """One of our own models. Its methods are all that the rest of fsvm may ask of it."""
 
     def decision(self, xs: PointsLike) -> Array:
         raise NotImplementedError

@@ -1,4 +1,4 @@
-"""What the models of many classes share. Each is made of *parts*, which are two-class machines.
+"""What the models of many classes share.
 
 How the parts' decisions choose a class is left to the subclasses, `OneVsOne` and `OneVsAll`.
 """
@@ -22,7 +22,7 @@ class Multiclass(Fitted):
     """A classifier that is made of two-class parts.
 
     Attributes:
-        classes: The sorted labels. A class's *code* is its position here.
+        classes: The sorted labels.
         parts: The two-class machines. `parts(points)` gives a column of decisions for each.
         scheme: The name of the combinator that makes such models.
     """

@@ -1,7 +1,6 @@
 """A machine for each pair of classes, and a vote among them.
 
-With k classes there are k·(k − 1)/2 of those two-class machines, which are the model's *parts*.
-A class's *code* is its position among the sorted labels. Each part votes for the higher of its two
+With k classes there are k·(k − 1)/2 parts. Each part votes for the higher of its two
 codes where its decision is positive, and otherwise for the lower. `svc` and `nu_svc` do this by
 themselves when they meet more than two classes, as LIBSVM does.
 """

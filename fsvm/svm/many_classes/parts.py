@@ -3,8 +3,6 @@
 `Separate` holds any models, and evaluates each in turn. `Fused` holds machines with one kernel. A
 training row is often a support vector of several of them, so it stores that row once, and a
 prediction evaluates the kernel against it once.
-
-Classes are known here by their *codes*, which are their positions among the sorted labels.
 """
 
 from collections.abc import Iterator, Sequence
