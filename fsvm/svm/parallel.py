@@ -5,12 +5,13 @@ so after Ctrl-C or an error its workers would go on for minutes. They are told t
 *stop file*, which threads and processes can all see: each looks for it before it begins a fit.
 """
 
+import atexit
 import os
 import tempfile
-import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor, Future, wait
+from contextvars import ContextVar
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -28,14 +29,8 @@ Result = TypeVar("Result")
 # A function that does a batch of jobs, and yields a result for each.
 Work = Callable[[Sequence[Item]], Iterable[Result]]
 
-
-class _WorkerState(threading.local):
-    """Each thread's own `stop_file`, which is None unless it is working on a batch."""
-
-    stop_file: Path | None = None
-
-
-_this_thread = _WorkerState()
+# Each thread has its own value, which is None unless it is working on a batch.
+_stop_file: ContextVar[Path | None] = ContextVar("stop_file", default=None)
 
 
 def distribute(
@@ -47,43 +42,50 @@ def distribute(
     fails to do is done here instead, where an error of the job's own comes with its true traceback.
     """
     # A worker that waited for its own pool could wait for ever, so it does nested work itself.
-    is_in_a_worker = _this_thread.stop_file is not None
+    is_in_a_worker = _stop_file.get() is not None
     if executor is None or is_in_a_worker:
         yield from work(jobs)
         return
     batches = _batches(jobs, _worker_count(executor))
     stop_file = Path(tempfile.gettempdir(), f"fsvm-stop-{uuid.uuid4().hex}")
     futures: list[Future[list[Result]]] = []
-    failures: list[Exception] = []
+    failures: list[BaseException] = []
     try:
         for batch in batches:
             futures.append(_submit(executor, partial(_run_in_worker, work, stop_file), batch))
         for batch, future in zip(batches, futures, strict=True):
-            try:
-                results = _results_in_time(future)
-            except Exception as error:
+            if not _ends_before_ctrl_c(future):
+                # Here the time limit has passed, so the batch is soon finished.
+                _abandon(futures, stop_file)
+                yield from work(batch)
+            elif (error := _failure_of(future)) is not None:
                 failures.append(error)
-                results = None
-            yield from work(batch) if results is None else results
+                yield from work(batch)
+            else:
+                yield from future.result()
     finally:
         _abandon(futures, stop_file)
     if failures:
         warn(f"the executor failed ({failures[0]!r:.200}), so the work was finished locally")
 
 
-def _results_in_time(future: Future[list[Result]]) -> list[Result] | None:
-    """The future's results, or None after Ctrl-C, when its batch is quickly finished here."""
+def _ends_before_ctrl_c(future: Future[list[Result]]) -> bool:
+    """Wait for the future, or for Ctrl-C."""
     limits = Limits()
-    while not limits.is_out_of_time:
-        if wait([future], timeout=SECONDS_BETWEEN_LOOKS).done:
-            # Ctrl-C in a terminal reaches a worker's process too, and ends its batch.
-            return None if limits.is_out_of_time else future.result()
-    return None
+    while not future.done() and not limits.is_out_of_time:
+        wait([future], timeout=SECONDS_BETWEEN_LOOKS)
+    # Ctrl-C in a terminal reaches a worker's process too, so it may be what ended the batch.
+    return not limits.is_out_of_time
+
+
+def _failure_of(future: Future[list[Result]]) -> BaseException | None:
+    """Why a future that is done has no result. Dask cancels those of a cluster that it has lost."""
+    return CancelledError() if future.cancelled() else future.exception()
 
 
 def stop_if_abandoned() -> None:
     """In a worker, end the batch if nobody waits for it any longer. Elsewhere, do nothing."""
-    stop_file = _this_thread.stop_file
+    stop_file = _stop_file.get()
     if stop_file is not None and stop_file.exists():
         raise CancelledError
 
@@ -101,11 +103,11 @@ def _run_in_worker(
     work: Work[Item, Result], stop_file: Path, batch: Sequence[Item]
 ) -> list[Result]:
     """The batch's results as a list, since a generator cannot be sent back from a process."""
-    _this_thread.stop_file = stop_file
+    _stop_file.set(stop_file)
     try:
         return list(work(batch))
     finally:
-        _this_thread.stop_file = None
+        _stop_file.set(None)
 
 
 def _submit(
@@ -122,21 +124,14 @@ def _submit(
 
 def _abandon(futures: Sequence[Future[list[Result]]], stop_file: Path) -> None:
     """Cancel the batches that have not begun, and tell the workers on the others to stop."""
-    running = []
-    for future in futures:
-        was_cancelled = future.cancel()
-        if not was_cancelled and not future.done():
-            running.append(future)
-    if not running:
+    if all(future.done() for future in futures):
         return
-
-    def remove_file_after_the_last(_: object) -> None:
-        if all(future.done() for future in running):
-            stop_file.unlink(missing_ok=True)
-
     stop_file.touch()
-    for future in running:
-        future.add_done_callback(remove_file_after_the_last)
+    # Dask calls a batch cancelled while its worker goes on, so there is no telling when the last
+    # worker has seen the file. It stays until this program ends.
+    atexit.register(stop_file.unlink, missing_ok=True)
+    for future in futures:
+        future.cancel()
 
 
 def _worker_count(executor: Any) -> int:

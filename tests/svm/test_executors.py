@@ -3,7 +3,7 @@ import os
 import pickle
 import signal
 import threading
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -101,14 +101,26 @@ def test_one_executor_at_two_levels_does_not_hang():
     np.testing.assert_array_equal(nested, f.cross_validate(f.svc(f.dot), XS, LABELS))
 
 
-def test_workers_stop_after_their_current_fit_when_the_parent_is_interrupted(press_ctrl_c):
+class AlwaysCancellable(ThreadPoolExecutor):
+    """Like Dask's, its futures do not say that they are running."""
+
+    def submit(self, *call):
+        shown = Future()
+        super().submit(*call).add_done_callback(
+            lambda real: shown.cancelled() or shown.set_result(real.result())
+        )
+        return shown
+
+
+@pytest.mark.parametrize("Pool", [ThreadPoolExecutor, AlwaysCancellable])
+def test_workers_stop_after_their_current_fit_when_the_parent_is_interrupted(press_ctrl_c, Pool):
     fits, interrupted = [], threading.Event()
 
     def learn(xs, labels):
         fits.append(interrupted.wait(30))
         return f.svc(f.dot)(xs, labels)
 
-    with ThreadPoolExecutor(2) as pool:
+    with Pool(2) as pool:
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
         with pytest.raises(KeyboardInterrupt):
             f.cross_validate(learn, XS, LABELS, folds=20, executor=pool)
