@@ -23,7 +23,7 @@ from fsvm.cli.prediction_files import (
 from fsvm.cli.record import Record, read_record
 from fsvm.cli.scores import class_named, class_rate_lines, evidence_for, regression_scores
 from fsvm.io.libsvm.layout import class_order
-from fsvm.io.libsvm.model import read_libsvm_model
+from fsvm.io.libsvm.model_reading import read_libsvm_model
 from fsvm.io.saved.saving import is_saved_model
 from fsvm.layers.imputed import IMPUTED
 from fsvm.layers.layered import innermost

@@ -1,4 +1,9 @@
-"""Pictures of models and results. Each function takes an optional `ax`, and returns it."""
+"""Pictures of models and results. Each function takes an optional `ax`, and returns it.
+
+Terms:
+    mark: The symbol that is drawn for a point. A *ring* around it shows a support vector.
+    panel: One of several small pictures that share a figure.
+"""
 
 from fsvm._base.errors import require as _require
 

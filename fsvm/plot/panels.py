@@ -1,4 +1,4 @@
-"""A small picture, or *panel*, for each column: how the model's mean output moves along it."""
+"""A small picture for each column: how the model's mean output moves along it."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

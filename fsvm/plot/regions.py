@@ -1,10 +1,4 @@
-"""Pictures of a model with its data: decision regions in the plane, and regression on a line.
-
-Terms:
-    machine: One trained SVM. A model's *deciding machine* is the one whose decisions are the
-        model's own. A calibrated model has none, and nor has one that combines several machines.
-    mark: The symbol that is drawn for a point. A *ring* around it shows a support vector.
-"""
+"""Pictures of a model with its data: decision regions in the plane, and regression on a line."""
 
 from collections.abc import Sequence
 

@@ -2,14 +2,7 @@
 
 A model may be wrapped in layers, such as `standardized`, which change the points on their way in.
 The machine inside keeps the changed points, but a picture is drawn in the caller's units.
-
-Terms:
-    machine: One trained SVM, with a single decision function.
-    parts: The two-class models that a multiclass model is made of.
 """
-
-from collections.abc import Sequence
-from typing import Protocol, runtime_checkable
 
 import numpy as np
 
@@ -21,14 +14,6 @@ from fsvm.points.headers import is_cut_from
 from fsvm.points.vectors import as_matrix
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model, classes_of
-
-
-@runtime_checkable
-class HasSubmodels(Protocol):
-    """A model, ours or a user's, that is made of one model for each binary subproblem."""
-
-    @property
-    def models(self) -> Sequence[Model]: ...
 
 
 def coordinates(xs: PointsLike, width: int) -> Array:
@@ -62,8 +47,7 @@ def _can_invert(model: Model) -> bool:
 
 def _support_of_parts(model: Model, width: int) -> Array:
     """The distinct support vectors of a model whose binary subproblems each keep their own."""
-    inner = innermost(model)
-    parts = inner.models if isinstance(inner, HasSubmodels) else []
+    parts = getattr(innermost(model), "models", [])
     vectors_by_part = [support_coordinates(part, width) for part in parts]
     vectors = np.unique(np.vstack([np.empty((0, width)), *vectors_by_part]), axis=0)
     if len(vectors) == 0:

@@ -289,6 +289,15 @@ def test_labels_that_a_number_cannot_hold_are_refused(file, text, message):
         io.read_libsvm(file(text))
 
 
+def test_density_marks_survive_saving_and_writing(file, tmp_path):
+    marks = "prob_density_marks -2.5 -2 -1.5 -1 -0.5 0.25 0.5 0.75 1 1.25\n"
+    start = "svm_type one_class\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho 2\n"
+    text = f"{start}{marks}SV\n1 2:3\n"
+    f.save(io.read_libsvm_model(file(text)), tmp_path / "ours")
+    io.write_libsvm_model(f.load(tmp_path / "ours"), tmp_path / "copy")
+    assert (tmp_path / "copy").read_text() == text
+
+
 def test_values_too_small_for_libsvm_are_written_as_zero(tmp_path):
     least = np.finfo(float).smallest_normal
     io.write_libsvm([[least, -least / 2, 5e-324]], [1], tmp_path / "data")

@@ -1,8 +1,7 @@
 """LIBSVM's data files: `label index:value index:value ...` on each line.
 
-Each `index:value` is an *entry*, and a column with no entry holds 0. Indices start at 1 unless the
-caller says that they are `zero_based`. A model file lists its support vectors in the same way, with
-coefficients in the place of the label, so `format_rows` and parsing.py serve both.
+Indices start at 1 unless the caller says that they are `zero_based`. A model file lists its support
+vectors in the same way, with coefficients in the place of the label, so `format_rows` serves both.
 """
 
 import sys
@@ -101,10 +100,7 @@ def _check_labels(labels: Array, point_count: int) -> None:
 
 
 def format_rows(leading_numbers: Array, points: Points, *, zero_based: bool) -> Iterator[str]:
-    """A line for each point: its row of `leading_numbers`, then its non-zero entries.
-
-    The leading numbers are the label in a data file, and the coefficients in a model file.
-    """
+    """A line for each point: its row of `leading_numbers`, then its non-zero entries."""
     matrix = as_vectors(points)
     offset = first_index(zero_based)
     for row, numbers in enumerate(leading_numbers.tolist()):

@@ -1,11 +1,8 @@
 """A model's coefficients and biases, arranged as LIBSVM and scikit-learn arrange them.
 
-Both they and fsvm train one machine for each pair of classes. fsvm calls such a machine a *part*.
-The conventions differ in three ways.
+Both they and fsvm train one machine for each pair of classes. The conventions differ in three ways.
 
-- fsvm knows a class by its *code*, which is its position among the sorted labels. LIBSVM lists the
-  classes in any order, and a class's position in that list is called its *rank* here. The array
-  `order` holds the code of each rank. Pairs run (0, 1), (0, 2)... by code for us, by rank for them.
+- Pairs run (0, 1), (0, 2)... by code for us, and by rank for them.
 - Our decision is positive for the class with the larger code. Theirs is positive for the class with
   the smaller rank. So each of their decisions is one of ours, times a sign.
 - With k classes, they group the support vectors by rank, and give each k − 1 coefficients: one for

@@ -1,29 +1,37 @@
-"""From the text of a LIBSVM model file to a model.
+"""Reading the model files that svm-train writes.
 
-`libsvm_model.py` shows the format, and `libsvm_layout.py` the arrangement of its numbers.
+A file has a header with one key on each line, then the line `SV`, then the support vectors:
 
-A fault in the header is a plain ValueError here, to which `model_from_text` adds the file's name.
+    svm_type c_svc      the task
+    kernel_type rbf     the kernel, followed by a line for each of its parameters
+    gamma 0.5
+    nr_class 2          the number of classes, which is also 2 for a model that has none
+    total_sv 3          the number of support vectors
+    rho 0.25            the negated bias of each pair of classes
+    label 1 -1          the classes, in the order that everything else follows
+    probA -2.1          only with probabilities: for each pair, the A and B of Platt's sigmoid
+    probB 0.1
+    prob_density_marks  only for one class, with probabilities: ten decisions to rank others by
+    nr_sv 1 2           the number of support vectors in each class
+    SV
+    1 1:0.5 3:2         a support vector's coefficients, then its entries as in a data file
+    ...
+
+A fault in the header is a plain ValueError here, to which `read_libsvm_model` adds the file's name.
 A FormatError names the file already.
-
-Terms:
-- A class's *rank* is its position in the file's `label` line, and its *code* is its position among
-  the sorted labels. Both count from 0, and `order` holds the code of each rank.
-- There is a two-class SVM for each pair of classes. LIBSVM's *pairs* are listed by rank, and fsvm's
-  *parts* by code. A pair's *sign* is −1 if the two take opposite classes as positive.
-- A row's *leading numbers* are those before its `index:value` entries: here, its coefficients.
-- `CARRIED` is the precomputed kernel, for which each point carries its own kernel values.
 """
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from math import nextafter
+from typing import Any
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
-from fsvm._base.files import PathLike
+from fsvm._base.files import PathLike, read_text
 from fsvm.io.libsvm.layout import coefficient_columns, our_parts
 from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, libsvm_kernel
 from fsvm.io.libsvm.parsing import NumberedLine, ParsedRows, numbered_lines, parse_rows, quoted
@@ -35,6 +43,9 @@ from fsvm.svm.machine import NO_REPORT, Machine
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import class_pairs, fuse, parts_of_each_class
 from fsvm.svm.model import Fitted
+
+# LIBSVM always stores this many marks for a one-class model with probabilities.
+DENSITY_MARKS = 10
 
 
 @dataclass(frozen=True)
@@ -100,10 +111,35 @@ class _ModelFile:
         return len(self.rows.leading_numbers)
 
 
-def model_from_text(path: PathLike, text: str, *, zero_based: bool) -> Fitted:
-    """The model in `text`, which was read from `path`."""
+# The result is typed `Any` because only the file says which class of model it is.
+def read_libsvm_model(path: PathLike, *, zero_based: bool = False) -> Any:
+    """The model in a file of svm-train's. One with probabilities is read as a calibrated model.
+
+    `zero_based` must be as it is for the data. The model has no `report`, and its `support` just
+    counts the support vectors, for the file does not record their rows.
+
+    Args:
+        path: The file.
+        zero_based: Whether the data's first column has index 0, and not 1.
+
+    Returns:
+        The model.
+
+    Raises:
+        ValueError: If the file is not a whole LIBSVM model.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from tempfile import mkdtemp
+        >>> from fsvm import dot, svc
+        >>> from fsvm.io import write_libsvm_model
+        >>> path = Path(mkdtemp(), "data")
+        >>> write_libsvm_model(svc(dot)([[0], [2]], [-1, 1]), path)
+        >>> read_libsvm_model(path).predict([[3]]).tolist()
+        [1]
+    """
     try:
-        return _model(_parse(path, text, zero_based))
+        return _model(_parse(path, read_text(path), zero_based))
     except FormatError:
         raise
     except ValueError as error:
@@ -187,6 +223,7 @@ def _machine_without_classes(file: _ModelFile) -> Machine:
     header = file.header
     # In regression, probA is no sigmoid's slope. It is the scale of the errors' Laplace law.
     noise_scale = header.number("probA") if "probA" in header.fields else None
+    has_marks = "prob_density_marks" in header.fields
     return Machine(
         task=file.task,
         kernel=file.kernel,
@@ -196,6 +233,7 @@ def _machine_without_classes(file: _ModelFile) -> Machine:
         bias=-header.number("rho"),
         report=NO_REPORT,
         noise_scale=noise_scale,
+        density_marks=header.numbers("prob_density_marks", DENSITY_MARKS) if has_marks else None,
     )
 
 

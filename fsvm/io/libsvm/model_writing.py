@@ -1,19 +1,9 @@
-"""From a model to the text of a LIBSVM model file.
-
-`libsvm_model.py` shows the format, and `libsvm_layout.py` the arrangement of its numbers.
-
-Terms:
-- `order` lists the classes as the file will, each by its position among the sorted labels.
-- There is a two-class SVM (a *machine*) for each pair of classes. LIBSVM's *pairs* follow `order`,
-  and fsvm's *parts* follow the sorted labels. A pair's *sign* is −1 if the two take opposite
-  classes as positive.
-- `rho` is LIBSVM's name for the negated bias.
-- `CARRIED` is the precomputed kernel, for which each point carries its own kernel values.
-"""
+"""Writing model files for svm-predict. model_reading.py shows the format."""
 
 from collections.abc import Iterable, Iterator
 
 from fsvm._base.arrays import Array
+from fsvm._base.files import PathLike, write_text
 from fsvm._base.matrices import dense
 from fsvm.io.libsvm.data import exact_text, format_rows
 from fsvm.io.libsvm.layout import LibsvmArrays, class_order, libsvm_arrays, our_parts
@@ -31,6 +21,32 @@ from fsvm.svm.many_classes.parts import Fused
 PARAMETER_DIGITS = 15
 
 _LIBSVM_TASK_NAMES = {ours: theirs for theirs, ours in TASKS.items()}
+
+
+def write_libsvm_model(model: object, path: PathLike, *, zero_based: bool = False) -> None:
+    """Write, atomically, a file with which svm-predict predicts as the model does.
+
+    A one-class model compares its decisions with a threshold, which allows for the solver's
+    tolerance. LIBSVM compares them with 0, so the threshold is subtracted from the bias.
+
+    Args:
+        model: A trained model.
+        path: The file.
+        zero_based: Whether the data's first column has index 0, and not 1.
+
+    Raises:
+        ValueError: If LIBSVM has no such kernel or model, or the labels are not integers.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> from tempfile import mkdtemp
+        >>> from fsvm import dot, svc
+        >>> path = Path(mkdtemp(), "data")
+        >>> write_libsvm_model(svc(dot)([[0], [2]], [-1, 1]), path)
+        >>> path.read_text().splitlines()[0]
+        'svm_type c_svc'
+    """
+    write_text(path, model_text(model, zero_based=zero_based))
 
 
 def model_text(model: object, zero_based: bool) -> str:
@@ -114,6 +130,8 @@ def _lines_without_classes(machine: Machine) -> list[str]:
     lines = [_line("rho", [machine.threshold - machine.bias])]
     if machine.noise_scale is not None:
         lines.append(_line("probA", [machine.noise_scale]))
+    if machine.density_marks is not None:
+        lines.append(_line("prob_density_marks", machine.density_marks))
     return lines
 
 

@@ -22,7 +22,6 @@ from fsvm.io.tables.sheet_columns import (
     ColumnRoles,
     data_columns,
     find_column,
-    roles_with_label,
     warn_of_columns_left_out,
     with_categories,
 )
@@ -96,7 +95,9 @@ def read_table(
         # A column can only have a name if there is a header.
         header = True
     sheet = read_sheet(path, header=header, delimiter=delimiter, decimal=decimal, quotes=quotes)
-    roles = roles_with_label(sheet, data_columns(sheet, has_label=label is not None), label)
+    label_column = None if label is None else find_column(sheet, label)
+    columns = data_columns(sheet, has_label=label is not None)
+    roles = ColumnRoles([column for column in columns if column != label_column], label_column)
     roles = with_categories(sheet, roles, [find_column(sheet, wanted) for wanted in categories])
     if label is None:
         # Such points are usually to be predicted, so later rows must keep their places.

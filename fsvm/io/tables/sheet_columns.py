@@ -42,13 +42,6 @@ class ColumnRoles(NamedTuple):
     types: Mapping[int, CellType] = MappingProxyType({})
 
 
-def roles_with_label(sheet: Sheet, columns: list[int], label: NameOrPosition | None) -> ColumnRoles:
-    """The roles in which every one of these columns is a feature, unless it is the label."""
-    label_column = None if label is None else find_column(sheet, label)
-    features = [column for column in columns if column != label_column]
-    return ColumnRoles(features, label_column)
-
-
 def with_categories(sheet: Sheet, roles: ColumnRoles, columns: Collection[int]) -> ColumnRoles:
     """The roles with these columns declared to be categories. One may be the label's."""
     for column in columns:

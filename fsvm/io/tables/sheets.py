@@ -58,15 +58,6 @@ class Sheet(NamedTuple):
             columns=columns, lines=lines, empty_lines=self.empty_lines[len(kept) :]
         )
 
-    @property
-    def rows(self) -> list[Row]:
-        rows = zip(self.lines, zip(*self.columns, strict=True), strict=True)
-        return [Row(line, list(map(str.strip, cells)), [], list(cells)) for line, cells in rows]
-
-    @property
-    def empty_rows(self) -> list[Row]:
-        return [Row(line, [], [], []) for line in self.empty_lines]
-
 
 def read_sheet(
     path: PathLike,
