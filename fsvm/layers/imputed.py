@@ -20,6 +20,8 @@ from fsvm.points.forms import Points, has_fixed_columns, is_opaque, is_stored_fo
 from fsvm.points.layouts import EVERY_COLUMN, Entries, Layout, layout_of
 from fsvm.points.reshaping import (
     are_incomplete_records,
+    table_form,
+    tabulate,
     with_appended_columns,
     with_named_columns,
     without_added_columns,
@@ -51,6 +53,7 @@ def _are_medians(value: object) -> bool:
     medians=_are_medians,
     flagged=tuple,
     kernel_names_flags=bool,
+    fills_absent_keys=bool,
 )
 @dataclass(frozen=True, eq=False)
 class Medians(Frozen):
@@ -62,6 +65,7 @@ class Medians(Frozen):
         medians: The training median of each. It is NaN if every value was missing.
         flagged: The columns that get a flag.
         kernel_names_flags: Whether the kernel asks for flags by name, and so needs a table.
+        fills_absent_keys: Whether the training points were records that lacked some keys.
     """
 
     layout: Points
@@ -69,6 +73,7 @@ class Medians(Frozen):
     medians: Array
     flagged: tuple[Key, ...] = ()
     kernel_names_flags: bool = False
+    fills_absent_keys: bool = False
 
     @cached_property
     def training_layout(self) -> Layout:
@@ -80,12 +85,11 @@ class Medians(Frozen):
 
 def find_medians(data: Data, read: Reading, flags: bool) -> Medians:
     """The medians of the columns whose sizes the kernel uses, and which of them get flags."""
-    layout = layout_of(in_columns(data.points))
-    if leaves_out_zeros(layout.points) and are_incomplete_records(layout.points):
-        warn(
-            "the dicts' keys differ, so they are taken as bags, in which an absent key counts as "
-            "0; to have it filled instead, give it the value None"
-        )
+    points = in_columns(data.points)
+    fills_absent_keys = are_incomplete_records(points) and any(
+        map(read.needs_number, layout_of(points).keys)
+    )
+    layout = layout_of(tabulate(table_form(points), points) if fills_absent_keys else points)
     entries = layout.numeric_entries(read.needs_amount, read.needs_number)
     medians = medians_of(entries, data.weights)
     if empty := entries.keys[np.isnan(medians)].tolist():
@@ -93,8 +97,14 @@ def find_medians(data: Data, read: Reading, flags: bool) -> Medians:
     keys = entries.keys.tolist()
     named = [key for key in keys if flag_name(key) in read.ways and flag_name(key) not in keys]
     others = _flags_for_gaps(layout, entries, read, named) if flags else []
-    form = without_rows(layout.points, read.includes)
-    return Medians(form, entries.keys, medians, (*named, *others), kernel_names_flags=bool(named))
+    return Medians(
+        layout=table_form(points) if fills_absent_keys else without_rows(points, read.includes),
+        keys=entries.keys,
+        medians=medians,
+        flagged=(*named, *others),
+        kernel_names_flags=bool(named),
+        fills_absent_keys=fills_absent_keys,
+    )
 
 
 def _flags_for_gaps(layout: Layout, entries: Entries, read: Reading, named: list[Key]) -> list[Key]:
@@ -114,7 +124,10 @@ def _flags_for_gaps(layout: Layout, entries: Entries, read: Reading, named: list
     if EVERY_COLUMN in read.ways:
         return keys
     if keys and not named:
-        warn(f"the kernel chooses its columns, and none is a flag; add {names} to them")
+        raise ValueError(
+            f"the kernel chooses its columns, and none is a flag; add {names} to them, "
+            "or leave out flags=True"
+        )
     return []
 
 
@@ -125,7 +138,7 @@ def fill(state: Medians, points: Points) -> Points:
     if not len(state.keys):
         return points
     layout = state.training_layout
-    points = in_columns(points)
+    points = tabulate(state.layout, points) if state.fills_absent_keys else in_columns(points)
     has_median = ~np.isnan(state.medians)
     if not has_median.all():
         # The model learnt nothing of a column with no median, so any later value is ignored.
@@ -154,6 +167,8 @@ def _without_flags(state: Medians, points: Points) -> Points:
 def _reading_with_flags(inner_reading: ReadingOf, points: Points) -> Reading:
     """How the points are read, by a kernel that may ask for flags that they do not have yet."""
     points = in_columns(points)
+    if are_incomplete_records(points):
+        points = tabulate(table_form(points), points[:1])
     try:
         return inner_reading(points)
     except ValueError as lacks_a_column:
@@ -189,7 +204,8 @@ def imputed(learner: LearnerLike, *, flags: bool = False) -> Learner[Layered]:
     """The learner, with each missing value in a numeric column filled by its median.
 
     The medians come from the training rows alone, and are part of the model. A column that only
-    `overlap` or `hamming` reads is left alone, since there being missing is a level.
+    `overlap` or `hamming` reads is left alone, since there being missing is a level. Among
+    dicts that mostly have the same keys, an absent key is missing too.
 
     Args:
         learner: Any learner.

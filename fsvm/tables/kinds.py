@@ -72,7 +72,6 @@ class Kind(Enum):
     VECTORS = auto()
     # These are strings that differ in nearly every row, and so say nothing of any other row.
     IDS = auto()
-    UNCLEAR_DATES = auto()
     EMPTY = auto()
     OTHER = auto()
 

@@ -112,18 +112,27 @@ def test_flags_are_scikit_learns_indicators(container, tmp_path):
 
 def test_a_kernel_that_chooses_columns_must_name_its_flags():
     frame = pd.DataFrame(HOLES, columns=["a", "b"])
-    with pytest.warns(UserWarning, match=r"add \['missing\(a\)'\]"):
+    with pytest.raises(ValueError, match=r"add \['missing\(a\)'\]"):
         f.imputed(f.svc(RBF.on(f.columns("a"))), flags=True)(frame, LABELS)
     learn = f.standardized(f.imputed(f.svc(f.dot.on(f.columns("missing(a)")), C=100), flags=True))
     assert learn(frame, frame.a.isna()).predict([{"a": None}, {"a": 3}]).tolist() == [True, False]
 
 
-def test_imputed_says_when_it_takes_records_for_bags():
-    rows = [{"age": x, "income": y} for x, y in XS]
-    del rows[3]["income"]
-    with pytest.warns(UserWarning, match="taken as bags"):
-        f.imputed(f.svc(RBF))(rows, LABELS)
-    assert f.imputed(f.svc(RBF))(list(map(Counter, rows)), LABELS).report.converged
+@pytest.mark.parametrize("kernel", [RBF, RBF.on(f.columns("income", "missing(income)"))])
+@pytest.mark.parametrize("extra", [{}, {"id": 1.5}])
+def test_imputed_takes_an_absent_key_for_a_missing_value(kernel, extra, tmp_path):
+    with_none = [{"age": x, "income": y if x > 0 else None, **extra} for x, y in XS]
+    lacking = [{key: x for key, x in row.items() if x is not None} for row in with_none]
+    learn = f.imputed(f.svc(kernel), flags=True)
+    f.save(learn(lacking, LABELS), tmp_path / "model")
+    expected = learn(with_none, LABELS).decision(with_none)
+    np.testing.assert_allclose(f.load(tmp_path / "model").decision(lacking), expected)
+
+
+def test_imputed_leaves_counters_as_bags():
+    bags = [Counter({"a": x, "b": y} if x > 0 else {"a": x}) for x, y in XS]
+    expected = f.svc(RBF)(bags, LABELS).decision(bags)
+    np.testing.assert_allclose(f.imputed(f.svc(RBF))(bags, LABELS).decision(bags), expected)
 
 
 @pytest.mark.parametrize("form", [pd.DataFrame, list])

@@ -17,9 +17,9 @@ import numpy as np
 from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
-from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, TwoPoints
+from fsvm.kernels.evaluation.measure import Measure, Pair, Reads
 from fsvm.points.cells import BOOLEANS, is_interval, is_missing, is_period, number_in
-from fsvm.points.forms import Point, Points, as_points, holds_strings
+from fsvm.points.forms import Point, Points, holds_strings
 from fsvm.points.layouts import layout_of
 from fsvm.points.text import as_seen, text_key
 
@@ -251,11 +251,6 @@ class _ByField(Measure):
     """A measure that compares the codes of two points, field by field."""
 
     reads = Reads.LEVELS
-
-    def between(self, x: Point, y: Point) -> float:
-        points = as_points([x, y])
-        rows = self.encoder(points, {self})(points)
-        return float(self.block(rows[:1], rows[1:], TwoPoints(x, y))[0, 0])
 
     def cost(self, rows: Codes) -> float:
         return costs.FIELD * rows.shape[1]
