@@ -271,3 +271,15 @@ def test_dicts_are_matched_by_key_and_not_by_order(kernel, classes):
         np.testing.assert_allclose(f.decision(model, points), expected, atol=1e-4)
     with pytest.raises(ValueError, match="lacks the column"):
         f.decision(model, [{"x": 1, "y": 2}])
+
+
+@pytest.mark.parametrize("form", [tuple, list])
+@pytest.mark.parametrize("kernel", [f.dot, f.as_kernel(np.multiply)], ids=repr)
+def test_rows_of_differing_lengths_keep_only_what_is_read(kernel, form, tmp_path):
+    rows = [form(["secret"] * (1 + row % 3) + [float(row)]) for row in range(8)]
+    labels = [0] * 4 + [1] * 4
+    model = f.svc(kernel.on(f.columns(-1)), C=10)(rows, labels)
+    assert b"secret" not in pickle.dumps(model)
+    f.save(model, tmp_path / "model")
+    opened = f.load(tmp_path / "model", functions={"multiply": np.multiply})
+    assert model.predict(rows).tolist() == opened.predict(rows).tolist() == labels

@@ -126,7 +126,7 @@ def test_automatic_takes_a_table_as_it_comes(task, tmp_path):
     f.save(model, tmp_path / "model")
     turned = frame[frame.columns[::-1]].to_dict("records")
     assert f.load(tmp_path / "model").decision(turned) == pytest.approx(model.decision(frame))
-    assert eval(repr(model.kernel), vars(f)) == model.kernel
+    assert eval(repr(model.kernel), {name: getattr(f, name) for name in f.__all__}) == model.kernel
     own = {name: model.parameters[name] for name in ("C", "epsilon") if name in model.parameters}
     again = f.imputed(f.standardized(task(model.kernel, **own), targets=task is svr))
     assert again(frame[TRAIN], targets[TRAIN]).decision(frame) == pytest.approx(

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import toolz
 
+from fsvm._base.arrays import object_array
 from fsvm.kernels.evaluation.measure import Feature, Formula, Reader, Reads
 from fsvm.kernels.evaluation.prepared import Needs, needs_of
-from fsvm.points.conversions import example_of_choice
+from fsvm.points.conversions import are_ragged, example_of_choice
 from fsvm.points.copying import map_objects, private_copy, without_given_rows
 from fsvm.points.forms import Point, Points, declared_categories
 from fsvm.points.layouts import EVERY_COLUMN, layout_of
@@ -101,6 +102,10 @@ def refuse_levels_as_numbers(kernel: Formula, points: Points) -> None:
 def stored_points(kernel: Formula, points: Points) -> Points:
     """What a model keeps of its support vectors: its own copy of the columns that are read."""
     read = reading(kernel, points) if points.shape[0] else EVERYTHING
+    if EVERY_COLUMN not in read.ways and are_ragged(points):
+        # A column such as the last has another position in each row, so each is stored by itself.
+        rows = (stored_points(kernel, points[row : row + 1])[0] for row in range(points.shape[0]))
+        return object_array(map(tuple, rows))
     if any(Reads.OBJECTS in ways for ways in read.ways.values()):
         points = _with_plain_objects(needs_of(kernel).readers(), read, points)
     if EVERY_COLUMN not in read.ways:
