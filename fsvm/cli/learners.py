@@ -39,8 +39,8 @@ def learner_for(training_set: TrainingSet, *, progress: bool) -> LearnerLike:
     def svm_with(kernel: Kernel) -> LearnerLike:
         svm = _svm(training_set, kernel, progress=progress)
         if options.probabilities and options.svm_type.classifies:
-            # With `takes_lone_points`, a class of one row is taken, as LIBSVM takes it.
-            svm = CALIBRATED(svm, folds=PROBABILITY_FOLDS, seed=0, takes_lone_points=True)
+            as_libsvm = not training_set.rows.is_table
+            svm = CALIBRATED(svm, folds=PROBABILITY_FOLDS, seed=0, as_libsvm=as_libsvm)
         if options.conformal:
             svm = fsvm.conformal(svm)
         if options.standardize and not options.auto:

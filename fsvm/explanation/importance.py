@@ -7,6 +7,7 @@ import numpy as np
 
 from fsvm._base import checks
 from fsvm.explanation.amounts import Amounts
+from fsvm.layers.layer import kind_of_model
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike, is_opaque
 from fsvm.points.labels import LabelsLike, encode_labels
@@ -16,7 +17,6 @@ from fsvm.points.text import spelt_as
 from fsvm.selection.metrics import accuracy
 from fsvm.selection.mistakes import checked_score
 from fsvm.selection.ranking import roc_auc
-from fsvm.selection.scorers import is_a_detector
 from fsvm.selection.scoring import Score, output_for, scored
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.model import Model, as_model, classes_of, predict
@@ -65,7 +65,8 @@ def importance(
     classes = classes_of(model)
     if classes is not None:
         data = replace(data, given_targets=spelt_as(data.targets, classes.tolist()))
-    score = checked_score(score, data, classes, detects=is_a_detector(model), chooses=True)
+    detects = kind_of_model(model) == "one_class"
+    score = checked_score(score, data, classes, detects=detects, chooses=True)
     if score is None and classes is not None and not _can_lose_accuracy(model, data):
         score = roc_auc
     generator = np.random.default_rng(seed)

@@ -4,7 +4,7 @@
     layer.py      `Layer`, the one kind of learner that every combinator makes, and how it trains
     layered.py    `Layered`, the one kind of model that a layer makes, and how it answers
     questions.py  small functions that look through a stack of layers
-    held_out.py   outputs on rows that a model was not trained on
+    held_out.py   the one loop over folds, for outputs on rows that a model was not trained on
     splitting.py  what `folds=` and `groups=` mean
     sampling.py   folds and subsamples
 

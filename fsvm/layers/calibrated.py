@@ -1,14 +1,15 @@
 """The combinator that adds probabilities, by Platt's scaling.
 
-Each of a model's two-class parts gets a sigmoid, which turns its decision d
-into the probability 1 / (1 + exp(−(slope·d + offset))) of its positive class. A machine is too sure
-of the points that it was trained on, so the sigmoids are fitted to decisions on held-out folds.
-With more than two classes, the parts' probabilities are then combined into one for each class.
+Each of a model's two-class parts gets a sigmoid, which turns its decision d into the probability
+1 / (1 + exp(−(slope·d + offset))) of its positive class. A machine is too sure of the points that
+it was trained on, so the sigmoids are fitted to decisions on held-out folds. With more than two
+classes, the parts' probabilities are then combined into one for each class.
 
 The arithmetic is in platt.py.
 """
 
 from dataclasses import dataclass
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -18,7 +19,7 @@ from fsvm._base.currying import combinator
 from fsvm._base.schema import floats, saved_as
 from fsvm.layers.held_out import HeldOut
 from fsvm.layers.layered import Layered, innermost
-from fsvm.layers.platt import couple, fit_sigmoid, log_sigmoid
+from fsvm.layers.platt import couple, fit_sharpness, fit_sigmoid, log_sigmoid
 from fsvm.layers.splitting import Folds
 from fsvm.layers.step import Internal, OutputMap, Step
 from fsvm.points.forms import Points
@@ -28,6 +29,10 @@ from fsvm.svm.learner import Learner, LearnerLike
 from fsvm.svm.many_classes.one_vs_all import rest_subproblems
 from fsvm.svm.many_classes.one_vs_one import OneVsOne, pair_subproblems
 from fsvm.svm.model import Frozen, Model, classes_of, part_decisions
+from fsvm.svm.sampling import sampling_order
+
+# These are plenty for finding one number, and coupling them again and again is still quick.
+ENOUGH_ROWS_TO_SHARPEN = 1000
 
 
 @saved_as("sigmoids", slopes=floats, offsets=floats)
@@ -39,23 +44,32 @@ class Sigmoids(Frozen):
     offsets: Array
 
 
-def _learn_sigmoids(model: Model, held_out: HeldOut, takes_lone_points: bool) -> Sigmoids:
-    """`takes_lone_points` allows a class of one point, as LIBSVM does."""
+def _learn_sigmoids(model: Model, held_out: HeldOut, as_libsvm: bool) -> Sigmoids:
+    """Platt's sigmoids, sharpened if there are many classes. LIBSVM's are not."""
     tested, decisions = held_out(part_decisions)
-    classes, codes = tested.classes()
-    class_sizes = np.bincount(codes)
-    if class_sizes.min() < 2 and not takes_lone_points:
-        lone_class = classes.tolist()[class_sizes.argmin()]
-        raise ValueError(f"calibration needs two points in each class, but {lone_class!r} has one")
-    return part_sigmoids(model, tested, decisions)
+    sigmoids = part_sigmoids(model, tested, decisions)
+    if _class_count(model) == 2 or as_libsvm:
+        return sigmoids
+    _, codes = tested.classes()
+    rows = sampling_order(codes, seed=0, first_of_each=0)[:ENOUGH_ROWS_TO_SHARPEN]
+    log_odds = decisions[rows] * sigmoids.slopes + sigmoids.offsets
+
+    def log_probabilities(factor: float) -> Array:
+        return in_chunks(partial(_combined, model), factor * log_odds, width=_width(sigmoids))
+
+    factor = fit_sharpness(log_probabilities, codes[rows], _as_counts(tested.weights)[rows])
+    return Sigmoids(factor * sigmoids.slopes, factor * sigmoids.offsets)
+
+
+def _as_counts(weights: Array) -> Array:
+    """The weights as numbers of points, with a mean of at least 1, since few points leave doubt."""
+    return np.asarray(weights / min(weights.mean(), 1))
 
 
 def part_sigmoids(model: Model, tested: Data, decisions: Array) -> Sigmoids:
     """A sigmoid for each column of held-out `decisions`, from the rows of its part's classes."""
     classes, codes = tested.classes()
-    # Platt's targets treat the rows' weights as counts of points, and few points pull every
-    # probability towards ½. So weights whose mean is below 1 are scaled up to a mean of 1.
-    counts = tested.weights / min(tested.weights.mean(), 1)
+    counts = _as_counts(tested.weights)
     subproblems = pair_subproblems if _has_a_part_for_each_pair(model) else rest_subproblems
     sigmoids = []
     for column, subproblem in zip(decisions.T, subproblems(len(classes)), strict=True):
@@ -67,27 +81,35 @@ def part_sigmoids(model: Model, tested: Data, decisions: Array) -> Sigmoids:
 
 
 def _decision(sigmoids: Sigmoids, model: Model, points: Points) -> Array:
-    """The log-odds for two classes; with more, each class's log-probability.
+    """The log-odds for two classes; with more, each class's log-probability."""
+
+    def of_chunk(chunk: Points) -> Array:
+        return _combined(model, part_decisions(model, chunk) * sigmoids.slopes + sigmoids.offsets)
+
+    return in_chunks(of_chunk, points, width=_width(sigmoids))
+
+
+def _combined(model: Model, log_odds: Array) -> Array:
+    """`_decision`, from the log-odds of each of the model's parts.
 
     Parts for pairs of classes are combined by *coupling*, which finds the class probabilities that
     agree best with the pairwise ones.
     """
     class_count = _class_count(model)
+    if class_count == 2:
+        # The last part is the one that is positive for the larger label.
+        return np.asarray(log_odds[:, -1])
+    log_chances = log_sigmoid(log_odds)
+    if _has_a_part_for_each_pair(model):
+        libsvm_order = model.order if isinstance(model, OneVsOne) else None
+        return np.log(couple(np.exp(log_chances), class_count, libsvm_order))
+    # Each class has its chance against the rest, and those are divided by their sum.
+    return log_chances - np.logaddexp.reduce(log_chances, axis=1, keepdims=True)
 
-    def of_chunk(chunk: Points) -> Array:
-        log_odds = part_decisions(model, chunk) * sigmoids.slopes + sigmoids.offsets
-        if class_count == 2:
-            # The last part is the one that is positive for the larger label.
-            return np.asarray(log_odds[:, -1])
-        log_chances = log_sigmoid(log_odds)
-        if _has_a_part_for_each_pair(model):
-            libsvm_order = model.order if isinstance(model, OneVsOne) else None
-            return np.log(couple(np.exp(log_chances), class_count, libsvm_order))
-        # Each class has its chance against the rest, and those are divided by their sum.
-        return log_chances - np.logaddexp.reduce(log_chances, axis=1, keepdims=True)
 
-    # Coupling needs a square matrix for each point, with two values for each pair of classes.
-    return in_chunks(of_chunk, points, width=2 * len(sigmoids.slopes))
+def _width(sigmoids: Sigmoids) -> int:
+    """The values held for each point. Coupling needs a square matrix, with two for each pair."""
+    return 2 * len(sigmoids.slopes)
 
 
 def _probability(sigmoids: Sigmoids, model: Model, points: Points) -> Array:
@@ -124,7 +146,7 @@ CALIBRATED = Step(
     "calibrated",
     after=_learn_sigmoids,
     outputs={"decision": _decision, "probability": _probability},
-    options={"takes_lone_points": False},
+    options={"as_libsvm": False},
     kind="classifier",
     affine=_to_log_odds,
     keeps_points=True,
@@ -149,7 +171,8 @@ def calibrated(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Lear
         A learner whose models have probabilities.
 
     Raises:
-        ValueError: In training, if there is only one class, or a class has only one point.
+        ValueError: In training, if there is only one class, or a class has only one point or
+            lies in one group.
         TypeError: If the learner is not a classifier.
 
     Examples:

@@ -1,69 +1,170 @@
-"""Each row's output from a model that was trained without that row's fold.
+"""The one loop over folds: train without each fold, and apply the model to it.
 
-A model is too sure of the rows that it was trained on. So a combinator that learns from a model's
-outputs, as `calibrated` does, takes them from here.
+A model is too sure of the rows that it was trained on. So whatever judges a learner, as
+`cross_validate` does, or learns from its outputs, as `calibrated` does, takes them from here.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
-from typing import TypeAlias
+from functools import partial
+from itertools import groupby
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+import toolz
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import numbered_as, warn
-from fsvm.layers import sampling
-from fsvm.layers.splitting import Folds, Split, splits_of, splits_within
+from fsvm._base.errors import NoSolution, numbered_as
+from fsvm.layers.splitting import Folds, Split, splits_to_learn_from
 from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits
+from fsvm.solver.report import Status
 from fsvm.svm.class_weights import with_class_weights
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.training import class_weights_of
-from fsvm.svm.model import Model
+from fsvm.svm.model import Model, classes_of, report_of
+from fsvm.svm.parallel import distribute
+from fsvm.svm.progress import with_bar
 from fsvm.svm.sharing import by_row_numbers, can_share
 
-# An output is a function such as `predict`, from a model and points to a row for each point.
-Output: TypeAlias = Callable[[Model, Points], Array]
+# An output is a function such as `predict`, of a model and points.
+Output: TypeAlias = Callable[[Model, Points], Any]
 
 # This is what a step's `after` is given: `held_out_outputs`, which awaits only the output.
 HeldOut: TypeAlias = Callable[[Output], tuple[Data, Array]]
+
+# A path is learners with one kernel, by their numbers. Each can start from the last one's model.
+Path: TypeAlias = Mapping[int, Learner[Model]]
+
+
+class FoldResult(NamedTuple):
+    """What the learner of this number said of one fold's test rows, or why it has no model."""
+
+    candidate: int
+    fold: int
+    outputs: Any = None
+    classes: Array | None = None
+    status: Status = Status.CONVERGED
+    error: NoSolution | None = None
+
+
+def over_folds(
+    output: Output,
+    paths: Sequence[Path],
+    data: Data,
+    splits: list[Split],
+    *,
+    executor: Executor | None = None,
+    progress: bool = False,
+    needs_points: bool = False,
+) -> Iterator[FoldResult]:
+    """`output(model, points)` on each fold's test rows, for each learner's model of the other rows.
+
+    The results come path by path, and within a path fold by fold. The models may be of row numbers
+    in a shared matrix, unless `needs_points` says that `output` must have real ones.
+
+    Raises:
+        OutOfTime: After Ctrl-C, since the outputs of hurried fits would mislead.
+    """
+    jobs = [(number, fold) for number in range(len(paths)) for fold in range(len(splits))]
+    work = partial(_run_jobs, output, paths, data, splits, needs_points)
+    results = toolz.concat(distribute(work, jobs, executor))
+    yield from with_bar(results, sum(map(len, paths)) * len(splits), "fit", progress)
+
+
+def _run_jobs(
+    output: Output,
+    paths: Sequence[Path],
+    data: Data,
+    splits: list[Split],
+    needs_points: bool,
+    jobs: Sequence[tuple[int, int]],
+) -> Iterator[list[FoldResult]]:
+    """One worker's share of the jobs, each of which is the number of a path and that of a fold."""
+    for number, path_jobs in groupby(jobs, key=toolz.first):
+        # Ctrl-C may have come already, and a matrix takes a while to compute.
+        Limits().require_time()
+        folds = [fold for _, fold in path_jobs]
+        path, path_data = _with_shared_matrix(paths[number], data, len(folds), needs_points)
+        for fold in folds:
+            train, test = splits[fold]
+            yield list(_run_path(output, path, fold, path_data[train], path_data[test]))
+
+
+def _with_shared_matrix(
+    path: Path, data: Data, fold_count: int, needs_points: bool
+) -> tuple[Path, Data]:
+    """The path's learners with no progress bars of their own, and the data to train them on.
+
+    If no learner changes the points, they all get a kernel that looks its values up in one shared
+    matrix. The data's points are then replaced by their row numbers in that matrix.
+    """
+    options: Mapping[str, object] = {}
+    task = toolz.first(path.values()).task
+    if task is not None and not needs_points and all(map(can_share, path.values())):
+        # If the kernel will not do for these points, each fit finds that out, and fails alone.
+        with suppress(NoSolution):
+            options, data = by_row_numbers(task, data, fold_count * len(path))
+    quiet = {
+        candidate: learner.with_options(progress=False, **options)
+        for candidate, learner in path.items()
+    }
+    return quiet, data
+
+
+def _run_path(
+    output: Output, path: Path, fold: int, train: Data, test: Data
+) -> Iterator[FoldResult]:
+    """Each learner's result on one fold. Each fit starts from the model before it."""
+    model: Model | None = None
+    # Each fit has its own time limit, so only Ctrl-C ends these.
+    limits = Limits()
+    for candidate, learner in path.items():
+        limits.require_time()
+        try:
+            model = learner.train(train, start=model)
+        except NoSolution as error:
+            yield FoldResult(candidate, fold, error=error)
+            continue
+        limits.require_time()
+        with numbered_as(test.rows):
+            outputs = output(model, test.points)
+        report = report_of(model)
+        status = report.status if report else Status.CONVERGED
+        yield FoldResult(candidate, fold, outputs, classes_of(model), status)
+
+
+def solved(results: Iterator[FoldResult]) -> Iterator[FoldResult]:
+    """The results, for a caller who needs every one. The first error among them is raised."""
+    for result in results:
+        if result.error:
+            raise result.error
+        yield result
+
+
+def in_order_of_rows(results: Sequence[FoldResult], splits: list[Split]) -> tuple[Array, Array]:
+    """The numbers of the tested rows, in rising order, and one learner's output for each."""
+    rows = np.concatenate([test for _, test in splits])
+    order = np.argsort(rows, kind="stable")
+    return rows[order], np.concatenate([result.outputs for result in results])[order]
 
 
 def held_out_outputs(
     learner: Learner[Model], data: Data, folds: Folds, seed: int, has_classes: bool, output: Output
 ) -> tuple[Data, Array]:
-    """The rows that the folds test, in order, and the output of each one's fold's model on it.
+    """What a step learns from: the rows that the folds test, in order, and the output on each.
 
     The caller's own folds may leave a row out, or test it more than once. A row of weight zero is
-    never tested. A number of folds is lowered if there are too few rows or groups. With classes,
-    every model has all of them, so that the outputs' columns agree.
-
-    Raises:
-        OutOfTime: After Ctrl-C, since the outputs of hurried fits would mislead.
+    never tested.
     """
-    # Each fold has the learner's time limit anew, so the folds together have no deadline.
-    limits = Limits()
-    limits.require_time()
-    rows = data.counted_rows
-    counted = data[rows]
-    if isinstance(folds, int | np.integer):
-        splits = _random_splits(counted, int(folds), seed, has_classes)
-    else:
-        given = splits_within(splits_of(folds, data, learner, seed), rows)
-        splits = _usable_splits(given, counted, has_classes)
-
-    learner, counted = _sharing_a_matrix(learner.with_options(progress=False), counted, len(splits))
-    outputs = []
-    for train, test in splits:
-        model = learner.train(counted[train], None)
-        limits.require_time()
-        tested = counted[test]
-        with numbered_as(tested.rows):
-            outputs.append(output(model, tested.points))
-    tested_rows = rows[np.concatenate([test for _, test in splits])]
-    order = np.argsort(tested_rows, kind="stable")
-    return data[tested_rows[order]], np.concatenate(outputs)[order]
+    counted = data[data.counted_rows]
+    splits = splits_to_learn_from(folds, data, learner, seed, has_classes)
+    results = list(solved(over_folds(output, [{0: learner}], counted, splits)))
+    rows, outputs = in_order_of_rows(results, splits)
+    return counted[rows], outputs
 
 
 def without_weightless_classes(learner: Learner[Model], data: Data) -> Data:
@@ -76,70 +177,3 @@ def without_weightless_classes(learner: Learner[Model], data: Data) -> Data:
     if is_counted.all():
         return data
     return replace(data, given_weights=np.where(is_counted, data.weights, 0.0))
-
-
-def _random_splits(data: Data, most_folds: int, seed: int, has_classes: bool) -> list[Split]:
-    """At most this many folds, which keep each group together."""
-    count = possible_fold_count(data, most_folds)
-    if not has_classes:
-        return sampling.folds(len(data), count, seed=seed, groups=data.groups)
-    classes, codes = data.classes()
-    class_sizes = np.bincount(codes)
-    # There are no more folds than the smallest class that can be split has points.
-    count = int(class_sizes[class_sizes > 1].min(initial=count))
-    splits = []
-    for train, test in sampling.folds(data.targets, count, seed=seed, groups=data.groups):
-        # A class that lies within one fold cannot be held out, so it is trained on there too.
-        is_absent = ~np.isin(codes, codes[train])
-        splits.append((np.union1d(train, np.flatnonzero(is_absent)), test))
-        for code in np.unique(codes[is_absent]):
-            if class_sizes[code] > 1:
-                warn(
-                    f"the groups keep all of class {classes.tolist()[code]!r} in one fold, so it "
-                    "cannot be held out, and the model will be too sure of it"
-                )
-    return splits
-
-
-def possible_fold_count(data: Data, most_folds: int) -> int:
-    """`most_folds`, or the number of groups or rows if that is smaller. It is at least two."""
-    separable = len(data) if data.groups is None else len(np.unique(data.groups))
-    return max(min(most_folds, separable), 2)
-
-
-def _usable_splits(splits: list[Split], data: Data, has_classes: bool) -> list[Split]:
-    """Those of the caller's splits that have rows to test, and every class to learn from."""
-    usable = []
-    for number, (train, test) in enumerate(splits):
-        lacking = _lacking(data, train, has_classes)
-        if lacking and len(test):
-            warn(f"fold {number} is left out, since it has {lacking} to train on")
-        elif len(test):
-            usable.append((train, test))
-    if not usable:
-        raise ValueError("no fold has both the rows that training needs and rows to test")
-    tested = np.concatenate([test for _, test in usable])
-    if lacking := _lacking(data, tested, has_classes):
-        raise ValueError(f"these folds hold out {lacking}; give others, or a number of folds")
-    return usable
-
-
-def _lacking(data: Data, rows: Array, has_classes: bool) -> str:
-    """In words, what these rows lack, or nothing if they have every class."""
-    if len(rows) == 0:
-        return "no rows"
-    if not has_classes:
-        return ""
-    classes, codes = data.classes()
-    absent = np.setdiff1d(codes, codes[rows])
-    return f"no row of class {classes.tolist()[absent[0]]!r}" if len(absent) else ""
-
-
-def _sharing_a_matrix(
-    learner: Learner[Model], data: Data, fit_count: int
-) -> tuple[Learner[Model], Data]:
-    """A learner and data whose fits all read one kernel matrix, if this learner allows that."""
-    if learner.task is None or not can_share(learner):
-        return learner, data
-    options, numbered = by_row_numbers(learner.task, data, fit_count)
-    return learner.with_options(**options), numbered

@@ -13,7 +13,7 @@ from fsvm._base.schema import pickled_as
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading, reading
 from fsvm.layers.held_out import held_out_outputs, without_weightless_classes
 from fsvm.layers.layered import Layered, innermost, layers_of, named_in_errors
-from fsvm.layers.splitting import Splitter
+from fsvm.layers.splitting import Splitter, require_classes_to_hold_out
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import OutOfTime
@@ -132,6 +132,9 @@ def _learning_after(
     options = dict(layer.options)
     folds, seed = options.pop("folds"), options.pop("seed")
     data = without_weightless_classes(layer.inner, data)
+    # LIBSVM takes any class, and tests one that it cannot hold out on rows that it has seen.
+    if kind_of_learner(layer) == "classifier" and not options.get("as_libsvm"):
+        require_classes_to_hold_out(folds, data, seed)
     model = _inner_model(layer, data, start)
     has_classes = classes_of(model) is not None
     held_out = partial(held_out_outputs, layer.inner, data, folds, seed, has_classes)

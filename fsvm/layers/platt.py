@@ -6,9 +6,15 @@ where σ(z) = 1 / (1 + exp(−z)) and the score is the machine's decision. The a
 
 One against one gives such a probability for each pair of classes. *Coupling* finds the
 probabilities of the classes themselves that agree best with those.
+
+Each sigmoid knows only its own few rows, and so keeps some doubt. With many classes those doubts
+add up: twenty classes of ten rows are never given more than 0.4. So one factor then *sharpens* all
+the log-odds, as far as all the rows together bear out. This is temperature scaling (Guo, Pleiss,
+Sun and Weinberger, 2017).
 """
 
 from collections.abc import Callable, Iterable
+from itertools import pairwise
 
 import numpy as np
 
@@ -38,6 +44,13 @@ MOST_SWEEPS = 100
 
 # A coupled probability is at least this, so that its logarithm is finite.
 LEAST_COUPLED_PROBABILITY = 1e-300
+
+# The factors that sharpening tries. Each doubling takes three steps, and classes of two rows, which
+# leave the most doubt, need a factor near 6.
+SHARPNESSES = 2 ** (np.arange(10) / 3)
+
+# A step that gains less than this in log-likelihood is within one standard error, and may be luck.
+LEAST_GAIN = 0.5
 
 
 def log_sigmoid(logits: Array) -> Array:
@@ -110,6 +123,28 @@ def _backtrack(loss: Callable[[Array], float], theta: Array, step: Array) -> Arr
         if loss(trial) < current_loss:
             return trial
     return None
+
+
+def fit_sharpness(
+    log_probabilities: Callable[[float], Array], codes: Array, weights: Array
+) -> float:
+    """The factor on every log-odds, raised from 1 while the rows' classes grow clearly likelier.
+
+    `log_probabilities(factor)` has a row for each point, and a column for each class. As in Platt's
+    targets, one more row is imagined whose class is unknown, so that no fit can be certain.
+    """
+
+    def log_likelihood(factor: float) -> float:
+        logs = log_probabilities(factor)
+        return float(weights @ logs[np.arange(len(codes)), codes] + logs.mean())
+
+    best = log_likelihood(SHARPNESSES[0])
+    for factor, sharper in pairwise(SHARPNESSES):
+        likelihood = log_likelihood(sharper)
+        if not likelihood > best + LEAST_GAIN:
+            return float(factor)
+        best = likelihood
+    return float(SHARPNESSES[-1])
 
 
 def couple(later_wins: Array, count: int, order: Array | None) -> Array:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
-from fsvm.points.labels import LabelsLike, as_labels, encode_labels, group_codes
+from fsvm.points.labels import LabelsLike, as_groups, as_labels, encode_labels
 
 # Two sums that differ by less than this share are tied. Rounding differs between machines, so if
 # it broke the tie, one seed would give different folds.
@@ -45,7 +45,8 @@ def folds(
     if groups is None:
         fold_of_row = _dealt_in_turn(strata, rows, k)
     else:
-        fold_of_row = _folds_of_whole_groups(strata, group_codes(groups), k, seed)
+        _, group_codes = encode_labels(as_groups(groups))
+        fold_of_row = _folds_of_whole_groups(strata, group_codes, k, seed)
     return [
         (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in range(k)

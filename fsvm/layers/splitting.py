@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
+from fsvm._base.errors import warn
 from fsvm.layers import sampling
 from fsvm.points.forms import as_given
 from fsvm.svm.data import Data
@@ -63,7 +64,7 @@ def splits_of(folds: Folds, data: Data, learner: Learner[Model], seed: int) -> l
     """
     # A string has a `split` method too, of quite another kind.
     if isinstance(folds, Splitter) and not isinstance(folds, str):
-        given = list(folds.split(as_given(data.points), data.given_targets, data.groups))
+        given = list(folds.split(as_given(data.points), data.given_targets, data.given_groups))
         return _checked(_as_splits(given, len(data)), data)
     if isinstance(folds, Iterable):
         if data.rows is None:
@@ -106,3 +107,90 @@ def _checked(splits: list[Split], data: Data) -> list[Split]:
                 "folds, or a splitter that uses groups, such as GroupKFold"
             )
     return splits
+
+
+def splits_to_learn_from(
+    folds: Folds, data: Data, learner: Learner[Model], seed: int, has_classes: bool
+) -> list[Split]:
+    """The splits for a step that learns from held-out rows, as positions among those that count.
+
+    A number of folds is lowered if there are too few rows or groups. With classes, each split
+    trains on all of them, so that the columns of its model's outputs agree with the others'.
+    """
+    rows = data.counted_rows
+    if isinstance(folds, int | np.integer):
+        return _random_splits(data[rows], int(folds), seed, has_classes)
+    given = splits_within(splits_of(folds, data, learner, seed), rows)
+    return _usable_splits(given, data[rows], has_classes)
+
+
+def require_classes_to_hold_out(folds: Folds, data: Data, seed: int) -> None:
+    """Refuse a class that no fold can both learn and test, since a model is too sure of it."""
+    counted = data[data.counted_rows]
+    classes, codes = counted.classes()
+    class_sizes = np.bincount(codes)
+    if class_sizes.min() < 2:
+        raise ValueError(
+            "holding rows out needs two points in each class, but "
+            f"{classes.tolist()[class_sizes.argmin()]!r} has one; drop it, or merge it with another"
+        )
+    if counted.groups is None or not isinstance(folds, int):
+        return
+    for train, test in _random_splits(counted, folds, seed, has_classes=True):
+        if len(seen := np.intersect1d(train, test)):
+            label = classes.tolist()[codes[seen[0]]]
+            raise ValueError(
+                f"the groups keep all of class {label!r} in one fold, so it cannot be held out; "
+                "gather more groups of it, or merge it with another class"
+            )
+
+
+def _random_splits(data: Data, most_folds: int, seed: int, has_classes: bool) -> list[Split]:
+    """At most this many folds, which keep each group together."""
+    count = possible_fold_count(data, most_folds)
+    if not has_classes:
+        return sampling.folds(len(data), count, seed=seed, groups=data.groups)
+    _, codes = data.classes()
+    class_sizes = np.bincount(codes)
+    # There are no more folds than the smallest class that can be split has points.
+    count = int(class_sizes[class_sizes > 1].min(initial=count))
+    splits = []
+    for train, test in sampling.folds(data.targets, count, seed=seed, groups=data.groups):
+        # A class that lies within one fold cannot be held out, so it is trained on there too.
+        is_absent = ~np.isin(codes, codes[train])
+        splits.append((np.union1d(train, np.flatnonzero(is_absent)), test))
+    return splits
+
+
+def possible_fold_count(data: Data, most_folds: int) -> int:
+    """`most_folds`, or the number of groups or rows if that is smaller. It is at least two."""
+    separable = len(data) if data.groups is None else len(np.unique(data.groups))
+    return max(min(most_folds, separable), 2)
+
+
+def _usable_splits(splits: list[Split], data: Data, has_classes: bool) -> list[Split]:
+    """Those of the caller's splits that have rows to test, and every class to learn from."""
+    usable = []
+    for number, (train, test) in enumerate(splits):
+        lacking = _lacking(data, train, has_classes)
+        if lacking and len(test):
+            warn(f"fold {number} is left out, since it has {lacking} to train on")
+        elif len(test):
+            usable.append((train, test))
+    if not usable:
+        raise ValueError("no fold has both the rows that training needs and rows to test")
+    tested = np.concatenate([test for _, test in usable])
+    if lacking := _lacking(data, tested, has_classes):
+        raise ValueError(f"these folds hold out {lacking}; give others, or a number of folds")
+    return usable
+
+
+def _lacking(data: Data, rows: Array, has_classes: bool) -> str:
+    """In words, what these rows lack, or nothing if they have every class."""
+    if len(rows) == 0:
+        return "no rows"
+    if not has_classes:
+        return ""
+    classes, codes = data.classes()
+    absent = np.setdiff1d(codes, codes[rows])
+    return f"no row of class {classes.tolist()[absent[0]]!r}" if len(absent) else ""

@@ -70,10 +70,10 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
     return object_array(ordered), np.array([position[label] for label in labels], dtype=int)
 
 
-def group_codes(groups: object) -> Array:
-    """A number for each row's group."""
+def as_groups(groups: object) -> Array:
+    """The label of each row's group."""
     try:
-        return encode_labels(as_labels(groups))[1]
+        return as_labels(groups)
     except ValueError as error:
         raise ValueError(f"groups must be like labels, one for each row: {error}") from None
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
+from fsvm.layers.held_out import in_order_of_rows, over_folds, solved
 from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
-from fsvm.selection.held_out import held_out
-from fsvm.selection.validation import all_solved
+from fsvm.selection.validation import warn_of_short_fits
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import LearnerLike, as_learner
 from fsvm.svm.model import decision, predict, probability
@@ -67,15 +67,16 @@ def cross_predict(
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
     _require_one_test_of_each_row(splits, len(data))
-    results = all_solved(
-        held_out(using, [learn], data, splits, executor=executor, progress=progress)
+    paths = [{0: learn}]
+    results = list(
+        solved(over_folds(using, paths, data, splits, executor=executor, progress=progress))
     )
     for result in results:
         if using is not predict and result.classes is not None:
             _require_every_class(result.classes, data, result.fold)
-    # The outputs come fold by fold, and must go back into the order of the rows.
-    tested_rows = np.concatenate([test for _, test in splits])
-    return np.concatenate([result.outputs for result in results])[np.argsort(tested_rows)]
+    warn_of_short_fits(results)
+    _, outputs = in_order_of_rows(results, splits)
+    return outputs
 
 
 def _require_one_test_of_each_row(splits: list[Split], row_count: int) -> None:

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import require
-from fsvm.layers.layered import innermost
+from fsvm.layers.layer import kind_of_model
 from fsvm.layers.questions import has_probabilities
 from fsvm.points.forms import Points, PointsLike, as_given
 from fsvm.selection.metrics import ValuesLike, accuracy, r_squared
-from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model, classes_of, decision, predict, probability
 
-
-def is_a_detector(model: Model) -> bool:
-    """Whether `one_class` trained it."""
-    machine = innermost(model)
-    return isinstance(machine, Machine) and machine.task == "one_class"
+# These are scikit-learn's names for the kinds of model.
+ESTIMATOR_TYPES = {
+    "classifier": "classifier",
+    "regression": "regressor",
+    "one_class": "outlier_detector",
+}
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,7 @@ class FittedEstimator:
     def __sklearn_tags__(self) -> object:
         """Which kind of estimator this is. Only scikit-learn asks, so it is imported already."""
         utils = require("sklearn.utils", "sklearn")
-        if self.classes_ is not None:
-            kind = "classifier"
-        else:
-            kind = "outlier_detector" if is_a_detector(self.model_) else "regressor"
+        kind = ESTIMATOR_TYPES[kind_of_model(self.model_)]
         return utils.Tags(estimator_type=kind, target_tags=utils.TargetTags(required=False))
 
 

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
+from fsvm.layers.held_out import FoldResult
 from fsvm.layers.splitting import Folds, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
-from fsvm.selection.held_out import FoldResult
 from fsvm.selection.scoring import Score
 from fsvm.selection.validation import fold_scores, score_for, warn_of_short_fits
 from fsvm.solver.report import Status

@@ -9,18 +9,19 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ConvergenceWarning, warn
+from fsvm.layers.held_out import FoldResult, over_folds, solved
+from fsvm.layers.layer import kind_of_learner
 from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelKind, LabelsLike, encode_labels, kind_of_labels
-from fsvm.selection.held_out import FoldResult, held_out
 from fsvm.selection.mistakes import checked_score
+from fsvm.selection.paths import paths_of
 from fsvm.selection.scorers import model_and_points
 from fsvm.selection.scoring import Score, output_for, scored
 from fsvm.solver.report import ADVICE, Status
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.model import Model
-from fsvm.svm.tasks.novelty import OneClass
 
 
 def score_for(
@@ -30,7 +31,7 @@ def score_for(
     # A user's function does not say whether it regresses, but its targets may.
     has_classes = not learner.regresses and kind_of_labels(data.targets) is LabelKind.CLASSES
     classes = encode_labels(data.targets)[0] if has_classes else None
-    detects = isinstance(learner.task, OneClass)
+    detects = kind_of_learner(learner) == "one_class"
     return checked_score(score, data, classes, detects=detects, chooses=chooses)
 
 
@@ -44,16 +45,12 @@ def fold_scores(
 ) -> Iterator[FoldResult]:
     """Each learner's result on each fold, with its score for `outputs`, or NaN after an error."""
     output = output_for(score)
-    needs_points = output is model_and_points
-    for result in held_out(
-        output,
-        learners,
-        data,
-        splits,
-        executor=executor,
-        progress=progress,
-        needs_points=needs_points,
-    ):
+    paths = paths_of(learners)
+    is_a_scorer = output is model_and_points
+    results = over_folds(
+        output, paths, data, splits, executor=executor, progress=progress, needs_points=is_a_scorer
+    )
+    for result in results:
         _, test_rows = splits[result.fold]
         truth = data.targets[test_rows]
         value = nan if result.error else scored(score, truth, result.outputs, result.classes)
@@ -65,17 +62,6 @@ def warn_of_short_fits(results: Sequence[FoldResult]) -> None:
     if short := [result.status for result in results if result.status != Status.CONVERGED]:
         message = f"{len(short)} of {len(results)} fits stopped short: {ADVICE[short[0]]}"
         warn(message, ConvergenceWarning)
-
-
-def all_solved(results: Iterator[FoldResult]) -> list[FoldResult]:
-    """One learner's results, with a warning if any fit stopped short. An error is raised."""
-    solved = []
-    for result in results:
-        if result.error:
-            raise result.error
-        solved.append(result)
-    warn_of_short_fits(solved)
-    return solved
 
 
 def cross_validate(
@@ -126,5 +112,6 @@ def cross_validate(
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
     score = score_for(learn, data, score, chooses=False)
-    results = all_solved(fold_scores(score, [learn], data, splits, executor, progress))
+    results = list(solved(fold_scores(score, [learn], data, splits, executor, progress)))
+    warn_of_short_fits(results)
     return np.array([result.outputs for result in results])

@@ -116,7 +116,7 @@ class _Classifier(Estimator):
         if not _asks_for_probabilities(self):
             return super()._train(task, data)
         seed = int(check_random_state(self.random_state).randint(SEED_LIMIT))
-        learner = CALIBRATED(task, folds=CALIBRATION_FOLDS, seed=seed, takes_lone_points=True)
+        learner = CALIBRATED(task, folds=CALIBRATION_FOLDS, seed=seed, as_libsvm=True)
         trained: Any = learner.train(data, None)
         # After Ctrl-C the model comes back bare, with no sigmoids.
         if isinstance(trained, Layered):

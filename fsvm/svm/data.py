@@ -11,7 +11,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.points.cells import unmasked
 from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.labels import as_labels, encode_labels, group_codes
+from fsvm.points.labels import as_groups, as_labels, encode_labels
 from fsvm.points.text import merged_spellings
 
 
@@ -25,6 +25,7 @@ class Data:
         given_weights: A weight for each row, or None if the caller gave none.
         rows: If this is a subset, the caller's number for each row, by which errors name it.
         groups: A number for each row. Rows with the same number belong in the same fold.
+        given_groups: The caller's own label for each row's group, which a splitter may read.
     """
 
     points: Points
@@ -32,6 +33,7 @@ class Data:
     given_weights: Array | None = None
     rows: Array | None = None
     groups: Array | None = None
+    given_groups: Array | None = None
 
     def __len__(self) -> int:
         return int(self.points.shape[0])
@@ -46,6 +48,7 @@ class Data:
             given_weights=_subset(self.given_weights, rows),
             rows=rows if self.rows is None else self.rows[rows],
             groups=_subset(self.groups, rows),
+            given_groups=_subset(self.given_groups, rows),
         )
 
     @property
@@ -119,13 +122,14 @@ def as_data(xs: PointsLike, targets: object, weights: object = None, groups: obj
     count = points.shape[0]
     if count == 0:
         raise ValueError("there are no points to learn from")
-    group_numbers = None if groups is None else group_codes(groups)
+    group_labels = None if groups is None else as_groups(groups)
     _require_one_for_each_point("labels", labels, count)
     _require_one_for_each_point("weights", row_weights, count)
-    _require_one_for_each_point("groups", group_numbers, count)
+    _require_one_for_each_point("groups", group_labels, count)
     if row_weights is not None and not (np.isfinite(row_weights) & (row_weights >= 0)).all():
         raise ValueError("weights must be finite, and not negative")
-    return Data(points, given_targets=labels, given_weights=row_weights, groups=group_numbers)
+    group_numbers = None if group_labels is None else encode_labels(group_labels)[1]
+    return Data(points, labels, row_weights, groups=group_numbers, given_groups=group_labels)
 
 
 def _require_one_for_each_point(name: str, values: Array | None, count: int) -> None:

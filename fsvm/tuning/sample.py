@@ -3,8 +3,7 @@
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.layers.held_out import possible_fold_count
-from fsvm.layers.splitting import Folds, Split, splits_of, splits_within
+from fsvm.layers.splitting import Folds, Split, possible_fold_count, splits_of, splits_within
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model

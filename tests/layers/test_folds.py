@@ -34,3 +34,25 @@ def test_a_splitter_reads_the_callers_own_columns():
         learn, YEARS, YEARS["size"] > 0.5, folds=ByYear(), score=lambda truth, _: len(truth)
     )
     assert tested.tolist() == [12]
+
+
+def test_a_splitter_inside_a_search_reads_the_callers_columns_and_groups():
+    class ByShop:
+        def split(self, X, y, groups):
+            is_tested = (groups == "north") & (X["year"] > 0)
+            yield np.flatnonzero(~is_tested), np.flatnonzero(is_tested)
+
+    learn = f.conformal(f.svr(f.dot.on(f.columns("size"))), folds=ByShop())
+    shops = np.array(["north", "south", "west"])[np.arange(60) % 3]
+    outer = [(shops != "west", shops == "west")]
+    assert f.cross_validate(learn, YEARS, YEARS["size"], folds=outer, groups=shops) > 0.5
+
+
+def test_a_class_that_cannot_be_held_out_is_refused_before_any_training():
+    def never(xs, targets):
+        raise AssertionError
+
+    with pytest.raises(ValueError, match="'c' has one"):
+        f.calibrated(never)(YEARS[:7], list("aaabbbc"))
+    with pytest.raises(ValueError, match="all of class 'c' in one fold"):
+        f.calibrated(never)(YEARS[:8], list("aaabbbcc"), groups=[0, 1, 2, 3, 4, 5, 6, 6])
