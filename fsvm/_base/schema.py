@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from types import UnionType
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,28 +19,14 @@ Builder = TypeVar("Builder", bound=Callable[..., object])
 Test: TypeAlias = Callable[[object], bool]
 # What a saved value must be: an instance of a type, or something that passes a test.
 Wanted: TypeAlias = type | UnionType | Test
-Upgrade: TypeAlias = Callable[[dict[str, Any]], dict[str, Any]]
 # How pickle is told to make a value: a function, and its arguments.
 Reduction: TypeAlias = tuple[Callable[..., Any], tuple[Any, ...]]
-
-
-class SavedKind(NamedTuple):
-    """One kind of thing in a file.
-
-    Attributes:
-        keys: What each of its values must be.
-        upgrade: From the values that an earlier format version saved, to today's.
-    """
-
-    keys: Mapping[str, Wanted]
-    upgrade: Upgrade
-
 
 # For each kind, this is the class or function that takes its fields as keywords.
 BUILDERS: dict[str, Callable[..., Any]] = {}
 NAMES: dict[object, str] = {}
-# These are the kinds that a file may hold. The others are only pickled.
-KINDS: dict[str, SavedKind] = {}
+# These are the kinds that a file may hold, with what each key must be. Others are only pickled.
+KINDS: dict[str, Mapping[str, Wanted]] = {}
 
 
 def pickled_as(name: str) -> Callable[[Builder], Builder]:
@@ -59,9 +45,9 @@ def pickled_as(name: str) -> Callable[[Builder], Builder]:
     return register
 
 
-def saved_as(name: str, upgrade: Upgrade = dict, /, **keys: Wanted) -> Callable[[Builder], Builder]:
+def saved_as(name: str, /, **keys: Wanted) -> Callable[[Builder], Builder]:
     """Like `pickled_as`. Also, `save` writes these attributes, and `load` passes them back."""
-    KINDS[name] = SavedKind(keys, upgrade)
+    KINDS[name] = keys
     return pickled_as(name)
 
 

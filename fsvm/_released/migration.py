@@ -11,7 +11,7 @@ from typing import Any
 
 import fsvm
 from fsvm._base.schema import builder_of, built
-from fsvm._released import early_layers  # noqa: F401 (It registers the kinds.)
+from fsvm._released.formats import upgraded
 from fsvm.auto.automatic import AUTOMATIC, EXACT_ROUNDS
 from fsvm.auto.clipped import CLIPPED
 from fsvm.auto.moved_bias import MOVED_BIAS
@@ -19,7 +19,6 @@ from fsvm.auto.stand_in import STAND_IN, StandIn
 from fsvm.auto.summary import SUMMARIZED
 from fsvm.auto.tabulated import TABULATED
 from fsvm.auto.tame_targets import TAME_TARGETS
-from fsvm.io.saved.schema import FUNCTION_ROLES
 from fsvm.kernels.family import BUILT_IN, Member, member
 from fsvm.layers.calibrated import CALIBRATED
 from fsvm.layers.conformal import CONFORMAL
@@ -27,16 +26,11 @@ from fsvm.layers.imputed import IMPUTED
 from fsvm.layers.log_targets import LOG_TARGETS
 from fsvm.layers.low_rank import LOW_RANK
 from fsvm.layers.many_classes import ONE_VS_ALL, ONE_VS_ONE
-from fsvm.layers.standardized import STANDARDIZED, _upgraded, standardized_learner
+from fsvm.layers.standardized import STANDARDIZED, standardized_learner
 from fsvm.layers.step import Step
 from fsvm.points.forms import Bags
-from fsvm.points.table import Category, Table
-from fsvm.solver.report import Status
-from fsvm.svm.learner import Learner, UserLearner
+from fsvm.svm.learner import Learner
 from fsvm.svm.model import Fitted
-from fsvm.svm.tasks.classification import SVC, NuSVC
-from fsvm.svm.tasks.novelty import OneClass
-from fsvm.svm.tasks.regression import SVR, NuSVR
 from fsvm.tuning.tune import TUNED
 
 # These classes became kinds of another name.
@@ -56,16 +50,16 @@ class _Fields:
 # These take the same fields as they did.
 UNCHANGED: dict[str, object] = {
     "Bags": Bags,
-    "Category": Category,
-    "Status": Status,
-    "Table": Table,
-    "member": member,
-    "BlockFunction": FUNCTION_ROLES["vectorized"],
-    "TwoBlocks": FUNCTION_ROLES["vectorized"],
-    "FeatureFunction": FUNCTION_ROLES["feature"],
-    "EachPoint": FUNCTION_ROLES["feature"],
-    "PointwiseFunction": FUNCTION_ROLES["pointwise"],
-    "kernels.functions.EachPair": FUNCTION_ROLES["pointwise"],
+    "Category": builder_of("category"),
+    "Status": builder_of("status"),
+    "Table": builder_of("table"),
+    "member": builder_of("family"),
+    "BlockFunction": builder_of("vectorized"),
+    "TwoBlocks": builder_of("vectorized"),
+    "FeatureFunction": builder_of("feature"),
+    "EachPoint": builder_of("feature"),
+    "PointwiseFunction": builder_of("pointwise"),
+    "kernels.functions.EachPair": builder_of("pointwise"),
     "StandIn": StandIn,
     "Bounds": _Fields,
     "Medians": _Fields,
@@ -129,11 +123,11 @@ def _automatic_learner(inner: Any, has_stand_in: bool = False) -> object:
 
 # From the fields of each old learner, to today's.
 LEARNERS: dict[str, Callable[..., object]] = {
-    "SVC": SVC,
-    "NuSVC": NuSVC,
-    "SVR": SVR,
-    "NuSVR": NuSVR,
-    "OneClass": OneClass,
+    "SVC": builder_of("svc"),
+    "NuSVC": builder_of("nu_svc"),
+    "SVR": builder_of("svr"),
+    "NuSVR": builder_of("nu_svr"),
+    "OneClass": builder_of("one_class"),
     "Automatic": _automatic_learner,
     "AutomaticLearner": _automatic_learner,
     "Calibrating": _layer_of(CALIBRATED),
@@ -143,8 +137,8 @@ LEARNERS: dict[str, Callable[..., object]] = {
     "OneVsAllLearner": _layer_of(ONE_VS_ALL),
     "EachPair": _layer_of(ONE_VS_ONE),
     "OneVsOneLearner": _layer_of(ONE_VS_ONE),
-    "Foreign": UserLearner,
-    "UserLearner": UserLearner,
+    "Foreign": builder_of("own_learner"),
+    "UserLearner": builder_of("own_learner"),
     "Imputing": _layer_of(IMPUTED),
     "LogTargetsLearner": _layer_of(LOG_TARGETS),
     "LowRank": _layer_of(LOW_RANK),
@@ -167,7 +161,7 @@ def successor(module: str, name: str) -> object:
             return UNCHANGED[key]
     if name in LEARNERS:
         return _turning_into(Learner, LEARNERS[name])
-    if name in dir(fsvm) and (name.islower() or name == "Parameters"):
+    if name in fsvm.__all__ and (name.islower() or name == "Parameters"):
         return getattr(fsvm, name)
     if name == "OpenRows":
         # This module needs scipy, so it is imported only for a pickle that has sparse points.
@@ -176,9 +170,6 @@ def successor(module: str, name: str) -> object:
         return OpenRows
     if name == "Preprocessed":
         return _turning_into(Fitted, _preprocessed)
-    if name == "Scaling":
-        scaling: Any = builder_of("scaling")
-        return _turning_into(scaling, lambda **fields: scaling(**_upgraded(fields)))
     if name.islower():
         # This is a function inside one of our preprocessors, which are known by their names.
         return None
@@ -187,7 +178,7 @@ def successor(module: str, name: str) -> object:
 
 def _kind(name: str) -> type:
     """The stand-in for an old class whose fields are those of this kind."""
-    if name in dir(fsvm) and getattr(fsvm, name) is BUILT_IN.get(name):
+    if name in fsvm.__all__ and getattr(fsvm, name) is BUILT_IN.get(name):
         # In 1.0.0, each built-in kernel was a class whose fields were its arguments.
         formula = BUILT_IN[name].formula
         old = _turning_into(Member, lambda **arguments: member(formula, arguments))
@@ -195,8 +186,10 @@ def _kind(name: str) -> type:
         return type(name, (old,), {"formula": staticmethod(formula), "arguments": {}})
     build = builder_of(name)
     if name == "no_model":
+        # With no fields it has no state in its pickle, so a stand-in would never turn into it.
         return build  # type: ignore[return-value]
-    return _turning_into(build if isinstance(build, type) else Fitted, build)
+    base = build if isinstance(build, type) else Fitted
+    return _turning_into(base, lambda **fields: build(**upgraded(name, fields)))
 
 
 def _turning_into(base: type, build: Callable[..., object]) -> type:

@@ -60,10 +60,6 @@ class Preprocessing(Feature):
     def __hash__(self) -> int:
         return hash(tuple(layer.step.name for layer in self.steps))
 
-    def __getstate__(self) -> dict[str, object]:
-        """Only the steps are pickled, since `contents` can be computed again."""
-        return {"steps": self.steps}
-
     def __repr__(self) -> str:
         return f"<{', '.join(layer.step.name for layer in self.steps)}>"
 

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from fsvm._base import schema
-from fsvm._base.arrays import Array, object_array
+from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.kernels.features.selection import Columns, as_keys
@@ -18,10 +17,10 @@ from fsvm.layers.step import Internal, OutputMap, Step
 from fsvm.points.cells import holds_numbers
 from fsvm.points.conversions import in_columns
 from fsvm.points.copying import without_rows
-from fsvm.points.forms import Points, has_columns, is_stored_form, leaves_out_zeros
+from fsvm.points.forms import Points, has_columns, is_stored_form
 from fsvm.points.layouts import Entries, Layout, layout_of
 from fsvm.points.statistics import centres_for, moments_of, rescale
-from fsvm.points.table import Key, Table
+from fsvm.points.table import Key
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.model import Frozen
@@ -29,24 +28,8 @@ from fsvm.svm.model import Frozen
 Keys = tuple[Key, ...]
 
 
-def _upgraded(fields: dict[str, Any]) -> dict[str, Any]:
-    """In version 1, columns were known by position, and sparse columns' means went unused."""
-    if "chosen" not in fields:
-        return fields
-    form = fields["layout"]
-    chosen = fields["chosen"]
-    means = fields["means"]
-    return {
-        "layout": form,
-        "keys": object_array(form.names)[chosen] if isinstance(form, Table) else chosen,
-        "centres": np.zeros(len(means)) if leaves_out_zeros(form) else means,
-        "spreads": fields["spreads"],
-    }
-
-
 @schema.saved_as(
     "scaling",
-    _upgraded,
     layout=is_stored_form,
     keys=schema.labels,
     centres=schema.floats,
@@ -74,9 +57,6 @@ class Scaling(Frozen):
 
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.centres) == np.count_nonzero(self.spreads > 0))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(_upgraded(state))
 
 
 @schema.saved_as("standardization", scaling=Scaling, centre=schema.number, spread=schema.number)

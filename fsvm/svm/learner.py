@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 import toolz
 from numpy.typing import ArrayLike
 
+from fsvm._base import schema
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import ConvergenceWarning, Interrupted, numbered_as, warn
 from fsvm.kernels.kernel import Kernel
@@ -92,6 +93,7 @@ class Learner(ABC, Generic[M]):
         return Limits() if self.task is None else self.task.limits()
 
 
+@schema.pickled_as("own_learner")
 @dataclass(frozen=True, repr=False)
 class UserLearner(Learner[Model]):
     """A function `(xs, targets, weights=None)` that a user wrote, as one of our learners."""

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.schema import expect
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import dot
-from fsvm.points.forms import Points, PointsLike
+from fsvm.points.forms import Points, PointsLike, is_stored_form
 from fsvm.points.layouts import layout_of
 from fsvm.solver.report import Report
 from fsvm.svm.expansion import Expansion, in_chunks
@@ -21,6 +21,25 @@ from fsvm.svm.model import Fitted, labels_from
 NO_REPORT: Any = None
 
 
+def is_task(name: object) -> bool:
+    return name in ("svc", "nu_svc", "svr", "nu_svr", "one_class")
+
+
+@schema.saved_as(
+    "machine",
+    task=is_task,
+    kernel=Kernel,
+    support=schema.integers,
+    support_vectors=is_stored_form,
+    coefficients=schema.floats,
+    bias=schema.number,
+    report=Report | None,
+    threshold=schema.number,
+    epsilon=schema.optional(schema.number),
+    noise_scale=schema.optional(schema.number),
+    density_marks=schema.optional(schema.floats),
+    classes=schema.optional(schema.labels),
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class Machine(Fitted):
     """decision(x) = Σⱼ coefficients[j]·kernel(support_vectors[j], x) + bias.
@@ -70,13 +89,13 @@ class Machine(Fitted):
     def check_fields(self) -> None:
         """Refuse a loaded machine whose arrays differ in length, or whose classes are wrong."""
         count = self.support_vectors.shape[0]
-        expect(len(self.support) == len(self.coefficients) == count)
+        schema.expect(len(self.support) == len(self.coefficients) == count)
         classifies = self.task.endswith("svc")
-        expect(classifies == (self.classes is not None))
+        schema.expect(classifies == (self.classes is not None))
         if classifies:
             # LIBSVM can train on a single class, which gives a model with no support vectors.
             is_constant = len(self.classes) == 1 and count == 0
-            expect(len(self.classes) == 2 or is_constant)
+            schema.expect(len(self.classes) == 2 or is_constant)
 
     def _decision_without_bias(self, points: Points) -> Array:
         if not len(self.coefficients) and self.kernel == dot:

@@ -1,14 +1,14 @@
 """What a model is, and the three curried functions that use one."""
 
 from collections.abc import Callable
-from dataclasses import Field, fields
+from dataclasses import Field
 from typing import Any, ClassVar, Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.currying import curried2
-from fsvm.points.forms import Points, PointsLike, as_given, in_current_form
+from fsvm.points.forms import Points, PointsLike, as_given
 from fsvm.solver.report import Report
 
 
@@ -38,29 +38,18 @@ class Probabilistic(Protocol):
 
 
 class Frozen:
-    """A base for the dataclasses of models. Their arrays are read-only, and no cache is pickled."""
+    """A base for the dataclasses of models. Their arrays are read-only."""
 
     __dataclass_fields__: ClassVar[dict[str, Field[object]]]
 
     def __post_init__(self) -> None:
-        """Make the arrays read-only, and update points that an older release stored differently."""
+        """Make the arrays read-only."""
         attributes = vars(self)
         for name, value in attributes.items():
-            if name in ("support_vectors", "layout"):
-                value = in_current_form(value)
             attributes[name] = _read_only(value) if isinstance(value, np.ndarray) else value
 
     def check_fields(self) -> None:
         """Raise ValueError if fields that came from a file do not fit together."""
-
-    def __getstate__(self) -> dict[str, object]:
-        """Only the fields are pickled, since the cached properties can be computed again."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        """Restore a pickle. That skips `__init__`, so the arrays are made read-only here."""
-        vars(self).update(state)
-        self.__post_init__()
 
 
 def _read_only(array: Array) -> Array:

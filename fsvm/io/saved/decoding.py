@@ -36,10 +36,12 @@ class ModelDecoder:
     Attributes:
         read_array: From an array's number in the file, to its bytes.
         functions: The user's own functions, by the names that the file gives them.
+        upgrade: From a kind and its fields in the file's version of the format, to today's fields.
     """
 
     read_array: Callable[[int], bytes]
     functions: Mapping[str, Callable[..., Any]]
+    upgrade: Callable[[str, Node], Node]
 
     def value(self, node: object, depth: int = 0) -> object:
         """The value of any node, which lies this deep within the model."""
@@ -83,7 +85,7 @@ class ModelDecoder:
                 return member(getattr(family, "formula", family), self._mapping(node, depth))
             case "own_step" | "preprocessor":
                 return self._own_step(node["name"])
-        return _built(kind, self._fields(node, depth))
+        return _built(kind, self.upgrade(kind, self._fields(node, depth)))
 
     def _fields(self, node: Node, depth: int) -> Node:
         return {key: self.value(item, depth + 1) for key, item in node.items() if key != "kind"}
@@ -144,15 +146,13 @@ def _built(name: str, fields: Node) -> object:
     """A built-in kernel or a value of a saved kind, once its fields have passed their tests."""
     if name not in KINDS and name not in BUILT_IN:
         import_every_kind()
-        import_module("fsvm._released.early_layers")
     if name in BUILT_IN:
         return member(BUILT_IN[name].formula, fields)
     if name not in KINDS:
         raise ValueError(f"it has a part of an unknown kind, {name!r:.40}")
-    kind = KINDS[name]
-    fields = kind.upgrade(fields)
+    wanted = KINDS[name]
     for key, value in fields.items():
-        if key not in kind.keys or not fits(value, kind.keys[key]):
+        if key not in wanted or not fits(value, wanted[key]):
             raise ValueError(f"the {key!r:.40} of its {name} cannot be {value!r:.40}")
     built = BUILDERS[name](**fields)
     if isinstance(built, Frozen):

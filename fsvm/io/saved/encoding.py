@@ -168,7 +168,7 @@ class ModelEncoder:
         if value is CARRIED:
             raise TypeError("this model's points are rows of kernel values; use pickle")
         kind = NAMES[type(value)]
-        fields = {key: self.node(getattr(value, key), depth + 1) for key in KINDS[kind].keys}
+        fields = {key: self.node(getattr(value, key), depth + 1) for key in KINDS[kind]}
         return {"kind": kind, **fields}
 
 

@@ -9,12 +9,13 @@ import json
 import os
 import zipfile
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from typing import Any, BinaryIO
 
 from fsvm._base.errors import FormatError, KernelError
 from fsvm._base.files import PathLike, replacing
 from fsvm._base.schema import expect
-from fsvm.io.saved.decoding import ModelDecoder
+from fsvm.io.saved.decoding import ModelDecoder, Node
 from fsvm.io.saved.encoding import ModelEncoder
 from fsvm.io.saved.probes import compare_probes, decision_probes, kernel_probes, try_out
 from fsvm.svm.model import Fitted, Model, as_model
@@ -141,7 +142,9 @@ def _read_model(
         raise FormatError(f"{path} is of a later version: it is {found}")
     if absent := [name for name in manifest["functions"] if name not in functions]:
         raise FormatError(f"{path} needs your functions {absent}: pass them in functions=")
-    decoder = ModelDecoder(lambda number: read(f"{number}.bin"), functions)
+    decoder = ModelDecoder(
+        lambda number: read(f"{number}.bin"), functions, _upgrade_from(manifest["version"])
+    )
     model = decoder.value(manifest["model"])
     if not isinstance(model, Fitted):
         raise ValueError("its parts do not fit together")
@@ -150,6 +153,14 @@ def _read_model(
         compare_probes(model, manifest["probes"], manifest.get("decisions", []))
     try_out(model)
     return model
+
+
+def _upgrade_from(version: int) -> Callable[[str, Node], Node]:
+    """How to bring a kind's fields up to date. That code is loaded only for an earlier format."""
+    if version == VERSION:
+        return lambda kind, fields: fields
+    upgrade: Callable[[str, Node], Node] = import_module("fsvm._released.formats").upgraded
+    return upgrade
 
 
 def _member_reader(archive: zipfile.ZipFile, budget: int) -> Callable[[str], bytes]:

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.schema import expect
 from fsvm.points.forms import Points, PointsLike
 from fsvm.svm.data import Data
 from fsvm.svm.expansion import in_chunks
 from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.model import Multiclass
+from fsvm.svm.many_classes.parts import Fused, Separate
 from fsvm.svm.many_classes.subproblems import BinarySubproblem
 from fsvm.svm.many_classes.training import (
     class_weights_of,
@@ -24,6 +25,7 @@ from fsvm.svm.model import Model
 from fsvm.svm.task import Task
 
 
+@schema.saved_as("one_vs_all", classes=schema.labels, parts=Fused | Separate)
 @dataclass(frozen=True, eq=False, repr=False)
 class OneVsAll(Multiclass):
     """A part for each class against the rest. The largest decision wins."""
@@ -49,7 +51,7 @@ class OneVsAll(Multiclass):
 
     def check_fields(self) -> None:
         """Refuse a loaded model unless it has a part for each class."""
-        expect(len(self.parts.reports) == len(self.classes))
+        schema.expect(len(self.parts.reports) == len(self.classes))
 
 
 def rest_subproblems(class_count: int) -> list[BinarySubproblem]:

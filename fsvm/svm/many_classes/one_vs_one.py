@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.schema import expect
 from fsvm.points.forms import Points, PointsLike
 from fsvm.svm.data import Data
 from fsvm.svm.expansion import in_chunks
 from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.model import Multiclass
-from fsvm.svm.many_classes.parts import class_pairs, parts_of_each_class
+from fsvm.svm.many_classes.parts import Fused, Separate, class_pairs, parts_of_each_class
 from fsvm.svm.many_classes.small_pairs import is_worth_stacking, train_in_stacks
 from fsvm.svm.many_classes.subproblems import BinarySubproblem
 from fsvm.svm.many_classes.training import (
@@ -55,6 +55,13 @@ class VotingRules(NamedTuple):
     thresholds: Array
 
 
+@schema.saved_as(
+    "one_vs_one",
+    classes=schema.labels,
+    parts=Fused | Separate,
+    break_ties=bool,
+    order=schema.optional(schema.integers),
+)
 @dataclass(frozen=True, eq=False, repr=False)
 class OneVsOne(Multiclass):
     """A part for each pair of classes, positive for the later one. Most votes win.
@@ -142,8 +149,8 @@ class OneVsOne(Multiclass):
 
     def check_fields(self) -> None:
         """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""
-        expect(len(self.parts.reports) == comb(len(self.classes), 2))
-        expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
+        schema.expect(len(self.parts.reports) == comb(len(self.classes), 2))
+        schema.expect(self.order is None or sorted(self.order) == list(range(len(self.classes))))
 
 
 def pair_subproblems(class_count: int) -> list[BinarySubproblem]:

@@ -14,15 +14,15 @@ from typing import cast
 
 import numpy as np
 
+from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.schema import expect
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.kernels.kernel import Kernel
-from fsvm.points.forms import Points
+from fsvm.points.forms import Points, is_stored_form
 from fsvm.solver.report import Report
 from fsvm.svm.expansion import Expansion
-from fsvm.svm.machine import Machine
-from fsvm.svm.model import Frozen, Model, decision, report_of
+from fsvm.svm.machine import Machine, is_task
+from fsvm.svm.model import Fitted, Frozen, Model, decision, report_of
 
 # Every part is trained with these two labels, whatever classes they stand for.
 SIGNS = np.array([-1, 1])
@@ -50,6 +50,7 @@ def parts_of_each_class(count: int) -> Array:
     return part_of_pair[is_other_class].reshape(count, -1)
 
 
+@schema.saved_as("separate", models=schema.tuple_of(Fitted), codes=schema.optional(schema.integers))
 @dataclass(frozen=True, eq=False)
 class Separate(Frozen):
     """Parts that are models of any kind, and share nothing.
@@ -74,6 +75,18 @@ class Separate(Frozen):
         return tuple(report_of(model) for model in self.models)
 
 
+@schema.saved_as(
+    "fused",
+    task=is_task,
+    kernel=Kernel,
+    support=schema.integers,
+    support_vectors=is_stored_form,
+    coefficients=schema.array("f", dimensions=2),
+    sizes=schema.tuple_of(int),
+    serves=schema.array("iu", dimensions=2),
+    biases=schema.floats,
+    reports=schema.tuple_of(Report | None),
+)
 @dataclass(frozen=True, eq=False)
 class Fused(Frozen):
     """Parts that are machines with one kernel, and keep each support vector once.
@@ -158,14 +171,16 @@ class Fused(Frozen):
         """Refuse loaded parts whose arrays do not fit together as the class describes."""
         vector_count = self.support_vectors.shape[0]
         part_count = len(self.reports)
-        expect(len(self.support) == len(self.coefficients) == sum(self.sizes) == vector_count)
-        expect(self.serves.shape == (len(self.sizes), self.coefficients.shape[1]))
-        expect(np.array_equal(np.unique(self.serves), np.arange(part_count)))
+        schema.expect(
+            len(self.support) == len(self.coefficients) == sum(self.sizes) == vector_count
+        )
+        schema.expect(self.serves.shape == (len(self.sizes), self.coefficients.shape[1]))
+        schema.expect(np.array_equal(np.unique(self.serves), np.arange(part_count)))
         # `Expansion` needs every part to be served by equally many groups.
         groups_per_part = np.bincount(self.serves.ravel())
-        expect(len(np.unique(groups_per_part)) == 1)
-        expect(min(self.sizes) >= 0)
-        expect(len(self.biases) == part_count)
+        schema.expect(len(np.unique(groups_per_part)) == 1)
+        schema.expect(min(self.sizes) >= 0)
+        schema.expect(len(self.biases) == part_count)
 
 
 def fuse(

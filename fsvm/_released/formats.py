@@ -1,11 +1,14 @@
-"""The kinds in which formats 1 to 3 held each combinator's model, and the `Layered` for each.
+"""What formats 1 to 3 held differently. It is loaded only for such a file, or for an old pickle.
 
-This file is loaded only when a file or a pickle has such a kind.
+Each combinator's model was a kind of its own, which becomes a `Layered` here.
 """
 
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from fsvm._base.arrays import Array, object_array
 from fsvm._base.schema import KINDS, optional, saved_as
 from fsvm.auto.clipped import CLIPPED, Bounds
 from fsvm.auto.moved_bias import MOVED_BIAS
@@ -21,11 +24,30 @@ from fsvm.layers.low_rank import LOW_RANK
 from fsvm.layers.preprocessor import UserState
 from fsvm.layers.standardized import STANDARDIZED, STANDARDIZED_WITH_TARGETS, Standardization
 from fsvm.layers.step import Step
+from fsvm.points.forms import Points, as_points, leaves_out_zeros
+from fsvm.points.table import Table
 from fsvm.svm.model import Fitted, Frozen, Model
 from fsvm.tuning.refitting import Choice
 from fsvm.tuning.tune import TUNED
 
 FOLDS: dict[str, Any] = {"fold_count": optional(int), "seed": optional(int)}
+
+
+def upgraded(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """The fields of a kind, without what was peculiar to version 1."""
+    for name in fields.keys() & {"support_vectors", "layout"}:
+        points = fields[name]
+        # Records were held as an array of plain dicts.
+        if isinstance(points, np.ndarray) and points.dtype == object:
+            fields = fields | {name: as_points(points)}
+    return _scaling(**fields) if kind == "scaling" and "chosen" in fields else fields
+
+
+def _scaling(layout: Points, chosen: Array, means: Array, spreads: Array) -> dict[str, Any]:
+    """Columns were known by position, and the means of sparse columns went unused."""
+    keys = object_array(layout.names)[chosen] if isinstance(layout, Table) else chosen
+    centres = np.zeros(len(means)) if leaves_out_zeros(layout) else means
+    return {"layout": layout, "keys": keys, "centres": centres, "spreads": spreads}
 
 
 def _layered(step: Step, state: object, model: Model, **options: object) -> Layered:
@@ -39,18 +61,18 @@ def _fold_options(fold_count: int | None = 5, own_folds: object = None, seed: in
     return {"folds": own_folds if fold_count is None else fold_count, "seed": seed}
 
 
-@saved_as("calibrated", model=Fitted, **KINDS["sigmoids"].keys, **FOLDS)
+@saved_as("calibrated", model=Fitted, **KINDS["sigmoids"], **FOLDS)
 def _calibrated(model: Model, slopes: Any, offsets: Any, **folds: Any) -> Layered:
     return _layered(CALIBRATED, Sigmoids(slopes, offsets), model, **_fold_options(**folds))
 
 
-@saved_as("conformal", model=Fitted, **KINDS["residuals"].keys, **FOLDS)
+@saved_as("conformal", model=Fitted, **KINDS["residuals"], **FOLDS)
 def _conformal(model: Model, **fields: Any) -> Layered:
-    state = Residuals(**{key: fields.pop(key) for key in KINDS["residuals"].keys})
+    state = Residuals(**{key: fields.pop(key) for key in KINDS["residuals"]})
     return _layered(CONFORMAL, state, model, **_fold_options(**fields))
 
 
-@saved_as("standardized", model=Fitted, options=tuple, **KINDS["standardization"].keys)
+@saved_as("standardized", model=Fitted, options=tuple, **KINDS["standardization"])
 def _standardized(model: Model, options: Any = None, **fields: Any) -> Layered:
     state = Standardization(**fields)
     if options is None:
@@ -62,7 +84,7 @@ def _standardized(model: Model, options: Any = None, **fields: Any) -> Layered:
     return _layered(step, state, model, **options)
 
 
-@saved_as("imputed", model=Fitted, options=tuple, **KINDS["medians"].keys)
+@saved_as("imputed", model=Fitted, options=tuple, **KINDS["medians"])
 def _imputed(model: Model, options: Any = None, **fields: Any) -> Layered:
     state = Medians(**fields)
     if options is None:
@@ -76,7 +98,7 @@ def _preprocessed(model: Model, preprocessor: Step, fitted: UserState) -> Layere
     return _layered(preprocessor, fitted, model)
 
 
-@saved_as("clipped", model=Fitted, **KINDS["bounds"].keys)
+@saved_as("clipped", model=Fitted, **KINDS["bounds"])
 def _clipped(model: Model, **fields: Any) -> Layered:
     return _layered(CLIPPED, Bounds(**fields), model)
 
@@ -106,7 +128,7 @@ def _low_rank(model: Model, rank: int, asked_rank: int | None = None, seed: int 
     return _layered(LOW_RANK, rank, model, rank=asked_rank or rank, seed=seed)
 
 
-CHOICE = KINDS["choice"].keys
+CHOICE = KINDS["choice"]
 
 
 @saved_as("tuned", model=Fitted, parameters=CHOICE["parameters"], options=CHOICE["task_options"])
@@ -114,7 +136,7 @@ def _tuned(model: Model, parameters: Any, options: Any = None) -> Layered:
     return Layered(TUNED, Choice(parameters, options), model, options={})
 
 
-@saved_as("automatic", model=Fitted, **KINDS["summary"].keys)
+@saved_as("automatic", model=Fitted, **KINDS["summary"])
 def _summarized(model: Model, **fields: Any) -> Layered:
     """A summary was always outermost. It belongs inside the step that makes the points a table."""
     if any(layer.step is TABULATED for layer in layers_of(model)):
