@@ -22,6 +22,7 @@ from fsvm.selection.validation import fold_scores, score_for, warn_of_short_fits
 from fsvm.solver.report import Status
 from fsvm.svm.data import as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner, warn_if_unfinished
+from fsvm.svm.model import Model
 
 Grid: TypeAlias = Mapping[str, Iterable[object]] | Iterable[Mapping[str, object]]
 
@@ -116,6 +117,30 @@ def _as_listed(grid: object) -> list[dict[str, object]]:
     return [dict(candidate) for candidate in candidates]
 
 
+def _refuse_idle_parameters(
+    candidates: list[dict[str, object]], learners: list[Learner[Model]]
+) -> None:
+    """Raise ValueError if a parameter has several values, and they never change the learner."""
+    for name in candidates[0]:
+        # The values need not be hashable, but every combination holds the grid's own objects.
+        others = [tuple(map(id, toolz.dissoc(each, name).values())) for each in candidates]
+        rivals = toolz.groupby(others.__getitem__, range(len(candidates))).values()
+        pairs = [(learners[first], learners[other]) for first, *rest in rivals for other in rest]
+        if pairs and all(_are_equal(*pair) for pair in pairs):
+            raise ValueError(
+                f"{name} has no effect, since make gives the same learner for each of its values; "
+                "use it in make, or take it out of the grid"
+            )
+
+
+def _are_equal(first: Learner[Model], second: Learner[Model]) -> bool:
+    try:
+        return first == second
+    except ValueError:
+        # They hold arrays, such as folds of the caller's own, which == cannot compare.
+        return False
+
+
 def _table_of(
     candidates: list[dict[str, object]], done: list[FoldResult], folds: int
 ) -> ScoreTable:
@@ -194,7 +219,8 @@ def grid_search(
         A `Search`. In its table, a candidate with no solution, such as an infeasible nu, has NaN.
 
     Raises:
-        ValueError: If the grid is empty, the score is a loss, or no candidate has a solution.
+        ValueError: If the grid is empty, a parameter has no effect, the score is a loss, or no
+            candidate has a solution.
         Interrupted: On Ctrl-C. Its `search` holds the candidates that were finished.
 
     Examples:
@@ -209,6 +235,8 @@ def grid_search(
     candidates = _candidates(grid)
     data = as_data(xs, targets, weights, groups)
     learners = [as_learner(make(**parameters)) for parameters in candidates]
+    if isinstance(grid, Mapping):
+        _refuse_idle_parameters(candidates, learners)
     splits = splits_of(folds, data, learners[0], seed)
     score = score_for(learners[0], data, score, chooses=True)
     done: list[FoldResult] = []

@@ -115,6 +115,16 @@ def test_a_cell_whose_kernel_finds_nothing_does_not_lose_the_search():
     assert search.best_parameters == {"k": 1}
 
 
+def test_a_parameter_that_never_acts_is_refused_but_one_that_sometimes_does_is_not():
+    def make(is_linear, sigma):
+        return f.calibrated(f.svc(f.dot if is_linear else f.radial_bias(sigma)), folds=2)
+
+    with pytest.raises(ValueError, match="sigma has no effect"):
+        f.grid_search(make, {"is_linear": [True], "sigma": [1.0, 2.0]}, *blobs())
+    grid = {"is_linear": [True, False], "sigma": [1.0, 2.0]}
+    assert len(f.grid_search(make, grid, *blobs(), folds=2).table) == 4
+
+
 def test_short_fits_give_one_warning():
     with pytest.warns(f.ConvergenceWarning, match="5 of 5 fits") as caught:
         f.cross_validate(f.svc(f.dot, time_limit=0), *blobs(spread=3))
