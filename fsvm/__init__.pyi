@@ -54,13 +54,13 @@ from fsvm.kernels.vector import (
 )
 from fsvm.layers.calibrated import calibrated as calibrated
 from fsvm.layers.conformal import conformal as conformal, interval as interval
+from fsvm.layers.folds import folds as folds
 from fsvm.layers.imputed import imputed as imputed
 from fsvm.layers.log_targets import log_targets as log_targets
 from fsvm.layers.low_rank import low_rank as low_rank
 from fsvm.layers.many_classes import one_vs_all as one_vs_all, one_vs_one as one_vs_one
 from fsvm.layers.preprocessor import preprocessor as preprocessor
 from fsvm.layers.raw_kernel import kernel_of as kernel_of
-from fsvm.layers.sampling import folds as folds, subsample as subsample
 from fsvm.layers.standardized import standardized as standardized
 from fsvm.layers.step import Step as Step
 from fsvm.matrix.binding import gram as gram
@@ -98,6 +98,7 @@ from fsvm.svm.model import (
     predict as predict,
     probability as probability,
 )
+from fsvm.svm.sampling import subsample as subsample
 from fsvm.svm.tasks.classification import nu_svc as nu_svc, svc as svc
 from fsvm.svm.tasks.novelty import one_class as one_class
 from fsvm.svm.tasks.regression import nu_svr as nu_svr, svr as svr

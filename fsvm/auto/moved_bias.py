@@ -21,7 +21,6 @@ from fsvm.layers.held_out import held_out_outputs
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered
 from fsvm.layers.questions import steps_of, with_innermost
-from fsvm.layers.sampling import subsample
 from fsvm.layers.splitting import Folds
 from fsvm.layers.step import Internal, Step
 from fsvm.solver.limits import OutOfTime
@@ -31,6 +30,7 @@ from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
 from fsvm.svm.model import Model, part_decisions
+from fsvm.svm.sampling import subsample
 
 # Classes are balanced only if the largest weighs this many times as much as the smallest.
 IMBALANCED = 1.5

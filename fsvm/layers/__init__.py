@@ -6,7 +6,7 @@
     questions.py  small functions that look through a stack of layers
     held_out.py   the one loop over folds, for outputs on rows that a model was not trained on
     splitting.py  what `folds=` and `groups=` mean
-    sampling.py   folds and subsamples
+    folds.py      stratified folds
 
 Each other file is one combinator: a `Step`, and its mathematics.
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from fsvm._base import checks
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
-from fsvm.layers import sampling
+from fsvm.layers.folds import folds as random_folds
 from fsvm.points.forms import as_given
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
@@ -71,7 +71,7 @@ def splits_of(folds: Folds, data: Data, learner: Learner[Model], seed: int) -> l
             return _checked(_as_splits(folds, len(data)), data)
         return _checked(splits_within(_as_splits(folds, None), data.rows), data)
     labels_or_count = len(data) if learner.regresses else data.targets
-    return sampling.folds(labels_or_count, folds, seed=seed, groups=data.groups)
+    return random_folds(labels_or_count, folds, seed=seed, groups=data.groups)
 
 
 def _as_splits(given: GivenSplits, row_count: int | None) -> list[Split]:
@@ -149,13 +149,13 @@ def _random_splits(data: Data, most_folds: int, seed: int, has_classes: bool) ->
     """At most this many folds, which keep each group together."""
     count = possible_fold_count(data, most_folds)
     if not has_classes:
-        return sampling.folds(len(data), count, seed=seed, groups=data.groups)
+        return random_folds(len(data), count, seed=seed, groups=data.groups)
     _, codes = data.classes()
     class_sizes = np.bincount(codes)
     # There are no more folds than the smallest class that can be split has points.
     count = int(class_sizes[class_sizes > 1].min(initial=count))
     splits = []
-    for train, test in sampling.folds(data.targets, count, seed=seed, groups=data.groups):
+    for train, test in random_folds(data.targets, count, seed=seed, groups=data.groups):
         # A class that lies within one fold cannot be held out, so it is trained on there too.
         is_absent = ~np.isin(codes, codes[train])
         splits.append((np.union1d(train, np.flatnonzero(is_absent)), test))

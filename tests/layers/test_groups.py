@@ -95,3 +95,11 @@ def test_a_regression_is_held_out_in_its_own_units():
     data = as_data(XS, 1000 * XS[:, 0], groups=GROUPS)
     tested, values = held_out_outputs(learn, data, 5, 0, False, f.predict)
     assert f.r_squared(tested.targets, values) > 0.99
+
+
+def test_folds_of_ones_own_that_cannot_serve_are_refused():
+    labels = np.where(GROUPS == 14, "rare", np.where(TWO, "a", "b"))
+    with pytest.warns(UserWarning, match="left out"), pytest.raises(ValueError, match="'rare'"):
+        f.calibrated(LEARN, folds=GroupKFold(3))(XS, labels, groups=GROUPS)
+    with pytest.raises(ValueError, match="one group on both sides"):
+        f.calibrated(LEARN, folds=[(range(30), range(30, 60))])(XS, TWO, groups=GROUPS)

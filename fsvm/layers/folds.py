@@ -1,15 +1,11 @@
-"""Seeded folds and subsamples that keep the classes' proportions: stratified sampling.
-
-A *stratum* is a set of rows that should be spread evenly, which is usually a class. The rows are
-shuffled, and then sorted by stratum. Rows taken at even steps through that order are a random
-sample in which every stratum has its share.
-"""
+"""Seeded folds that keep the classes' proportions, and the rows of each group together."""
 
 import numpy as np
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
-from fsvm.points.labels import LabelsLike, as_groups, as_labels, encode_labels
+from fsvm.points.labels import LabelsLike, as_groups, encode_labels
+from fsvm.svm.sampling import shuffled_within_strata, strata_of
 
 # Two sums that differ by less than this share are tied. Rounding differs between machines, so if
 # it broke the tie, one seed would give different folds.
@@ -37,8 +33,8 @@ def folds(
         >>> [len(test) for train, test in folds(list("aaabbbb"), 3)]
         [3, 2, 2]
     """
-    strata = _strata(labels)
-    rows = _shuffled_within_strata(strata, seed)
+    strata = strata_of(labels)
+    rows = shuffled_within_strata(strata, seed)
     k = checks.whole("the number of folds", k, 2)
     if k > len(rows):
         raise ValueError(f"{len(rows)} points cannot make {k} folds")
@@ -51,53 +47,6 @@ def folds(
         (np.flatnonzero(fold_of_row != fold), np.flatnonzero(fold_of_row == fold))
         for fold in range(k)
     ]
-
-
-def subsample(labels: LabelsLike | int, size: int, *, seed: int = 0) -> Array:
-    """The sorted row numbers of a sample in which each class keeps its share, to within a point.
-
-    Args:
-        labels: Each row's label, or just the number of rows, not to stratify.
-        size: The number of rows to take.
-        seed: Fixes the random choices.
-
-    Returns:
-        An array of row numbers.
-
-    Raises:
-        ValueError: If the size is not from 1 to the number of rows.
-
-    Examples:
-        >>> len(subsample(list("aaaabb"), 3))
-        3
-    """
-    rows = _shuffled_within_strata(_strata(labels), seed)
-    size = checks.whole("size", size)
-    if size > len(rows):
-        raise ValueError(f"cannot take {size} of {len(rows)} points")
-    # The order is cut into `size` equal runs. The middle of run i is at (i + ½)·n / size.
-    middles = (2 * np.arange(size) + 1) * len(rows) // (2 * size)
-    return np.sort(rows[middles])
-
-
-def _strata(labels: LabelsLike | int) -> Array:
-    """Each row's stratum. A number in place of the labels means that many rows, all alike.
-
-    The classes are numbered from 1. A label that occurs once, as most do in regression, cannot be
-    spread over the folds, so all such rows form the stratum 0.
-    """
-    if isinstance(labels, int):
-        codes = np.zeros(labels, int)
-    else:
-        _, codes = encode_labels(as_labels(labels))
-    is_repeated = np.bincount(codes)[codes] > 1
-    return np.where(is_repeated, codes + 1, 0)
-
-
-def _shuffled_within_strata(strata: Array, seed: int) -> Array:
-    """The row numbers, sorted by stratum, and in a random order within each."""
-    rows = np.random.default_rng(seed).permutation(len(strata))
-    return rows[np.argsort(strata[rows], kind="stable")]
 
 
 def _dealt_in_turn(strata: Array, rows: Array, k: int) -> Array:
