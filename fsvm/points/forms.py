@@ -101,12 +101,6 @@ def is_stored_form(value: object) -> bool:
     return isinstance(value, np.ndarray | Table) or is_sparse(value)
 
 
-def in_current_form(stored: Points) -> Points:
-    """A model's points in today's forms. A model of 1.0.0 may hold an array of plain dicts."""
-    holds_objects = isinstance(stored, np.ndarray) and stored.dtype == object
-    return as_points(stored) if holds_objects else stored
-
-
 def as_given(points: PointsLike) -> PointsLike:
     """The points as a user's own learner or model expects them: a data frame as a data frame."""
     if isinstance(points, Bags):

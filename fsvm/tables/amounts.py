@@ -6,7 +6,7 @@ If every cell of a column is a number with the same text around it, the column i
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +27,8 @@ FEW_LEVELS = 10
 # With more different cells than this that are no numbers, or more units, a column holds codes.
 MOST_ODD_CELLS = 3
 MOST_UNITS = 5
+# A long column may have more odd cells: one for each this many different ones.
+CELLS_PER_ODD_CELL = 20
 
 # Any other word before a whole number makes it a name, as in "store 12".
 _CURRENCIES = re.findall(
@@ -42,7 +44,7 @@ _AMOUNT = re.compile(
     (?P<before>[^\d\s.,+-][^\d,+-]*?)??
     (?P<inner_sign>(?<![^\W\d])[-+])?  # After a letter, as in "A-12", a hyphen is no sign.
     (?P<digits>\.?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)
-    (?P<after>\ ?[^\d\s@.,:_+-][^\d@]*[23]?)?  # The last digit is for units such as m2.""",
+    (?P<after>\ ?[^\d\s@.,:_+-][^\d@]*(?:[23]|100\D+)?)?  # A unit may be m2 or l/100km.""",
     re.VERBOSE,
 )
 
@@ -115,7 +117,7 @@ def _singular(unit: str) -> str:
     return unit.removesuffix("s") if len(unit) > len("hrs") else unit
 
 
-def notation_of(cells: Iterable[object]) -> Notation | None:
+def notation_of(cells: Collection[object]) -> Notation | None:
     """The notation of a column that was plainly meant to hold amounts, given its distinct cells.
 
     A few odd cells, or several units, do not change that. `read_amounts` will refuse them by name.
@@ -125,10 +127,13 @@ def notation_of(cells: Iterable[object]) -> Notation | None:
     """
     amounts = []
     odd_count = 0
+    most_odd = max(MOST_ODD_CELLS, len(cells) // CELLS_PER_ODD_CELL)
     for cell in cells:
         if written := taken_apart(str(cell)):
             amounts.append(written)
-        elif (odd_count := odd_count + 1) > MOST_ODD_CELLS:
+        else:
+            odd_count += 1
+        if odd_count > most_odd:
             return None
     units = Counter(each.unit for each in amounts if not each.is_plain_zero)
     is_uniform = len(units) == 1 and not odd_count
@@ -143,19 +148,24 @@ def notation_of(cells: Iterable[object]) -> Notation | None:
 def _are_codes(amounts: list[Written], unit: Unit) -> bool:
     """Whether the numbers only name things, as in "store 12", "12B", "007" or "555 010 999"."""
     has_fractions = any(re.search(r"[.,]\d", each.digits) for each in amounts)
-    if re.search(r"[^\W\d]|#", unit.before) and not _is_currency(unit.before):
+    if _begins_a_name(unit.before):
         return len(unit.before) == 1 or not has_fractions
+    # Some systems of codes mix plain numbers with names, as in "250.1" and "V45".
+    if sum(_begins_a_name(each.unit.before) for each in amounts) > MOST_ODD_CELLS:
+        return True
     endings = {each.unit.after for each in amounts} - {unit.after}
     if endings and not has_fractions and all(re.fullmatch("[A-Fa-f]?", x) for x in endings):
         return any(map(str.isalpha, endings))
     digits = [each.digits for each in amounts]
     is_phone = len(set(map(len, digits))) == 1 and all(text.count(" ") > 1 for text in digits)
-    return is_phone or are_padded_codes(digits)
+    return not any(unit) and (is_phone or are_padded_codes(digits))
 
 
-def _is_currency(text: str) -> bool:
-    has_sign = any(unicodedata.category(letter) == "Sc" for letter in text)
-    return has_sign or text.rstrip(".") in _CURRENCIES
+def _begins_a_name(before: str) -> bool:
+    """Whether the text before a number is a word or "#", and no currency."""
+    has_sign = any(unicodedata.category(letter) == "Sc" for letter in before)
+    is_currency = has_sign or before.rstrip(".") in _CURRENCIES
+    return bool(re.search(r"[^\W\d]|#", before)) and not is_currency
 
 
 def are_padded_codes(texts: Collection[object]) -> bool:

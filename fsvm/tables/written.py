@@ -81,7 +81,7 @@ def _with_columns_replaced(form: Points, points: Points, changed: dict[Key, Arra
     if not isinstance(form, Table) or not has_names(points):
         grid = as_grid(without_names(points)).astype(object)
         positions = [form.names.index(key) if isinstance(form, Table) else key for key in changed]
-        grid[:, positions] = np.column_stack(list(changed.values()))
+        grid[:, np.array(positions)] = np.column_stack(list(changed.values()))
         return grid
     if isinstance(points, Table):
         return points.with_columns(changed)

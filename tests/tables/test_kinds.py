@@ -47,6 +47,8 @@ def test_amounts_are_read_as_they_were_written(write, values):
         ([f"Q{n % 4}" for n in WHOLE], Kind.LEVELS),
         ([f"{n % 20}{'ABCD'[n % 4]}" for n in WHOLE], Kind.LEVELS),
         ([f"{n % 30:03}" for n in WHOLE], Kind.LEVELS),
+        ([*map(str, range(400, 430)), "V1", "V2", "V3", "E8"] * 9, Kind.LEVELS),
+        ([f"{4000 + n % 5}-{1 + n % 3}" for n in WHOLE], Kind.LEVELS),
         (["1", "2", "3+"] * 20, Kind.LEVELS),
         (["1/2/2020", "3/4/2020"] * 20, Kind.LEVELS),
         ([f"3.{n % 5}.{10 + n % 3}" for n in WHOLE], Kind.LEVELS),

@@ -44,10 +44,14 @@ _DATE_FORMATS = (
     r"(?=\d\d\.\d\d)FIRST\.SECOND\.YEAR",  # 31.01.24, but not a version such as 3.1.24
     "DD[- ]?MONTH[-, ]*YEAR",  # 31 Jan 2024
     "MONTH DD,? YYYY",  # January 31, 2024
-    "YYYY[-/]MM",  # 2024-01
-    "MM[-/]YYYY",  # 01/2024
-    "MONTH[- ]YYYY",  # Jan 2024
+    "YYYY[- ]MONTH[- ]DD",  # 2024-Jan-31
+    "YYYY年MM月DD日",  # 2024年1月31日
+    "(?=19|20)YYYY[-/]MM",  # 2024-01, but not a code such as 4711-3
+    "MM[-/](?=19|20)YYYY",  # 01/2024
+    "MONTH YYYY",  # Jan 2024
+    "MONTH-YEAR",  # Jan-24
     "YYYY[- ]?QUARTER",  # 2024Q1
+    "QUARTER[- ]YYYY",  # Q1 2024
     r"YYYY-MM-DD/\d{4}-\d\d-\d\d",  # 2024-01-01/2024-01-07, which is how pandas writes a week
     "YYYY",
 )

@@ -20,6 +20,7 @@ def days_in(texts):
     [
         *["%d/%m/%Y", "%m-%d-%Y %H:%M", "%m/%d/%y", "%d.%m.%Y", "%d %b %Y", "%d-%b-%y", "%d%b%Y"],
         *["%B %d, %Y", "%a, %d %b %Y 08:30:00 GMT", "%Y-%m-%dT17:00:00+0530", "%Y/%m", "%b %Y"],
+        *["%b-%y", "%Y-%b-%d"],
     ],
 )
 def test_each_format_is_read_as_pandas_reads_it(form):
