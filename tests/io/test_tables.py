@@ -196,6 +196,11 @@ def test_a_row_of_totals_is_refused(read, parts, line):
         read(pd.concat(parts(ledger())).to_csv(index=False))
 
 
+def test_a_total_of_amounts_with_a_unit_is_refused(read):
+    with pytest.raises(FormatError, match="line 4 is the total"):
+        read("item;price\ntea;3,50 €\nrent;1.200,00 €\nTotal;1.203,50 €\n", label="item")
+
+
 def test_rows_that_only_resemble_totals_are_data(read):
     assert len(read(ledger().replace("west", "Total").to_csv(index=False))[1]) == 24
     assert len(read("n,y\n" + "".join(f"{2**power},a\n" for power in range(20)))[1]) == 20

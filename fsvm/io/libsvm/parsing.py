@@ -146,7 +146,8 @@ def _repeats(rows: Array, columns: Array) -> Array:
     if not (is_in_same_row & (np.diff(columns) <= 0)).any():
         return np.arange(0)
     order = np.lexsort((columns, rows))
-    return order[1:][is_in_same_row & (np.diff(columns[order]) == 0)]
+    repeats_previous = is_in_same_row & (np.diff(columns[order]) == 0)
+    return order[np.flatnonzero(repeats_previous) + 1]
 
 
 def _check_leading_numbers(path: PathLike, lines: Sequence[NumberedLine], numbers: Array) -> None:
@@ -158,7 +159,7 @@ def _check_leading_numbers(path: PathLike, lines: Sequence[NumberedLine], number
     # Long integers, such as ids, may differ only in digits that a float drops. Their classes would
     # merge unnoticed, so each is compared exactly with the first label that gave the same float.
     first_label_of: dict[float, Decimal] = {}
-    for row in np.flatnonzero(np.abs(numbers[:, 0]) >= EXACT_INTEGERS):
+    for row in np.flatnonzero(np.abs(numbers[:, 0]) >= EXACT_INTEGERS).tolist():
         line_number, text = lines[row]
         token = text.split()[0]
         if first_label_of.setdefault(float(token), Decimal(token)) != Decimal(token):

@@ -46,7 +46,7 @@ def _is_total(row: Row, others: Sequence[Row], decimal: str) -> bool:
 
     The other numbers may be means, or rates, which do not add up.
     """
-    numbers = [parse_number(cell, decimal) for cell in row.cells]
+    numbers = [parse_number(cell, decimal, drop_unit=True) for cell in row.cells]
     ratios = [
         _ratio_to_largest_term(number, others, column, decimal)
         for column, number in enumerate(numbers)
@@ -65,7 +65,7 @@ def _ratio_to_largest_term(
     """How many times the column's largest number `total` is, or None if it is not their sum."""
     terms = []
     for row in rows:
-        term = parse_number(row.cells[column], decimal) or 0.0
+        term = parse_number(row.cells[column], decimal, drop_unit=True) or 0.0
         if abs(term) >= abs(total):
             # An ordinary row soon meets a number as large as its own, so few cells are parsed.
             return None
