@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,13 +11,16 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.currying import curried2
 from fsvm._base.errors import blamed
+from fsvm._base.matrices import is_sparse
 from fsvm.kernels.evaluation.functions import name_of
+from fsvm.layers.made_up import made_up_like
 from fsvm.layers.step import Step
-from fsvm.points.copying import private_copy, read_only
+from fsvm.points.cells import missing_cells
+from fsvm.points.copying import read_only
 from fsvm.points.forms import Points, as_given, as_points, is_stored_form
 from fsvm.points.frames import FRAME_LIBRARIES, FrameStyle, frame_style_of, in_frame_style
 from fsvm.points.layouts import Layout, layout_of
-from fsvm.points.table import Key
+from fsvm.points.table import Key, Table
 from fsvm.svm.data import Data
 from fsvm.svm.model import Frozen
 
@@ -25,9 +28,8 @@ from fsvm.svm.model import Frozen
 FitFunction: TypeAlias = Callable[[Any], Any]
 ApplyFunction: TypeAlias = Callable[[Any, Any], object]
 
-# A model keeps this many training points. They show the form that `apply` expects, and let `load`
-# tell whether it was handed the right functions.
-EXAMPLES = 6
+# A categorical column's name, its declared levels, and whether they have an order.
+Levels: TypeAlias = tuple[Key, tuple[object, ...], bool]
 
 
 @schema.saved_as(
@@ -39,40 +41,90 @@ EXAMPLES = 6
 )
 @dataclass(frozen=True, eq=False)
 class UserState(Frozen):
-    """What the user's `fit` gave, a few training points, and how to rebuild their frame."""
+    """What the user's `fit` gave, and how to give `apply` new points in the form that it met.
+
+    Attributes:
+        state: What `fit` gave.
+        examples: A few made-up points of that form.
+        frame_library: The library of the training points, if they were a data frame.
+        categories: The levels of each categorical column on whose levels `apply` depends.
+    """
 
     state: object
     examples: Points
     frame_library: str | None
-    categories: tuple[tuple[Key, tuple[object, ...], bool], ...] = ()
-
-    @property
-    def frame_style(self) -> FrameStyle:
-        return FrameStyle(self.frame_library, self.categories)
+    categories: tuple[Levels, ...] = ()
 
     @cached_property
     def example_layout(self) -> Layout:
         return layout_of(self.examples)
 
+    def in_training_style(self, points: Points) -> Points:
+        """The points as the training frame. Columns with no levels kept here keep their own."""
+        kept = {name for name, _, _ in self.categories}
+        own = tuple(each for each in frame_style_of(points).categories if each[0] not in kept)
+        return in_frame_style(FrameStyle(self.frame_library, self.categories + own), points)
 
+
+@schema.pickled_as("own_fit")
 @dataclass(frozen=True)
 class _Fit:
     """The user's `fit`, which is shown the training points as the caller gave them."""
 
     function: FitFunction
+    apply: ApplyFunction
     name: str
 
     def __call__(self, data: Data) -> UserState:
-        rows = data.counted_rows
-        points = data[rows].points
+        points = data[data.counted_rows].points
         with blamed(f"preprocessor {self.name}"):
-            state = self.function(as_given(read_only(points)))
-        evenly_spaced = np.unique(np.linspace(0, len(rows) - 1, EXAMPLES).astype(int))
-        examples = private_copy(points[evenly_spaced])
-        # The state may be a view of the caller's data, which could change later.
-        return UserState(copy.deepcopy(state), examples, *frame_style_of(points))
+            # The state may be a view of the caller's data, which could change later.
+            state = copy.deepcopy(self.function(as_given(read_only(points))))
+        needed = _needed_levels(partial(_changed, self.apply, self.name, state), points)
+        examples = made_up_like(points, {name: levels for name, levels, _ in needed})
+        return UserState(state, examples, frame_style_of(points).library, needed)
 
 
+def _needed_levels(apply: Callable[[Points], Points], points: Points) -> tuple[Levels, ...]:
+    """The levels on which the function's results depend, as they do if it takes codes or dummies.
+
+    Levels may be names of people, so no others are kept. The function cannot be read, so it is
+    tried: with a column's levels reversed, and on a single row that declares none.
+    """
+    library, declared = frame_style_of(points)
+    if not declared:
+        return ()
+    expected = apply(points)
+
+    def is_needed(tried: Levels) -> bool:
+        name, levels, is_ordered = tried
+        without = FrameStyle(library, tuple(each for each in declared if each is not tried))
+        backwards = FrameStyle(library, (*without.categories, (name, levels[::-1], is_ordered)))
+        try:
+            return not (
+                _are_equal(apply(in_frame_style(backwards, points)), expected)
+                and _are_equal(apply(in_frame_style(without, points[:1])), apply(points[:1]))
+            )
+        except (TypeError, ValueError):
+            return True
+
+    return tuple(filter(is_needed, declared))
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    """Whether two sets of points hold the same values, and have their gaps in the same places."""
+    if isinstance(first, Table) and isinstance(second, Table):
+        pairs = zip(first.columns.values(), second.columns.values(), strict=True)
+        return first.names == second.names and all(_are_equal(*pair) for pair in pairs)
+    if is_sparse(first):
+        return first.shape == second.shape and not (first - second).count_nonzero()
+    gaps = missing_cells(first)
+    return np.array_equal(gaps, missing_cells(second)) and np.array_equal(
+        first[~gaps], second[~gaps]
+    )
+
+
+@schema.pickled_as("own_apply")
 @dataclass(frozen=True)
 class _Apply:
     """The user's `apply`, which is shown any points in the form that it met in training."""
@@ -82,13 +134,13 @@ class _Apply:
 
     def __call__(self, fitted: UserState, points: Points) -> Points:
         if not points.shape[0]:
-            # The function need not cope with no rows, and one example shows the form of its result.
-            empty: Points = self(fitted, fitted.examples[:1])[:0]
-            return empty
-        points = in_frame_style(fitted.frame_style, fitted.example_layout.for_preprocessor(points))
+            # The function need not cope with no rows.
+            return as_points([])
+        points = fitted.in_training_style(fitted.example_layout.for_preprocessor(points))
         return _changed(self.function, self.name, fitted.state, points)
 
 
+@schema.pickled_as("own_invert")
 @dataclass(frozen=True)
 class _Invert:
     """The user's `invert`, which is shown the inner model's points."""
@@ -97,8 +149,7 @@ class _Invert:
     name: str
 
     def __call__(self, fitted: UserState, points: Points) -> Points:
-        points = in_frame_style(fitted.frame_style, points)
-        return _changed(self.function, self.name, fitted.state, points)
+        return _changed(self.function, self.name, fitted.state, fitted.in_training_style(points))
 
 
 def _changed(function: ApplyFunction, name: str, state: object, points: Points) -> Points:
@@ -137,6 +188,7 @@ def preprocessor(
             lists, tuples, dicts and pandas Series.
         apply: From that state and some points, to as many changed points. It may be given the
             points a few thousand at a time, so each result must depend on its own point alone.
+            `save` and `load` also try it on a few made-up points, on which it may fail.
         name: How it prints, and what `load` asks for in `functions=`. By default, `apply`'s name.
         invert: From the state and changed points, to the original ones. Only
             `model.support_vectors` and pictures of them need it.
@@ -167,4 +219,4 @@ def preprocessor(
         raise TypeError(f"name must be a string, not a {type(name).__name__}")
     name = name_of(apply, name)
     inverse = None if invert is None else _Invert(invert, name)
-    return Step(name, before=_Fit(fit, name), points=_Apply(apply, name), invert=inverse)
+    return Step(name, before=_Fit(fit, apply, name), points=_Apply(apply, name), invert=inverse)

@@ -45,6 +45,17 @@ def log_ratios(state, frame):
 LOGGED = f.preprocessor(middles, log_ratios, name="logged")
 FUNCTIONS = {"overlap": overlap, "squares": squares, "root": np.sqrt, "cauchy": cauchy}
 FUNCTIONS["logged"] = LOGGED
+
+
+def mean_error(model, held_out):
+    tested, predictions = held_out(f.predict)
+    return float(np.mean(tested.targets - predictions))
+
+
+def shifted(error, values):
+    return values + error
+
+
 EVERY_KERNEL = sum(
     [
         2 * f.polynomial(2, gamma=0.5) * f.gaussian(1) + 1,
@@ -113,6 +124,10 @@ CASES |= {
 CASES |= {
     "conformal": (f.conformal(f.log_targets(f.svr(RBF)), folds=3), XS, np.exp(XS.sum(axis=1))),
 }
+
+UNBIASED = f.Step("unbiased", after=mean_error, values=shifted, kind="regression")
+FUNCTIONS["unbiased"] = UNBIASED
+CASES |= {"own_step": (UNBIASED(f.svr(RBF), folds=2), XS, XS.sum(axis=1) ** 3)}
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])

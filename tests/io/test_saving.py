@@ -11,7 +11,7 @@ from saved_models import CASES, CODES, FUNCTIONS, XS, overlap
 
 import fsvm as f
 from fsvm._base.errors import FormatError, KernelError
-from fsvm._base.schema import KINDS
+from fsvm._base.schema import KINDS, import_every_kind
 from fsvm.sklearn import SVC
 
 VERSION_1 = Path(__file__).parent / "version_1"
@@ -37,6 +37,7 @@ def test_files_of_every_version_keep_opening(path):
 
 
 def test_the_fixtures_cover_every_kind():
+    import_every_kind()
     text = b"".join(path.read_bytes() for path in FIXTURES)
     assert [kind for kind in KINDS if f'"kind": "{kind}"'.encode() not in text] == []
 
@@ -50,6 +51,34 @@ def test_functions_are_handed_back_by_name():
     assert f.load(
         path, functions=FUNCTIONS | {"overlap": f.as_kernel(overlap)}
     ).classes.tolist() == [0, 1, 2]
+
+
+def test_a_step_is_checked_by_what_it_makes_of_made_up_inputs(tmp_path):
+    def doubled(state, inner, points):
+        return 2 * inner.decision(points)
+
+    parts = {"points": lambda _, xs: xs**2, "outputs": {"doubled": doubled}}
+    step = f.Step("mine", values=lambda _, values: values + 1, **parts)
+    f.save(step(f.svr(f.dot))(XS, CODES), tmp_path / "model")
+    assert f.load(tmp_path / "model", functions={"mine": step})
+    for wrong in (
+        {"values": lambda _, values: values + 1.001},
+        {"values": None},
+        {"points": lambda _, xs: xs[:, ::-1] ** 2},
+        {"outputs": {"doubled": lambda state, inner, points: inner.decision(points)}},
+    ):
+        with pytest.raises(ValueError, match="is a function wrong"):
+            f.load(tmp_path / "model", functions={"mine": replace(step, **wrong)})
+
+
+def test_a_preprocessor_that_refuses_made_up_rows_saves_and_one_of_version_3_is_checked(tmp_path):
+    sizes = {"S": [1], "M": [2], "L": [3]}
+    sized = f.preprocessor(len, lambda _, words: [sizes[word] for word in words], name="sized")
+    f.save(sized(f.svc(f.dot))(list("SSLL"), [0, 0, 1, 1]), tmp_path / "model")
+    assert f.load(tmp_path / "model", functions={"sized": sized}).predict(["L"]) == [1]
+    wrong = f.preprocessor(len, lambda state, xs: xs, name="logged")
+    with pytest.raises(ValueError, match="is a function wrong"):
+        f.load(VERSION_1.with_name("version_3") / "preprocessed.fsvm", functions={"logged": wrong})
 
 
 class Own:

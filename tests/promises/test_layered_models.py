@@ -31,7 +31,7 @@ def assert_same(found, expected):
 
 
 @pytest.mark.parametrize("suffix", ["fsvm", "pickle"])
-@pytest.mark.parametrize("name", LAYERED)
+@pytest.mark.parametrize("name", [name for name in LAYERED if name in OUTPUTS])
 def test_a_stored_model_answers_as_it_did_and_can_be_stored_again(name, suffix, tmp_path):
     model = opened(name, suffix)
     f.save(model, tmp_path / "again")

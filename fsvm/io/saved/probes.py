@@ -1,23 +1,33 @@
 """Telling whether a loaded model works, and was handed the functions that it was saved with.
 
 A file holds a user's function by name only. So `save` also stores a few values that depend on it,
-which we call probes, and `load` computes them again.
+which we call probes, and `load` computes them again. They come from support vectors and from
+made-up points, so they give away nothing more than the model does.
 
 A `Machine` is a single SVM. A model of many classes has two-class *parts*, which are either
 `Separate` models, or `Fused` so that they share one kernel and one set of support vectors.
 """
 
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
+import toolz
 from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import KernelError
+from fsvm._base.matrices import is_sparse
 from fsvm._base.schema import expect
 from fsvm.layers.layered import Layered, innermost, layers_of
+from fsvm.layers.made_up import SIZES, made_up_like
 from fsvm.layers.preprocessor import UserState
 from fsvm.matrix.binding import gram
+from fsvm.points.cells import NUMERIC_DTYPES, is_number
+from fsvm.points.table import Table
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate
@@ -50,13 +60,11 @@ def _support_sets(model: Model) -> Iterator[Machine | Fused]:
         yield from _support_sets(part)
 
 
-def _user_preprocessed(model: Model) -> Iterator[Layered]:
-    """Every model within this one that applies a preprocessor of the user's own."""
-    for layer in layers_of(model):
-        if isinstance(layer.learnt, UserState):
-            yield layer
+def _own_layers(model: Model) -> Iterator[Layered]:
+    """Every layer within the model whose step is the user's own."""
+    yield from (layer for layer in layers_of(model) if not layer.step.is_built_in)
     for part in _separate_parts(model):
-        yield from _user_preprocessed(part)
+        yield from _own_layers(part)
 
 
 def kernel_probes(model: Model) -> list[Array]:
@@ -69,44 +77,84 @@ def kernel_probes(model: Model) -> list[Array]:
     return probes
 
 
-def decision_probes(model: Model) -> list[Array]:
-    """For each preprocessor of the user's, the decisions on a few training points.
+def step_probes(model: Model) -> list[dict[str, float]]:
+    """For each step of the user's, a number for each thing that it makes of made-up inputs."""
+    return [_probes_of(layer) for layer in _own_layers(model)]
 
-    The preprocessor keeps those points as its `examples`. The decisions pass through the user's
-    functions, so they change if `load` is handed other ones.
-    """
-    probes = []
-    for layer in _user_preprocessed(model):
-        probes.append(layer.part_decisions(layer.learnt.examples))
+
+def _probes_of(layer: Layered) -> dict[str, float]:
+    step, state = layer.step, layer.learnt
+    # The support vectors are the best guide that there is to the form that an output reads.
+    inner_points = made_up_like(next(_support_sets(layer)).support_vectors, levels={})
+    points = state.examples if isinstance(state, UserState) else inner_points
+    decisions = np.concatenate([-SIZES, SIZES])
+    if layer.classes is not None and len(layer.classes) > 2:
+        decisions = np.outer(decisions, np.cos(np.arange(len(layer.classes))))
+    trials = {
+        "points": (layer.transform, points),
+        "values": (partial(step.values, state) if step.values else toolz.identity, decisions),
+    }
+    for name, output in step.outputs.items():
+        trials[f"output {name}"] = partial(output, state, layer.inner), inner_points
+    probes = {}
+    for role, (function, inputs) in trials.items():
+        for row in range(inputs.shape[0]):
+            # A function may refuse a made-up row in any way, and is then not checked on that row.
+            with suppress(Exception), np.errstate(all="ignore"):
+                probes[f"{role} {row}"] = _checksum(function(inputs[row : row + 1]))
     return probes
 
 
-def compare_probes(
-    model: Model, kernel_values: Sequence[ArrayLike], decisions: Sequence[ArrayLike]
-) -> None:
+def _checksum(value: object) -> float:
+    """A number that changes with any number or text in the value, but little with rounding."""
+    if isinstance(value, Table):
+        value = value.columns
+    if isinstance(value, Mapping):
+        value = [value[key] for key in sorted(value, key=str)]
+    if is_sparse(value):
+        value = np.concatenate([value.indices, value.data])
+    if isinstance(value, str):
+        return zlib.crc32(value.encode(errors="replace")) / 2**32
+    if isinstance(value, np.ndarray) and value.dtype.kind in NUMERIC_DTYPES:
+        # This keeps a huge number from hiding the others.
+        terms = np.arcsinh(np.nan_to_num(value.ravel().astype(float)))
+    elif isinstance(value, np.ndarray | list | tuple):
+        terms = np.array([_checksum(item) for item in value], float)
+    else:
+        return _checksum(np.array([value], float)) if is_number(value) else 0.0
+    # Each place has its own weight, so that the order counts too.
+    return float(terms @ (2 + np.cos(np.arange(len(terms)))))
+
+
+def compare_probes(model: Model, manifest: Mapping[str, Any]) -> None:
     """Refuse a loaded model whose probes differ from those that were stored."""
     kernels = [support_set.kernel for support_set in _support_sets(model)]
-    _compare(kernels, kernel_probes(model), kernel_values)
-    preprocessors = [layer.step for layer in _user_preprocessed(model)]
-    _compare(preprocessors, decision_probes(model), decisions)
+    for kernel, now, then in zip(kernels, kernel_probes(model), manifest["probes"], strict=True):
+        _compare(kernel, now, then)
+    layers = list(_own_layers(model))
+    if "steps" in manifest:
+        for layer, stored in zip(layers, manifest["steps"], strict=True):
+            found = _probes_of(layer)
+            _compare(layer.step, [found.get(key, np.nan) for key in stored], [*stored.values()])
+    else:
+        # Version 3 held decisions on a preprocessor's examples. Earlier ones had no preprocessors.
+        for layer, stored in zip(layers, manifest.get("decisions", []), strict=True):
+            _compare(layer.step, layer.part_decisions(layer.learnt.examples), stored)
 
 
-def _compare(culprits: Sequence[object], found: list[Array], stored: Sequence[ArrayLike]) -> None:
-    """Raise KernelError if a probe has changed, naming the kernel or preprocessor behind it."""
-    for culprit, now, then in zip(culprits, found, stored, strict=True):
-        largest = np.abs(np.asarray(then)).max(initial=0)
-        if not np.allclose(now, then, rtol=RELATIVE_TOLERANCE, atol=ABSOLUTE_TOLERANCE * largest):
-            raise KernelError(
-                f"{culprit} gave other values when it was saved; is a function wrong?"
-            )
+def _compare(culprit: object, now: ArrayLike, then: ArrayLike) -> None:
+    """Raise KernelError if a probe has changed, naming the kernel or the step behind it."""
+    largest = np.abs(np.asarray(then)).max(initial=0)
+    if not np.allclose(now, then, rtol=RELATIVE_TOLERANCE, atol=ABSOLUTE_TOLERANCE * largest):
+        raise KernelError(f"{culprit} gave other values when it was saved; is a function wrong?")
 
 
 def try_out(model: Model) -> None:
     """Print the model and predict for a support vector, so that a damaged one fails now."""
     repr(model)
-    if any(layer.step.points and not layer.step.invert for layer in layers_of(model)):
-        # A user's preprocessor may have no inverse, to turn a support vector back into a point
-        # that the model takes. But computing its probes has tried the model out already.
+    if own := [layer for layer in layers_of(model) if not layer.step.is_built_in]:
+        # A user's step may have no way back from a support vector to a point that it takes.
+        try_out(own[-1].inner)
         return
     parts = _separate_parts(model)
     for part in parts:

@@ -1,8 +1,8 @@
 """`save` and `load`: one versioned zip file, with no pickle in it.
 
 The zip holds a *manifest*, which describes the model in JSON, and a numbered file for each array. A
-user's function is stored only by name. So the manifest also has *probes*: a few kernel values and
-decisions, which `load` computes again to check that it was handed the same functions.
+user's function is stored only by name. So the manifest also has *probes*: a few values that depend
+on it, which `load` computes again to check that it was handed the same function.
 """
 
 import json
@@ -17,7 +17,7 @@ from fsvm._base.files import PathLike, replacing
 from fsvm._base.schema import expect
 from fsvm.io.saved.decoding import ModelDecoder, Node
 from fsvm.io.saved.encoding import ModelEncoder
-from fsvm.io.saved.probes import compare_probes, decision_probes, kernel_probes, try_out
+from fsvm.io.saved.probes import compare_probes, kernel_probes, step_probes, try_out
 from fsvm.svm.model import Fitted, Model, as_model
 
 VERSION = 4
@@ -64,7 +64,7 @@ def write_model(model: Model, path: PathLike, comment: str) -> None:
         "model": node,
         "functions": sorted(encoder.functions),
         "probes": [values.tolist() for values in probes],
-        "decisions": [values.tolist() for values in decision_probes(model)],
+        "steps": step_probes(model),
     }
     text = json.dumps(manifest, allow_nan=False)
     if len(text) > LARGEST_MANIFEST:
@@ -149,8 +149,7 @@ def _read_model(
     if not isinstance(model, Fitted):
         raise ValueError("its parts do not fit together")
     if manifest["functions"]:
-        # Files before version 3 have no preprocessors, and so no decisions.
-        compare_probes(model, manifest["probes"], manifest.get("decisions", []))
+        compare_probes(model, manifest)
     try_out(model)
     return model
 
