@@ -19,7 +19,7 @@ def means_missing(cell: str) -> bool:
     return is_blank(cell) and cell.lower() not in _MARKS_THAT_ARE_WORDS
 
 
-def parse_number(cell: str, decimal: str, *, drop_unit: bool = False) -> float | None:
+def parse_number(cell: str, decimal: str) -> float | None:
     """The cell's value under this decimal mark, or None if it is not a number."""
     # Most numbers have no thousands mark, and those are much quicker to read.
     if decimal == "." or "." not in cell:
@@ -28,7 +28,7 @@ def parse_number(cell: str, decimal: str, *, drop_unit: bool = False) -> float |
             return plain if math.isfinite(plain) else None
     written = taken_apart(cell)
     # A column with a unit stays text, so that a model can learn which unit to expect.
-    if written is None or (any(written.unit) and not drop_unit):
+    if written is None or any(written.unit):
         return None
     return written.value(decimal)
 

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 from fsvm.io.tables.cells import parse_number
 from fsvm.io.tables.rows import Row
+from fsvm.tables.amounts import taken_apart
 
 _WORD_FOR_TOTAL = re.compile(r"\b(?:(?:sub)?totals?|sum)\b", re.IGNORECASE)
 # A spreadsheet adds up exact values but saves rounded ones, so a sum may be off by this share.
@@ -41,12 +42,21 @@ def _is_called_total(row: Row) -> bool:
     return _WORD_FOR_TOTAL.search(" ".join(row.cells)) is not None
 
 
+def _amount_in(cell: str, decimal: str) -> float | None:
+    """The cell's number, with or without a unit."""
+    written = taken_apart(cell)
+    if written is None or not any(written.unit):
+        return parse_number(cell, decimal)
+    # Cells with units do not settle the file's decimal mark, so they may have a comma in any case.
+    return written.value(decimal) or written.value(",")
+
+
 def _is_total(row: Row, others: Sequence[Row], decimal: str) -> bool:
     """Whether two of three signs show: the word, a large sum, and sums in half of the numbers.
 
     The other numbers may be means, or rates, which do not add up.
     """
-    numbers = [parse_number(cell, decimal, drop_unit=True) for cell in row.cells]
+    numbers = [_amount_in(cell, decimal) for cell in row.cells]
     ratios = [
         _ratio_to_largest_term(number, others, column, decimal)
         for column, number in enumerate(numbers)
@@ -65,7 +75,7 @@ def _ratio_to_largest_term(
     """How many times the column's largest number `total` is, or None if it is not their sum."""
     terms = []
     for row in rows:
-        term = parse_number(row.cells[column], decimal, drop_unit=True) or 0.0
+        term = _amount_in(row.cells[column], decimal) or 0.0
         if abs(term) >= abs(total):
             # An ordinary row soon meets a number as large as its own, so few cells are parsed.
             return None
