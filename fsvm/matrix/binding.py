@@ -99,11 +99,12 @@ class Bound(RowLookup):
     def bias_change(self, support: Array, coefficients: Array) -> float | Array:
         """What to add to a bias found with this matrix, to suit the original kernel.
 
-        With centred features the decision is w·(φ(x) − c) + b, so the change is −w·c.
+        With centred features the decision is w·(φ(x) − c) + b, so the change is −w·c. The arguments
+        hold one machine, or have a row for each of several.
         """
         if self.shift is None:
             return 0.0
-        return -self.shift[support] @ coefficients
+        return np.asarray(-np.vecdot(self.shift[support], coefficients))
 
 
 def shared_matrix(kernel: Kernel) -> Bound | None:

@@ -38,7 +38,7 @@ def solve_batch(batch: Batch, beta: Array, limits: Limits = NO_LIMITS) -> Soluti
     with np.errstate(all="ignore"):
         aimed = replace(batch, tolerance=AIM * batch.tolerance)
         beta, pivot_counts = _descend(aimed, states_of(batch, beta, _errors(batch, beta)), limits)
-        if_unfinished = Status.TIME_LIMIT if limits.is_out_of_time else Status.STOPPED
+        if_unfinished = limits.early_status if limits.is_out_of_time else Status.STOPPED
         return _checked(batch, beta, pivot_counts, if_unfinished)
 
 

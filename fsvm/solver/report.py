@@ -43,6 +43,8 @@ class Status(StrEnum):
 NUMERICAL = Status.ROUNDING, Status.ILL_CONDITIONED, Status.STALLED
 # These are the ways in which the user's clock or keyboard can end a run.
 STOPPED_BY_USER = Status.TIME_LIMIT, Status.INTERRUPTED
+# These are the ways in which a run can be ended while it is still making progress.
+CUT_SHORT = *STOPPED_BY_USER, Status.DEPTH
 ADVICE = {
     Status.CONVERGED: "the KKT conditions hold within the tolerance",
     Status.DEPTH: "it used all the steps that depth (or t_max) allows; raise that limit",

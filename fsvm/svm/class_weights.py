@@ -21,16 +21,21 @@ FactorsByLabel: TypeAlias = Mapping[Any, float]
 ClassWeight: TypeAlias = FactorsByLabel | Literal["balanced"] | None
 
 
-def checked_class_weight(class_weight: ClassWeight) -> ClassWeight:
-    """A valid `class_weight`. A dict is copied, so that the caller cannot change it later."""
-    if isinstance(class_weight, Mapping):
-        return {
-            label: checks.non_negative("a class weight", factor)
-            for label, factor in class_weight.items()
-        }
-    if class_weight not in (None, "balanced"):
-        raise ValueError(f"class_weight must be a dict or 'balanced', not {class_weight!r}")
-    return class_weight
+def checked_class_weight(class_weight: object) -> ClassWeight:
+    """A valid `class_weight`. Factors are copied to a dict, which the caller cannot change."""
+    if class_weight is None:
+        return None
+    if isinstance(class_weight, str) and class_weight == "balanced":
+        return "balanced"
+    # A pandas Series is no Mapping, but it has the items of one.
+    if not hasattr(class_weight, "items"):
+        raise ValueError(f"class_weight must be a dict or 'balanced', not {class_weight!r:.80}")
+    factors: dict[object, float] = {}
+    for label, factor in class_weight.items():
+        if label in factors:
+            raise ValueError(f"class_weight names {label!r} twice; give each label one factor")
+        factors[label] = checks.non_negative(f"the class weight of {label!r}", factor)
+    return factors
 
 
 def with_class_weights(data: Data, class_weight: ClassWeight) -> Data:

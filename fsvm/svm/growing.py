@@ -25,6 +25,7 @@ from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
 from fsvm.svm.model import Model, report_of
+from fsvm.svm.sampling import sampling_order
 
 # A sample has this many rows of each class, if there are so many, so that each can be learned.
 LEAST_ROWS_PER_CLASS = 3
@@ -63,22 +64,13 @@ class Size(NamedTuple):
     stops_promptly: bool = False
 
 
-def sampling_order(data: Data, has_classes: bool, seed: int) -> tuple[Array, int]:
-    """The rows in the order in which samples take them, and the fewest that a sample may have.
-
-    The order is random, but a few rows of each class come first, so that no model lacks a class.
-    """
-    shuffled = np.random.default_rng(seed).permutation(data.counted_rows)
-    if not has_classes:
-        return shuffled, 0
-    classes, codes = data.classes()
-    by_class = np.argsort(codes[shuffled], kind="stable")
-    sorted_codes = codes[shuffled[by_class]]
-    place_in_class = np.arange(len(shuffled)) - np.searchsorted(sorted_codes, sorted_codes)
-    is_early = np.zeros(len(shuffled), bool)
-    is_early[by_class] = place_in_class < LEAST_ROWS_PER_CLASS
-    order = np.concatenate([shuffled[is_early], shuffled[~is_early]])
-    return order, LEAST_ROWS_PER_CLASS * len(classes)
+def rows_to_sample(
+    data: Data, has_classes: bool, seed: int, first_of_each: int = LEAST_ROWS_PER_CLASS
+) -> Array:
+    """The rows that count, in a random order but for a few of each class, which come first."""
+    rows = data.counted_rows
+    codes = data.classes()[1][rows] if has_classes else np.zeros(len(rows), int)
+    return np.asarray(rows[sampling_order(codes, seed, first_of_each)])
 
 
 def sample_sizes(row_count: int, power: int) -> list[Size]:

@@ -10,7 +10,7 @@ vectors are the landmarks, and its coefficients are M·w.
 """
 
 from dataclasses import replace
-from math import inf
+from math import ceil, inf
 from typing import NamedTuple
 
 import numpy as np
@@ -28,15 +28,27 @@ from fsvm.points.forms import Points, as_points
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Report
 from fsvm.svm.data import Data
-from fsvm.svm.growing import Size, largest_fit, renumbered, sampling_order, with_reports
+from fsvm.svm.growing import (
+    LEAST_ROWS_PER_CLASS,
+    Size,
+    largest_fit,
+    renumbered,
+    rows_to_sample,
+    with_reports,
+)
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
 from fsvm.svm.model import Model
+from fsvm.svm.task import Task
 
 # With this many landmarks, their own kernel matrix already takes 3 GB.
 MOST_RANK = 20_000
+
+# This share of the landmarks is divided equally among the classes. The rest follow the data. It is
+# small enough that classes of similar sizes would have had their part of it by chance.
+RESERVED_SHARE = 1 / 4
 
 # A fit of fewer rows, or with fewer landmarks, would be of little use as a model.
 LEAST_ROWS = 50
@@ -84,31 +96,39 @@ def train_low_rank(learner: Learner[Model], data: Data, rank: int, seed: int) ->
     if whole.landmarks > MOST_RANK:
         raise ValueError(f"rank is {rank}, but must be at most {MOST_RANK}")
     refuse_levels_as_numbers(task.kernel, data.points)
-    if limits.deadline == inf:
-        rows = _landmarks(data, rank, seed)
-        model = _train_once(learner, data, rows, limits, limits.require_time)
-        return with_reports(model, _not_resumable), whole.landmarks
-
-    order, least_rows = sampling_order(data, task.classifies, seed)
+    # A learner that splits its task into many classes has classes, even if that task regresses.
+    has_classes = task.classifies or not isinstance(learner, Task)
+    order = rows_to_sample(data, has_classes, seed)
 
     def fit(size: Size, may_give_up: bool) -> Model:
         checkpoint = limits.require_time if may_give_up else never_stop
         if size == whole:
-            return _train_once(learner, data, _landmarks(data, rank, seed), limits, checkpoint)
+            landmarks = _landmarks(data, has_classes, rank, seed)
+            return _train_once(learner, data, landmarks, limits, checkpoint)
         rows = np.sort(order[: size.rows])
         sample = data[rows]
-        landmarks = _landmarks(sample, size.landmarks, seed)
+        landmarks = _landmarks(sample, has_classes, size.landmarks, seed)
         quiet = replace(limits, progress=False)
         return renumbered(_train_once(learner, sample, landmarks, quiet, checkpoint), rows)
 
+    if limits.deadline == inf:
+        return with_reports(fit(whole, may_give_up=True), _not_resumable), whole.landmarks
+
+    least_rows = LEAST_ROWS_PER_CLASS * len(data.classes()[0]) if has_classes else 0
     model, size = largest_fit(fit, _growing_sizes(whole, least_rows), limits)
+    if size != whole and isinstance(model, Machine):
+        model = task.made_usable(model, data)
     return with_reports(model, _not_resumable), size.landmarks
 
 
-def _landmarks(data: Data, rank: int, seed: int) -> Array:
-    """`rank` of the rows at random, or all of them if there are no more, in order."""
-    shuffled = np.random.default_rng(seed).permutation(data.counted_rows)
-    return np.sort(shuffled[:rank])
+def _landmarks(data: Data, has_classes: bool, rank: int, seed: int) -> Array:
+    """`rank` of the rows at random, or all of them if there are no more, in order.
+
+    A class with no landmark near it could not be told from empty space, so each is sure of some.
+    """
+    class_count = len(data.classes()[0]) if has_classes else 1
+    first_of_each = ceil(RESERVED_SHARE * rank / class_count)
+    return np.sort(rows_to_sample(data, has_classes, seed, first_of_each)[:rank])
 
 
 def _train_once(

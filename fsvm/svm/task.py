@@ -1,6 +1,6 @@
 """What the five kinds of SVM share: their options, and the way from data to a machine.
 
-A *task* is one kind of SVM with its kernel and its options. Every task is trained in three steps:
+Every task is trained in three steps:
 
 1. Bind the kernel to the points, which gives the matrix K.
 2. State the task as the one dual problem of solver/problem.py, and solve it. Only this step,
@@ -10,9 +10,6 @@ A *task* is one kind of SVM with its kernel and its options. Every task is train
        decision(x) = Σᵢ coefficients[i]·kernel(points[i], x) + bias
 
 Under a time limit, a fit that is slow to start is first made on samples of the rows (growing.py).
-
-A *pivot* is one step of SMO. The *KKT gap* measures how far the optimality conditions are from
-holding.
 """
 
 from abc import abstractmethod
@@ -36,11 +33,11 @@ from fsvm.matrix.threads import one_blas_thread
 from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.problem import Problem
-from fsvm.solver.report import NUMERICAL, Report, numerical_cause, outlier_description
+from fsvm.solver.report import CUT_SHORT, NUMERICAL, Report, numerical_cause, outlier_description
 from fsvm.solver.solve import Solution, solve
 from fsvm.svm.class_weights import ClassWeight, with_class_shares_of
 from fsvm.svm.data import Data
-from fsvm.svm.growing import Size, largest_fit, renumbered, sample_sizes, sampling_order
+from fsvm.svm.growing import Size, largest_fit, renumbered, rows_to_sample, sample_sizes
 from fsvm.svm.learner import Learner, checked_start
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model
@@ -187,11 +184,17 @@ class Task(Learner[Machine]):
             machine = self._train_on_growing_samples(counted, limits)
         else:
             machine = self._train_once(counted, guess, limits)
+        if machine.report.status in CUT_SHORT:
+            machine = self.made_usable(machine, counted)
         return replace(machine, support=rows[machine.support])
+
+    def made_usable(self, machine: Machine, data: Data) -> Machine:
+        """A machine whose fit to this data was cut short, with any repair that it needs."""
+        return machine
 
     def _train_on_growing_samples(self, data: Data, limits: Limits) -> Machine:
         """The machine for the largest sample for which there is time, which may be all the rows."""
-        order, _ = sampling_order(data, self.classifies, seed=0)
+        order = rows_to_sample(data, self.classifies, seed=0)
 
         def fit(size: Size, may_give_up: bool) -> Model:
             if size.rows == len(data):
@@ -218,7 +221,7 @@ class Task(Learner[Machine]):
             task=self.name,
             kernel=self.kernel,
             support=support,
-            support_vectors=self._points_to_keep(data.points[support]),
+            support_vectors=self.points_to_keep(data.points[support]),
             coefficients=coefficients,
             bias=self._final_bias(fit.bias, bound, support, coefficients),
             report=fit.report,
@@ -259,7 +262,7 @@ class Task(Learner[Machine]):
         negligible = min(rounding, NEGLIGIBLE_BIAS * self.tolerance)
         return bias if abs(bias) > negligible else 0.0
 
-    def _points_to_keep(self, support_vectors: Points) -> Points:
+    def points_to_keep(self, support_vectors: Points) -> Points:
         """The support vectors as a model stores them. Row numbers (sharing.py) stay as they are."""
         if shared_matrix(self.kernel):
             return support_vectors

@@ -21,7 +21,7 @@ from fsvm.svm.expansion import in_chunks
 from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate, class_pairs, parts_of_each_class
-from fsvm.svm.many_classes.small_pairs import is_worth_stacking, train_in_stacks
+from fsvm.svm.many_classes.small_pairs import is_worth_batching, train_in_batches
 from fsvm.svm.many_classes.subproblems import BinarySubproblem
 from fsvm.svm.many_classes.training import (
     earlier_parts,
@@ -177,9 +177,10 @@ def train_one_vs_one(
     earlier = earlier_parts(start, OneVsOne, classes)
     if isinstance(learner, Task):
         learner = learner.with_fitted_kernel(data)
-        if is_worth_stacking(learner, coded.targets):
+        if is_worth_batching(learner, coded.targets):
             # Many small pairs are solved together, to save Python's overhead.
-            return OneVsOne(classes, train_in_stacks(learner, coded, earlier, executor), break_ties)
+            fused = train_in_batches(learner, coded, earlier, executor)
+            return OneVsOne(classes, fused, break_ties)
     # Each class is a group, since a row can be a support vector only in its own class's pairs.
     groups = coded.targets, parts_of_each_class(len(classes))
     parts = parts_for(pair_subproblems(len(classes)), learner, coded, groups, earlier, executor)

@@ -19,35 +19,40 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from math import ceil, comb, inf, isfinite
+from typing import TypeGuard
 
 import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
-from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.matrix import threads
-from fsvm.matrix.binding import Bound, shared_matrix
+from fsvm.matrix.binding import Bound
 from fsvm.solver.batched_solve import solve_batch
 from fsvm.solver.batched_steps import Batch
 from fsvm.solver.feasible import balanced
 from fsvm.solver.limits import Limits
+from fsvm.solver.report import Report, Status
 from fsvm.svm.data import Data
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.pair_blocks import BlockMatrix, class_blocks
 from fsvm.svm.many_classes.parts import Fused, Separate, parts_of_each_class
-from fsvm.svm.many_classes.subproblems import UNREACHED, BinarySubproblem, train_machines
+from fsvm.svm.many_classes.subproblems import BinarySubproblem, train_machines
 from fsvm.svm.parallel import stop_if_abandoned
 from fsvm.svm.progress import with_bar
 from fsvm.svm.sharing import bind_shared
 from fsvm.svm.task import Task
+from fsvm.svm.tasks.classification import SVC
+
+# A pair has this report until a solver reaches it, which the time limit may prevent.
+UNREACHED = Report(Status.STOPPED, pivots=0, kkt_gap=inf, objective=0.0, duality_gap=inf)
 
 
-def is_worth_stacking(task: Task, codes: Array) -> bool:
+def is_worth_batching(task: Task, codes: Array) -> TypeGuard[SVC]:
     """Whether batches can do this task, and there are enough small classes to repay them.
 
     They are given only C-SVC with a soft margin, and can neither limit nor trace their pivots.
     """
-    if task.name != "svc" or not isfinite(_penalty(task)):
+    if not isinstance(task, SVC) or not isfinite(task.C):
         return False
     if task.max_pivots != inf or task.trace is not None:
         return False
@@ -55,38 +60,35 @@ def is_worth_stacking(task: Task, codes: Array) -> bool:
     return bool(small_count >= costs.CLASSES_WORTH_A_BATCH)
 
 
-def train_in_stacks(
-    task: Task, data: Data, start: Fused | Separate | None, executor: Executor | None
+def train_in_batches(
+    task: SVC, data: Data, start: Fused | Separate | None, executor: Executor | None
 ) -> Fused:
-    """The parts of one against one. After Ctrl-C, they are as far as training got."""
+    """The parts of one against one. If time runs out, they are as far as training got."""
     limits = task.limits()
-    bound = _bind(task, data)
     table = PairTable(data.targets, start)
+    # The batches compute the values that they need, and only a large class would reuse them.
+    has_large_class = table.class_sizes.max() > costs.SMALL_CLASS
+    bound = bind_shared(task, data, fits=1) if has_large_class else task.bind(data, store=0)
+
     blocks = class_blocks(table.class_sizes, task.cache_mb)
     for classes in with_bar(blocks, len(blocks), "block", limits.progress):
         stop_if_abandoned()
-        _solve_block(table, task, bound, data, limits, classes)
-    _solve_remaining_pairs(table, task, bound, data, limits, executor)
-    return _fused(table, task, bound, data)
+        if not limits.is_out_of_time:
+            _solve_block(table, task, bound, data, limits, classes)
 
-
-def _penalty(task: Task) -> float:
-    """The C of an `svc`. It is read by name, since that class is in a layer above this one."""
-    penalty: float = vars(task)["C"]
-    return penalty
+    unfinished = np.flatnonzero([not report.converged for report in table.reports])
+    if limits.is_out_of_time:
+        stopped = partial(replace, status=limits.early_status)
+        table.reports[unfinished] = list(map(stopped, table.reports[unfinished]))
+    else:
+        timed = task.with_options(time_limit=limits.seconds_left)
+        _solve_one_by_one(table, timed, bound, data, unfinished, executor)
+    return _fused(table, task, data)
 
 
 def _class_sizes(codes: Array) -> Array:
     """The number of rows in each class, leaving out the rows of weight zero."""
     return np.bincount(codes[codes >= 0])
-
-
-def _bind(task: Task, data: Data) -> Bound:
-    """The kernel's matrix over all the data."""
-    if _class_sizes(data.targets).max() <= costs.SMALL_CLASS:
-        # The batches compute the values that they need, and only a large class would reuse them.
-        return task.bind(data, store=0)
-    return bind_shared(task, data, fits=1)
 
 
 def _column_against(own: Array, other: Array) -> Array:
@@ -98,7 +100,7 @@ def _column_against(own: Array, other: Array) -> Array:
 
 
 class PairTable:
-    """The buffer that collects every pair's solution. It lasts for one call of `train_in_stacks`.
+    """The buffer that collects every pair's solution. It lasts for one call of `train_in_batches`.
 
     Each pair has cells of its own, so several threads may write to it at once.
 
@@ -127,31 +129,22 @@ class PairTable:
             # The start may have been trained on more rows than there are now.
             is_present = start.support < len(codes)
             self.coefficients[start.support[is_present]] = start.coefficients[is_present]
+            self.biases[:] = start.biases
 
     def parts_of(self, pairs: Array) -> Array:
         """The number of the part for each row of two codes, which may be in either order."""
         own, other = pairs.T
         return np.asarray(self.serves[own, _column_against(own, other)])
 
-    def rows_of_pair(self, low: int, high: int) -> Array:
-        """The training rows of two classes, whose codes are `low` < `high`."""
-        return np.append(self.rows_by_class[low], self.rows_by_class[high])
-
-    def cells_of_pair(self, low: int, high: int, rows: Array) -> tuple[Array, Array]:
-        """The index into `coefficients` of a pair's coefficients, for some of its rows."""
+    def cells_of_pair(self, low: int, high: int) -> tuple[Array, Array]:
+        """The rows and columns of a pair's coefficients. Its two codes are `low` < `high`."""
+        rows = np.append(self.rows_by_class[low], self.rows_by_class[high])
         own = self.codes[rows]
         return rows, _column_against(own, other=np.where(own == low, high, low))
 
-    def record(self, part: int, low: int, high: int, machine: Machine) -> None:
-        """Replace the solution of one pair by the ordinary solver's."""
-        self.coefficients[self.cells_of_pair(low, high, self.rows_of_pair(low, high))] = 0
-        self.coefficients[self.cells_of_pair(low, high, machine.support)] = machine.coefficients
-        self.biases[part] = machine.bias
-        self.reports[part] = machine.report
-
 
 def _solve_block(
-    table: PairTable, task: Task, bound: Bound, data: Data, limits: Limits, classes: Array
+    table: PairTable, task: SVC, bound: Bound, data: Data, limits: Limits, classes: Array
 ) -> None:
     """Solve the pairs of these classes that no earlier block had, and write them to the table.
 
@@ -161,7 +154,7 @@ def _solve_block(
     class_sizes = table.class_sizes[classes]
     with threads.one_blas_thread():
         matrix = BlockMatrix(bound.matrix, [table.rows_by_class[code] for code in classes])
-    largest_alphas = _penalty(task) * data.weights
+    largest_alphas = task.C * data.weights
 
     def solve_pairs(pairs: Array) -> None:
         rows, is_real, kernel_rows = matrix.slots(pairs)
@@ -190,7 +183,8 @@ def _solve_block(
         is_kept = is_real & is_finite[:, None]
         table.coefficients[rows[is_kept], columns[is_kept]] = found.beta[is_kept]
         parts = table.parts_of(own)
-        table.biases[parts] = np.where(is_finite, -found.levels, 0)
+        biases = bound.bias_change(rows, found.beta) - found.levels
+        table.biases[parts] = np.where(is_finite, biases, 0)
         table.reports[parts] = found.reports
 
     # The pairs are sorted by their larger class, so that neighbours need little padding.
@@ -219,80 +213,53 @@ def _batch_count(slot_count: int) -> int:
     return 2 * ceil(slot_count / (2 * costs.BATCH_CELLS))
 
 
-def _solve_remaining_pairs(
-    table: PairTable,
-    task: Task,
-    bound: Bound,
-    data: Data,
-    limits: Limits,
-    executor: Executor | None,
+def _solve_one_by_one(
+    table: PairTable, task: SVC, bound: Bound, data: Data, parts: Array, executor: Executor | None
 ) -> None:
-    """The second stage: the pairs that no batch had, and if time allows, those not yet optimal."""
-    seconds = limits.seconds_left
-    is_remaining = [
-        report is UNREACHED or (seconds > 0 and not report.converged) for report in table.reports
-    ]
-    parts = np.flatnonzero(is_remaining)
+    """The second stage, in which the ordinary solver goes on with these parts from the table."""
     lows, highs = np.triu_indices(len(table.class_sizes), 1)
     pairs = list(zip(lows[parts].tolist(), highs[parts].tolist(), strict=True))
-    subproblems = [
-        BinarySubproblem(low, high, start=_as_start(table, task, low, high)) for low, high in pairs
-    ]
+    subproblems = [BinarySubproblem(*pair, start=_as_start(table, task, *pair)) for pair in pairs]
     # The points become row numbers in the matrix that the batches used, so its cache is shared.
-    on_matrix = task.with_options(kernel=bound.as_kernel(), time_limit=seconds)
+    on_matrix = task.with_options(kernel=bound.as_kernel())
     numbered = replace(data, points=np.arange(len(data)))
     machines = train_machines(on_matrix, numbered, subproblems, executor)
-    for part, (low, high), machine in zip(parts.tolist(), pairs, machines, strict=True):
-        table.record(part, low, high, machine)
+    for part, pair, machine in zip(parts, pairs, machines, strict=True):
+        rows, columns = table.cells_of_pair(*pair)
+        by_row = np.bincount(machine.support, machine.coefficients, minlength=len(data))
+        table.coefficients[rows, columns] = by_row[rows]
+        table.biases[part] = machine.bias + bound.bias_change(rows, by_row[rows])
+        table.reports[part] = machine.report
 
 
-def _as_start(table: PairTable, task: Task, low: int, high: int) -> Machine:
+def _as_start(table: PairTable, task: SVC, low: int, high: int) -> Machine:
     """A pair as it stands, for the ordinary solver to go on from. Its points are row numbers."""
-    rows = table.rows_of_pair(low, high)
+    rows, columns = table.cells_of_pair(low, high)
     return Machine(
         task=task.name,
         kernel=task.kernel,
         support=rows,
         support_vectors=rows,
-        coefficients=table.coefficients[table.cells_of_pair(low, high, rows)],
+        coefficients=table.coefficients[rows, columns],
         bias=0.0,
         report=UNREACHED,
     )
 
 
-def _fused(table: PairTable, task: Task, bound: Bound, data: Data) -> Fused:
+def _fused(table: PairTable, task: SVC, data: Data) -> Fused:
     """The parts of the model: the table, without the rows that are no part's support vector."""
     rows = np.concatenate(table.rows_by_class)
     is_support = np.asarray(table.coefficients.any(axis=1))
     support = rows[is_support[rows]]
     group_sizes = np.bincount(table.codes[support], minlength=len(table.class_sizes))
-    points = data.points[support]
-    # The points of a shared matrix are row numbers, which are stored as they are.
-    if not shared_matrix(task.kernel):
-        points = stored_points(task.kernel, points)
     return Fused(
         task=task.name,
         kernel=task.kernel,
         support=support,
-        support_vectors=points,
+        support_vectors=task.points_to_keep(data.points[support]),
         coefficients=table.coefficients[support],
         sizes=tuple(group_sizes.tolist()),
         serves=table.serves,
-        biases=_uncentred_biases(table, bound, support),
+        biases=table.biases,
         reports=tuple(table.reports),
     )
-
-
-def _uncentred_biases(table: PairTable, bound: Bound, support: Array) -> Array:
-    """The biases for the original kernel, if the matrix is of a linear kernel's centred features.
-
-    Moving the origin to a centre c saves digits, and changes nothing in a solution but its bias.
-    To undo that, each bias loses Σᵢ βᵢ·shiftᵢ, where shiftᵢ = (φ(xᵢ) − c)·c. This is
-    `Bound.bias_change` for all the parts at once.
-    """
-    if bound.shift is None:
-        return table.biases
-    terms = bound.shift[support, None] * table.coefficients[support]
-    part_of_term = table.serves[table.codes[support]]
-    sums = np.bincount(part_of_term.ravel(), weights=terms.ravel(), minlength=len(table.biases))
-    return np.asarray(table.biases - sums)

@@ -18,7 +18,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.kernels.vector import dot
 from fsvm.solver.limits import Limits
-from fsvm.solver.report import Report, Status
+from fsvm.solver.report import Status
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, checked_start
 from fsvm.svm.machine import Machine
@@ -27,9 +27,6 @@ from fsvm.svm.parallel import distribute
 from fsvm.svm.progress import with_bar
 from fsvm.svm.sharing import bind_shared
 from fsvm.svm.task import Task
-
-# A part has this report until the solver reaches it, which the time limit may prevent.
-UNREACHED = Report(Status.INTERRUPTED, pivots=0, kkt_gap=inf, objective=0.0, duality_gap=inf)
 
 
 class BinarySubproblem(NamedTuple):

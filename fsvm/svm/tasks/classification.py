@@ -23,7 +23,7 @@ from fsvm.matrix.matrix import Matrix
 from fsvm.solver.feasible import feasible
 from fsvm.solver.optimality import least_margin
 from fsvm.solver.problem import Problem
-from fsvm.solver.report import Status
+from fsvm.solver.report import CUT_SHORT, Status
 from fsvm.solver.solve import Solution
 from fsvm.svm.class_weights import (
     ClassWeight,
@@ -41,9 +41,6 @@ from fsvm.svm.tasks.nu import check_nu, with_absolute_sum
 # ν may pass its largest feasible value by this share, since that value is itself rounded.
 NU_ROUNDING = 1e-14
 
-# A run that ends in one of these ways was stopped by its caller, and might yet have found a margin.
-CUT_SHORT = (Status.TIME_LIMIT, Status.INTERRUPTED, Status.DEPTH)
-
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ClassificationTask(Task):
@@ -52,6 +49,10 @@ class ClassificationTask(Task):
     class_weight: ClassWeight = None
     break_ties: bool = False
     executor: Executor | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        object.__setattr__(self, "class_weight", checked_class_weight(self.class_weight))
 
     @property
     def class_weights(self) -> ClassWeight:
@@ -243,8 +244,8 @@ def svc(
         kernel: A kernel, or any function of two points.
         C: The price of each unit of slack. A larger C fits the training points more closely.
             `math.inf` asks for a hard margin.
-        class_weight: A dict from labels to factors on their rows' weights, or "balanced", which
-            gives each class the same total.
+        class_weight: A dict or a pandas Series, from labels to factors on their rows' weights; or
+            "balanced", which gives each class the same total.
         break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
             lowest label.
         tolerance: The KKT gap at which training stops.
@@ -268,7 +269,7 @@ def svc(
     return SVC(
         kernel=as_kernel(kernel),
         C=C,
-        class_weight=checked_class_weight(class_weight),
+        class_weight=class_weight,
         break_ties=break_ties,
         tolerance=tolerance,
         time_limit=time_limit,
@@ -295,8 +296,8 @@ def nu_svc(
     Args:
         kernel: A kernel, or any function of two points.
         nu: From 0 to 1. At least this share of the points become support vectors.
-        class_weight: A dict from labels to factors on their rows' weights, or "balanced", which
-            gives each class the same total.
+        class_weight: A dict or a pandas Series, from labels to factors on their rows' weights; or
+            "balanced", which gives each class the same total.
         break_ties: Whether a tie of votes goes to the larger sum of decisions, and not to the
             lowest label.
         tolerance: The KKT gap at which training stops.
@@ -321,7 +322,7 @@ def nu_svc(
     return NuSVC(
         kernel=as_kernel(kernel),
         nu=nu,
-        class_weight=checked_class_weight(class_weight),
+        class_weight=class_weight,
         break_ties=break_ties,
         tolerance=tolerance,
         time_limit=time_limit,

@@ -5,25 +5,17 @@ Point i has a row weight sᵢ and a Lagrange multiplier αᵢ, and the decision 
 
     decision(x) = Σᵢ αᵢ·kernel(xᵢ, x) − ρ
 
-Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
-
-    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
-
-- The problem's *targets* are t.
-- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
-  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
-- A variable is *free* if it is strictly between its bounds.
-- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
-  only one group, it is minus the bias.
+tasks/__init__.py states the one dual problem to which each task is reduced, and its terms.
 """
 
 from dataclasses import dataclass, replace
-from math import inf, nextafter
+from math import ceil, inf, nextafter
 
 import numpy as np
 
 from fsvm._base import schema
 from fsvm._base.arrays import Array, rough_median
+from fsvm._base.errors import numbered_as
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.matrix.matrix import Matrix
 from fsvm.solver.feasible import feasible
@@ -38,6 +30,12 @@ from fsvm.svm.tasks.tolerance import tolerance_unit
 # The tolerance should be in units of ρ. If the unit that was guessed turns out to be at most this
 # many times ρ, then it is near enough, and the solver is not run again.
 UNIT_ALLOWANCE = 2
+
+# The ρ of an unfinished fit is read from a sample that should hold this many outliers, which gives
+# their rate to about a third of itself. It is made after the time limit, so its size is bounded.
+SAMPLED_OUTLIERS = 10
+LEAST_SAMPLED_ROWS = 100
+MOST_SAMPLED_ROWS = 1000
 
 
 @schema.pickled_as("one_class")
@@ -98,6 +96,23 @@ class OneClass(Task):
         threshold = nextafter(-self.tolerance * unit, -inf)
         report = replace(solution.report, pivots=pivots)
         return DualFit(coefficients=beta, bias=-rho, report=report, threshold=threshold)
+
+    def made_usable(self, machine: Machine, data: Data) -> Machine:
+        """The machine, with the ρ at which a share ν of the data are outliers.
+
+        The level is such a ρ only at the optimum. Before that, or after a fit to only some of the
+        rows, it may take nearly every point for an outlier.
+        """
+        # As many rows as there are support vectors cost no more than the fit has spent already.
+        wanted = max(ceil(SAMPLED_OUTLIERS / self.nu), LEAST_SAMPLED_ROWS, len(machine.support))
+        shuffled = np.random.default_rng(0).permutation(data.counted_rows)
+        sample = data[np.sort(shuffled[: min(wanted, MOST_SAMPLED_ROWS)])]
+        with numbered_as(sample.rows):
+            outputs = replace(machine, bias=0.0).decision(sample.points)
+        rho = float(np.quantile(outputs, self.nu, weights=sample.weights, method="inverted_cdf"))
+        # This ρ may be far below the unit of the tolerance, which would then admit every point.
+        threshold = max(machine.threshold, nextafter(-self.tolerance * abs(rho), -inf))
+        return replace(machine, bias=-rho, threshold=threshold)
 
 
 def _likely_range_of_rho(diagonal: Array, total: float) -> tuple[float, float]:

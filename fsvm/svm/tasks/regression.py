@@ -8,16 +8,7 @@ target is on or above the top of the tube, and αᵢ* only if it is on or below 
 So the solver gets 2n variables, β = (α, −α*), and a matrix in which every point appears twice.
 Then βᵀKβ on that matrix is (α − α*)ᵀK(α − α*) on the original one.
 
-Every task is restated as the one dual problem that the solver takes (see learners/__init__.py):
-
-    minimise  ½ βᵀKβ − tᵀβ    where  lower ≤ β ≤ upper,  and Σβ is fixed within each group
-
-- The problem's *targets* are t.
-- A *group* is a run of variables whose sum is fixed. The solver keeps the sums that it starts with,
-  so `feasible` sets them, by moving a guess to within the bounds and to the right total.
-- A variable is *free* if it is strictly between its bounds.
-- A group's *level* is the gradient (Kβ − t)ᵢ that all its free variables share at the optimum. With
-  only one group, it is minus the bias.
+tasks/__init__.py states the one dual problem to which each task is reduced, and its terms.
 """
 
 from dataclasses import dataclass
