@@ -26,6 +26,7 @@ from fsvm.layers.standardized import STANDARDIZED, STANDARDIZED_WITH_TARGETS, St
 from fsvm.layers.step import Step
 from fsvm.points.forms import Points, as_points, leaves_out_zeros
 from fsvm.points.table import Table
+from fsvm.svm.many_classes.parts import Separate, class_pairs, support_of
 from fsvm.svm.model import Fitted, Frozen, Model
 from fsvm.tuning.refitting import Choice
 from fsvm.tuning.tune import TUNED
@@ -34,17 +35,40 @@ FOLDS: dict[str, Any] = {"fold_count": optional(int), "seed": optional(int)}
 
 
 def upgraded(kind: str, fields: dict[str, Any]) -> dict[str, Any]:
-    """The fields of a kind, without what was peculiar to version 1."""
+    """The fields of a kind, as they are today."""
     for name in fields.keys() & {"support_vectors", "layout"}:
         points = fields[name]
-        # Records were held as an array of plain dicts.
+        # In version 1, records were held as an array of plain dicts.
         if isinstance(points, np.ndarray) and points.dtype == object:
             fields = fields | {name: as_points(points)}
-    return _scaling(**fields) if kind == "scaling" and "chosen" in fields else fields
+    if kind == "scaling" and "chosen" in fields:
+        return _scaling(**fields)
+    if kind == "separate" and fields.get("codes") is not None:
+        # Only the model around these parts knows what the codes mean, so they wait for it here.
+        return {"models": fields["models"], "support_rows": (fields["codes"],)}
+    if kind == "separate":
+        return {"models": fields["models"]}
+    if kind in ("one_vs_one", "one_vs_all") and isinstance(fields["parts"], Separate):
+        return fields | {"parts": _with_support_rows(kind, fields["classes"], fields["parts"])}
+    return fields
+
+
+def _with_support_rows(kind: str, classes: Array, parts: Separate) -> Separate:
+    """Each training row's class was held, and told which rows each part was trained on."""
+    if parts.support_rows is None:
+        return parts
+    (codes,) = parts.support_rows
+    if kind == "one_vs_one":
+        are_seen = [np.isin(codes, pair) for pair in class_pairs(len(classes))]
+    else:
+        are_seen = [codes >= 0] * len(parts.models)
+    pairs = zip(are_seen, parts.models, strict=True)
+    rows = [np.flatnonzero(is_seen)[support_of(model)] for is_seen, model in pairs]
+    return Separate(parts.models, tuple(rows))
 
 
 def _scaling(layout: Points, chosen: Array, means: Array, spreads: Array) -> dict[str, Any]:
-    """Columns were known by position, and the means of sparse columns went unused."""
+    """In version 1, columns were known by position, and the means of sparse columns went unused."""
     keys = object_array(layout.names)[chosen] if isinstance(layout, Table) else chosen
     centres = np.zeros(len(means)) if leaves_out_zeros(layout) else means
     return {"layout": layout, "keys": keys, "centres": centres, "spreads": spreads}

@@ -105,6 +105,12 @@ def _layer_of(step: Step) -> Callable[..., object]:
     return lambda inner, **options: step(inner, **options)
 
 
+def _calibrated_learner(
+    inner: Learner[Any], takes_lone_points: bool = False, **options: object
+) -> object:
+    return CALIBRATED(inner, as_libsvm=takes_lone_points, **options)
+
+
 def _standardized_learner(
     inner: Learner[Any], columns: Any, targets: bool = False, features: bool = True
 ) -> object:
@@ -130,8 +136,8 @@ LEARNERS: dict[str, Callable[..., object]] = {
     "OneClass": builder_of("one_class"),
     "Automatic": _automatic_learner,
     "AutomaticLearner": _automatic_learner,
-    "Calibrating": _layer_of(CALIBRATED),
-    "CalibratedLearner": _layer_of(CALIBRATED),
+    "Calibrating": _calibrated_learner,
+    "CalibratedLearner": _calibrated_learner,
     "ConformalLearner": _layer_of(CONFORMAL),
     "EachClass": _layer_of(ONE_VS_ALL),
     "OneVsAllLearner": _layer_of(ONE_VS_ALL),

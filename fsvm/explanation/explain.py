@@ -116,7 +116,7 @@ def _explain_bare_part(model: Model, point: Points, part: int) -> Explanation:
         callers_rows = model.rows_of_part(part)
         if callers_rows is None:
             return why
-        rows = Amounts((int(callers_rows[row]), value) for row, value in why.rows.items())
+        rows = Amounts((callers_rows[row], value) for row, value in why.rows.items())
         return replace(why, rows=rows)
     assert isinstance(model, Machine)
     return _explain_machine(model, point)

@@ -42,6 +42,14 @@ def test_a_stored_model_answers_as_it_did_and_can_be_stored_again(name, suffix, 
             assert_same(found[question], expected)
 
 
+@pytest.mark.parametrize("suffix", ["fsvm", "pickle"])
+@pytest.mark.parametrize("name", ["scaled pairs", "separate"])
+def test_the_separate_parts_of_a_stored_model_know_their_rows(name, suffix):
+    model, xs = opened(name, suffix), np.asarray(LAYERED[name][1])
+    for part, rows in zip(model.models, model.parts.support_rows, strict=True):
+        np.testing.assert_allclose(np.asarray(part.support_vectors.tolist()), xs[rows])
+
+
 @pytest.mark.filterwarnings("ignore:Trying to unpickle estimator")
 @pytest.mark.parametrize("name", ESTIMATED)
 def test_a_pickled_estimator_predicts_as_it_did_and_can_be_fitted_again(name):

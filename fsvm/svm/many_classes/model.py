@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, cast
 
-import numpy as np
-
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import Points
 from fsvm.solver.report import Report, combined_report
-from fsvm.svm.many_classes.parts import Fused, Separate
+from fsvm.svm.many_classes.parts import Fused, Separate, support_of
 from fsvm.svm.model import Fitted, LearnerLike, Model
 
 
@@ -31,10 +29,6 @@ class Multiclass(Fitted):
     parts: Fused | Separate
     scheme: ClassVar[str]
 
-    def is_seen_by(self, part: int, codes: Array) -> Array:
-        """For training rows of the classes `codes`, whether this part is trained on each."""
-        raise NotImplementedError
-
     @property
     def learner(self) -> LearnerLike:
         """There is none, since only a tuning of all the parts together gives one learner."""
@@ -43,17 +37,18 @@ class Multiclass(Fitted):
             f"itself, each of model.models has its own, and tuned({self.scheme}(...)) gives one"
         )
 
-    def rows_of_part(self, part: int) -> Array | None:
-        """The training rows that a part's `support` indexes, or None if it indexes the whole data.
+    def rows_of_part(self, part: int) -> dict[int, int] | None:
+        """The caller's row for each number in a part's `support`, or None if they are the same.
 
         A `Separate` part was trained on a subset of the rows, and numbers them from 0. Explanations
         use this to name its support vectors by the caller's own row numbers.
         """
         if isinstance(self.parts, Fused):
             return None
-        if self.parts.codes is None:
+        if self.parts.support_rows is None:
             raise ValueError("this model does not record its parts' rows; train it again")
-        return np.flatnonzero(self.is_seen_by(part, self.parts.codes))
+        support = support_of(self.parts.models[part]).tolist()
+        return dict(zip(support, self.parts.support_rows[part].tolist(), strict=True))
 
     def part_decisions(self, points: Points) -> Array:
         """The decisions before any voting, with a row for each point and a column for each part."""

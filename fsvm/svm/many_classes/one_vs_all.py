@@ -44,11 +44,6 @@ class OneVsAll(Multiclass):
         codes: Array = self.parts(points).argmax(axis=1)
         return codes
 
-    def is_seen_by(self, part: int, codes: Array) -> Array:
-        """For training rows of the classes `codes`, whether this part is trained on each."""
-        # Every part sees every row, except those of weight zero, whose code is −1.
-        return codes >= 0
-
     def check_fields(self) -> None:
         """Refuse a loaded model unless it has a part for each class."""
         schema.expect(len(self.parts.reports) == len(self.classes))

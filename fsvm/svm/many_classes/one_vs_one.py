@@ -143,10 +143,6 @@ class OneVsOne(Multiclass):
         """The codes in their order of precedence in a tie: sorted, or as LIBSVM listed them."""
         return np.arange(len(self.classes)) if self.order is None else self.order
 
-    def is_seen_by(self, part: int, codes: Array) -> Array:
-        """For training rows of the classes `codes`, whether each is in this part's pair."""
-        return np.isin(codes, class_pairs(len(self.classes))[part])
-
     def check_fields(self) -> None:
         """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""
         schema.expect(len(self.parts.reports) == comb(len(self.classes), 2))

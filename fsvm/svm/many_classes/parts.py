@@ -50,18 +50,27 @@ def parts_of_each_class(count: int) -> Array:
     return part_of_pair[is_other_class].reshape(count, -1)
 
 
-@schema.saved_as("separate", models=schema.tuple_of(Fitted), codes=schema.optional(schema.integers))
+def support_of(part: Model) -> Array:
+    """A part's `support`. A model of the user's own need have none."""
+    return np.asarray(getattr(part, "support", ()), int)
+
+
+@schema.saved_as(
+    "separate",
+    models=schema.tuple_of(Fitted),
+    support_rows=schema.optional(schema.tuple_of(schema.integers)),
+)
 @dataclass(frozen=True, eq=False)
 class Separate(Frozen):
     """Parts that are models of any kind, and share nothing.
 
     Attributes:
         models: The parts. The `support` of each counts only the rows that it was trained on.
-        codes: Each training row's class, which tells what those rows were. Old files lack it.
+        support_rows: Each part's support vectors, as rows of the whole data. Old files lack it.
     """
 
     models: tuple[Model, ...]
-    codes: Array | None = None
+    support_rows: tuple[Array, ...] | None = None
 
     def __call__(self, points: Points) -> Array:
         """The decisions, with a row for each point and a column for each part."""

@@ -8,7 +8,7 @@ from fsvm.svm.class_weights import ClassWeight, with_class_weights
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, checked_start
 from fsvm.svm.many_classes.model import Multiclass
-from fsvm.svm.many_classes.parts import Fused, Separate, fuse
+from fsvm.svm.many_classes.parts import Fused, Separate, fuse, support_of
 from fsvm.svm.many_classes.subproblems import BinarySubproblem, train_machines, train_parts
 from fsvm.svm.model import Model
 from fsvm.svm.task import Task
@@ -85,6 +85,10 @@ def parts_for(
         ]
     if not isinstance(learner, Task):
         models = train_parts(learner, data, subproblems, executor)
-        return Separate(tuple(models), codes=data.targets)
+        support_rows = [
+            subproblem.rows(data.targets)[support_of(model)]
+            for subproblem, model in zip(subproblems, models, strict=True)
+        ]
+        return Separate(tuple(models), tuple(support_rows))
     machines = train_machines(learner, data, subproblems, executor)
     return fuse(machines, learner.kernel, data.points, *groups)
