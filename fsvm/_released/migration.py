@@ -167,7 +167,7 @@ def successor(module: str, name: str) -> object:
             return UNCHANGED[key]
     if name in LEARNERS:
         return _turning_into(Learner, LEARNERS[name])
-    if name in fsvm.__all__ and (name.islower() or name == "Parameters"):
+    if name in dir(fsvm) and (name.islower() or name == "Parameters"):
         return getattr(fsvm, name)
     if name == "OpenRows":
         # This module needs scipy, so it is imported only for a pickle that has sparse points.
@@ -184,7 +184,7 @@ def successor(module: str, name: str) -> object:
 
 def _kind(name: str) -> type:
     """The stand-in for an old class whose fields are those of this kind."""
-    if name in fsvm.__all__ and getattr(fsvm, name) is BUILT_IN.get(name):
+    if name in dir(fsvm) and getattr(fsvm, name) is BUILT_IN.get(name):
         # In 1.0.0, each built-in kernel was a class whose fields were its arguments.
         formula = BUILT_IN[name].formula
         old = _turning_into(Member, lambda **arguments: member(formula, arguments))

@@ -27,8 +27,8 @@ def _timestamp(text: str) -> object:
 
 def _timedelta64(text: str) -> object:
     count, dtype = text.split()
-    unit, multiple = np.datetime_data(np.dtype(dtype))
-    return np.timedelta64(int(count), (unit, multiple))
+    unit: Any = np.datetime_data(np.dtype(dtype))
+    return np.timedelta64(int(count), unit)
 
 
 def _period(text: str) -> object:
