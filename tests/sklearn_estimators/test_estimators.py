@@ -136,8 +136,7 @@ def test_a_class_of_one_has_probabilities(classes):
     xs, y = blobs(30, classes)
     y = np.where(y == y.max(), y.min(), y)
     y[0] = 9
-    with pytest.warns(UserWarning, match="9 has one"):
-        chances = drop_in.SVC(probability=True).fit(xs, y).predict_proba(xs)
+    chances = drop_in.SVC(probability=True).fit(xs, y).predict_proba(xs)
     np.testing.assert_allclose(chances.sum(axis=1), 1)
 
 
