@@ -17,8 +17,9 @@ from measuring import chosen, heading, learner_for, peak_megabytes, race, row
 from problems import PROBLEMS, Problem, generated, mnist, semeion
 
 import fsvm
+from fsvm import datasets
 
-RELEASE = "06dc4ba"
+RELEASE = "6ac359c"
 ROOT = Path(__file__).resolve().parent.parent
 TURNS = 2
 SECONDS_FOR_A_TURN = 1.5
@@ -63,6 +64,12 @@ def many_classes() -> Job:
     return partial(fsvm.svc(fsvm.radial_bias(5.0)), generated(2000).xs, np.arange(2000) % 100)
 
 
+def ten_digits() -> Job:
+    pixels, digits = datasets.digits()
+    learn = fsvm.svc(fsvm.radial_bias(5.0) + 0.5 * fsvm.cosine**2, C=10)
+    return partial(learn, pixels[:1000], digits[:1000])
+
+
 def tuning() -> Job:
     problem = generated(800)
     learn = fsvm.svc(fsvm.radial_bias(4.0).on(fsvm.scaled(np.ones(20))))
@@ -76,6 +83,7 @@ JOBS: dict[str, Callable[[], Job]] = {
     "600 rows, one at a time": single_rows,
     "100 records, one at a time": single_records,
     "a search": search,
+    "ten digits": ten_digits,
     "100 small classes": many_classes,
     "tuning 20 scales": tuning,
     "automatic": lambda: partial(fsvm.automatic(fsvm.svc), *mixed_table(1000)),

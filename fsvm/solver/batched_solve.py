@@ -5,6 +5,7 @@ to `solve`, from the weights that it has reached.
 """
 
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -51,33 +52,35 @@ def _descend(batch: Batch, states: States, limits: Limits) -> tuple[Array, Array
     pivot_counts = states.pivots.copy()
     unfinished = np.arange(len(beta))
     while len(unfinished):
-        states, goes_on = _until_few_go_on(batch, states, limits)
+        states, going_on = _until_few_go_on(batch, states, limits)
         beta[unfinished] = states.beta
         pivot_counts[unfinished] = states.pivots
-        unfinished = unfinished[goes_on]
-        batch = batch.only(goes_on)
-        states = states.only(goes_on)
+        unfinished = unfinished[going_on]
+        batch = batch.only(going_on)
+        states = states.only(going_on)
     return beta, pivot_counts
 
 
 def _until_few_go_on(batch: Batch, states: States, limits: Limits) -> tuple[States, Array]:
     """The states once it is worth dropping the problems that have ended, and which have not."""
     count, size = states.beta.shape
-    stream = pivots(batch, states)
+    pivots_left = PIVOTS_PER_POINT * size + EXTRA_PIVOTS - int(states.pivots.max())
+    stream = islice(pivots(batch, states), pivots_left)
     while not limits.is_out_of_time and (later := next(stream, None)) is not None:
         has_moved = later.pivots > states.pivots
-        goes_on = has_moved & (later.pivots < PIVOTS_PER_POINT * size + EXTRA_PIVOTS)
         states = later
-        if np.count_nonzero(goes_on) <= WORTH_DROPPING * count:
-            return states, goes_on
-    return states, np.zeros(count, bool)
+        if np.count_nonzero(has_moved) <= WORTH_DROPPING * count:
+            return states, np.flatnonzero(has_moved)
+    return states, np.arange(0)
 
 
 def _errors(batch: Batch, beta: Array) -> Array:
     """Kβ − t for each problem, from the rows of K at its support vectors."""
+    errors = -batch.targets
+    if not beta.any():
+        return errors
     support_first = np.argsort(beta == 0, axis=1, kind="stable")
     largest_support = np.count_nonzero(beta, axis=1).max()
-    errors = -batch.targets
     for positions in support_first.T[:largest_support]:
         cells = batch.first_cells + positions
         errors += beta.take(cells)[:, None] * batch.rows(cells)

@@ -50,9 +50,9 @@ class Batch:
         return self.kernel_rows(self.numbers, cells - self.first_cells)
 
     def only(self, chosen: Array) -> "Batch":
-        """The batch of some of these problems."""
+        """The batch of the problems at these places in this one."""
         arrays = self.numbers, self.diagonal, self.targets, self.lower, self.upper
-        numbers, diagonal, targets, lower, upper = (array[chosen] for array in arrays)
+        numbers, diagonal, targets, lower, upper = (array.take(chosen, 0) for array in arrays)
         return Batch(self.kernel_rows, numbers, diagonal, targets, lower, upper, self.tolerance)
 
     @cached_property
@@ -81,8 +81,8 @@ class States(NamedTuple):
     pivots: Array
 
     def only(self, chosen: Array) -> "States":
-        """The states of some of the problems."""
-        return _read_only(*(array[chosen] for array in self))
+        """The states of the problems at these places in the batch."""
+        return _read_only(*(array.take(chosen, 0) for array in self))
 
 
 class Candidates(NamedTuple):
@@ -94,11 +94,13 @@ class Candidates(NamedTuple):
 
 
 class Moves(NamedTuple):
-    """For each problem, the amount of weight that goes to i from j, and their new weights."""
+    """For each problem, the amount that goes to i from j, their new weights, and their bounds."""
 
     amounts: Array
     new_i: Array
     new_j: Array
+    top: Array
+    bottom: Array
 
 
 def identify_candidate(batch: Batch, states: States) -> Maybe[Candidates]:
@@ -164,7 +166,7 @@ def within_bounds(
     changes_a_weight = (new_i != old_i) | (new_j != old_j)
     if not np.count_nonzero(changes_a_weight):
         return Nothing
-    return Some(Moves(amounts * changes_a_weight, new_i, new_j))
+    return Some(Moves(amounts * changes_a_weight, new_i, new_j, top, bottom))
 
 
 def next_state(batch: Batch, states: States, candidates: Candidates, moves: Moves) -> States:
@@ -186,8 +188,8 @@ def next_state(batch: Batch, states: States, candidates: Candidates, moves: Move
     fallen = j[has_moved]
     falling.put(risen, rising.take(risen))
     rising.put(fallen, falling.take(fallen))
-    rising.put(i[moves.new_i == batch.upper.take(i)], inf)
-    falling.put(j[moves.new_j == batch.lower.take(j)], -inf)
+    rising.put(i[moves.new_i == moves.top], inf)
+    falling.put(j[moves.new_j == moves.bottom], -inf)
     return _read_only(beta, rising, falling, states.pivots + has_moved)
 
 

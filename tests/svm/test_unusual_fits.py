@@ -97,11 +97,10 @@ def test_small_classes_that_are_resumed_with_no_time_decide_as_they_did(kernel):
     assert resumed.parts(XS + 50) == pytest.approx(first.parts(XS + 50))
 
 
-@pytest.mark.parametrize("pivots_per_point", [8, -1])
-def test_pairs_of_a_linear_kernel_are_libsvms_whichever_stage_ends_them(
-    pivots_per_point, monkeypatch
-):
-    monkeypatch.setattr(batched_solve, "PIVOTS_PER_POINT", pivots_per_point)
+@pytest.mark.parametrize("most_pivots", [1000, 5])
+def test_pairs_of_a_linear_kernel_are_libsvms_whichever_stage_ends_them(most_pivots, monkeypatch):
+    monkeypatch.setattr(batched_solve, "PIVOTS_PER_POINT", 0)
+    monkeypatch.setattr(batched_solve, "EXTRA_PIVOTS", most_pivots)
     model = f.svc(f.dot, C=0.1, tolerance=1e-7)(XS + 5, LABELS)
     peer = svm.SVC(kernel="linear", C=0.1, tol=1e-7, decision_function_shape="ovo")
     expected = -peer.fit(XS + 5, LABELS).decision_function(XS + 5)
