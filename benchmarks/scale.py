@@ -138,7 +138,7 @@ def many_classes() -> None:
         agreement = f"{np.mean(found == wanted):.2%}"
         row("{}×{}".format(*shape), ours, f"{theirs / ours:.2f}×", *speeds, peak, agreement)
         ratios.append(theirs / ours)
-    row("geometric mean, but for the last", "", f"{geometric_mean(ratios[:-1]):.2f}×", *[""] * 4)
+    row("geometric mean", "", f"{geometric_mean(ratios):.2f}×", *[""] * 4)
 
 
 if __name__ == "__main__":

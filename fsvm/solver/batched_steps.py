@@ -59,7 +59,7 @@ class Batch:
     def first_cells(self) -> Array:
         """Each problem's first cell. Adding a position in the problem gives that point's cell."""
         count, size = self.targets.shape
-        return np.arange(count) * size
+        return np.arange(0, count * size, size)
 
     @cached_property
     def half_diagonal(self) -> Array:

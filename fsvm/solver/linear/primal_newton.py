@@ -132,7 +132,7 @@ def _solve_iteratively(rows: InMemory, sigma: float, right_side: Array) -> Array
         return image
 
     scaled_side = (right_side / unit).astype(np.float32)
-    small_enough = RESIDUAL_LEFT**2 * (scaled_side @ scaled_side)
+    small_enough = RESIDUAL_LEFT**2 * float(scaled_side @ scaled_side)
     solution = conjugate_gradients(hessian_times, scaled_side, small_enough, CONJUGATE_STEPS)
     return np.asarray(unit * solution.astype(float))
 

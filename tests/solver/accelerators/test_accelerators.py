@@ -6,7 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from returns.maybe import Nothing
-from support import blobs, wave
+from support import blobs, python, wave
 
 import fsvm as f
 from fsvm.kernels.evaluation import euclid
@@ -66,6 +66,13 @@ def test_each_keeps_the_work_within_a_budget_that_is_broken_without_it(name, wor
     fast = work(learn, *data)[unit]
     without(name)
     assert fast <= budget < work(learn, *data)[unit]
+
+
+def test_a_small_fit_loads_neither_the_pool_nor_the_linear_descent():
+    fit = "fsvm.svc(fsvm.radial_bias(1.0))([[0], [1], [3]], [0, 0, 1])"
+    loaded = python("-c", f"import sys, fsvm; {fit}; print(*sys.modules)").split()
+    assert "fsvm.solver.steps" in loaded
+    assert not {"fsvm.solver.linear", "fsvm.solver.accelerators.pool"} & set(loaded)
 
 
 def test_duplicates_are_computed_once(work):
