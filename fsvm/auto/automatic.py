@@ -5,19 +5,18 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from fsvm._base.errors import numbered_as
 from fsvm._base.matrices import is_sparse
-from fsvm.auto.batch_tuned import BATCH_TUNED
+from fsvm.auto.batch_tuned import BATCH_TUNED, task_in
 from fsvm.auto.clipped import CLIPPED
 from fsvm.auto.first_kernel import kernel_for, kernel_for_whole, reading_kernel
-from fsvm.auto.novelty_kernel import novelty_kernel_for
+from fsvm.auto.novelty_kernel import novelty_kernel_for, tame_amounts
 from fsvm.auto.roles import Roles, roles_of
 from fsvm.auto.stand_in import STAND_IN, substituted
 from fsvm.auto.summary import summarized
 from fsvm.auto.tabulated import TABULATED
-from fsvm.auto.tame_targets import TAME_TARGETS, wild_targets
+from fsvm.auto.tame_targets import TAME_TARGETS
+from fsvm.auto.wild_targets import are_far, are_wild
 from fsvm.kernels.kernel import Kernel
 from fsvm.layers.imputed import imputed
 from fsvm.layers.layer import Layer
@@ -30,21 +29,21 @@ from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.reshaping import are_arrays, are_incomplete_records
-from fsvm.svm.data import Data
+from fsvm.solver.limits import Limits
+from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.model import Model
 from fsvm.svm.task import Task
 from fsvm.svm.tasks.novelty import OneClass, one_class
-from fsvm.tuning.objective import staged
-from fsvm.tuning.tune import SAMPLE, TUNED, tuned, tuned_model
+from fsvm.tables.written import with_amounts_read, written_columns
+from fsvm.tuning.nesting import holds_rows_out, turned_inside_out
+from fsvm.tuning.objective import staged, task_of
+from fsvm.tuning.tune import SAMPLE, TUNED, checked_tuner
 
 # With groups, or the caller's own folds, this many rounds of the exact loss follow the batches.
 EXACT_ROUNDS = 10
 # `automatic(one_class)` takes about this share of the training rows to be unusual.
 UNUSUAL_SHARE = 0.05
-# With no more rows or groups than this, tuning fits some of their noise. Rows that are held out
-# after it would flatter the model, so each fold of a combinator like `calibrated` is tuned afresh.
-FEW_ROWS = 1500
 # The kernel's ramps and indicators take memory too, so a task's default cache is lowered to this.
 CACHE_MB = 600
 # Sparse points within both limits are treated as a table. Such a table takes at most 1 GB.
@@ -54,26 +53,46 @@ MOST_DENSE_CELLS = 2**27
 
 def _train(layer: Layer, data: Data, start: Model | None) -> Model:
     """Read the columns, build a kernel for them, tune it and fit."""
-    task = _task_in(layer.inner)
+    tuner = _tuner_in(layer)
+    limits = Limits().ending_in(tuner.options["time_limit"])
+    task = task_in(tuner)
     if task.classifies and kind_of_labels(data.targets) is LabelKind.AMOUNTS:
         raise ValueError("the labels look like amounts, not classes; use automatic(svr)")
-    rearranged = _with_a_step_outside(layer, data)
-    if rearranged is not None:
-        return rearranged.train(data, start)
+    if holds_rows_out(tuner.inner) or _needs_raw_targets(tuner.inner):
+        outer, tuner = turned_inside_out(tuner, data)
+        return replace(outer, inner=AUTOMATIC(tuner)).train(data, start)
     data = replace(data, points=in_columns(data.points))
     if _can_be_made_a_table(data.points):
         return TABULATED(layer).train(data, start)
     earlier = None if start is None else find(TUNED, start)
     if start is not None and earlier is None:
         raise TypeError(f"start= needs a model that this kind of learner made, not {start!r:.80}")
-    whole_kernel = kernel_for_whole(data.points)
-    if whole_kernel is not None:
-        return _learner_with(layer, whole_kernel, data, None, earlier).train(data, None)
+
     counted = data[data.counted_rows]
-    with numbered_as(counted.rows):
-        roles = roles_of(counted.points, clips=_tuner_of(layer) is not None)
-    learner = _learner_with(layer, _first_kernel(layer, roles, counted), data, roles, earlier)
-    return summarized(learner, roles, counted.points).train(data, None)
+    has_wild_targets, has_rare_targets = _far_targets(counted) if task.regresses else (False, False)
+    roles = None
+    kernel = kernel_for_whole(data.points)
+    if kernel is None:
+        if written_columns(counted.points):
+            return with_amounts_read(layer).train(data, start)
+        # A wild cell may be just what makes a row unusual, or what explains its rare target.
+        clips = not isinstance(task, OneClass) and not has_rare_targets
+        with numbered_as(counted.rows):
+            roles = roles_of(counted.points, clips=clips)
+        kernel = _first_kernel(task, roles, counted)
+
+    chooser = _tuner_from(kernel, tuner, earlier, limits)
+    learner: Learner[Model]
+    if isinstance(task, OneClass):
+        # Its boundary is placed by held-out rows, which must not have set the columns' scales.
+        learner = replace(chooser, inner=_preprocessed(chooser.inner, roles, counted))
+    else:
+        learner = _preprocessed(chooser, roles, counted)
+    if has_wild_targets:
+        learner = TAME_TARGETS(learner)
+    if roles is not None:
+        learner = summarized(learner, roles, counted.points)
+    return learner.train(data, None)
 
 
 # The learner inside is the one to fit, with a stand-in for the kernel that the data will decide.
@@ -81,79 +100,57 @@ AUTOMATIC = Step(
     "automatic",
     train=_train,
     internal=Internal(
-        "automatic", call=lambda inner: f"automatic({_task_in(inner).name})", chooses_kernel=True
+        "automatic", call=lambda inner: f"automatic({task_in(inner).name})", chooses_kernel=True
     ),
 )
 
 
-def _task_in(learner: Learner[Model]) -> Task:
-    task = learner.task
-    assert task is not None, "automatic refuses a learner that has no task"
-    return task
-
-
-def _tuner_of(layer: Layer) -> Layer | None:
-    """The `tuned` just inside. `one_class` has none, since it has no targets to tune by."""
+def _tuner_in(layer: Layer) -> Layer:
+    """The `tuned` just inside, which holds the options. Early pickles of `one_class` lack it."""
     inner = layer.inner
-    return inner if isinstance(inner, Layer) and inner.step is TUNED else None
+    return inner if isinstance(inner, Layer) and inner.step is TUNED else TUNED(inner)
 
 
-def _with_a_step_outside(layer: Layer, data: Data) -> Layer | None:
-    """This learner within the caller's outermost combinator, if that should not be tuned."""
-    tuner = _tuner_of(layer)
-    if tuner is None or not isinstance(tuner.inner, Layer):
-        return None
-    outermost = tuner.inner
-    independent_rows = len(data) if data.groups is None else len(np.unique(data.groups))
-    # Held-out rows must not have helped the tuning, nor have had their wild targets clipped.
-    would_flatter = independent_rows <= FEW_ROWS or (layer.regresses and wild_targets(data))
-    is_flattered = outermost.step.after and would_flatter
-    # A step such as `log_targets` must see the targets before they are standardised.
-    needs_raw_targets = any(step.targets and not step.affine for step in steps_of(outermost))
-    if not is_flattered and not needs_raw_targets:
-        return None
-    return replace(outermost, inner=AUTOMATIC(replace(tuner, inner=outermost.inner)))
+def _needs_raw_targets(learner: Learner[Model]) -> bool:
+    """Whether a step such as `log_targets` must see the targets before they are standardised."""
+    return any(step.targets and not step.affine for step in steps_of(learner))
 
 
-def _first_kernel(layer: Layer, roles: Roles, data: Data) -> Kernel:
+def _far_targets(counted: Data) -> tuple[bool, bool]:
+    """Whether any targets are wild, and whether any are far but explained by a column."""
+    targets = regression_targets(counted)
+    is_wild = are_wild(targets, counted.points)
+    return bool(is_wild.any()), bool((are_far(targets) & ~is_wild).any())
+
+
+def _first_kernel(task: Task, roles: Roles, data: Data) -> Kernel:
     """The kernel sees filled and standardised columns, so its knots must come from those."""
-    reader = _task_in(layer.inner).with_options(kernel=reading_kernel(roles), class_weight=None)
-    points = staged(_preprocessed(reader, roles), data).points
-    return kernel_for(roles, points) if _tuner_of(layer) else novelty_kernel_for(roles, points)
+    reader = task.with_options(kernel=reading_kernel(roles), class_weight=None)
+    points = staged(_preprocessed(reader, roles, data), data).points
+    return (novelty_kernel_for if isinstance(task, OneClass) else kernel_for)(roles, points)
 
 
-def _learner_with(
-    layer: Layer, kernel: Kernel, data: Data, roles: Roles | None, earlier: Layered | None
-) -> Learner[Model]:
-    """The learner with this kernel, inside whatever preprocessing the data needs."""
-    task = _task_in(layer.inner)
-    layer = layer.with_options(kernel=substituted(task.kernel, kernel))
+def _tuner_from(kernel: Kernel, tuner: Layer, earlier: Layered | None, limits: Limits) -> Layer:
+    """The tuner on batches, which starts from this kernel, and has the time that is left."""
+    task = task_in(tuner)
+    learner = tuner.inner.with_options(kernel=substituted(task.kernel, kernel))
     if task.cache_mb == Task.cache_mb:
-        layer = layer.with_options(cache_mb=CACHE_MB)
-    if tuner := _tuner_of(layer):
-        chooser = BATCH_TUNED(tuner.inner, **tuner.options, earlier=earlier)
-    else:
-        chooser = AS_CHOSEN(layer.inner)
-    learner = _preprocessed(chooser, roles)
-    return TAME_TARGETS(learner) if layer.regresses and wild_targets(data) else learner
+        learner = learner.with_options(cache_mb=CACHE_MB)
+    options = {**tuner.options, "earlier": earlier}
+    if options["time_limit"] is not None:
+        options["time_limit"] = limits.seconds_left
+    return BATCH_TUNED(learner, **options)
 
 
-def _preprocessed(learner: Learner[Model], roles: Roles | None) -> Learner[Model]:
+def _preprocessed(learner: Learner[Model], roles: Roles | None, data: Data) -> Learner[Model]:
     if roles is not None and roles.amounts:
-        learner = standardized_learner(learner, columns=None, targets=learner.regresses)
+        is_one_class = isinstance(learner.task, OneClass)
+        columns = tame_amounts(roles, data.points) if is_one_class else None
+        learner = standardized_learner(learner, columns=columns, targets=learner.regresses)
         return imputed(CLIPPED(learner) if roles.wild else learner)
     if learner.regresses:
         return standardized_learner(learner, columns=(), targets=True)
     return learner
-
-
-def _train_as_chosen(layer: Layer, data: Data, start: Model | None) -> Layered:
-    """The inner model, marked as tuned, so that it has `parameters` and `learner`."""
-    task = _task_in(layer.inner)
-    return tuned_model(layer.inner.train(data, start), dict(task.kernel.parameters), task)
-
-
-AS_CHOSEN = Step("tuned", train=_train_as_chosen, internal=Internal("as_chosen"))
 
 
 def _can_be_made_a_table(points: Points) -> bool:
@@ -184,12 +181,13 @@ def automatic(
     Args:
         task: `svc`, `svr` or `one_class`; or a function from a kernel to such a learner, as in
             `lambda kernel: calibrated(svc(kernel + polynomial(2)))`. Alone, `one_class` gets a `nu`
-            of 0.05. It has no targets to be tuned by, so the options below do not apply to it.
+            of 0.05. It has no targets to be tuned by, so only `seed` and `time_limit` apply to it.
         folds: Folds of your own, or `groups=` in training, add some rounds of `tune`'s held-out
             loss. A number is how many folds those rounds make of the groups.
         sample: The most rows in one round. Each round on batches draws its own.
         seed: Fixes the batches and the folds.
-        time_limit: As in `tune`.
+        time_limit: Seconds for the whole call, of which tuning may take half. Reading the table
+            and a last few predictions are never cut short. It warns of whatever it had to end.
         progress: As in `tune`.
         executor: As in `tune`, for those rounds of the held-out loss.
 
@@ -211,13 +209,15 @@ def automatic(
     """
     if isinstance(task, Learner | Kernel) or not callable(task):
         raise TypeError(f"automatic chooses the kernel, so give it svc or svr, not {task!r:.60}")
-    if task is one_class:
-        return AUTOMATIC(one_class(STAND_IN, nu=UNUSUAL_SHARE))
-    learner = as_learner(task(STAND_IN))
-    if isinstance(learner.task, OneClass):
-        return AUTOMATIC(learner)
-    tuned_learner = tuned(
+    learner = as_learner(
+        one_class(STAND_IN, nu=UNUSUAL_SHARE) if task is one_class else task(STAND_IN)
+    )
+    if not isinstance(learner.task, OneClass):
+        # This refuses a learner that cannot be tuned, before any data is given.
+        task_of(learner)
+    tuner = checked_tuner(
         learner,
+        fixed=(),
         folds=folds,
         rounds=EXACT_ROUNDS,
         sample=sample,
@@ -226,4 +226,4 @@ def automatic(
         progress=progress,
         executor=executor,
     )
-    return AUTOMATIC(tuned_learner)
+    return AUTOMATIC(tuner)

@@ -2,15 +2,10 @@
 
 The losses on batches leave out single rows. So if the caller has groups or folds of their own, a
 few rounds of `tune`'s own loss, which respects those, come after.
-
-Terms:
-- The *task* is the plain `svc` or `svr`, without any combinators such as `standardized`.
-- An *estimate* is a value for each of the task's parameters, and the variance of the noise.
-- A parameter's *place* is its index among those values. It is *free* if tuning may change it.
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
+from math import inf, prod
 
 import numpy as np
 
@@ -21,25 +16,32 @@ from fsvm.auto.batches import (
     Estimate,
     Schedule,
     descend_on_batches,
+    effective_size,
     in_balanced_order,
     least_squares_targets,
 )
-from fsvm.auto.first_kernel import is_tuned, linear_part, summand_factor_names
-from fsvm.auto.least_squares import least_squares_loss, ridge_fit
+from fsvm.auto.first_kernel import linear_part, space_of, summand_factor_names
+from fsvm.auto.idle_texts import without_idle_texts
+from fsvm.auto.least_squares import ridge_fit, unexplained_share
 from fsvm.auto.moved_bias import MOVED_BIAS, with_bias_for
-from fsvm.kernels.evaluation.prepared import prepare
-from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
+from fsvm.auto.wild_targets import are_far
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered
+from fsvm.layers.questions import learner_layers
 from fsvm.layers.step import Internal, Step
+from fsvm.matrix.binding import check_for_training
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.solver.limits import Limits, OutOfTime
-from fsvm.svm.data import Data
+from fsvm.svm.class_weights import with_class_weights
+from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
 from fsvm.svm.progress import with_bar
+from fsvm.svm.task import Task
+from fsvm.svm.tasks.novelty import OneClass
+from fsvm.tuning.nesting import fit_count
 from fsvm.tuning.objective import staged, task_of
-from fsvm.tuning.parameters import ParameterSpace, parameter_space
+from fsvm.tuning.parameters import ParameterSpace
 from fsvm.tuning.store import MeasureStore, kernel_matrix
 from fsvm.tuning.tune import (
     TUNED,
@@ -78,14 +80,27 @@ MANY_ROWS = 5000
 # measures. So with more than two, C is this many times as large.
 MANY_CLASSES_FACTOR = 3
 
+# Tuning may take this share of a time limit. The fit has all that is left.
+TUNING_SHARE = 0.5
+# A fit may always take this many seconds, in which a short table is done. Less would save little.
+LEAST_FIT_SECONDS = 0.2
+
 
 def _train(tuner: Layer, data: Data, start: Model | None) -> Layered:
     """Tune, and fit to all the data, with its classes balanced if it has any."""
-    tuning = _tuning_on_batches(tuner, data)
-    learner = with_bias_for(data, tuning.learner, tuner.options["folds"], tuner.options["seed"])
-    # The earlier model's classes may have been balanced or not.
+    limits = Limits().ending_in(tuner.options["time_limit"])
+    learner = tuner.inner
+    if isinstance(learner.task, OneClass):
+        # There are no targets to tune by.
+        parameters = dict(learner.task.kernel.parameters)
+    else:
+        tuning = _tuning_on_batches(tuner, data)
+        learner, parameters = tuning.learner, tuning.parameters
+    learner = _within(limits, learner, data)
+    learner = with_bias_for(data, learner, tuner.options["folds"], tuner.options["seed"])
+    # The earlier model's bias may have been moved or not.
     earlier = inside(MOVED_BIAS, inside(TUNED, tuner.options["earlier"]))
-    return tuned_model(learner.train(data, earlier), tuning.parameters, task_of(learner))
+    return tuned_model(learner.train(data, earlier), parameters, task_in(learner))
 
 
 # It has the options of `tuned`, where `rounds` counts the exact rounds, if there are any. `earlier`
@@ -98,21 +113,45 @@ BATCH_TUNED = Step(
 )
 
 
+def task_in(learner: Learner[Model]) -> Task:
+    task = learner.task
+    assert task is not None, "automatic refuses a learner that has no task"
+    return task
+
+
+def _within(limits: Limits, learner: Learner[Model], data: Data) -> Learner[Model]:
+    """The learner, with a time limit under which all its fits together end by the deadline."""
+    if limits.deadline == inf:
+        return learner
+    fits = prod(fit_count(layer, data) for layer in learner_layers(learner))
+    seconds = max(limits.seconds_left, LEAST_FIT_SECONDS) / fits
+    own_limit = task_in(learner).time_limit
+    return learner.with_options(
+        time_limit=seconds if own_limit is None else min(seconds, own_limit)
+    )
+
+
 def _tuning_on_batches(tuner: Layer, data: Data) -> Tuning:
     """The parameters for the data. The caller fits the model, which is None here."""
     learner, earlier = tuner.inner, tuner.options["earlier"]
     limits = tuning_limits(tuner)
+    if tuner.options["time_limit"] is not None:
+        limits = limits.ending_in(TUNING_SHARE * limits.seconds_left)
     # The class weights are left out, since each batch is drawn with its classes balanced.
     seen = staged(learner.with_options(class_weight=None), data)
-    space = _parameters_to_tune(parameter_space(task_of(learner).with_fitted_kernel(seen)))
+    space = space_of(task_of(learner).with_fitted_kernel(seen))
     counted = seen[seen.counted_rows]
 
     first = Estimate(space.given_values, FIRST_NOISE)
     estimates = [first if earlier is None else _from_earlier(space, earlier, counted)]
     try:
         with one_blas_thread():
-            for estimate in _estimates(tuner, space, counted, estimates[0], limits):
-                estimates.append(estimate)
+            batches = _batches(tuner, space, counted, limits)
+            if _can_tell_anything(batches):
+                for estimate in _estimates(tuner, space, batches, estimates[0], limits):
+                    estimates.append(estimate)
+                seed = tuner.options["seed"]
+                space, estimates[-1] = without_idle_texts(space, batches, estimates[-1], seed)
     except OutOfTime:
         warn_of_time_limit(limits, len(estimates) - 1)
         return _tuning_at(learner, estimates[-1], space, counted)
@@ -123,18 +162,15 @@ def _tuning_on_batches(tuner: Layer, data: Data) -> Tuning:
     return _refined(tuner, tuning, space, data, limits)
 
 
+def _can_tell_anything(batches: Batches) -> bool:
+    has_few_groups = batches.groups is not None and batches.independent_rows < FEWEST_GROUPS
+    return bool(np.ptp(batches.targets)) and not has_few_groups
+
+
 def _estimates(
-    tuner: Layer, space: ParameterSpace, data: Data, start: Estimate, limits: Limits
+    tuner: Layer, space: ParameterSpace, batches: Batches, start: Estimate, limits: Limits
 ) -> Iterator[Estimate]:
-    """Ever better estimates, or none if batches could tell nothing."""
-    limits.require_time()
-    refuse_levels_as_numbers(space.task.kernel, data.points)
-    batches = _batches(tuner, space, data, limits)
-    group_count = None if data.groups is None else len(np.unique(data.groups))
-    has_few_groups = group_count is not None and group_count < FEWEST_GROUPS
-    has_constant_targets = not np.ptp(batches.targets)
-    if has_few_groups or has_constant_targets:
-        return
+    """Ever better estimates."""
     schedule = FROM_AN_EARLIER_MODEL
     if tuner.options["earlier"] is None:
         schedule = FROM_THE_BEGINNING
@@ -144,22 +180,24 @@ def _estimates(
 
 
 def _batches(tuner: Layer, space: ParameterSpace, data: Data, limits: Limits) -> Batches:
+    limits.require_time()
     regresses = space.task.regresses
-    codes = np.zeros(len(data), int) if regresses else data.classes()[1]
-    rows = np.sort(
-        in_balanced_order(codes, np.random.default_rng(tuner.options["seed"]))[:MOST_ROWS]
-    )
+    classes = np.zeros(len(data), int) if regresses else data.classes()[1]
+    # Far targets are as rare as a rare class, and must likewise be in every batch.
+    codes = are_far(regression_targets(data)).astype(int) if regresses else classes
+    random = np.random.default_rng(tuner.options["seed"])
+    rows = np.sort(in_balanced_order(codes, random)[:MOST_ROWS])
     chosen = data[rows]
-    # A point that the kernel cannot take gets the error that training would give.
     with numbered_as(chosen.rows):
-        prepare(space.task.kernel, chosen.points)
+        check_for_training(space.task.kernel, chosen.points)
     return Batches(
         store=MeasureStore(chosen.points, limits.require_time),
         targets=least_squares_targets(data, regresses=regresses)[rows],
         row_weights=chosen.weights / chosen.weights.mean(),
-        codes=np.unique(codes[rows], return_inverse=True)[1],
+        codes=codes[rows],
         groups=chosen.groups,
         largest=tuner.options["sample"],
+        effective_size=effective_size(classes[rows], chosen.groups),
     )
 
 
@@ -206,13 +244,8 @@ def _c_times_deviation(space: ParameterSpace, data: Data) -> float:
     if not space.task.regresses and len(data.classes()[0]) > 2:
         growth *= MANY_CLASSES_FACTOR
     # A row's price of slack is C times its weight, so the weights' unit is divided out.
-    return float(C_TIMES_DEVIATION * growth / data.weights.mean())
-
-
-def _parameters_to_tune(space: ParameterSpace) -> ParameterSpace:
-    """The space, in which the parameters that the first kernel holds fixed are not free."""
-    are_tuned = np.array([is_tuned(parameter.name) for parameter in space.parameters])
-    return replace(space, is_free=space.is_free & are_tuned)
+    weights = with_class_weights(data, space.task.class_weights).weights
+    return float(C_TIMES_DEVIATION * growth / weights.mean())
 
 
 def _from_ridge_fit(
@@ -232,11 +265,11 @@ def _from_ridge_fit(
     targets = batches.targets[rows]
     fit = ridge_fit(K, targets)
     # With more columns than rows a fit may be perfect by chance, so rows are left out to test it.
-    loss = least_squares_loss(fit.weight * K, targets, np.ones(len(rows)), fit.noise)
-    if not loss.unexplained < FIRST_NOISE:
+    unexplained = unexplained_share(fit.weight * K, targets, fit.noise)
+    if not unexplained < FIRST_NOISE:
         return given
     # The other summands need explain only what is left.
-    noise = max(loss.unexplained, LEAST_NOISE)
+    noise = max(unexplained, LEAST_NOISE)
     is_summand_factor = [each.name in summand_factor_names() for each in space.parameters]
     values = np.where(is_summand_factor, given.values * noise / FIRST_NOISE, given.values)
     values[place] = given.values[place] * fit.weight

@@ -6,12 +6,6 @@ costs the same however many there are. The noise in the targets is tuned with th
 
 A round's time grows with the cube of its rows. Small batches show the strong effects well enough,
 so the first are small, and only the last are large enough to show the fine ones.
-
-Terms:
-- A *slope* is a partial derivative, taken in a parameter's logarithm.
-- *Moves* are the changes in those logarithms from the kernel's given values.
-- A parameter is *free* if tuning may change it.
-- The *store* keeps the points' images under the kernel's features, and the measures between them.
 """
 
 from collections.abc import Iterator
@@ -22,6 +16,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.auto.least_squares import least_squares_loss
+from fsvm.auto.wild_targets import are_far
 from fsvm.svm.data import Data, regression_targets
 from fsvm.tuning.adam import Adam, falling_step_size
 from fsvm.tuning.differences import Linearization
@@ -39,6 +34,12 @@ LEAST_NOISE = 1e-4
 LEAST_FACTOR = 0.15
 # If the targets are all noise, the prior on the factors is this many times as strong as `tune`'s.
 PRIOR_IF_ALL_NOISE = 3.0
+# With very few rows it is this many times as strong for each column, up to the second number,
+# however good the fit. It is half of that with `FEW_ROWS`, and then soon fades. These were chosen
+# with benchmarks/short_tables.py.
+PRIOR_PER_COLUMN = 2.0
+STRONGEST_PRIOR = 20.0
+FEW_ROWS = 500
 # A kernel that is not positive definite needs more noise, which is raised by this factor at a time.
 NOISE_RAISE = 4
 
@@ -61,9 +62,10 @@ class Batches:
         store: Their points.
         targets: A column of targets for each output, with a variance near 1.
         row_weights: The caller's weights, with a mean of 1.
-        codes: The position of each row's label among the classes. In regression, all are 0.
+        codes: A batch has about equally many rows of each code, while they last.
         groups: Each row's group, if a batch must have no two rows of one.
         largest: The most rows that a batch may have.
+        effective_size: How many rows they are worth to the prior.
     """
 
     store: MeasureStore
@@ -72,6 +74,7 @@ class Batches:
     codes: Array
     groups: Array | None
     largest: int
+    effective_size: float
 
     def draw(self, size: int, random: np.random.Generator) -> Array:
         """The row numbers of one batch, of at most this size."""
@@ -82,16 +85,8 @@ class Batches:
         return rows[: min(size, self.largest)]
 
     @property
-    def effective_size(self) -> float:
-        """The number of rows that would tell as much as these do, if the classes were equal.
-
-        The rarest class limits what can be learnt, so each class counts as their harmonic mean.
-        """
-        class_sizes = np.bincount(self.codes)
-        size = len(class_sizes) ** 2 / np.sum(1 / class_sizes)
-        if self.groups is None:
-            return float(size)
-        return float(size * len(np.unique(self.groups)) / len(self.groups))
+    def independent_rows(self) -> int:
+        return len(self.codes if self.groups is None else np.unique(self.groups))
 
 
 def in_balanced_order(codes: Array, random: np.random.Generator) -> Array:
@@ -100,11 +95,23 @@ def in_balanced_order(codes: Array, random: np.random.Generator) -> Array:
     return np.argsort(random.exponential(size=len(codes)) * class_sizes[codes])
 
 
+def effective_size(codes: Array, groups: Array | None) -> float:
+    """The number of independent rows that would tell as much as these, if the classes were equal.
+
+    The rarest class limits what can be learnt, so each class counts as their harmonic mean.
+    """
+    _, class_sizes = np.unique(codes, return_counts=True)
+    size = len(class_sizes) ** 2 / np.sum(1 / class_sizes)
+    return float(size if groups is None else size * len(np.unique(groups)) / len(groups))
+
+
 def least_squares_targets(data: Data, *, regresses: bool) -> Array:
     """A regression's targets, standardised; or ±1 for two classes; or a column for each of more."""
     if regresses:
         targets = regression_targets(data)
-        clipped = targets.clip(*np.quantile(targets, [EXTREME_SHARE, 1 - EXTREME_SHARE]))
+        # Wild targets have been clipped already, so any that are still far are there to be learnt.
+        share = 0 if are_far(targets).any() else EXTREME_SHARE
+        clipped = targets.clip(*np.quantile(targets, [share, 1 - share]))
         return np.asarray((clipped - clipped.mean()) / (clipped.std() or 1.0))[:, None]
     classes, codes = data.classes()
     count = len(classes)
@@ -140,6 +147,8 @@ def descend_on_batches(
     """The estimate after each round. The last is the best, since the steps shrink towards it."""
     random = np.random.default_rng(seed)
     prior = factor_prior(space)
+    row_count = batches.independent_rows
+    column_count = max(map(len, prior.groups), default=0)
     given = space.given_values
     lowest = np.full(len(given), -np.inf)
     for places in prior.groups:
@@ -160,7 +169,8 @@ def descend_on_batches(
         moves[space.is_free] = np.log(estimate.values[space.is_free] / given[space.is_free])
         # The prior counts once for all the rows, so a batch gets only its share of it.
         share = len(rows) / batches.effective_size
-        strength = share * _prior_strength(unexplained, number, schedule)
+        growth = min(number / schedule.rounds_to_full_prior, 1) ** 2
+        strength = share * growth * _prior_strength(unexplained, row_count, column_count)
         adam = adam.updated(np.append(slopes + strength * prior.gradient(moves), noise_slope))
 
         step = adam.step(falling_step_size(schedule.largest_step, number, schedule.rounds))
@@ -187,10 +197,14 @@ def _slopes(
     return slopes, own_slopes["noise"], loss.unexplained
 
 
-def _prior_strength(unexplained: float, number: int, schedule: Schedule) -> float:
-    """The factor on the prior in round `number`.
+def _prior_strength(unexplained: float, row_count: int, column_count: int) -> float:
+    """The factor on the prior, once it has grown to the full.
 
-    The more of the targets is unexplained, the more of what sets one column apart is chance.
+    The more of the targets is unexplained, the more of what sets one column apart is chance. But
+    with few rows the factors can explain even noise. A prior that weakened as they did so would
+    let them explain still more, so there it depends only on the shape of the table.
     """
-    growth = min(number / schedule.rounds_to_full_prior, 1) ** 2
-    return PRIOR_IF_ALL_NOISE * min(unexplained, 1) * growth
+    for_the_noise = PRIOR_IF_ALL_NOISE * min(unexplained, 1)
+    with_few_rows = min(PRIOR_PER_COLUMN * column_count, STRONGEST_PRIOR)
+    for_the_rows = with_few_rows / (1 + (row_count / FEW_ROWS) ** 2)
+    return max(for_the_noise, for_the_rows)

@@ -12,6 +12,7 @@ first three parts have a *factor* for each column, and see a category through it
 wide category, a text and a vector each get a summand of their own.
 """
 
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -20,20 +21,23 @@ from fsvm._base.arrays import Array
 from fsvm.auto.roles import Roles
 from fsvm.kernels.categories import overlap
 from fsvm.kernels.evaluation.measure import Feature
-from fsvm.kernels.features.ngrams import ngrams
+from fsvm.kernels.features.ngrams import Ngrams, ngrams
 from fsvm.kernels.features.ramps import ramps, ramps_name, with_ramps
 from fsvm.kernels.features.ranks import WithRanks, rank_name
 from fsvm.kernels.features.scaling import scaled
 from fsvm.kernels.features.selection import Columns
 from fsvm.kernels.features.words import is_unspaced
 from fsvm.kernels.inspection import median_sigma
-from fsvm.kernels.kernel import Kernel, On, Prefixed
+from fsvm.kernels.kernel import Kernel, On, Prefixed, Scale
 from fsvm.kernels.vector import cosine, dot, matern, radial_bias
 from fsvm.points.cells import as_floats
 from fsvm.points.forms import Points, holds_strings, leaves_out_zeros
 from fsvm.points.table import Key
+from fsvm.svm.tasks.classification import SVC
+from fsvm.svm.tasks.regression import SVR
 from fsvm.tables.kinds import Kind, columns_of, kinds_of, present_cells
 from fsvm.tuning.expression import subkernels_of
+from fsvm.tuning.parameters import ParameterSpace, parameter_space
 
 # These are the first factors on the summands. Together they are near the targets' variance of 1.
 FIRST_SHARES = {"smooth": 0.3, "rough": 0.3, "additive": 0.1, "linear": 0.1}
@@ -193,7 +197,14 @@ def rounded(value: float) -> float:
     return float(f"{value:.{DIGITS}g}")
 
 
-def is_tuned(name: str) -> bool:
+def space_of(task: SVC | SVR) -> ParameterSpace:
+    """The parameters of a task on the first kernel, of which only some are free."""
+    space = parameter_space(task)
+    are_tuned = np.array([_is_tuned(parameter.name) for parameter in space.parameters])
+    return replace(space, is_free=space.is_free & are_tuned)
+
+
+def _is_tuned(name: str) -> bool:
     """Whether tuning should change the parameter of this name.
 
     A width would only repeat its columns' factors. The linear part treats all columns alike, as
@@ -214,6 +225,14 @@ def linear_part(kernel: Kernel) -> tuple[Kernel, int] | None:
         if isinstance(subkernel.kernel, Prefixed) and subkernel.kernel.name == "linear":
             return subkernel.alone, subkernel.places.start
     return None
+
+
+def is_text_summand(kernel: Kernel) -> bool:
+    """Whether this is one of the summands that `own_summands` makes for a text."""
+    match kernel:
+        case Scale(kernel=On(kernel=On(feature=Ngrams()), feature=Columns())):
+            return True
+    return False
 
 
 def _text_kernel(cells: Array) -> Kernel:

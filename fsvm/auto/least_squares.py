@@ -58,8 +58,17 @@ def least_squares_loss(
     W /= 2
     # The noise is on the diagonal, so W gives its slope too.
     gradient = LossGradient(W, own_slopes={"noise": float(W.diagonal() @ variances)})
-    variance = float(targets.var(axis=0).mean()) + LEAST_MEAN_SQUARE
-    return LeastSquaresLoss(gradient, unexplained=float(np.mean(residuals**2)) / variance)
+    return LeastSquaresLoss(gradient, _share_of_variance(residuals, targets))
+
+
+def unexplained_share(K: Array, targets: Array, noise: float) -> float:
+    """The share of the targets' variance that is in the leave-one-out residuals."""
+    P = _precision(K, np.full(len(K), noise))
+    return _share_of_variance(P @ targets / P.diagonal()[:, None], targets)
+
+
+def _share_of_variance(residuals: Array, targets: Array) -> float:
+    return float(np.mean(residuals**2) / (targets.var(axis=0).mean() + LEAST_MEAN_SQUARE))
 
 
 def _precision(K: Array, variances: Array) -> Array:

@@ -7,11 +7,16 @@ bias is moved back, to where held-out rows say that the two classes are equally 
 A regression's loss aims at the median of the targets. If they are skewed, as counts and waiting
 times are, it then predicts too little on average. So the bias is moved until the mean is right.
 
+A one-class SVM leaves the share ν of its training rows outside its boundary. But that boundary
+passes through its support vectors, and on a short table it leaves far more new rows outside. So the
+bias is moved until the share of held-out rows that fall outside is ν.
+
 The coefficients, and so the ranking of the rows and the solver's certificate, stay as they are.
 """
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +24,7 @@ from fsvm._base.arrays import Array
 from fsvm.layers.calibrated import CALIBRATED, part_sigmoids
 from fsvm.layers.held_out import held_out_outputs
 from fsvm.layers.layer import Layer, inside
-from fsvm.layers.layered import Layered
+from fsvm.layers.layered import Layered, innermost
 from fsvm.layers.questions import steps_of, with_innermost
 from fsvm.layers.splitting import Folds
 from fsvm.layers.step import Internal, Step
@@ -29,8 +34,10 @@ from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
-from fsvm.svm.model import Model, part_decisions
+from fsvm.svm.model import Model, decision, part_decisions
 from fsvm.svm.sampling import subsample
+from fsvm.svm.tasks.novelty import OneClass
+from fsvm.tuning.nesting import fold_count
 
 # Classes are balanced only if the largest weighs this many times as much as the smallest.
 IMBALANCED = 1.5
@@ -45,6 +52,13 @@ ENOUGH_IN_A_CLASS = 300
 SKEWED = 1.0
 # The mean prediction is taken over at most this many rows.
 MOST_PREDICTED = 1500
+# A one-class SVM's decisions grow with its rows, so its folds must each keep nearly all of them.
+ONE_CLASS_FOLDS = 10
+# Only a support vector could fall outside if it were left out. So if they number no more than this
+# many times the share ν of the rows, the boundary is near enough.
+FEW_SUPPORT_VECTORS = 1.2
+# Far from all the rows the decision is the bias, which must stay negative. This share of it may go.
+MOST_OF_THE_BIAS = 0.9
 
 
 def _train(layer: Layer, data: Data, start: Model | None) -> Layered:
@@ -52,9 +66,19 @@ def _train(layer: Layer, data: Data, start: Model | None) -> Layered:
 
     A regression must be a plain task, with no combinator.
     """
-    model = layer.inner.train(data, inside(layer.step, start))
+    learner, seed = layer.inner, layer.options["seed"]
+    # A file does not keep the caller's own folds.
+    folds = layer.options["folds"] or FOLDS
+    if not learner.regresses:
+        learner = _sharing_its_time(learner, 1 + fold_count(folds, data, learner))
+    model = learner.train(data, inside(layer.step, start))
     try:
-        moves = _to_mean(model, data) if layer.regresses else _to_even_odds(layer, model, data)
+        if isinstance(learner.task, OneClass):
+            moves = _to_share_outside(learner.task.nu, model, learner, data, folds, seed)
+        elif learner.regresses:
+            moves = _to_mean(model, data)
+        else:
+            moves = _to_even_odds(model, learner, data, folds, seed)
     except OutOfTime:
         return layer.model(None, model)
     return layer.model(None, _with_biases_moved(moves, model))
@@ -69,13 +93,35 @@ MOVED_BIAS = Step(
 )
 
 
-def _to_even_odds(layer: Layer, model: Model, data: Data) -> Array:
+def _sharing_its_time(learner: Learner[Model], fits: int) -> Learner[Model]:
+    """The learner for each of this many fits, which together keep to its time limit."""
+    seconds = None if learner.task is None else learner.task.time_limit
+    return learner if seconds is None else learner.with_options(time_limit=seconds / fits)
+
+
+def _to_share_outside(
+    nu: float, model: Model, learner: Learner[Model], data: Data, folds: Folds, seed: int
+) -> Array:
+    """What to add to a one-class SVM's bias, so that the share ν of new rows fall outside."""
+    machine: Any = innermost(model)
+    if len(machine.support) <= FEW_SUPPORT_VECTORS * nu * len(data.counted_rows):
+        return np.zeros(1)
+    tested, decisions = held_out_outputs(learner, data, folds, seed, False, decision)
+    order = np.argsort(decisions)
+    # A new row falls below the k-th lowest of n others with a chance of k / (n + 1).
+    weights = tested.weights[order]
+    chances = np.cumsum(weights) / (weights.sum() + weights.mean())
+    move = -np.interp(nu, chances, decisions[order])
+    return np.array([min(move, -MOST_OF_THE_BIAS * machine.bias)])
+
+
+def _to_even_odds(
+    model: Model, learner: Learner[Model], data: Data, folds: Folds, seed: int
+) -> Array:
     """What to add to each part's bias, so that its decision is 0 where the odds are even."""
-    # A file does not keep the caller's own folds.
-    folds, seed = layer.options["folds"] or FOLDS, layer.options["seed"]
     if isinstance(folds, int):
         data = _enough_to_place_a_bias(data, seed)
-    tested, decisions = held_out_outputs(layer.inner, data, folds, seed, True, part_decisions)
+    tested, decisions = held_out_outputs(learner, data, folds, seed, True, part_decisions)
     sigmoids = part_sigmoids(model, tested, decisions)
     slopes, offsets = sigmoids.slopes, sigmoids.offsets
     # The log-odds are slope·decision + offset. If the decisions say little or nothing, their zero
@@ -124,12 +170,15 @@ def _with_biases_moved(moves: Array, model: Model) -> Model:
 
 
 def with_bias_for(data: Data, learner: Learner[Model], folds: Folds, seed: int) -> Learner[Model]:
-    """The learner, made to suit this data if its classes are unequal or its targets skewed.
+    """The learner, with its bias moved if this data calls for that.
 
     A learner with a `class_weight` of its own is left as it is.
     """
     task = learner.task
     counted = data[data.counted_rows]
+    if isinstance(task, OneClass):
+        has_enough = _group_count(counted) >= FEWEST_IN_A_CLASS
+        return MOVED_BIAS(learner, folds=ONE_CLASS_FOLDS, seed=seed) if has_enough else learner
     if learner.regresses:
         is_skewed = abs(_skewness(regression_targets(counted))) > SKEWED
         return MOVED_BIAS(learner, seed=seed) if is_skewed and learner is task else learner
@@ -141,6 +190,10 @@ def with_bias_for(data: Data, learner: Learner[Model], folds: Folds, seed: int) 
         return balanced
     has_own_folds = not isinstance(folds, int | np.integer)
     return MOVED_BIAS(balanced, folds=folds if has_own_folds else FOLDS, seed=seed)
+
+
+def _group_count(data: Data) -> int:
+    return len(data) if data.groups is None else len(np.unique(data.groups))
 
 
 def _skewness(values: Array) -> float:

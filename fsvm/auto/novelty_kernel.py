@@ -20,7 +20,10 @@ from fsvm.kernels.features.wild import tame_range
 from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import radial_bias
+from fsvm.points.cells import as_floats
 from fsvm.points.forms import Points
+from fsvm.points.table import Key
+from fsvm.tables.kinds import columns_of
 
 # With this factor, a level that differs counts as much as two deviations of an amount do.
 CATEGORY_FACTOR = 1.4
@@ -47,6 +50,15 @@ def novelty_kernel_for(roles: Roles, points: Points) -> Kernel:
         width = median_sigma(vectors) if np.ptp(vectors, axis=0).any() else 1.0
         summands.insert(0, radial_bias(rounded(width)).on(feature))
     return on_derived_columns(sum(summands[1:], summands[0]), roles)
+
+
+def tame_amounts(roles: Roles, points: Points) -> tuple[Key, ...]:
+    """The columns of numbers that have no wild cell, and so can be standardised.
+
+    One wild cell would decide its column's deviation, so the kernel's factor scales those instead.
+    """
+    cells = columns_of(points)
+    return tuple(key for key in roles.amounts if np.isinf(tame_range(as_floats(cells[key]))).all())
 
 
 def _tame_deviation(values: Array) -> float:

@@ -5,7 +5,7 @@ at the start, so that a faulty one is found at once, and so that the learner can
 it. In training, the kernel that the data decides takes the stand-in's place.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fsvm.kernels.evaluation.measure import Pair, Values
 from fsvm.kernels.kernel import Kernel
@@ -32,11 +32,4 @@ def substituted(expression: Kernel, kernel: Kernel) -> Kernel:
     """The expression, with this kernel wherever it had the stand-in."""
     if expression == STAND_IN:
         return kernel
-    changes: dict[str, Kernel | tuple[Kernel, ...]] = {}
-    for name, field in expression.named_fields().items():
-        if isinstance(field, Kernel):
-            changes[name] = substituted(field, kernel)
-        elif isinstance(field, tuple) and all(isinstance(item, Kernel) for item in field):
-            changes[name] = tuple(substituted(item, kernel) for item in field)
-    # Only a dataclass has fields that hold kernels, though mypy cannot see that.
-    return replace(expression, **changes) if changes else expression  # type: ignore[type-var]
+    return expression.with_kernels(lambda part: substituted(part, kernel))

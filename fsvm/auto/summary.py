@@ -1,10 +1,7 @@
-"""What `automatic` says of its model: how it read each column, and how much each one counts.
-
-A column counts by how far the decisions move when its cells are shuffled among some training rows.
-That says what the model uses. Whether it was right to is for `importance` to say, on other rows.
-"""
+"""What `automatic` says of its model: how it read each column, and how much each one counts."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,13 +9,14 @@ import numpy as np
 from fsvm._base import schema
 from fsvm._base.arrays import Array
 from fsvm.auto.roles import Roles
+from fsvm.auto.shuffling import column_effects
 from fsvm.layers.imputed import flag_name
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered, innermost
 from fsvm.layers.step import Internal, Step
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points
-from fsvm.points.table import Key, Table
+from fsvm.points.table import Key
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import (
@@ -31,11 +29,6 @@ from fsvm.svm.model import (
 from fsvm.tables.kinds import columns_of
 
 LEFT_OUT = "left out"
-
-# The shuffled copies have about this many rows in all, and each column has between these numbers.
-SHUFFLED_ROWS = 2000
-FEWEST_ROWS = 20
-MOST_ROWS = 200
 
 # The table shows this many columns, and cuts their names to this many characters.
 MOST_LINES = 12
@@ -70,7 +63,7 @@ def _as_table(summary: Summary, model: Model) -> str:
     # A last line for the rest is worth having only if it stands for several columns.
     shown = MOST_LINES if len(used) > MOST_LINES + 1 else len(used)
     for at in used[:shown]:
-        rows.append((f"{keys[at]!s:.{LONGEST_NAME}}", readings[at], _as_bar(shares[at])))
+        rows.append((_as_name(keys[at]), readings[at], _as_bar(shares[at])))
     if rest := used[shown:]:
         rows.append((f"{len(rest)} more", "", _as_bar(shares[rest].sum())))
     name_width = max(len(name) for name, _, _ in rows)
@@ -94,6 +87,12 @@ def _headline(model: Model) -> str:
     return subject if report is None else f"{subject}, {report.status}"
 
 
+def _as_name(key: Key) -> str:
+    """A column's name on one line. One with a line break or an escape code is shown as its repr."""
+    name = str(key)
+    return (name if name.isprintable() else repr(name))[:LONGEST_NAME]
+
+
 def _as_bar(share: float) -> str:
     return f"{share:4.0%} {'#' * round(BAR_LENGTH * share)}".rstrip()
 
@@ -103,7 +102,7 @@ def _train(layer: Layer, data: Data, start: Model | None) -> Layered:
     keys, readings = layer.options["keys"], layer.options["readings"]
     points = in_columns(data[data.counted_rows].points)
     used = [key for key, reading in zip(keys, readings, strict=True) if reading != LEFT_OUT]
-    effects = dict(zip(used, _effects_of_shuffling(model, points, used), strict=True))
+    effects = column_effects(partial(part_decisions, model), points, used)
     total = sum(effects.values()) or 1.0
     shares = np.array([effects.get(key, 0.0) / total for key in keys])
     return layer.model(Summary(keys, readings, shares), model)
@@ -145,26 +144,3 @@ def _reading(key: Key, roles: Roles) -> str:
         "vectors": roles.vectors,
     }
     return next((reading for reading, keys in keys_by_reading.items() if key in keys), LEFT_OUT)
-
-
-def _effects_of_shuffling(model: Model, points: Points, keys: list[Key]) -> list[float]:
-    """For each of these columns, the mean change in the decisions when it is taken from other rows.
-
-    All the changed copies go to the model as one table, since each call has a cost of its own.
-    """
-    cells = columns_of(points)
-    row_count = points.shape[0]
-    count = min(max(SHUFFLED_ROWS // len(keys), FEWEST_ROWS), MOST_ROWS)
-    random = np.random.default_rng(0)
-    rows = random.integers(row_count, size=count)
-    other_rows = random.integers(row_count, size=count)
-    # The first copy is unchanged. After it comes one for each key.
-    copy_of_key = {key: copy for copy, key in enumerate(keys, start=1)}
-    columns = {}
-    for key, column in cells.items():
-        chosen = np.tile(rows, (len(keys) + 1, 1))
-        if key in copy_of_key:
-            chosen[copy_of_key[key]] = other_rows
-        columns[key] = column[chosen.ravel()]
-    decisions = part_decisions(model, Table(columns)).reshape(len(keys) + 1, -1)
-    return list(np.abs(decisions[1:] - decisions[0]).mean(axis=1).tolist())

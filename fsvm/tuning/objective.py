@@ -2,14 +2,6 @@
 
 This is the only file that knows both halves of the chain rule: the loss of a kernel matrix
 (loss.py), and the slopes of a kernel's parameters under any such loss (slopes.py).
-
-Terms:
-- The *task* is the plain `svc` or `svr`, without any combinators such as `standardized`.
-- The *sample* is the subset of the rows on which tuning is done.
-- A *slope* is a partial derivative.
-- A parameter's *place* is its index in the vector of all the parameters' values.
-- A parameter is *free* if tuning may change it.
-- A *measure* is what a kernel's formula reads of two points, such as their distance.
 """
 
 from concurrent.futures import Executor
@@ -158,16 +150,11 @@ def objective_of(
     rows = sampled_rows(data, size, has_classes=not task.regresses, seed=seed)
     sample = data[rows]
     splits = sample_splits(folds, data, rows, learner, seed)
-    _check_points(task, sample)
+    with numbered_as(sample.rows):
+        check_for_training(task.kernel, sample.points)
     problems = fold_problems(learner, sample, splits, seed)
     # The folds train with the caller's weights. The loss uses these, whose mean is 1.
     mean_weight = float(sample.weights.mean())
     sample = replace(sample, given_weights=sample.weights / mean_weight)
     store = MeasureStore(sample.points, limits.require_time)
     return Objective(space, rows, sample, problems, store, executor, mean_weight)
-
-
-def _check_points(task: SVC | SVR, sample: Data) -> None:
-    """Refuse points that the kernel cannot take, with the errors that training would give."""
-    with numbered_as(sample.rows):
-        check_for_training(task.kernel, sample.points)

@@ -7,6 +7,7 @@ from fsvm.layers.splitting import Folds, Split, possible_fold_count, splits_of, 
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
+from fsvm.svm.sampling import sampling_order
 
 # The default number of folds, which is lowered if there are fewer rows or groups.
 FOLDS = 5
@@ -20,23 +21,10 @@ def sampled_rows(data: Data, size: int, *, has_classes: bool, seed: int) -> Arra
     With classes, each class's first few rows in a random order are taken before any others, so that
     a rare class is not missed.
     """
-    rows = np.random.default_rng(seed).permutation(data.counted_rows)
-    if has_classes and len(rows) > size:
-        classes, codes = data.classes()
-        quota = int(CLASS_FLOOR * size / len(classes))
-        is_in_quota = _rank_in_class(codes[rows]) < quota
-        rows = np.concatenate([rows[is_in_quota], rows[~is_in_quota]])
-    return np.sort(rows[:size])
-
-
-def _rank_in_class(codes: Array) -> Array:
-    """For each row, the number of earlier rows of its class."""
-    by_class = np.argsort(codes, kind="stable")
-    sorted_codes = codes[by_class]
-    class_starts = np.searchsorted(sorted_codes, sorted_codes)
-    ranks = np.empty(len(codes), int)
-    ranks[by_class] = np.arange(len(codes)) - class_starts
-    return ranks
+    rows = data.counted_rows
+    codes = data.classes()[1][rows] if has_classes else np.zeros(len(rows), int)
+    quota = int(CLASS_FLOOR * size / (codes.max() + 1))
+    return np.sort(rows[sampling_order(codes, seed, quota)[:size]])
 
 
 def sample_splits(

@@ -1,15 +1,11 @@
 """`tune`, which finds a learner's parameters, and `tuned`, which is the same as a learner.
 
 Both build an objective (objective.py), descend it (descent.py), and keep the best round.
-
-The *objective* gives the cross-validated loss at any values of the parameters, and a *round* is one
-step of gradient descent on it.
 """
 
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from math import ceil
 from typing import Any
 
@@ -23,7 +19,7 @@ from fsvm._base.currying import combinator
 from fsvm._base.errors import Interrupted, warn
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered
-from fsvm.layers.questions import find, steps_of
+from fsvm.layers.questions import find
 from fsvm.layers.splitting import Folds
 from fsvm.layers.step import Internal, Step
 from fsvm.matrix.threads import one_blas_thread
@@ -37,6 +33,7 @@ from fsvm.svm.model import Model
 from fsvm.svm.progress import with_bar
 from fsvm.svm.task import Task
 from fsvm.tuning.descent import Round, descend
+from fsvm.tuning.nesting import holds_rows_out, turned_inside_out
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import ParameterSpace, parameter_space
 from fsvm.tuning.refitting import Choice, chosen_learner, kept_options
@@ -83,21 +80,13 @@ class Tuning:
 
 def _train(layer: Layer, data: Data, start: Model | None) -> Model:
     """Tune on the data, and fit to all of it. Both begin from `start`, if it was tuned."""
-    inner = layer.inner
-    if isinstance(inner, Layer) and holds_rows_out(inner):
-        # Rows that helped to choose the parameters would flatter the model. So a step that learns
-        # from held-out rows goes outside the tuning, and each of its folds is tuned afresh.
-        return replace(inner, inner=replace(layer, inner=inner.inner)).train(data, start)
+    if holds_rows_out(layer.inner):
+        outer, tuner = turned_inside_out(layer, data)
+        return replace(outer, inner=tuner).train(data, start)
     earlier = None if start is None else find(TUNED, start)
     tuning = tuning_of(layer, data, None if earlier is None else earlier.parameters)
     model = tuning.learner.train(data, inside(TUNED, start))
     return tuned_model(model, tuning.parameters, task_of(tuning.learner))
-
-
-def holds_rows_out(learner: Learner[Model]) -> bool:
-    """Whether a step such as `calibrated` learns from the whole model's held-out outputs."""
-    around_whole_model = takewhile(lambda step: step.train is None, steps_of(learner))
-    return any(step.after for step in around_whole_model)
 
 
 def tuned_model(model: Model, parameters: Mapping[str, float], task: Task) -> Layered:
@@ -235,7 +224,9 @@ def warn_of_time_limit(limits: Limits, tried: int) -> None:
         warn(f"the time limit came before any loss was known, so nothing was tuned; {remedy}")
 
 
-def _tuner(learner: LearnerLike, fixed: Iterable[str], folds: Folds, **options: Any) -> Layer:
+def checked_tuner(
+    learner: LearnerLike, fixed: Iterable[str], folds: Folds, **options: Any
+) -> Layer:
     """The layer that tunes this learner, once the caller's options are checked."""
     if isinstance(fixed, Mapping):
         raise TypeError("fixed= takes names alone; give their values to the learner or its kernel")
@@ -243,8 +234,6 @@ def _tuner(learner: LearnerLike, fixed: Iterable[str], folds: Folds, **options: 
     checks.whole("sample", options["sample"], SMALLEST_SAMPLE)
     if options["time_limit"] is not None:
         checks.non_negative("time_limit", options["time_limit"], infinite=True)
-    # This refuses a learner that cannot be tuned, before any data is given.
-    task_of(as_learner(learner))
     # One name may be given alone.
     names = (fixed,) if isinstance(fixed, str) else tuple(fixed)
     # The learner may be called many times, and an iterator of folds could be read only once.
@@ -306,7 +295,7 @@ def tune(
         True
     """
     data = as_data(xs, targets, weights, groups)
-    tuner = _tuner(
+    tuner = checked_tuner(
         learner,
         fixed=fixed,
         folds=folds,
@@ -318,10 +307,15 @@ def tune(
         executor=executor,
     )
 
+    # Probabilities and ranges must come from rows that chose nothing. So such a model is tuned
+    # anew for each of its folds, in the second half of the time.
+    tunes_again = holds_rows_out(tuner.inner)
+    if tunes_again and time_limit is not None:
+        tuner = replace(tuner, options={**tuner.options, "time_limit": time_limit / 2})
+
     def tune_and_fit() -> Tuning:
         tuning = tuning_of(tuner, data)
-        # Probabilities and ranges must come from rows that chose nothing, as the tuner's own do.
-        final = tuner if holds_rows_out(tuner.inner) else tuning.learner
+        final = tuner if tunes_again else tuning.learner
         return replace(tuning, model=warn_if_unfinished(final.train(data, None)))
 
     return until_ctrl_c(tune_and_fit, lambda best: Interrupted(best and best.model, tuning=best))
@@ -369,7 +363,9 @@ def tuned(
         >>> list(model.parameters)
         ['sigma', 'C']
     """
-    return _tuner(
+    # This refuses a learner that cannot be tuned, before any data is given.
+    task_of(as_learner(learner))
+    return checked_tuner(
         learner,
         fixed=fixed,
         folds=folds,
