@@ -20,10 +20,8 @@ _TRANSLATIONS = (
     (r"imputed\(learner\)", "train --impute"),
     (r"check that the labels are not ids", "check that --label does not name ids"),
     (r"train a regression \(svr\)", "add -s 3"),
-    (r"use automatic\(svr\)", "add -s 3"),
     (r"give day_first=", "write dates as 2024-01-31"),
     (r"; drop them", "; drop them with --ignore"),
-    (r", or convert them with pd\.to_datetime", ""),
 )
 
 

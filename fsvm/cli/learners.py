@@ -19,6 +19,8 @@ from fsvm.io.libsvm.names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel
 from fsvm.layers.calibrated import CALIBRATED
 from fsvm.svm.model import LearnerLike
+from fsvm.tables.kinds import Kind
+from fsvm.tables.written import with_amounts_read
 
 # With -b 1, LIBSVM fits its probabilities, or its model of the noise, on this many folds.
 PROBABILITY_FOLDS = 5
@@ -56,6 +58,8 @@ def learner_for(training_set: TrainingSet, *, progress: bool) -> LearnerLike:
         learner = svm_with(_kernel(training_set))
         if options.impute:
             learner = fsvm.imputed(learner)
+        if Kind.WRITTEN_AMOUNTS in training_set.kinds.values():
+            learner = with_amounts_read(learner)
     if options.svm_type.classifies and not training_set.rows.is_table:
         _, class_sizes = np.unique(training_set.labels, return_counts=True)
         if len(class_sizes) == 1:

@@ -39,7 +39,7 @@ class TrainingSet:
         rows: The file's rows.
         points: Their points, by index for a model in LIBSVM's format and otherwise by position.
         options: The user's options, in which `standardize` has been settled.
-        kinds: What each column holds, if the command is to build a kernel for a table.
+        kinds: What each column holds, if it is a table that is not left to `automatic`.
         beyond_libsvm: What a LIBSVM model file could not hold, in words; None if it can hold all.
         notes: The guesses that the user should know of.
     """
@@ -74,9 +74,8 @@ def read_training_set(file: DataFile, options: TrainingOptions, *, is_scored: bo
     if needs_label:
         _check_labels(rows, options)
     with naming_lines(rows):
-        builds_kernel = rows.is_table and not options.auto and not options.kernel
-        kinds = kinds_of(rows.points) if builds_kernel else {}
-        notes = rows.notes + notes_on_kinds(kinds, rows.points)
+        kinds = kinds_of(rows.points) if rows.is_table and not options.auto else {}
+        notes = rows.notes + (() if options.kernel else notes_on_kinds(kinds, rows.points))
         settled = options
         if options.standardize is None:
             sets_widths = options.gamma or options.kernel

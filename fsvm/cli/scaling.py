@@ -27,8 +27,12 @@ from fsvm.cli.range_files import (
 )
 from fsvm.cli.record import read_record, record_line
 from fsvm.io.libsvm.data import exact_text
+from fsvm.points.cells import holds_numbers
+from fsvm.tables.kinds import columns_of
 
-ONLY_NUMBERS = "scale prints LIBSVM's format, which holds only numbers; try train --standardize"
+ONLY_NUMBERS = (
+    "scale prints LIBSVM's format, which holds only numbers; train takes the table as it is"
+)
 
 # Scaling turns zeros into other values, so rows are made dense. To bound the memory, that is done
 # for only about this many cells at a time.
@@ -105,7 +109,8 @@ def _sparse_by_index(rows: Rows) -> Sparse:
     except ValueError:
         # A column holds text. The original message advises a kernel that reads text, which would
         # not help here, because this command takes no kernel.
-        raise ValueError(ONLY_NUMBERS) from None
+        texts = [key for key, cells in columns_of(rows.points).items() if not holds_numbers(cells)]
+        raise ValueError(f"columns {texts} hold text, but {ONLY_NUMBERS}") from None
     return matrix
 
 

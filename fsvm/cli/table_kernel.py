@@ -9,9 +9,8 @@ from fsvm.points.forms import Points
 from fsvm.points.table import Key
 from fsvm.tables.kinds import Kind, columns_of, numbers_the_rows
 
-AMOUNTS = (Kind.AMOUNTS,)
+AMOUNTS = (Kind.AMOUNTS, Kind.WRITTEN_AMOUNTS)
 CATEGORIES = (Kind.LEVELS, Kind.MANY_LEVELS)
-OTHERS = (Kind.TIMES, Kind.TEXT, Kind.IDS, Kind.EMPTY)
 # A date becomes a few numbers of about unit size: the elapsed time, and a point on each cycle.
 CALENDAR_SIGMA = 1.5
 
@@ -25,10 +24,8 @@ def kernel_for_columns(on_amounts: Kernel, kinds: dict[Key, Kind]) -> Kernel:
     amounts = keys_of(kinds, *AMOUNTS)
     if len(amounts) == len(kinds):
         return on_amounts
-    if unread := keys_of(kinds, *set(Kind) - {*AMOUNTS, *CATEGORIES, *OTHERS}):
-        raise ValueError(
-            f"columns {unread} cannot be read; write dates as 2024-01-31, or use --ignore"
-        )
+    if unread := keys_of(kinds, Kind.OTHER):
+        raise ValueError(f"columns {unread} are of no known kind; use --categories, or --ignore")
     terms = [on_amounts.on(fsvm.columns(amounts))] if amounts else []
     if categories := keys_of(kinds, *CATEGORIES):
         terms.append(fsvm.overlap.on(fsvm.columns(categories)))
@@ -49,6 +46,7 @@ def notes_on_kinds(kinds: dict[Key, Kind], points: Points) -> tuple[str, ...]:
     cells = columns_of(points) if amounts else {}
     serials = [key for key in amounts if numbers_the_rows(cells[key])]
     keys_by_note = {
+        "were taken as amounts, without their units": keys_of(kinds, Kind.WRITTEN_AMOUNTS),
         "were taken as categories": keys_of(kinds, *CATEGORIES),
         "were taken as dates or times": keys_of(kinds, Kind.TIMES),
         "were taken as text, which the model stores; --ignore leaves one out": keys_of(

@@ -114,6 +114,25 @@ def test_the_plain_kernel_reads_dates_and_sentences(run, cells, header):
     assert answers() == CLASSES[40:]
 
 
+@pytest.mark.parametrize("flags", ["", "--kernel dot"])
+@pytest.mark.parametrize("told", ["--header", "--no-header"])
+def test_amounts_with_a_unit_give_the_model_of_the_bare_numbers(run, told, flags):
+    for name, unit in (("bare", ""), ("written", " km")):
+        cells = [f"{value:.1f}{unit}" for value in SIGNAL]
+        write(f"{name}.csv", told == "--header", x=NOISE[::-1], far=cells, y=CLASSES)
+        run(f"train -b 1 {told} {flags} {name}.csv m")
+        run(f"predict -b 1 {told} {name}.csv m {name}")
+    assert answers("written") == answers("bare")
+
+
+def test_a_file_without_names_may_have_the_columns_that_the_model_left_out(run):
+    columns = {"id": IDS, "x": ["", *SIGNAL[1:]], "y": CLASSES}
+    write("t.csv", **columns)
+    write("bare.csv", False, **columns)
+    run("train --auto t.csv m")
+    assert run("predict --no-header bare.csv m out").out == run("predict t.csv m out").out != ""
+
+
 @pytest.mark.parametrize("header", [True, False])
 def test_no_id_reaches_the_model(run, header):
     mails = [f"user{row % 58}@example.org" for row in range(ROWS)]

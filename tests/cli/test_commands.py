@@ -351,5 +351,5 @@ def test_scale_takes_booleans_and_says_why_it_refuses_text_and_gaps(run, tmp_pat
         first, second = cells.split(" ")
         (tmp_path / f"{name}.csv").write_text(f"a,b,y\n1,{first},1\n2,{second},0\n")
     assert run("scale flags.csv").out == "1 1:-1 2:1 \n0 1:1 2:-1 \n"
-    assert "only numbers; try train --standardize" in run("scale text.csv", status=1).err
+    assert "columns ['b'] hold text" in run("scale text.csv", status=1).err
     assert "line 2" in run("scale gap.csv", status=1).err
