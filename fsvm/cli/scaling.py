@@ -45,7 +45,7 @@ def scale(command: ScaleCommand) -> tuple[str, ...]:
     rows = _read(command)
     labels = rows.labels
     if labels is None or not np.issubdtype(labels.dtype, np.number):
-        raise ValueError(ONLY_NUMBERS)
+        raise ValueError("scale needs a number for each label; --label chooses their column")
     with naming_lines(rows):
         matrix = _sparse_by_index(rows)
 

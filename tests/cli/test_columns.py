@@ -114,6 +114,11 @@ def test_the_plain_kernel_reads_dates_and_sentences(run, cells, header):
     assert answers() == CLASSES[40:]
 
 
+def test_a_faulty_date_is_named_by_its_column_and_line(run):
+    write("t.csv", x=NOISE, day=[*DATES[:-1], "soon"], y=CLASSES)
+    assert "error: in column 'day', in line 61" in run("train t.csv m", status=1).err
+
+
 @pytest.mark.parametrize("flags", ["", "--kernel dot"])
 @pytest.mark.parametrize("told", ["--header", "--no-header"])
 def test_amounts_with_a_unit_give_the_model_of_the_bare_numbers(run, told, flags):
