@@ -41,11 +41,10 @@ from fsvm.svm.task import Task
 from fsvm.svm.tasks.novelty import OneClass
 from fsvm.tuning.nesting import fit_count
 from fsvm.tuning.objective import staged, task_of
-from fsvm.tuning.parameters import ParameterSpace
+from fsvm.tuning.parameters import ParameterSpace, values_by_name
 from fsvm.tuning.store import MeasureStore, kernel_matrix
 from fsvm.tuning.tune import (
     TUNED,
-    Tuning,
     tuned_model,
     tuning_limits,
     tuning_of,
@@ -94,8 +93,8 @@ def _train(tuner: Layer, data: Data, start: Model | None) -> Layered:
         # There are no targets to tune by.
         parameters = dict(learner.task.kernel.parameters)
     else:
-        tuning = _tuning_on_batches(tuner, data)
-        learner, parameters = tuning.learner, tuning.parameters
+        learner = _tuned_on_batches(tuner, data)
+        parameters = values_by_name(task_of(learner))
     learner = _within(limits, learner, data)
     learner = with_bias_for(data, learner, tuner.options["folds"], tuner.options["seed"])
     # The earlier model's bias may have been moved or not.
@@ -131,8 +130,8 @@ def _within(limits: Limits, learner: Learner[Model], data: Data) -> Learner[Mode
     )
 
 
-def _tuning_on_batches(tuner: Layer, data: Data) -> Tuning:
-    """The parameters for the data. The caller fits the model, which is None here."""
+def _tuned_on_batches(tuner: Layer, data: Data) -> Learner[Model]:
+    """The learner inside the tuner, with the parameters that suit the data."""
     learner, earlier = tuner.inner, tuner.options["earlier"]
     limits = tuning_limits(tuner)
     if tuner.options["time_limit"] is not None:
@@ -154,12 +153,12 @@ def _tuning_on_batches(tuner: Layer, data: Data) -> Tuning:
                 space, estimates[-1] = without_idle_texts(space, batches, estimates[-1], seed)
     except OutOfTime:
         warn_of_time_limit(limits, len(estimates) - 1)
-        return _tuning_at(learner, estimates[-1], space, counted)
+        return _learner_at(learner, estimates[-1], space, counted)
 
-    tuning = _tuning_at(learner, estimates[-1], space, counted)
+    learner = _learner_at(learner, estimates[-1], space, counted)
     if data.groups is None and isinstance(tuner.options["folds"], int | np.integer):
-        return tuning
-    return _refined(tuner, tuning, space, data, limits)
+        return learner
+    return _refined(tuner, learner, space, data, limits)
 
 
 def _can_tell_anything(batches: Batches) -> bool:
@@ -201,10 +200,10 @@ def _batches(tuner: Layer, space: ParameterSpace, data: Data, limits: Limits) ->
     )
 
 
-def _tuning_at(
+def _learner_at(
     learner: Learner[Model], estimate: Estimate, space: ParameterSpace, data: Data
-) -> Tuning:
-    """The tuning that has this estimate's kernel, and the C and epsilon that suit its noise."""
+) -> Learner[Model]:
+    """The learner that has this estimate's kernel, and the C and epsilon that suit its noise."""
     deviation = estimate.noise**0.5
     own_values = {
         "C": _c_times_deviation(space, data) / deviation,
@@ -214,28 +213,18 @@ def _tuning_at(
     for name, place in space.own_places.items():
         if space.is_free[place]:
             values[place] = own_values[name]
-    values = space.rounded(values)
-    return Tuning(
-        parameters=space.by_name(values),
-        learner=learner.with_options(**space.options_at(values)),
-        model=None,
-        history=(),
-        loss=np.nan,
-        rows=np.arange(len(data)),
-        total=len(data),
-    )
+    return learner.with_options(**space.options_at(space.rounded(values)))
 
 
 def _refined(
-    tuner: Layer, tuning: Tuning, space: ParameterSpace, data: Data, limits: Limits
-) -> Tuning:
-    """The tuning after some rounds on the loss of held-out groups, or of the caller's folds."""
+    tuner: Layer, learner: Learner[Model], space: ParameterSpace, data: Data, limits: Limits
+) -> Learner[Model]:
+    """The learner after some rounds on the loss of held-out groups, or of the caller's folds."""
     names = [each.name for each in space.parameters]
     fixed = tuple(name for name, free in zip(names, space.is_free, strict=True) if not free)
     options = {**tuner.options, "fixed": fixed, "time_limit": limits.seconds_left}
-    earlier = options.pop("earlier")
-    exact = TUNED(tuning.learner, **options)
-    return tuning_of(exact, data, None if earlier is None else tuning.parameters)
+    start = None if options.pop("earlier") is None else values_by_name(task_of(learner))
+    return tuning_of(TUNED(learner, **options), data, start).learner
 
 
 def _c_times_deviation(space: ParameterSpace, data: Data) -> float:

@@ -26,7 +26,7 @@ from fsvm.layers.held_out import held_out_outputs
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered, innermost
 from fsvm.layers.questions import steps_of, with_innermost
-from fsvm.layers.splitting import Folds
+from fsvm.layers.splitting import Folds, possible_fold_count
 from fsvm.layers.step import Internal, Step
 from fsvm.solver.limits import OutOfTime
 from fsvm.svm.data import Data, regression_targets
@@ -177,7 +177,7 @@ def with_bias_for(data: Data, learner: Learner[Model], folds: Folds, seed: int) 
     task = learner.task
     counted = data[data.counted_rows]
     if isinstance(task, OneClass):
-        has_enough = _group_count(counted) >= FEWEST_IN_A_CLASS
+        has_enough = possible_fold_count(counted, ONE_CLASS_FOLDS) >= FEWEST_IN_A_CLASS
         return MOVED_BIAS(learner, folds=ONE_CLASS_FOLDS, seed=seed) if has_enough else learner
     if learner.regresses:
         is_skewed = abs(_skewness(regression_targets(counted))) > SKEWED
@@ -190,10 +190,6 @@ def with_bias_for(data: Data, learner: Learner[Model], folds: Folds, seed: int) 
         return balanced
     has_own_folds = not isinstance(folds, int | np.integer)
     return MOVED_BIAS(balanced, folds=folds if has_own_folds else FOLDS, seed=seed)
-
-
-def _group_count(data: Data) -> int:
-    return len(data) if data.groups is None else len(np.unique(data.groups))
 
 
 def _skewness(values: Array) -> float:

@@ -99,6 +99,11 @@ def parameter_space(task: SVC | SVR, fixed: Collection[str] = ()) -> ParameterSp
     )
 
 
+def values_by_name(task: SVC | SVR) -> dict[str, float]:
+    """The value of each of the task's parameters."""
+    return {parameter.name: parameter.value for parameter in _parameters_of(task)}
+
+
 def _own_values(task: SVC | SVR) -> dict[str, float]:
     return {"C": task.C, "epsilon": task.epsilon} if isinstance(task, SVR) else {"C": task.C}
 

@@ -90,10 +90,10 @@ def test_which_targets_are_wild():
 @pytest.mark.parametrize("wrap", [f.calibrated, lambda each: f.standardized(f.calibrated(each))])
 def test_each_fold_of_a_calibration_is_tuned_without_its_rows(wrap, monkeypatch):
     sizes = []
-    tune = batch_tuned._tuning_on_batches
+    tune = batch_tuned._tuned_on_batches
     monkeypatch.setattr(
         batch_tuned,
-        "_tuning_on_batches",
+        "_tuned_on_batches",
         lambda tuner, data: sizes.append(len(data)) or tune(tuner, data),
     )
     frame = pd.DataFrame({"x": normal(2000, 1)[:, 0], "kind": list("abcd") * 500})
