@@ -21,8 +21,6 @@ _TRANSLATIONS = (
     (r"check that the labels are not ids", "check that --label does not name ids"),
     (r"train a regression \(svr\)", "add -s 3"),
     (r"give day_first=", "write dates as 2024-01-31"),
-    # A date's term in the kernel sees just its own column, so "column 0" would mislead.
-    (r"in columns\((.+?)\), in column 0,", r"in column \1,"),
     (r"; drop them", "; drop them with --ignore"),
 )
 

@@ -4,6 +4,7 @@ Nothing here is tuned. That is what --auto is for.
 """
 
 import fsvm
+from fsvm.kernels.features.calendar import PERIODS, WithCalendar
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import Points
 from fsvm.points.table import Key
@@ -29,8 +30,10 @@ def kernel_for_columns(on_amounts: Kernel, kinds: dict[Key, Kind]) -> Kernel:
     terms = [on_amounts.on(fsvm.columns(amounts))] if amounts else []
     if categories := keys_of(kinds, *CATEGORIES):
         terms.append(fsvm.overlap.on(fsvm.columns(categories)))
-    on_dates = fsvm.radial_bias(CALENDAR_SIGMA).on(fsvm.with_calendar(0))
-    terms += [on_dates.on(fsvm.columns([key])) for key in keys_of(kinds, Kind.TIMES)]
+    for key in keys_of(kinds, Kind.TIMES):
+        calendar = WithCalendar(key, cycles=tuple(PERIODS))
+        on_fields = fsvm.radial_bias(CALENDAR_SIGMA).on(fsvm.columns(calendar.field_names))
+        terms.append(on_fields.on(calendar))
     on_words = fsvm.normalized(fsvm.dot.on(fsvm.ngrams(1, 1)))
     terms += [on_words.on(fsvm.columns(key)) for key in keys_of(kinds, Kind.TEXT)]
     if not terms:

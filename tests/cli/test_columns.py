@@ -141,7 +141,7 @@ def test_a_file_without_names_may_have_the_columns_that_the_model_left_out(run):
 @pytest.mark.parametrize("header", [True, False])
 def test_no_id_reaches_the_model(run, header):
     mails = [f"user{row % 58}@example.org" for row in range(ROWS)]
-    write("t.csv", header, mail=mails, x=SIGNAL, y=CLASSES)
+    write("t.csv", header, mail=mails, x=SIGNAL, day=DATES, y=CLASSES)
     told = "--header" if header else "--no-header"
     assert "look like ids" in run(f"train {told} t.csv m").err
     assert b"example.org" not in Path("m").read_bytes().replace(b"\0", b"")
