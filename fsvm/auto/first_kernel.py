@@ -31,11 +31,12 @@ from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel, On, Prefixed, Scale
 from fsvm.kernels.vector import cosine, dot, matern, radial_bias
 from fsvm.points.cells import as_floats
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points, holds_strings, leaves_out_zeros
 from fsvm.points.table import Key
 from fsvm.svm.tasks.classification import SVC
 from fsvm.svm.tasks.regression import SVR
-from fsvm.tables.kinds import Kind, columns_of, kinds_of, present_cells
+from fsvm.tables.kinds import Kind, kinds_of, present_cells
 from fsvm.tuning.expression import subkernels_of
 from fsvm.tuning.parameters import ParameterSpace, parameter_space
 

@@ -21,9 +21,9 @@ from fsvm.kernels.inspection import median_sigma
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.vector import radial_bias
 from fsvm.points.cells import as_floats
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.table import Key
-from fsvm.tables.kinds import columns_of
 
 # With this factor, a level that differs counts as much as two deviations of an amount do.
 CATEGORY_FACTOR = 1.4

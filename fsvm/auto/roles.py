@@ -12,17 +12,11 @@ from fsvm.kernels.features.ranks import rank_name
 from fsvm.kernels.features.wild import tame_range
 from fsvm.layers.imputed import flag_name
 from fsvm.points.cells import as_floats
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.table import Key
 from fsvm.points.vectors import refuse_value
-from fsvm.tables.kinds import (
-    MOST_LEVELS,
-    Kind,
-    columns_of,
-    kinds_of,
-    numbers_the_rows,
-    orders_of,
-)
+from fsvm.tables.kinds import MOST_LEVELS, Kind, kinds_of, numbers_the_rows, orders_of
 
 # These kinds of column say nothing of a new row, and so are left out.
 LEFT_OUT = {

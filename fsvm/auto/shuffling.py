@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.table import Key, Table
-from fsvm.tables.kinds import columns_of
 
 # This many groups are tried at a time. They are the parts of the few that count most.
 MOST_GROUPS = 48

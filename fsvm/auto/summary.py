@@ -14,7 +14,7 @@ from fsvm.layers.imputed import flag_name
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered, innermost
 from fsvm.layers.step import Internal, Step
-from fsvm.points.conversions import in_columns
+from fsvm.points.conversions import columns_of, in_columns
 from fsvm.points.forms import Points
 from fsvm.points.table import Key
 from fsvm.svm.data import Data
@@ -26,7 +26,6 @@ from fsvm.svm.model import (
     part_decisions,
     report_of,
 )
-from fsvm.tables.kinds import columns_of
 
 LEFT_OUT = "left out"
 

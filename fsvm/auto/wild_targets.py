@@ -10,9 +10,8 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.kernels.features.wild import tame_range
 from fsvm.points.cells import as_floats, spells_numbers
-from fsvm.points.conversions import in_columns
+from fsvm.points.conversions import columns_of, in_columns
 from fsvm.points.forms import Points, has_fixed_columns, leaves_out_zeros
-from fsvm.tables.kinds import columns_of
 
 # One row alone cannot show that its target is no error.
 FEWEST_ALIKE = 2

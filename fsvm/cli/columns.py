@@ -24,8 +24,8 @@ from fsvm.io.tables.sheet_columns import (
     with_categories,
 )
 from fsvm.io.tables.sheets import Sheet
+from fsvm.points.labels import spelt_as
 from fsvm.points.table import Key
-from fsvm.points.text import spelt_as
 
 LAST_COLUMN = -1
 # This is the argument of --label for a table that has none.

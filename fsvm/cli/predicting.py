@@ -28,6 +28,7 @@ from fsvm.io.saved.saving import is_saved_model
 from fsvm.layers.imputed import IMPUTED
 from fsvm.layers.layered import innermost
 from fsvm.layers.questions import find, has_output, has_probabilities
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.table import Table
 from fsvm.svm.machine import Machine
@@ -35,7 +36,6 @@ from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import Separate
 from fsvm.svm.model import Model, classes_of
-from fsvm.tables.kinds import columns_of
 
 # A one-class model answers with these, for an outlier and an inlier.
 ONE_CLASS_ANSWERS = np.array([-1, 1])

@@ -18,12 +18,13 @@ from fsvm.cli.inputs import Rows, naming_lines, read_for_training
 from fsvm.cli.table_kernel import keys_of, notes_on_kinds
 from fsvm.io.libsvm.names import are_integers, kernel_name
 from fsvm.points.cells import as_floats
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.table import Key
 from fsvm.svm.many_classes.one_vs_one import MOST_CLASSES
 from fsvm.svm.many_classes.training import require_plausible_classes
-from fsvm.tables.kinds import Kind, columns_of, kinds_of
+from fsvm.tables.kinds import Kind, kinds_of
 
 # When gamma times the columns' total variance is above this, a row resembles no other.
 NARROWEST_KERNEL = 1000

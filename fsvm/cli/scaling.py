@@ -28,7 +28,7 @@ from fsvm.cli.range_files import (
 from fsvm.cli.record import read_record, record_line
 from fsvm.io.libsvm.data import exact_text
 from fsvm.points.cells import holds_numbers
-from fsvm.tables.kinds import columns_of
+from fsvm.points.conversions import columns_of
 
 ONLY_NUMBERS = (
     "scale prints LIBSVM's format, which holds only numbers; train takes the table as it is"

@@ -7,7 +7,7 @@ import numpy as np
 
 import fsvm
 from fsvm._base.arrays import Array
-from fsvm.points.text import spelt_as
+from fsvm.points.labels import spelt_as
 from fsvm.selection.metrics import positive_class
 
 # `grid --score` takes these, by the library's names. More is better in each.

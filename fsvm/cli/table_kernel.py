@@ -6,9 +6,10 @@ Nothing here is tuned. That is what --auto is for.
 import fsvm
 from fsvm.kernels.features.calendar import PERIODS, WithCalendar
 from fsvm.kernels.kernel import Kernel
+from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.table import Key
-from fsvm.tables.kinds import Kind, columns_of, numbers_the_rows
+from fsvm.tables.kinds import Kind, numbers_the_rows
 
 AMOUNTS = (Kind.AMOUNTS, Kind.WRITTEN_AMOUNTS)
 CATEGORIES = (Kind.LEVELS, Kind.MANY_LEVELS)

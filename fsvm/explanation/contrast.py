@@ -14,13 +14,7 @@ from fsvm.points.forms import Points
 from fsvm.svm.expansion import in_chunks
 from fsvm.svm.many_classes.one_vs_one import OneVsOne
 from fsvm.svm.many_classes.parts import class_pairs
-from fsvm.svm.model import (
-    Model,
-    classes_of,
-    decision,
-    part_decisions,
-    predict,
-)
+from fsvm.svm.model import Model, classes_of, decision, part_decisions, predict
 
 
 class Contrast(NamedTuple):

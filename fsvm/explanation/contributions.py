@@ -29,7 +29,7 @@ from fsvm.points.forms import (
     leaves_out_zeros,
 )
 from fsvm.points.layouts import layout_of
-from fsvm.points.pairing import alike
+from fsvm.points.pairs import alike
 from fsvm.points.table import Key
 from fsvm.svm.expansion import POINTS_AT_ONCE
 from fsvm.svm.model import Model, as_model

@@ -15,7 +15,7 @@ from fsvm.points.cells import as_python_scalar, is_blank
 from fsvm.points.forms import Points
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
-from fsvm.tables.kinds import Kind, columns_of, kinds_of, orders_of, sizes_in
+from fsvm.tables.kinds import Kind, kinds_of, orders_of, sizes_in
 
 # This many values draw a smooth curve.
 MOST_VALUES = 25
@@ -45,7 +45,7 @@ class Sweep(NamedTuple):
 def sweep_of(points: Points, key: Key) -> Sweep | None:
     """The cells to try in a column. Texts, vectors and ids lie along no axis, and give None."""
     table = layout_of(points).as_table(points, [key])
-    cells = columns_of(table)[key]
+    cells = table.columns[key]
     name = f"column {key}" if isinstance(key, int) else str(key)
     kind = kinds_of(table)[key]
     sizes = sizes_in(cells, kind)

@@ -10,10 +10,9 @@ from fsvm.explanation.amounts import Amounts
 from fsvm.layers.layer import kind_of_model
 from fsvm.points.conversions import in_columns
 from fsvm.points.forms import Points, PointsLike, is_opaque
-from fsvm.points.labels import LabelsLike, encode_labels
+from fsvm.points.labels import LabelsLike, encode_labels, spelt_as
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key
-from fsvm.points.text import spelt_as
 from fsvm.selection.metrics import accuracy
 from fsvm.selection.mistakes import checked_score
 from fsvm.selection.ranking import roc_auc

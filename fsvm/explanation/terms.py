@@ -74,7 +74,9 @@ def _terms_of_summand(summand: Kernel | float, machine: Machine, point: Points) 
     if is_linear(summand) and not _stays_whole(summand):
         return list(_terms_by_column(summand, machine, point))
     expansion = Expansion.single(summand, machine.support_vectors, machine.coefficients)
-    return [_Term(_name_of_summand(summand), float(expansion(point).item()))]
+    core = _core(summand)
+    name = core.name if isinstance(core, Prefixed) else repr(summand)
+    return [_Term(name, float(expansion(point).item()))]
 
 
 def _core(summand: Kernel) -> Kernel:
@@ -92,12 +94,6 @@ def _stays_whole(summand: Kernel) -> bool:
     if isinstance(core, Normalized):
         return core.kernel != dot
     return isinstance(core, Prefixed) or is_member_of(core, spectrum)
-
-
-def _name_of_summand(summand: Kernel) -> str:
-    """The name that the user gave it, or else its expression."""
-    core = _core(summand)
-    return core.name if isinstance(core, Prefixed) else repr(summand)
 
 
 def _terms_by_column(summand: Kernel, machine: Machine, point: Points) -> Iterator[_Term]:

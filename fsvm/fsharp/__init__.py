@@ -9,6 +9,8 @@ Every function is curried, as in F#, and every label is +1 or −1. Read the fil
 4. smo.py         The three solvers: `simple_smo`, `platt_smo` and `smo`.
 5. evaluation.py  `classifier`, and its `quality` and `evaluate`.
 
+A *pivot* is one step of SMO, which changes the α of two points. A point is *free* if 0 < α < C.
+
 The post's `dot` and `radial_bias` are among the kernels, and its `parse` and `render` are in
 fsvm.datasets. The tutorial has a table of all its names.
 """

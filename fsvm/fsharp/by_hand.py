@@ -71,13 +71,7 @@ def dual_problem(
         >>> dual_problem([[0], [2]], [-1, 1], dot, Parameters(1))
         <dual problem in 2 variables>
     """
-    return problem_on_data(dataset, labels, kernel, parameters)
-
-
-def problem_on_data(
-    dataset: PointsLike, labels: LabelsLike, kernel: KernelLike, parameters: Parameters
-) -> Problem:
-    """`dual_problem`, not curried. It is the problem that `SVC.solve_dual` states and explains."""
+    # This is the problem that `SVC.solve_dual` states and explains.
     data = signed_data(dataset, labels)
     check_parameters(parameters)
     classes, _ = data.classes()
@@ -149,7 +143,7 @@ def steps(
         >>> [state.alpha.round(9).tolist() for state in states]
         [[0.0, 0.0], [0.5, 0.5]]
     """
-    return states_of_run(problem_on_data(dataset, labels, kernel, parameters), select, start)
+    return states_of_run(dual_problem(dataset, labels, kernel, parameters), select, start)
 
 
 def states_of_run(problem: Problem, select: Rule, start: State | None = None) -> Iterator[State]:
@@ -159,7 +153,9 @@ def states_of_run(problem: Problem, select: Rule, start: State | None = None) ->
             "pair steps alone cannot tell that no hard margin exists; use smo, or a finite C"
         )
     first = initial_state(problem) if start is None else _resumed(problem, start)
-    rule = select if _is_built_in(select) else partial(_ask_users_rule, select)
+    # Our own rules need no checking at each pivot.
+    is_own = isinstance(select, SimpleRule | PlattRule) or select is solver_steps.identify_candidate
+    rule = select if is_own else partial(_ask_users_rule, select)
     later = pivots(problem, first, rule)
     return chain([first], islice(later, _pivots_allowed(problem, select, first)))
 
@@ -175,29 +171,19 @@ def _pivots_allowed(problem: Problem, select: Rule, first: State) -> int:
     return max(min(left_by_depth, budget), 0)
 
 
-def _is_built_in(select: Rule) -> bool:
-    """Whether this is one of our rules, which need no checking at each pivot."""
-    return isinstance(select, SimpleRule | PlattRule) or select is solver_steps.identify_candidate
-
-
 def _ask_users_rule(select: Rule, problem: Problem, state: State) -> Maybe[Candidate]:
     """The rule's answer, checked. It is not asked at the optimum, so need not know when to stop."""
     if kkt_gap(problem, state) <= problem.tolerance:
         return Nothing
     answer = select(problem, state)
-    if not _is_maybe_a_candidate(answer):
+    if answer is Nothing:
+        return answer
+    if not isinstance(answer, Maybe) or not isinstance(answer.unwrap(), Candidate):
         raise TypeError(
             f"a rule must return Some(Candidate(i, j)) or Nothing, not {answer!r:.60}; "
             "Some and Nothing are in returns.maybe"
         )
     return answer
-
-
-def _is_maybe_a_candidate(answer: object) -> bool:
-    """Whether a rule's answer is `Nothing` or `Some(Candidate(...))`."""
-    if answer is Nothing:
-        return True
-    return isinstance(answer, Maybe) and isinstance(answer.unwrap(), Candidate)
 
 
 def _resumed(problem: Problem, start: State) -> State:

@@ -3,8 +3,6 @@
     radial_bias(sigma)(x, y) = rbf(sigma², dist(x, y))
 
 The built-in `radial_bias` gives the same values, but computes whole blocks of them at once.
-
-"The post" is Mathias Brandewinder's "Support Vector Machine in F#: getting there".
 """
 
 import math

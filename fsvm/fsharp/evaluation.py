@@ -1,7 +1,4 @@
-"""Using a trained model as the post does: as a function of one observation, and scoring that.
-
-"The post" is Mathias Brandewinder's "Support Vector Machine in F#: getting there".
-"""
+"""Using a trained model as the post does: as a function of one observation, and scoring that."""
 
 from collections.abc import Callable, Iterable
 from functools import partial

@@ -1,7 +1,4 @@
-"""What the post's solvers are given: `Parameters`, and points whose labels are +1 or −1.
-
-"The post" is Mathias Brandewinder's "Support Vector Machine in F#: getting there".
-"""
+"""What the post's solvers are given: `Parameters`, and points whose labels are +1 or −1."""
 
 from dataclasses import dataclass
 

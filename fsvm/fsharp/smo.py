@@ -2,9 +2,6 @@
 
 `simple_smo` and `platt_smo` take the steps of by_hand.py, and differ only in their rule for
 choosing the next pair of points, which is in solver/rules.py. `smo` is the solver behind `svc`.
-
-A *pivot* is one step of SMO, which changes the α of a pair of points. A point is *free* if 0 < α <
-C. "The post" is Mathias Brandewinder's "Support Vector Machine in F#: getting there".
 """
 
 from math import inf
@@ -12,7 +9,7 @@ from math import inf
 import toolz
 
 from fsvm._base.currying import curried4
-from fsvm.fsharp.by_hand import machine_at, problem_on_data, states_of_run
+from fsvm.fsharp.by_hand import dual_problem, machine_at, states_of_run
 from fsvm.fsharp.parameters import Parameters, check_parameters, signed_data
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.points.forms import PointsLike
@@ -60,7 +57,7 @@ def simple_smo(
         >>> simple_smo([[0], [2]], [-1, 1], dot, Parameters(1)).report.converged
         True
     """
-    return _run_to_the_end(problem_on_data(dataset, labels, kernel, parameters), SimpleRule(seed))
+    return _run_to_the_end(dual_problem(dataset, labels, kernel, parameters), SimpleRule(seed))
 
 
 @curried4
@@ -94,7 +91,7 @@ def platt_smo(
         >>> platt_smo([[0], [2]], [-1, 1], dot, Parameters(1)).report.converged
         True
     """
-    return _run_to_the_end(problem_on_data(dataset, labels, kernel, parameters), PlattRule(seed))
+    return _run_to_the_end(dual_problem(dataset, labels, kernel, parameters), PlattRule(seed))
 
 
 def _run_to_the_end(problem: Problem, select: Rule) -> Machine:

@@ -1,7 +1,6 @@
 """The combinator that fills missing values with medians."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -75,10 +74,6 @@ class Medians(Frozen):
     kernel_names_flags: bool = False
     fills_absent_keys: bool = False
 
-    @cached_property
-    def training_layout(self) -> Layout:
-        return layout_of(self.layout)
-
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.medians))
 
@@ -137,7 +132,7 @@ def fill(state: Medians, points: Points) -> Points:
         return state.layout
     if not len(state.keys):
         return points
-    layout = state.training_layout
+    layout = layout_of(state.layout)
     points = tabulate(state.layout, points) if state.fills_absent_keys else in_columns(points)
     has_median = ~np.isnan(state.medians)
     if not has_median.all():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
@@ -44,16 +43,12 @@ class Scaling(Frozen):
     centres: Array
     spreads: Array
 
-    @cached_property
-    def training_layout(self) -> Layout:
-        return layout_of(self.layout)
-
     def __call__(self, points: Points) -> Points:
         if not points.shape[0]:
             return self.layout
         if not len(self.keys) and not has_columns(self.layout):
             return points
-        return rescale(self.training_layout, points, self.keys, self.centres, self.spreads)
+        return rescale(layout_of(self.layout), points, self.keys, self.centres, self.spreads)
 
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.centres) == np.count_nonzero(self.spreads > 0))
@@ -135,7 +130,7 @@ def weights_in_own_units(state: Standardization, w: Array) -> Array:
     """w for the caller's units: w·(x − centre)/spread has the slope w/spread in x."""
     scaling = state.scaling
     weights = w.copy()
-    coordinates = list(map(scaling.training_layout.keys.index, scaling.keys.tolist()))
+    coordinates = list(map(layout_of(scaling.layout).keys.index, scaling.keys.tolist()))
     weights[coordinates] /= scaling.spreads
     return weights
 

@@ -33,8 +33,8 @@ from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import InMemory
 from fsvm.matrix.matrix import VALUE_BYTES, Matrix, Stored, View
 from fsvm.matrix.vetting import refuse_if_no_kernel
-from fsvm.points.conversions import comparable_with
 from fsvm.points.forms import Points, PointsLike, as_points
+from fsvm.points.pairs import comparable_with
 from fsvm.points.repeats import distinct_rows
 
 # Features are centred if their centre's squared length is this many times their squared distance

@@ -12,11 +12,11 @@ from fsvm.explanation.contributions import Contributions
 from fsvm.plot.bars import draw_bars, signed_bars, wrapped
 from fsvm.plot.style import GREY, INK, axes, literal
 from fsvm.points.cells import as_python_scalar, is_blank, is_number, missing_cells
-from fsvm.points.conversions import in_columns
+from fsvm.points.conversions import columns_of, in_columns
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table
-from fsvm.tables.kinds import Kind, columns_of, kinds_of, sizes_in
+from fsvm.tables.kinds import Kind, kinds_of, sizes_in
 
 # The dots of one column spread over this much of the space between two lines.
 SPREAD = 0.5

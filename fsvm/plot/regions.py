@@ -11,8 +11,7 @@ from fsvm.layers.layered import layers_of
 from fsvm.plot.plane import RESOLUTION, mesh_over, shade_classes, shade_sides
 from fsvm.plot.style import INK, axes, circle, colour, legend_below, literal, marker
 from fsvm.plot.support import coordinates, deciding_machine, support_coordinates
-from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.headers import column_names
+from fsvm.points.forms import Points, PointsLike, as_points, column_names
 from fsvm.points.labels import LabelsLike, as_labels, encode_labels
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model, as_model, classes_of, decision, predict

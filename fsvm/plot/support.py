@@ -9,8 +9,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import dense
 from fsvm.layers.layered import innermost, layers_of
-from fsvm.points.forms import PointsLike, as_points
-from fsvm.points.headers import is_cut_from
+from fsvm.points.forms import PointsLike, as_points, is_cut_from
 from fsvm.points.vectors import as_matrix
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model, classes_of

@@ -2,10 +2,11 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Integral, Real
-from typing import Protocol, TypeGuard
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -26,7 +27,7 @@ BOOLEANS = {"True": 1.0, "TRUE": 1.0, "true": 1.0, "False": 0.0, "FALSE": 0.0, "
 
 _NUMBER = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?)", re.ASCII | re.IGNORECASE)
 # Nobody writes an amount with a leading zero, so "007" is a code.
-_CODE = re.compile(r"\s*0\d+\s*", re.ASCII)
+PADDED = re.compile(r"\s*0\d+\s*", re.ASCII)
 
 
 def is_missing(value: object) -> bool:
@@ -72,15 +73,8 @@ def is_boolean(value: object) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
-class IntervalLike(Protocol):
-    """A range of values, as `pd.cut` gives. It names a level."""
-
-    left: object
-    right: object
-    closed: str
-
-
-def is_interval(value: object) -> TypeGuard[IntervalLike]:
+def is_interval(value: object) -> TypeGuard[Any]:
+    """Whether this is a range of values, as `pd.cut` gives. It names a level."""
     return type(value).__name__ == "Interval" and type(value).__module__.startswith("pandas")
 
 
@@ -107,6 +101,20 @@ def number_in(text: str) -> float | None:
     return math.nan if text.lower() in MISSING_MARKS else None
 
 
+def as_seen(text: str) -> str:
+    """The text without what a reader cannot see: outer spaces, and how accents are encoded."""
+    return unicodedata.normalize("NFC", text.strip() or text)
+
+
+def text_key(text: str) -> str:
+    """What all the spellings of one text share.
+
+    >>> text_key("Zürich") == text_key(" ZU\\u0308RICH")
+    True
+    """
+    return as_seen(as_seen(text).casefold())
+
+
 def as_column(values: Sequence[object]) -> Array:
     """An array of numbers if that changes none of the values, or else of the values themselves."""
     one_of_each_type = dict(zip(map(type, values), values, strict=True)).values()
@@ -129,7 +137,7 @@ def in_one_dtype(first: Array, second: Array) -> tuple[Array, Array]:
         return first, second
     if _are_exact_as_floats(first) and _are_exact_as_floats(second):
         return first.astype(float), second.astype(float)
-    return _as_objects(first), _as_objects(second)
+    return as_objects(first), as_objects(second)
 
 
 def _are_exact_as_floats(cells: Array) -> bool:
@@ -138,7 +146,8 @@ def _are_exact_as_floats(cells: Array) -> bool:
     return cells.dtype.kind == "f"
 
 
-def _as_objects(cells: Array) -> Array:
+def as_objects(cells: Array) -> Array:
+    """The same cells in an array of objects."""
     # `astype` would turn a time of a finer precision than Python has into a plain integer.
     if cells.dtype.kind in "Mm":
         return object_array(cells.flat).reshape(cells.shape)
@@ -166,7 +175,7 @@ def spells_numbers(column: Array) -> bool:
 
 def has_leading_zeros(column: Array) -> bool:
     """Whether some cell is text such as "007", which shows that the digits are codes."""
-    return column.dtype == object and any(isinstance(x, str) and _CODE.fullmatch(x) for x in column)
+    return any(isinstance(x, str) and PADDED.fullmatch(x) for x in column)
 
 
 def as_floats(column: Array) -> Array:

@@ -11,9 +11,7 @@ from fsvm._base.errors import BadPoint
 from fsvm._base.matrices import dense, is_sparse
 from fsvm.points.cells import NUMERIC_DTYPES, as_column, as_floats, holds_numbers
 from fsvm.points.forms import (
-    Bags,
     Points,
-    as_points,
     each_point,
     has_names,
     holds_whole_objects,
@@ -54,6 +52,11 @@ def as_grid(points: Points) -> Array:
     return cells.reshape(len(rows), max(widths, default=0))
 
 
+def columns_of(points: Points) -> dict[Key, Array]:
+    """The cells of each column."""
+    return dict(points.columns if isinstance(points, Table) else enumerate(as_grid(points).T))
+
+
 def are_ragged(points: Points) -> bool:
     """Whether the points are rows that differ in length, as time series may."""
     if not holds_whole_objects(points):
@@ -69,6 +72,13 @@ def in_columns(points: Points) -> Points:
         return points
     grid = as_grid(points)
     return as_floats(grid) if holds_numbers(grid) else grid
+
+
+def with_column_names(points: Points, names: Iterable[Key]) -> Points:
+    """A dense matrix as a table with these names. Points in any other form stay as they are."""
+    if not isinstance(points, np.ndarray):
+        return points
+    return Table(dict(zip(names, points.T, strict=True)))
 
 
 def without_names(points: Points) -> Points:
@@ -90,14 +100,6 @@ def _keys_come_in_one_order(table: Table) -> bool:
     if table.given is None:
         return True
     return len({tuple(named_fields(row).keys()) for row in table.given}) <= 1
-
-
-def comparable_with(points: Points, others: Points) -> Points:
-    """The points, as bags if they are dicts of numbers whose keys differ from the others' keys."""
-    if not isinstance(points, Table) or points.given is None or not has_names(others):
-        return points
-    together = as_points([*points.given, *each_point(others)])
-    return together[: len(points)] if isinstance(together, Bags) else points
 
 
 def check_width(expected: int, given: int) -> None:

@@ -24,7 +24,14 @@ import toolz
 from fsvm._base import schema
 from fsvm._base.arrays import Array, frozen, object_array
 from fsvm._base.matrices import Sparse, is_sparse
-from fsvm.points.cells import EXACT_INTEGERS, NUMERIC_DTYPES, as_column, is_number, unmasked
+from fsvm.points.cells import (
+    EXACT_INTEGERS,
+    NUMERIC_DTYPES,
+    as_column,
+    as_objects,
+    is_number,
+    unmasked,
+)
 from fsvm.points.table import Key, Table, fields_of, named_fields
 
 # A kernel may compare values of any type at all, and a user's function says which it takes.
@@ -169,6 +176,16 @@ def declared_categories(points: Points) -> Sequence[Key]:
     return points.categorical if isinstance(points, Table) else ()
 
 
+def column_names(points: Points) -> list[Key]:
+    """The names of the columns that these points hold. Only a table has any."""
+    return list(points.columns) if isinstance(points, Table) else []
+
+
+def is_cut_from(points: Points, width: int) -> bool:
+    """Whether the points hold only some of the columns of a table that had `width` of them."""
+    return isinstance(points, Table) and len(points.columns) < len(points.names) == width
+
+
 def _from_structured_array(records: Array) -> Table:
     """A table with a column for each of the array's named fields."""
     columns: dict[Key, Array] = {}
@@ -200,10 +217,7 @@ def _from_array(array: Array) -> Points:
     """A numeric array as vectors or scalars, and any other as objects."""
     _refuse_complex(array.dtype)
     if array.dtype.kind not in NUMERIC_DTYPES:
-        # Converting dates or durations of a fine precision would turn them into plain integers.
-        is_times = array.dtype.kind in "Mm"
-        cells = object_array(array.flat).reshape(array.shape) if is_times else array
-        return _from_objects(cells.astype(object, copy=False))
+        return _from_objects(as_objects(array))
     # Scalars keep their type, for they may be row numbers. Vectors of bytes would overflow.
     if array.ndim <= 1:
         return array

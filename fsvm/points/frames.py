@@ -45,11 +45,16 @@ def from_frame(frame: Any) -> Table:
     if type(frame).__name__ == "LazyFrame":
         raise TypeError("a lazy frame holds no rows yet; call its collect() first")
     names = list(frame.column_names if library == "pyarrow" else frame.columns)
-    index = _pandas_index_in(frame, library)
+    # A pandas frame that went through Arrow has its index among its columns.
+    if library == "pyarrow" and frame.schema.pandas_metadata:
+        index = frame.schema.pandas_metadata["index_columns"]
+    else:
+        index = [name for name in names if str(name).startswith("__index_level_")]
     names = [name for name in names if name not in index]
     if len(set(names)) < len(names):
         raise ValueError("the data frame has two columns with the same name")
-    read = _COLUMN_READERS.get(library, _other_column)
+    readers = {"pandas": _pandas_column, "polars": _polars_column, "pyarrow": _arrow_column}
+    read = readers[library] if library else _other_column
     columns = {name: read(frame[name]) for name in names}
     return Table(
         columns={name: column.cells for name, column in columns.items()},
@@ -62,14 +67,6 @@ def from_frame(frame: Any) -> Table:
         ),
         with_nans=tuple(name for name, column in columns.items() if column.has_nans),
     )
-
-
-def _pandas_index_in(frame: Any, library: str | None) -> list[object]:
-    """The columns that only hold the index of a pandas frame that went through Arrow."""
-    if library == "pyarrow" and frame.schema.pandas_metadata:
-        return list(frame.schema.pandas_metadata["index_columns"])
-    names = frame.column_names if library == "pyarrow" else frame.columns
-    return [name for name in names if str(name).startswith("__index_level_")]
 
 
 def _floats(cells: Array, null_count: int, exact_values: Callable[[], list[object]]) -> FrameColumn:
@@ -138,13 +135,6 @@ def _unrounded(cells: Array, exact_values: Callable[[], list[object]]) -> Array:
     if cells.dtype.kind == "f" and (np.abs(cells) >= EXACT_INTEGERS).any():
         return as_column(exact_values())
     return cells
-
-
-_COLUMN_READERS: dict[str | None, Callable[[Any], FrameColumn]] = {
-    "pandas": _pandas_column,
-    "polars": _polars_column,
-    "pyarrow": _arrow_column,
-}
 
 
 def to_frame(table: Table, frame_type: Any) -> object:

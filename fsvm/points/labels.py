@@ -1,5 +1,7 @@
-"""Labels of any type."""
+"""Labels of any type. Those that are text are compared as a person would compare them."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
 from enum import Enum, auto
 from typing import TypeAlias
@@ -7,7 +9,14 @@ from typing import TypeAlias
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm.points.cells import EXACT_INTEGERS, missing_cells, unmasked
+from fsvm.points.cells import (
+    EXACT_INTEGERS,
+    as_python_scalar,
+    as_seen,
+    missing_cells,
+    text_key,
+    unmasked,
+)
 
 LabelsLike: TypeAlias = Iterable[object]
 
@@ -15,6 +24,8 @@ LabelsLike: TypeAlias = Iterable[object]
 MOST_CLASSES = 20
 # With fewer rows than this to a class, many whole numbers may be a regression's targets.
 FEWEST_ROWS_PER_CLASS = 4
+# Texts no longer than this are codes, such as the letter "A" or the genotype "Aa", and not words.
+LONGEST_CODE = 2
 
 # Within each of these families, numpy can hold a list's items in one array without changing them.
 _FAMILIES = (int | float | np.number, bool | np.bool_, list | np.ndarray)
@@ -52,7 +63,7 @@ def _from_list(items: list[object]) -> Array:
 def _unrounded(items: list[object], floats: Array) -> Array:
     """The labels as Python's own numbers, if `floats` has rounded an integer among them."""
     cells = np.array(items, dtype=object)
-    exact = object_array(x.item() if isinstance(x, np.generic) else x for x in cells.flat)
+    exact = object_array(map(as_python_scalar, cells.flat))
     return floats if exact.tolist() == floats.ravel().tolist() else exact.reshape(cells.shape)
 
 
@@ -68,6 +79,67 @@ def encode_labels(labels: Array) -> tuple[Array, Array]:
         ordered = sorted(set(labels), key=lambda label: (type(label).__name__, repr(label)))
     position = {label: place for place, label in enumerate(ordered)}
     return object_array(ordered), np.array([position[label] for label in labels], dtype=int)
+
+
+def spelt_as(values: Array, known: Iterable[object]) -> Array:
+    """The values, with each text in the spelling that it has among the known ones, if any.
+
+    The closest spelling wins, so texts that are both known stay apart.
+
+    >>> spelt_as(np.array(["NO", "a ", "A", "maybe"]), known=["no", "a", "A"]).tolist()
+    ['no', 'a', 'A', 'maybe']
+    """
+    texts = [value for value in known if isinstance(value, str)]
+    by_look = {as_seen(text): text for text in reversed(texts)}
+    by_key = {text_key(text): text for text in reversed(texts)}
+    new_texts = _texts_in(values).keys() - set(texts)
+    closest = {x: by_look.get(as_seen(x), by_key.get(text_key(x), x)) for x in new_texts}
+    return _replaced(values, closest)
+
+
+def merged_spellings(labels: Array) -> Array:
+    """The labels, with each class in its commonest spelling. Case still tells codes apart.
+
+    >>> merged_spellings(np.array(["yes", "Yes", "yes ", "no"])).tolist()
+    ['yes', 'yes', 'yes', 'no']
+    >>> merged_spellings(np.array(["a", "A", "b"])).tolist()
+    ['a', 'A', 'b']
+    """
+    texts = [text for text, _ in _texts_in(labels).most_common()]
+    key = as_seen if _case_has_meaning(texts) else text_key
+    commonest = {key(text): text for text in reversed(texts)}
+    return _replaced(labels, {text: commonest[key(text)] for text in texts})
+
+
+def _case_has_meaning(texts: list[str]) -> bool:
+    """Whether these are codes, such as "Aa" or "aaBB", or differ by nothing but their case."""
+    looks = set(map(as_seen, texts))
+    spellings_per_key = Counter(map(text_key, looks))
+    rivals = [text for text in looks if spellings_per_key[text_key(text)] > 1]
+    are_short = all(len(text) <= LONGEST_CODE for text in looks)
+    return are_short or not all(map(_is_cased_as_words, rivals)) or len(spellings_per_key) == 1
+
+
+def _is_cased_as_words(text: str) -> bool:
+    """Whether each word is in one of the usual cases. A single letter is no word."""
+    words = re.findall(r"[^\W\d_]+", text)
+    is_usual = (word in (word.lower(), word.upper(), word.title()) for word in words)
+    return any(len(word) > 1 for word in words) and all(is_usual)
+
+
+def _texts_in(values: Array) -> Counter[str]:
+    """How often each text occurs."""
+    if values.dtype.kind not in "UO":
+        return Counter()
+    return Counter(value for value in values.tolist() if isinstance(value, str))
+
+
+def _replaced(values: Array, spellings: dict[str, str]) -> Array:
+    """The values with these texts respelt. If that changes none, they are not copied."""
+    if all(old == new for old, new in spellings.items()):
+        return values
+    respelt = [spellings.get(x, x) if isinstance(x, str) else x for x in values.tolist()]
+    return object_array(respelt) if values.dtype == object else np.array(respelt)
 
 
 def as_groups(groups: object) -> Array:

@@ -71,8 +71,7 @@ def table_form(points: Points) -> Points:
     if is_sparse(points):
         return np.zeros((0, points.shape[1]))
     if are_arrays(points):
-        empty: Points = points[np.arange(0)]
-        return empty
+        return np.asarray(points)[np.arange(0)]
     return Table({key: np.zeros(0) for key in layout_of(points).keys})
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from fsvm._base import schema
 from fsvm._base.arrays import Array, object_array
-
-if TYPE_CHECKING:
-    from typing_extensions import TypeIs
 
 # A column's name, or its position if the points have no names.
 Key: TypeAlias = Hashable
@@ -110,15 +107,7 @@ class Table:
         return replace(table, given=object_array(row._replace(**new) for row, new in rows))
 
 
-class NamedTupleLike(Protocol):
-    """What every named tuple has. Their classes share no base but `tuple`."""
-
-    _fields: tuple[str, ...]
-
-    def __iter__(self) -> Iterator[object]: ...
-
-
-def is_named_tuple(point: object) -> "TypeIs[NamedTupleLike]":
+def is_named_tuple(point: object) -> TypeGuard[Any]:
     return isinstance(point, tuple) and hasattr(point, "_fields")
 
 

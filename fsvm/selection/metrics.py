@@ -15,8 +15,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array, object_array
 from fsvm._base.currying import curried2
-from fsvm.points.labels import LabelsLike, as_labels, encode_labels
-from fsvm.points.text import merged_spellings, spelt_as
+from fsvm.points.labels import LabelsLike, as_labels, encode_labels, merged_spellings, spelt_as
 
 # Labels or numbers, in a list, an array or a Series. `as_labels` checks them.
 ValuesLike: TypeAlias = LabelsLike | ArrayLike

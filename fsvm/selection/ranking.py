@@ -16,8 +16,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import EPSILON, Array
 from fsvm._base.currying import curried2
-from fsvm.points.labels import as_labels, encode_labels
-from fsvm.points.text import merged_spellings, spelt_as
+from fsvm.points.labels import as_labels, encode_labels, merged_spellings, spelt_as
 from fsvm.selection.metrics import ValuesLike, positive_class
 
 # A row of probabilities may miss a sum of 1 by this much, since they may have been rounded.

@@ -35,8 +35,8 @@ from fsvm.io.libsvm.names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
+from fsvm.points.conversions import with_column_names
 from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.headers import with_column_names
 from fsvm.points.labels import LabelsLike
 from fsvm.points.vectors import as_vectors
 from fsvm.sklearn.attributes import (

@@ -11,8 +11,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.points.cells import unmasked
 from fsvm.points.forms import Points, PointsLike, as_points
-from fsvm.points.labels import as_groups, as_labels, encode_labels
-from fsvm.points.text import merged_spellings
+from fsvm.points.labels import as_groups, as_labels, encode_labels, merged_spellings
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,6 +14,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
 from fsvm.points.cells import (
+    PADDED,
     as_floats,
     holds_numbers,
     is_blank,
@@ -34,7 +35,6 @@ CELLS_PER_ODD_CELL = 20
 _CURRENCIES = re.findall(
     r"\w+", "AUD BRL CAD CHF CNY DKK EUR GBP HKD INR JPY MXN NOK NZD PLN SEK SGD USD ZAR Rp Rs kr"
 )
-_PADDED = re.compile(r"\s*0\d+\s*", re.ASCII)
 
 # Spreadsheets may write a true minus sign, a no-break space or a curly apostrophe.
 _TO_ASCII = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
@@ -170,7 +170,7 @@ def _begins_a_name(before: str) -> bool:
 
 def are_padded_codes(texts: Collection[object]) -> bool:
     """Whether more of these distinct cells have a leading zero than a slip would explain."""
-    padded = sum(isinstance(text, str) and bool(_PADDED.fullmatch(text)) for text in texts)
+    padded = sum(isinstance(text, str) and bool(PADDED.fullmatch(text)) for text in texts)
     return padded > (1 if len(texts) > FEW_LEVELS else 0)
 
 

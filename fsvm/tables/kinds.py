@@ -25,8 +25,8 @@ from fsvm.points.cells import (
     is_period,
     spells_numbers,
 )
-from fsvm.points.conversions import as_grid
-from fsvm.points.forms import Points, is_row
+from fsvm.points.conversions import columns_of
+from fsvm.points.forms import Points, declared_categories, is_row
 from fsvm.points.table import Key, Table
 from fsvm.tables.amounts import FEW_LEVELS, are_padded_codes, notation_of, read_amounts
 
@@ -76,11 +76,6 @@ class Kind(Enum):
     OTHER = auto()
 
 
-def columns_of(points: Points) -> dict[Key, Array]:
-    """The cells of each column."""
-    return dict(points.columns if isinstance(points, Table) else enumerate(as_grid(points).T))
-
-
 def orders_of(points: Points) -> dict[Key, tuple[object, ...]]:
     """For each category that was declared to have an order, its levels from lowest to highest."""
     categories = points.categories if isinstance(points, Table) else ()
@@ -89,7 +84,7 @@ def orders_of(points: Points) -> dict[Key, tuple[object, ...]]:
 
 def kinds_of(points: Points) -> dict[Key, Kind]:
     """The kind of each column."""
-    declared = points.categorical if isinstance(points, Table) else ()
+    declared = declared_categories(points)
     kinds = {key: kind_of(cells, key in declared) for key, cells in columns_of(points).items()}
     for key, order in orders_of(points).items():
         if kinds[key] is not Kind.EMPTY and len(order) > 1:
@@ -128,9 +123,8 @@ def _kind_of_numbers(cells: Array) -> Kind:
     """Numbers are amounts, unless they are those of payment cards, which no model should keep."""
     values = as_floats(cells)
     values = values[~np.isnan(values)]
-    are_cards = ((values >= LOWEST_CARD) & (values <= HIGHEST_CARD)).all() and not (
-        values % 1
-    ).any()
+    are_as_long_as_cards = ((values >= LOWEST_CARD) & (values <= HIGHEST_CARD)).all()
+    are_cards = are_as_long_as_cards and not (values % 1).any()
     return Kind.IDS if are_cards and look_like_ids(cells) else Kind.AMOUNTS
 
 

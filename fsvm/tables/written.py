@@ -9,7 +9,7 @@ from fsvm._base.arrays import Array, object_array
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.layers.standardized import reads_as_inner
 from fsvm.layers.step import Internal, Step
-from fsvm.points.conversions import as_grid, in_columns, without_names
+from fsvm.points.conversions import as_grid, columns_of, in_columns, without_names
 from fsvm.points.copying import without_rows
 from fsvm.points.forms import Points, as_points, each_point, has_names, is_stored_form
 from fsvm.points.layouts import layout_of
@@ -17,7 +17,7 @@ from fsvm.points.table import Key, Table, named_fields
 from fsvm.svm.data import Data
 from fsvm.svm.model import Frozen
 from fsvm.tables.amounts import Notation, Unit, notation_of, read_amounts
-from fsvm.tables.kinds import Kind, columns_of, kinds_of, present_cells
+from fsvm.tables.kinds import Kind, kinds_of, present_cells
 
 
 @schema.saved_as(

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fsvm as f
-from fsvm.points.text import merged_spellings, spelt_as
+from fsvm.points.labels import merged_spellings, spelt_as
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 

@@ -26,11 +26,17 @@ from fsvm.io.tables.sheet_columns import (
     with_categories,
 )
 from fsvm.io.tables.sheets import Sheet, read_sheet
-from fsvm.points.cells import BOOLEANS, EXACT_INTEGERS, as_column, has_leading_zeros, is_blank
+from fsvm.points.cells import (
+    BOOLEANS,
+    EXACT_INTEGERS,
+    as_column,
+    as_seen,
+    has_leading_zeros,
+    is_blank,
+)
 from fsvm.points.forms import Points
-from fsvm.points.labels import FEWEST_ROWS_PER_CLASS, MOST_CLASSES
+from fsvm.points.labels import FEWEST_ROWS_PER_CLASS, MOST_CLASSES, merged_spellings
 from fsvm.points.table import Key, Table
-from fsvm.points.text import as_seen, merged_spellings
 from fsvm.tables.amounts import amount_in, notation_of
 
 # A number would not keep these digits: it drops a leading 0, and rounds 16 digits or more.

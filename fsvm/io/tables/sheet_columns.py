@@ -14,7 +14,7 @@ import toolz
 from fsvm._base.errors import FormatError, warn
 from fsvm.io.tables.headers import counting_from
 from fsvm.io.tables.sheets import Sheet
-from fsvm.points.text import text_key
+from fsvm.points.cells import text_key
 
 NameOrPosition: TypeAlias = int | str
 

@@ -18,10 +18,17 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads
-from fsvm.points.cells import BOOLEANS, is_interval, is_missing, is_period, number_in
+from fsvm.points.cells import (
+    BOOLEANS,
+    as_seen,
+    is_interval,
+    is_missing,
+    is_period,
+    number_in,
+    text_key,
+)
 from fsvm.points.forms import Point, Points, holds_strings
 from fsvm.points.layouts import layout_of
-from fsvm.points.text import as_seen, text_key
 
 # This is the code of a level that the reference points lack.
 UNSEEN = -1

@@ -45,8 +45,7 @@ class Layout(ABC):
     """The form and the columns of some training points.
 
     A model must read new points as it read its training points: by name if both have names, and
-    by position otherwise. The methods that take `points` do that matching. The others answer for
-    the training points themselves. An `asker` is whatever an error should blame, such as a feature.
+    by position otherwise. An `asker` is whatever an error should blame, such as a feature.
     """
 
     points: Points
@@ -118,7 +117,7 @@ class Layout(ABC):
         return lambda points: np.asarray(to_vectors(points)) * factors
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
-        """How to keep some columns of new points. For one key, the points become that field."""
+        """How to keep the columns that `columns(...)` asks for. One key gives that field itself."""
         names = self.resolve(keys, asker)
         return lambda points: table_or_its_column(self.as_table(points, names))
 
@@ -130,13 +129,13 @@ class Layout(ABC):
         """New points as a table with every column, for a feature that adds some to them."""
         return self.as_table(points, self.keys)
 
+    @abstractmethod
     def all_fields(self, points: Points) -> Table:
         """Every column of new points, with its cells as they are, to be compared as levels."""
-        return self.as_table(points, self.keys)
 
     @abstractmethod
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
-        """New points with some numeric columns changed.
+        """New points with some numeric columns changed, as when filling or standardising.
 
         A column that they lack stays absent, since only the kernel may demand one.
         """
@@ -169,7 +168,7 @@ class Layout(ABC):
 
     @abstractmethod
     def only(self, keys: Sequence[Key]) -> Points:
-        """The points with nothing but these columns' values, each still known by its old key."""
+        """What a model keeps: nothing but these columns' values, each under its old key."""
 
 
 def table_or_its_column(table: Table) -> Points:

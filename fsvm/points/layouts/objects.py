@@ -47,13 +47,11 @@ class ObjectLayout(PositionalLayout):
         return DenseLayout(dense(as_matrix(self.points))).conform
 
     def vectors(self, norm: int = 2) -> tuple[DenseOrSparse, ToVectors]:
-        """The training points as a numeric matrix, and how to lay new points out likewise."""
         matrix = dense(as_vectors(self.points))
         _, to_vectors = DenseLayout(matrix).vectors()
         return matrix, lambda points: matrix if points is self.points else to_vectors(points)
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
-        """How to keep the columns that `columns(...)` asks for. One key gives that field itself."""
         # A key that the training points lack is refused now, and not on first use.
         self.resolve(keys, asker)
 
@@ -64,7 +62,6 @@ class ObjectLayout(PositionalLayout):
         return select
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
-        """New points with some numeric columns changed, as when filling or standardising."""
         if self.points.ndim > 1:
             grid = as_grid(without_names(points)).astype(object)
             check_width(self.points.shape[1], grid.shape[1])
@@ -78,10 +75,7 @@ class ObjectLayout(PositionalLayout):
         return self._changed_grid(grid, keys, change)
 
     def only(self, keys: Sequence[Key]) -> Points:
-        """The points with only these columns' values, which is all that a model needs to keep.
-
-        Points that are not rows of one length have no columns to leave out.
-        """
+        """Points that are not rows of one length have no columns to leave out."""
         if self.points.ndim > 1:
             return with_others_missing(self.points, keys)
         are_rows = all(map(is_row, self.points))

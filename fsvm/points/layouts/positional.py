@@ -10,7 +10,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.matrices import DenseOrSparse, chosen_columns, dense, is_sparse, widened
 from fsvm.points.cells import as_floats, in_one_dtype
-from fsvm.points.conversions import are_ragged, as_grid, check_width, without_names
+from fsvm.points.conversions import are_ragged, as_grid, check_width, columns_of, without_names
 from fsvm.points.forms import Points, as_images, as_points, has_names
 from fsvm.points.layouts.base import Change, Entries, KeyTest, Layout, is_numeric
 from fsvm.points.table import Key, Table
@@ -40,12 +40,9 @@ class PositionalLayout(Layout):
         return self.points.shape[1] if len(self.points.shape) > 1 else 1
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
-        """The keys of the columns that a user asked for. An error blames `asker`."""
-        length = self._length
-        return [position_of(key, length, asker) for key in keys]
+        return [position_of(key, self._length, asker) for key in keys]
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
-        """How to keep the columns that `columns(...)` asks for. One key gives that field itself."""
         positions = np.array(self.resolve(keys, asker))
 
         def select(points: Points) -> Points:
@@ -62,16 +59,14 @@ class PositionalLayout(Layout):
 
     def whole_table(self, points: Points) -> Table:
         """New points as a table whose names are their positions, however many they have."""
-        return _numbered_columns(as_grid(self.conform(points)))
+        return Table(columns_of(self.conform(points)))
 
     def all_fields(self, points: Points) -> Table:
-        """Every column of new points, unconverted, for a kernel that compares levels."""
         grid = as_grid(without_names(points))
         check_width(len(self.keys), grid.shape[1])
-        return _numbered_columns(grid)
+        return Table(columns_of(grid))
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
-        """New points with some numeric columns changed, as when filling or standardising."""
         rows = without_names(points)
         if is_sparse(rows) or np.asarray(rows).dtype != object:
             return self._changed_grid(as_grid(self.conform(rows)), keys, change)
@@ -96,11 +91,9 @@ class PositionalLayout(Layout):
         return as_points(changed.reshape(-1, *self.points.shape[1:]))
 
     def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
-        """The numbers in the wanted columns, from which medians and deviations are learnt."""
         # Rows of differing lengths have no columns.
-        grid = (
-            np.zeros((self.points.shape[0], 0)) if are_ragged(self.points) else as_grid(self.points)
-        )
+        no_columns = np.zeros((self.points.shape[0], 0))
+        grid = no_columns if are_ragged(self.points) else as_grid(self.points)
         width = grid.shape[1]
         wanted = filter(is_wanted, range(width))
         chosen = [key for key in wanted if is_numeric(grid[:, key], reads_text(key))]
@@ -108,7 +101,6 @@ class PositionalLayout(Layout):
         return Entries(np.array(chosen, int), values, np.arange(len(chosen)))
 
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
-        """The points with some cells from the same rows of `others`, to see what those change."""
         own, theirs = in_one_dtype(as_grid(self.points), as_grid(others))
         check_width(own.shape[1], theirs.shape[1])
         is_theirs = np.zeros(own.shape, bool)
@@ -121,10 +113,6 @@ class DenseLayout(PositionalLayout):
     """Each point is a number, a vector, or an array such as an image."""
 
     points: Array
-
-    @property
-    def _width(self) -> int:
-        return math.prod(self.points.shape[1:])
 
     def _check_axes(self, points: Points) -> None:
         """An image may come as one flat row, but another shape would put its cells out of place."""
@@ -141,8 +129,8 @@ class DenseLayout(PositionalLayout):
         self._check_axes(points)
         matrix = as_matrix(without_names(points))
         if is_sparse(matrix) and is_open_ended(matrix):
-            matrix = widened(matrix, self._width)
-        check_width(self._width, matrix.shape[1])
+            matrix = widened(matrix, len(self.keys))
+        check_width(len(self.keys), matrix.shape[1])
         return dense(matrix).reshape(-1, *self.points.shape[1:])
 
     def as_in_training(self, points: Points) -> Points:
@@ -152,13 +140,13 @@ class DenseLayout(PositionalLayout):
         """
         points = without_names(points)
         if is_sparse(points):
-            return dense(widened(points, self._width) if is_open_ended(points) else points)
+            return dense(widened(points, len(self.keys)) if is_open_ended(points) else points)
         array = np.asarray(points)
         if array.dtype == object:
             # Points that are not all numbers, or that differ in length, stay as they are.
             with suppress(ValueError):
                 array = as_numbers(array, "the points are")
-        if array.dtype == object or math.prod(array.shape[1:]) != self._width:
+        if array.dtype == object or math.prod(array.shape[1:]) != len(self.keys):
             return array
         self._check_axes(array)
         return array.reshape(-1, *self.points.shape[1:])
@@ -167,7 +155,7 @@ class DenseLayout(PositionalLayout):
         """The same for a user's preprocessor, where numpy could broadcast a wrong width unseen."""
         array = np.asarray(self.as_in_training(points))
         if array.dtype != object:
-            check_width(self._width, math.prod(array.shape[1:]))
+            check_width(len(self.keys), math.prod(array.shape[1:]))
         return array
 
     def for_block_function(self) -> Callable[[Points], Points]:
@@ -175,7 +163,6 @@ class DenseLayout(PositionalLayout):
         return self.as_in_training
 
     def only(self, keys: Sequence[Key]) -> Points:
-        """The points with only these columns' values, which is all that a model needs to keep."""
         return with_others_missing(self.points, keys) if self.points.ndim > 1 else self.points
 
 
@@ -195,10 +182,6 @@ def _matrix_columns(points: Points, positions: Array) -> Points:
         matrix = array[:, None] if array.ndim == 1 else array
         chosen = matrix[:, positions]
     return dense(chosen)[:, 0] if len(positions) == 1 else as_points(chosen)
-
-
-def _numbered_columns(grid: Array) -> Table:
-    return Table(dict(enumerate(grid.T)))
 
 
 def with_others_missing(grid: Array, positions: Sequence[Key]) -> Array:

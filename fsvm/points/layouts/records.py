@@ -1,17 +1,18 @@
 """The layouts of mappings whose keys differ from point to point."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from importlib.util import find_spec
+from itertools import chain, compress, count, repeat
 
 import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array, object_array
-from fsvm._base.matrices import DenseOrSparse
-from fsvm.points.bags import bag_vectors
+from fsvm._base.errors import require
+from fsvm._base.matrices import DenseOrSparse, Sparse
 from fsvm.points.cells import is_missing, is_number, number_in
 from fsvm.points.conversions import select_fields
 from fsvm.points.forms import Bags, Points, as_bags, each_point, has_names
@@ -26,6 +27,14 @@ from fsvm.points.layouts.base import (
 )
 from fsvm.points.layouts.tables import TableLayout, with_changed_fields
 from fsvm.points.table import Key, Table, named_fields
+from fsvm.points.vectors import refuse_value
+
+# More distinct keys than this need a sparse matrix, and so scipy.
+MOST_DENSE_KEYS = 4096
+# A matrix with no more cells than this is quicker dense.
+FEW_CELLS = 2**20
+# This stands for the column of a key that no training point has.
+UNKNOWN = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +54,6 @@ class RecordLayout(Layout):
         return select_fields(points, keys)
 
     def all_fields(self, points: Points) -> Table:
-        """Every field of new points, for a kernel that compares levels."""
         if not self._have_same_keys:
             raise ValueError("records must all have the same keys, to be compared field by field")
         return select_fields(points, self.keys)
@@ -55,14 +63,10 @@ class RecordLayout(Layout):
         return all(len(named_fields(point)) == len(self.keys) for point in self.points)
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
-        """New points with some numeric columns changed, as when filling or standardising."""
         return with_changed_fields(self.conform(points), keys, change)
 
     def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
-        """The numbers in the wanted columns, from which medians and deviations are learnt.
-
-        Each point has its own keys, so the values are listed one by one, with their rows.
-        """
+        """Each point has its own keys, so the values are listed one by one, with their rows."""
         places: dict[Key, int] = {}
         cells = []
         for row, point in enumerate(self.points):
@@ -77,7 +81,6 @@ class RecordLayout(Layout):
         return wanted_entries(entries, is_wanted)
 
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
-        """The points with some cells from the same rows of `others`, to see what those change."""
         mixed = []
         for point, other, is_theirs in zip(self.points, each_point(others), is_taken, strict=True):
             taken = list(compress(keys, is_theirs))
@@ -89,7 +92,6 @@ class RecordLayout(Layout):
         return object_array(mixed).view(type(self.points))
 
     def only(self, keys: Sequence[Key]) -> Points:
-        """The points with only these columns' values, which is all that a model needs to keep."""
         return select_fields(self.points, keys)
 
 
@@ -113,8 +115,7 @@ class BagLayout(RecordLayout):
         return as_bags(map(named_fields, each_point(points)))
 
     def vectors(self, norm: int = 2) -> tuple[DenseOrSparse, ToVectors]:
-        """The training bags as a matrix with a column for each key, and the same for new bags."""
-        matrix, to_vectors = bag_vectors(self.points, norm)
+        matrix, to_vectors = _bag_vectors(self.points, norm)
         return matrix, lambda xs: matrix if xs is self.points else to_vectors(self.conform(xs))
 
     def fixed_vectors(self, asker: object) -> ToVectors:
@@ -139,10 +140,7 @@ class BagLayout(RecordLayout):
         return lambda points: as_bags(map(multiplied, self.conform(points)))
 
     def selector(self, keys: Sequence[Key], asker: object) -> Callable[[Points], Points]:
-        """How to keep the columns that `columns(...)` asks for. One key gives that field itself.
-
-        A key that a bag lacks counts as 0, but a record that lacks one is an error.
-        """
+        """A key that a bag lacks counts as 0, but a record that lacks one is an error."""
 
         def select(points: Points) -> Points:
             table = select_fields(self.conform(points), keys, absent_is_zero=not self._are_records)
@@ -154,5 +152,59 @@ class BagLayout(RecordLayout):
         return select_fields(points, keys, absent_is_zero=True)
 
     def only(self, keys: Sequence[Key]) -> Points:
-        """The points with only these columns' values, which is all that a model needs to keep."""
         return as_bags({key: bag.get(key, 0) for key in keys} for bag in self.points)
+
+
+def _bag_vectors(
+    training: Bags, norm_order: int
+) -> tuple[DenseOrSparse, Callable[[Bags], DenseOrSparse]]:
+    """The training bags as a matrix, and a function that lays other bags out in the same way.
+
+    One more column holds the p-norm of all the keys that the training bags lack, where p is
+    `norm_order`. So those keys still count in lengths and distances, but match nothing.
+    """
+    # Looking a new key up gives it the next free column, with no loop in Python.
+    column_of: defaultdict[Key, int] = defaultdict(count().__next__)
+    keys = chain.from_iterable(training)
+    training_columns = np.fromiter(map(column_of.__getitem__, keys), np.int32)
+    width = len(column_of) + 1
+    prefers_dense = len(training) * width <= FEW_CELLS or find_spec("scipy") is None
+    is_dense = prefers_dense and len(column_of) <= MOST_DENSE_KEYS
+
+    def matrix_of(bags: Bags, columns: Array) -> DenseOrSparse:
+        """A row for each bag. `columns` has the column of each key, one bag after another."""
+        rows = np.repeat(np.arange(len(bags), dtype=np.int32), list(map(len, bags)))
+        values = _finite_values(bags, rows)
+        is_unknown = columns == UNKNOWN
+        if is_unknown.any():
+            powers = np.abs(values[is_unknown]) ** norm_order
+            norms = np.bincount(rows[is_unknown], powers, len(bags)) ** (1 / norm_order)
+            affected = np.flatnonzero(norms)
+            rows = np.append(rows[~is_unknown], affected)
+            columns = np.append(columns[~is_unknown], np.full(len(affected), width - 1))
+            values = np.append(values[~is_unknown], norms[affected])
+        shape = (len(bags), width)
+        if is_dense:
+            matrix = np.zeros(shape)
+            matrix[rows, columns] = values
+            return matrix
+        csr_array: type[Sparse] = require("scipy.sparse", "sparse").csr_array
+        return csr_array((values, (rows, columns)), shape=shape)
+
+    def to_vectors(bags: Bags) -> DenseOrSparse:
+        columns = map(column_of.get, chain.from_iterable(bags), repeat(UNKNOWN))
+        return matrix_of(bags, np.fromiter(columns, np.int32))
+
+    return matrix_of(training, training_columns), to_vectors
+
+
+def _finite_values(bags: Bags, rows: Array) -> Array:
+    """The values of all the bags, one after another. `rows` tells which bag each comes from."""
+    try:
+        values = np.fromiter(chain.from_iterable(bag.values() for bag in bags), float, len(rows))
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"a bag must map each key to a number: {error}") from None
+    if not np.isfinite(values).all():
+        first = np.isfinite(values).argmin()
+        refuse_value(values[first], rows[first])
+    return values

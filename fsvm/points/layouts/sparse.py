@@ -19,13 +19,7 @@ from fsvm._base.matrices import (
 )
 from fsvm.points.conversions import check_width, without_names
 from fsvm.points.forms import Points
-from fsvm.points.layouts.base import (
-    Change,
-    Entries,
-    KeyTest,
-    check_factors,
-    wanted_entries,
-)
+from fsvm.points.layouts.base import Change, Entries, KeyTest, check_factors, wanted_entries
 from fsvm.points.layouts.positional import PositionalLayout
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix, is_open_ended
@@ -98,7 +92,6 @@ class SparseLayout(PositionalLayout):
         return with_stored_values(rows, values)
 
     def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
-        """The numbers in the wanted columns, from which medians and deviations are learnt."""
         keys, places = np.unique(self.points.indices, return_inverse=True)
         entries = Entries(keys, self.points.data, places, entry_rows(self.points))
         return wanted_entries(entries, is_wanted)
@@ -108,7 +101,6 @@ class SparseLayout(PositionalLayout):
         return list(np.unique(self.points.indices).tolist())
 
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
-        """The points with some cells from the same rows of `others`, to see what those change."""
         theirs = self.conform(others)
         own = self.points
         width = theirs.shape[1]
@@ -124,7 +116,6 @@ class SparseLayout(PositionalLayout):
         return type(own)((values, cells), shape=theirs.shape)
 
     def only(self, keys: Sequence[Key]) -> Points:
-        """The points with only these columns' values, which is all that a model needs to keep."""
         matrix = self.points
         is_wanted = np.isin(matrix.indices, np.array(keys))
         cells = (entry_rows(matrix)[is_wanted], matrix.indices[is_wanted])

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -29,10 +30,7 @@ class TableLayout(Layout):
         return list(self.points.columns)
 
     def resolve(self, keys: Sequence[Key], asker: object) -> list[Key]:
-        """The keys of the columns that a user asked for. An error blames `asker`.
-
-        An integer is a name if some column has it, and otherwise a position.
-        """
+        """An integer is a name if some column has it, and otherwise a position."""
         names = self.points.names
         if absent := [key for key in keys if key not in names and not isinstance(key, int)]:
             raise ValueError(f"the points lack columns {absent}; they have {self.keys}")
@@ -72,17 +70,18 @@ class TableLayout(Layout):
         [{'age': 45.0, 'height': 1.6}]
         """
         named = self._with_names(points)
-        if not isinstance(named, Table) or _are_rows_of(self._row_type, named):
+        if not isinstance(named, Table):
+            return named
+        row_type: Any = type(self.points[0]) if len(self.points) else None
+        if named.given is not None and type(named.given[0]) is row_type:
             return named
         # The function may rely on the order of the fields, and may not need those that are absent.
         shared = [name for name in self.keys if name in named.columns]
         table = named.select(shared or named.columns)
-        return _with_rows_of(self._row_type, table) if shared == self.keys else table
-
-    @property
-    def _row_type(self) -> type | None:
-        """The type of the training rows, such as dict or a named tuple, if any row was kept."""
-        return type(self.points[0]) if len(self.points) else None
+        if shared != self.keys or not hasattr(row_type, "_fields"):
+            return table
+        # The training rows were named tuples, whose fields the function may read as attributes.
+        return replace(table, given=object_array(row_type(*row.values()) for row in table))
 
     def for_preprocessor(self, points: Points) -> Points:
         """The same for a user's preprocessor, which gets a whole frame with every column."""
@@ -97,7 +96,6 @@ class TableLayout(Layout):
         return self.conform(points)
 
     def map_columns(self, points: Points, keys: Array, change: Change) -> Points:
-        """New points with some numeric columns changed, as when filling or standardising."""
         return with_changed_fields(self._with_names(points), keys, change)
 
     def with_zeros_in(self, points: Points, keys: Array) -> Points:
@@ -107,7 +105,6 @@ class TableLayout(Layout):
         return named.with_columns({key: np.zeros(len(named)) for key in keys.tolist()})
 
     def numeric_entries(self, is_wanted: KeyTest, reads_text: KeyTest) -> Entries:
-        """The numbers in the wanted columns, from which medians and deviations are learnt."""
         columns = {
             name: as_floats(cells)
             for name, cells in self.points.columns.items()
@@ -119,7 +116,6 @@ class TableLayout(Layout):
         return Entries(object_array(columns), values, np.arange(len(columns)))
 
     def with_cells_from(self, others: Points, keys: Sequence[Key], is_taken: Array) -> Points:
-        """The points with some cells from the same rows of `others`, to see what those change."""
         their_columns = self.as_table(others, keys).columns
         mixed = {}
         for key, is_theirs in zip(keys, is_taken.T, strict=True):
@@ -128,26 +124,11 @@ class TableLayout(Layout):
         return self.points.with_columns(mixed)
 
     def only(self, keys: Sequence[Key]) -> Table:
-        """The points with only these columns' values, which is all that a model needs to keep.
-
-        The header remembers their positions, for new points that come without names.
-        """
+        """The header remembers their positions, for new points that come without names."""
         wanted = set(keys)
         table = self.points.select(name for name in self.keys if name in wanted)
         header = tuple(name if name in wanted else None for name in self.points.names)
         return replace(table, header=header, categories=())
-
-
-def _are_rows_of(row_type: type | None, table: Table) -> bool:
-    """Whether the caller gave the table as rows of this type."""
-    return table.given is not None and type(table.given[0]) is row_type
-
-
-def _with_rows_of(row_type: type | None, table: Table) -> Table:
-    """The table with rows of this type if it is a named tuple, whose fields are attributes."""
-    if row_type is None or not hasattr(row_type, "_fields"):
-        return table
-    return replace(table, given=object_array(row_type(*row.values()) for row in table))
 
 
 def with_changed_fields(points: Points, keys: Array, change: Change) -> Points:
