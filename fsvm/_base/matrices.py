@@ -1,4 +1,4 @@
-"""Arithmetic that works alike on dense and sparse matrices, without importing scipy."""
+"""Arithmetic on dense and sparse matrices that numpy lacks, without importing scipy."""
 
 import sys
 from collections.abc import Sequence
@@ -10,6 +10,9 @@ from fsvm._base.arrays import Array
 
 if TYPE_CHECKING:
     from typing_extensions import TypeIs
+
+# A triangle with no more rows than this is inverted directly, since halving it would not pay.
+SMALL_TRIANGLE = 48
 
 
 class Sparse(Protocol):
@@ -91,6 +94,15 @@ def squared_norms(matrix: DenseOrSparse) -> Array:
     return norms
 
 
+def variance_of_cells(matrix: DenseOrSparse) -> float:
+    """The variance of all the cells together, counting the zeros that a sparse matrix omits."""
+    if not is_sparse(matrix):
+        return float(matrix.var())
+    # Subtracting the mean would fill in every zero, so this is E[x²] − E[x]².
+    scipy_matrix: Any = matrix
+    return float(scipy_matrix.multiply(matrix).mean() - scipy_matrix.mean() ** 2)
+
+
 def scale_rows(matrix: DenseOrSparse, factors: Array) -> DenseOrSparse:
     """The matrix with each row multiplied by its factor."""
     if is_sparse(matrix):
@@ -137,3 +149,30 @@ def only_columns(matrix: Sparse, columns: Array) -> Sparse:
     values = np.append(matrix.data[is_kept], other_lengths[rows_with_others])
     cells = (np.append(rows[is_kept], rows_with_others), np.append(places[is_kept], last_column))
     return type(matrix)((values, cells), shape=(count, len(columns) + 1))
+
+
+def inverse_root(matrix: Array) -> Array:
+    """L⁻ᵀ, for the Cholesky factor L. That times its own transpose is the matrix's inverse.
+
+    Raises:
+        LinAlgError: If the matrix is not positive definite.
+    """
+    return _triangular_inverse(np.linalg.cholesky(matrix)).T
+
+
+def _triangular_inverse(triangle: Array) -> Array:
+    """The inverse of a lower triangular matrix, by halves.
+
+    numpy has no triangular solver, and its general one is much slower. In blocks, the inverse of
+    [[A, 0], [B, D]] is [[A⁻¹, 0], [−D⁻¹·B·A⁻¹, D⁻¹]].
+    """
+    if len(triangle) <= SMALL_TRIANGLE:
+        return np.linalg.inv(triangle)
+    half = len(triangle) // 2
+    top = _triangular_inverse(triangle[:half, :half])
+    bottom = _triangular_inverse(triangle[half:, half:])
+    inverse = np.zeros(triangle.shape)
+    inverse[:half, :half] = top
+    inverse[half:, half:] = bottom
+    inverse[half:, :half] = -bottom @ (triangle[half:, :half] @ top)
+    return inverse

@@ -21,7 +21,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.cholesky import inverse_root
+from fsvm._base.matrices import inverse_root
 from fsvm.tuning.loss import LossGradient
 
 # This share of K's diagonal is added to the noise, so that rounding cannot make K indefinite.

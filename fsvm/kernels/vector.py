@@ -5,15 +5,19 @@ decorators (family.py) hide that first argument, so a user calls `gaussian(sigma
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, TypeAlias
 
 import numpy as np
 
+from fsvm._base.arrays import Array
 from fsvm._base.checks import positive
 from fsvm._base.errors import require
+from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.coordinatewise import CHI_SQUARED, INTERSECTION
-from fsvm.kernels.evaluation.measure import Pair, Values
+from fsvm.kernels.evaluation.measure import Feature, Pair, Reads, Values
 from fsvm.kernels.family import (
     DISCRETE,
     Positive,
@@ -23,9 +27,10 @@ from fsvm.kernels.family import (
     saturating,
     short_for,
 )
-from fsvm.kernels.features.circle import Circle
 from fsvm.kernels.kernel import raised, whole_power
 from fsvm.kernels.transforms import Normalized
+from fsvm.points.forms import Points
+from fsvm.points.layouts import layout_of
 
 # In float32, exponents are kept within this of 0. Denormal results would be several times slower.
 LARGEST_EXPONENT_32 = 60
@@ -271,6 +276,28 @@ def rational_quadratic(pair: Pair, length_scale: Width = 1.0, *, alpha: Positive
         0.5
     """
     return decay(alpha, np.log1p(pair.squared_distance / (2 * alpha * length_scale**2)))
+
+
+@dataclass(frozen=True)
+class Circle(Feature):
+    """Each coordinate as a point on the unit circle, which it goes round once in every `period`."""
+
+    period: float
+    reads = Reads.NUMBERS
+
+    def __repr__(self) -> str:
+        return "periodic"
+
+    def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        to_vectors = layout_of(reference).fixed_vectors(asker=self)
+
+        def on_circles(points: Points) -> Array:
+            # Taking the remainder first keeps the digits of a coordinate that is very large.
+            phases = np.mod(dense(to_vectors(points)), self.period)
+            angles = phases * (2 * np.pi / self.period)
+            return np.concatenate([np.cos(angles), np.sin(angles)], axis=-1)
+
+        return on_circles
 
 
 @built_in

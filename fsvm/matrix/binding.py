@@ -29,9 +29,8 @@ from fsvm.kernels.vector import dot
 from fsvm.matrix import tiles
 from fsvm.matrix.cache import Allowance
 from fsvm.matrix.computed import ByRows, Computed
-from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import InMemory
-from fsvm.matrix.matrix import VALUE_BYTES, Matrix, Stored, View
+from fsvm.matrix.matrix import VALUE_BYTES, Factored, Matrix, Stored, View
 from fsvm.matrix.vetting import refuse_if_no_kernel
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.pairs import comparable_with

@@ -6,24 +6,68 @@ every value is a call of a Python function.
 
 from collections.abc import Callable
 from functools import cached_property, lru_cache, partial
+from math import inf
 
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON, Array, spans
-from fsvm.kernels.evaluation.prepared import Prepared, block
+from fsvm._base.arrays import EPSILON, EPSILON_32, Array, spans
+from fsvm._base.errors import KernelError
+from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
 from fsvm.matrix.cache import ABSENT, Allowance, RowCache
-from fsvm.matrix.chunks import Chunk, random_chunks
-from fsvm.matrix.matrix import VALUE_BYTES, Matrix, View, is_everything
-from fsvm.matrix.narrowing import narrow
+from fsvm.matrix.matrix import VALUE_BYTES, Chunk, Matrix, View, is_everything
 
 # A product copies out the points of this many tiles' rows at a time, which bounds its memory.
 BANDS_AT_ONCE = 8
 
 # A step of SMO reads two rows, so `ByRows` remembers this many more than its memory allows.
 ROWS_OF_A_PIVOT = 2
+
+# A remainder smaller than this share of a chunk joins that chunk, and is not one of its own.
+SMALL_REMAINDER = 0.3
+
+# float32 is not used if it spoils any diagonal value by more than this share.
+NOISE_LIMIT = 1e-4
+
+# A diagonal value is taken to be at least this share of the mean, since an error in a value that
+# is nearly zero looks large but does no harm.
+NEGLIGIBLE_SHARE = 1e-3
+
+# This is added to a divisor, in case the whole diagonal is zero.
+TINY = 1e-30
+
+# float32 is not used if no diagonal value reaches this, since products would then underflow.
+LEAST_SCALE = 1e-20
+
+# The values off the diagonal are compared with float64 on about this many points.
+SAMPLE_POINTS = 48
+
+# They may be this many times as noisy as the diagonal. Long sums round by more than one ε, but by
+# less than the solver's final check allows.
+SAMPLE_NOISE_FACTOR = 12
+
+
+def random_chunks(count: int) -> list[Array]:
+    """The numbers below `count`, in chunks that grow. Too few for a pool make a single chunk.
+
+    The solver takes in one chunk after another, so the points that it has seen are always a random
+    sample of them all. The order is fixed by the number of points, so a fit is repeatable.
+    """
+    if count < costs.WORTH_A_POOL:
+        return [np.arange(count)]
+    order = np.random.default_rng(0).permutation(count)
+    chunks = []
+    seen = 0
+    while seen < count:
+        # Each chunk doubles the number of points seen, until that would make it too large.
+        size = min(max(seen, costs.FIRST_CHUNK), costs.LARGEST_CHUNK)
+        if count - seen < (1 + SMALL_REMAINDER) * size:
+            size = count - seen
+        chunks.append(np.sort(order[seen : seen + size]))
+        seen += size
+    return chunks
 
 
 class Computed(Matrix):
@@ -82,10 +126,7 @@ class Computed(Matrix):
         return self._checked(tiles.kernel_square(self.kernel, self.side[rows], self.cost))
 
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
-        """weights · K[rows, columns], by which the solver updates its predictions.
-
-        The caches are used only when all the columns are wanted.
-        """
+        """weights · K[rows, columns]. The caches serve only when all the columns are wanted."""
         if columns is not None:
             return self._product_with_some(rows, weights, columns)
         if not self.is_worth_keeping:
@@ -198,25 +239,53 @@ class Computed(Matrix):
 
     @cached_property
     def _narrowed(self) -> Matrix | None:
-        """This matrix in float32, or None if that would not be accurate enough."""
-        narrowing = narrow(self.kernel, self.side, self.diagonal)
-        if narrowing is None:
+        """This matrix in float32, or None if the kernel cannot use that or would lose too much.
+
+        float32 is about three times as quick as float64. The diagonal is cheap to compute in both,
+        so its errors serve as an estimate for the whole matrix.
+        """
+        with np.errstate(all="ignore"):
+            side = self.side.narrowed()
+            try:
+                rounded_diagonal = diagonal(self.kernel, side)
+            except KernelError:
+                # A user's function may insist on float64.
+                return None
+            errors = _relative_errors(rounded_diagonal, self.diagonal)
+        stays_in_float32 = rounded_diagonal.dtype == np.float32
+        is_accurate = errors.max() < NOISE_LIMIT
+        may_underflow = np.abs(self.diagonal).max() < LEAST_SCALE
+        if not stays_in_float32 or not is_accurate or may_underflow:
             return None
-        return Computed(
-            self.kernel,
-            narrowing.side,
-            self.diagonal,
-            self.allowance,
-            noise=narrowing.noise,
-            worst_noise=narrowing.worst_noise,
-        )
+        noise = max(EPSILON_32, float(errors.mean()) / 2)
+        worst_noise = max(noise, float(errors.max()) / 2)
+        if not self.kernel.diagonal_bounds_rounding or not self._sample_agrees(side, worst_noise):
+            worst_noise = inf
+        return Computed(self.kernel, side, self.diagonal, self.allowance, noise, worst_noise)
+
+    def _sample_agrees(self, narrowed: Prepared, worst_noise: float) -> bool:
+        """Whether some float32 values off the diagonal are as accurate as the diagonal suggests."""
+        # The sample is evenly spaced, and also has the point that is longest in the kernel's space.
+        radii = np.sqrt(np.abs(self.diagonal))
+        stride = len(radii) // SAMPLE_POINTS + 1
+        rows = np.append(np.arange(0, len(radii), stride), radii.argmax())
+        exact = block(self.kernel, self.side[rows], self.side[rows])
+        rounded = block(self.kernel, narrowed[rows], narrowed[rows])
+        allowed_errors = SAMPLE_NOISE_FACTOR * worst_noise * np.outer(radii[rows], radii[rows])
+        return bool((np.abs(rounded - exact) <= allowed_errors).all())
 
     @property
     def float32(self) -> Matrix:
-        """A quicker copy for the solver to try first, or this matrix if there can be none."""
         if self.exact and self._narrowed is not None:
             return self._narrowed
         return self
+
+
+def _relative_errors(rounded: Array, exact: Array) -> Array:
+    """Each diagonal value's error as a share of its size, where no size counts as nearly zero."""
+    sizes = np.abs(exact)
+    least_size = sizes.mean() * NEGLIGIBLE_SHARE + TINY
+    return np.asarray(np.abs(rounded - exact) / np.maximum(sizes, least_size))
 
 
 class ByRows(Matrix):

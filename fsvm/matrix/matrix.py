@@ -1,13 +1,15 @@
-"""What the solver may ask of a kernel matrix K, and the two kinds that compute nothing."""
+"""What the solver may ask of a kernel matrix K, and the three kinds that call no kernel."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import EPSILON, Array, frozen
-from fsvm.matrix.chunks import Chunk
+from fsvm._base.arrays import EPSILON, Array, frozen, spans
+from fsvm._base.matrices import dense
 from fsvm.matrix.features import Chosen, Features
 
 # A matrix holds its values in float64, and each takes this many bytes.
@@ -16,10 +18,26 @@ VALUE_BYTES = 8
 # Picking single values from a stored matrix is about this many times slower than copying rows.
 PICKING_SLOWDOWN = 3
 
+# The features of at most this many columns of K are copied out at a time, which bounds the memory.
+COLUMNS_AT_ONCE = 8192
+
 
 def is_everything(index: Array, count: int) -> bool:
     """Whether the index lists all of `count` points, in their order."""
     return np.array_equal(index, np.arange(count))
+
+
+class Chunk(NamedTuple):
+    """Some columns of a matrix, with which products will be taken again and again.
+
+    Attributes:
+        points: The numbers of the columns, in increasing order.
+        product: Given rows, their weights and the places in `points` that are wanted, it is
+            weights · K[rows, points[wanted]].
+    """
+
+    points: Array
+    product: Callable[[Array, Array, Array], Array]
 
 
 class Matrix(ABC):
@@ -51,7 +69,10 @@ class Matrix(ABC):
 
     @abstractmethod
     def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
-        """weights · K[rows, columns], for all the columns unless given. No row comes twice."""
+        """weights · K[rows, columns], by which the solver updates its predictions.
+
+        It is for all the columns unless some are given. No row comes twice.
+        """
 
     def tile(self, rows: Array, columns: Array) -> Array:
         """A small block, computed on the calling thread alone, and left in `dtype`."""
@@ -145,6 +166,46 @@ class Stored(Matrix):
         return frozen(self.values[rows])
 
 
+class Factored(Matrix):
+    """F·Fᵀ, for a kernel that is a dot product of features. A product is F·w, for w = weights·F."""
+
+    features: Features
+
+    def __init__(self, features: Features, diagonal: Array) -> None:
+        self.features = features
+        self.diagonal = diagonal
+
+    def block(self, rows: Array, columns: Array) -> Array:
+        values = np.empty((len(rows), len(columns)))
+        left = self.features.rows(rows).matrix
+        for span in spans(len(columns), COLUMNS_AT_ONCE):
+            right = self.features.rows(columns[span]).matrix
+            values[:, span] = dense(left @ right.T)
+        return values
+
+    def square(self, rows: Array) -> Array:
+        """K[rows, rows], for which the features need be copied out only once."""
+        return self.features.rows(rows).row_products()
+
+    def product(self, rows: Array, weights: Array, columns: Array | None = None) -> Array:
+        all_weights = np.bincount(rows, weights, minlength=len(self))
+        w = self.features.summed(all_weights)
+        if columns is None:
+            return self.features.times(w)
+        # If few columns are wanted, copying out their features is quicker than using all of F.
+        if len(columns) < min(costs.WORTH_A_COPY * len(self), COLUMNS_AT_ONCE):
+            return self.features.rows(columns).times(w)
+        return self.features.times(w)[columns]
+
+    def subset(self, index: Array) -> Matrix:
+        """A matrix with its own copy of the features, unless that would take too much memory."""
+        if is_everything(index, len(self)):
+            return self
+        if len(index) > min(self.features.most_rows, len(self)):
+            return View(self, index)
+        return Factored(self.features.rows(index), self.diagonal[index])
+
+
 class View(Matrix):
     """Chosen points of another matrix, whose values and cache it shares.
 
@@ -226,7 +287,6 @@ class View(Matrix):
 
     @property
     def identity(self) -> Array:
-        """A number for each point, which is the same for copies of one point of the whole."""
         return self.whole.identity[self.index]
 
     def chunks(self) -> list[Chunk]:

@@ -20,8 +20,8 @@ from fsvm.kernels.evaluation.prepared import Prepared, block, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
 from fsvm.matrix.binding import check_for_training
-from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import Features, InMemory
+from fsvm.matrix.matrix import Factored
 from fsvm.matrix.tiles import Checkpoint, never_stop
 from fsvm.points.forms import Points, as_points
 

@@ -1,5 +1,8 @@
 """The kernel matrix of a pool: a few thousand points of a larger matrix, its *members*.
 
+Point i of a pool is point `members[i]` of the whole, and those are in increasing order. A pool
+begins empty, and `change_members` may give it up to `capacity` points.
+
 Its values are usually held in memory. The solver's pool changes about ten times in a fit, and then
 only the newcomers' values are computed. Such a matrix is a cache, so it changes in place. A copy
 would take longer, and would need memory for two pools at once.
@@ -7,8 +10,8 @@ would take longer, and would need memory for two pools at once.
 Where there is no memory to spare, or it would save little, the values are computed when needed.
 """
 
-from abc import abstractmethod
 from math import isqrt
+from typing import TypeAlias
 
 import numpy as np
 
@@ -23,32 +26,7 @@ MOVED_ROWS = 64
 PICKED_FROM_VALUES = 2**16
 
 
-class PoolMatrix(Matrix):
-    """K[members, members], where point i of this matrix is point `members[i]` of the whole.
-
-    Attributes:
-        members: They are in increasing order. At first there are none.
-        capacity: The most members that it may have.
-    """
-
-    members: Array
-    capacity: int
-
-    @abstractmethod
-    def change_members(self, members: Array) -> None:
-        """Become the matrix of these points instead."""
-
-
-def pool_matrix(whole: Matrix) -> PoolMatrix:
-    """An empty pool of the kind that suits the cost of the values, and the memory for them."""
-    largest = min(len(whole), costs.LARGEST_POOL)
-    that_fit = isqrt(whole.pool_bytes // np.dtype(whole.dtype).itemsize)
-    if that_fit < costs.SMALLEST_HELD_POOL:
-        return Recomputed(whole, capacity=largest)
-    return Held(whole, capacity=min(that_fit, largest))
-
-
-class Recomputed(PoolMatrix):
+class Recomputed(Matrix):
     """A pool that keeps only its points, side by side."""
 
     def __init__(self, whole: Matrix, capacity: int) -> None:
@@ -68,7 +46,7 @@ class Recomputed(PoolMatrix):
         return self.part.product(rows, weights, columns)
 
 
-class Held(PoolMatrix):
+class Held(Matrix):
     """A pool whose values are all in memory.
 
     Attributes:
@@ -160,3 +138,15 @@ class Held(PoolMatrix):
 
         value_count = (len(by_slot) ** 2 - known**2) // 2
         tiles.map_tiles(fill, new, value_count, self.whole.cost)
+
+
+PoolMatrix: TypeAlias = Held | Recomputed
+
+
+def pool_matrix(whole: Matrix) -> PoolMatrix:
+    """An empty pool of the kind that suits the cost of the values, and the memory for them."""
+    largest = min(len(whole), costs.LARGEST_POOL)
+    that_fit = isqrt(whole.pool_bytes // np.dtype(whole.dtype).itemsize)
+    if that_fit < costs.SMALLEST_HELD_POOL:
+        return Recomputed(whole, capacity=largest)
+    return Held(whole, capacity=min(that_fit, largest))

@@ -13,9 +13,9 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent import futures
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from itertools import repeat
 from typing import TypeVar
 
@@ -69,7 +69,6 @@ class _ProcessState:
         holders: The threads that are now holding BLAS to one thread.
         saved_counts: The process-wide settings from before the first of them began.
         this_thread: The state of whichever thread reads it.
-        pool: The threads that help with tiles. They start when they are first needed.
     """
 
     def __init__(self) -> None:
@@ -77,7 +76,11 @@ class _ProcessState:
         self.holders: set[int] = set()
         self.saved_counts: list[int] = []
         self.this_thread = _ThreadState()
-        self.pool = ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fsvm")
+
+    @cached_property
+    def pool(self) -> futures.Executor:
+        """The threads that help with tiles. None can be had once the main thread has ended."""
+        return futures.ThreadPoolExecutor(os.cpu_count(), thread_name_prefix="fsvm")
 
 
 _shared = _ProcessState()
@@ -147,58 +150,50 @@ def _release_blas(shared: _ProcessState, own_counts: list[int]) -> None:
         shared.holders.discard(thread)
 
 
-def run(task: Callable[[T], None], tiles: Sequence[T], nanoseconds: float) -> None:
-    """Call `task` on every tile. An error or Ctrl-C abandons those not yet begun.
+def mapped(task: Callable[[T], R], tiles: Sequence[T], nanoseconds: float) -> list[R]:
+    """The result of `task` for every tile, in order. An error abandons the tiles not yet begun.
 
     `nanoseconds` estimates the whole work, and decides how many threads join the calling one.
     """
-    waiting = deque(tiles)
+    if len(tiles) == 1:
+        return [task(tiles[0])]
+    results: dict[int, R] = {}
+    waiting = deque(enumerate(tiles))
     with one_blas_thread() as allowed:
         threads_repaid = 1 + int(nanoseconds / costs.WORTH_A_THREAD)
         thread_count = min(allowed, len(tiles), threads_repaid)
-        workers: list[Future[None]] = []
+        workers: list[futures.Future[None]] = []
         try:
             # Once the main thread has ended, a pool takes no work. This thread then does it all.
             with suppress(RuntimeError):
                 for _ in range(thread_count - 1):
-                    workers.append(_shared.pool.submit(_work_through, task, waiting))
-            _work_through(task, waiting)
+                    workers.append(_shared.pool.submit(_work_through, task, waiting, results))
+            _work_through(task, waiting, results)
         finally:
             waiting.clear()
             # Only a worker that has not begun can be cancelled. The others finish their tiles.
             begun = [worker for worker in workers if not worker.cancel()]
             if begun:
-                wait(begun)
+                futures.wait(begun)
         for worker in begun:
             # This raises the worker's error, if it had one.
             worker.result()
+    return [results[position] for position in range(len(tiles))]
 
 
-def _work_through(task: Callable[[T], None], waiting: deque[T]) -> None:
+def _work_through(
+    task: Callable[[T], R], waiting: deque[tuple[int, T]], results: dict[int, R]
+) -> None:
     """Take tiles from a queue that other threads take from too, until it is empty."""
     try:
         with one_blas_thread(), np.errstate(all="ignore"):
             while True:
                 # Testing for a tile first would not do, since another thread might then take it.
                 try:
-                    tile = waiting.popleft()
+                    position, tile = waiting.popleft()
                 except IndexError:
                     return
-                task(tile)
+                results[position] = task(tile)
     finally:
         # After an error, this stops the other threads as well.
         waiting.clear()
-
-
-def mapped(task: Callable[[T], R], tiles: Sequence[T], nanoseconds: float) -> list[R]:
-    """The result of `task` for every tile, in the order of the tiles. They are run as by `run`."""
-    if len(tiles) == 1:
-        return [task(tiles[0])]
-    results: dict[int, R] = {}
-
-    def record(position: int) -> None:
-        results[position] = task(tiles[position])
-
-    positions = range(len(tiles))
-    run(record, positions, nanoseconds)
-    return [results[position] for position in positions]

@@ -29,8 +29,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fsvm._base.arrays import Array
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
-from fsvm._base.matrices import DenseOrSparse, is_sparse
-from fsvm._base.variance import variance_of_cells
+from fsvm._base.matrices import DenseOrSparse, is_sparse, variance_of_cells
 from fsvm.io.libsvm.names import libsvm_kernel
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED

@@ -14,9 +14,8 @@ import fsvm as f
 from fsvm._base import costs
 from fsvm.matrix import threads
 from fsvm.matrix.binding import bind
-from fsvm.matrix.factored import Factored
 from fsvm.matrix.features import InMemory
-from fsvm.matrix.matrix import Stored
+from fsvm.matrix.matrix import Factored, Stored
 
 
 @pytest.mark.parametrize("cache_mb", [0.001, 1, 100])

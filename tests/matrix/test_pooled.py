@@ -10,7 +10,7 @@ import fsvm as f
 from fsvm._base import costs
 from fsvm.matrix import tiles
 from fsvm.matrix.binding import bind
-from fsvm.matrix.chunks import random_chunks
+from fsvm.matrix.computed import random_chunks
 from fsvm.matrix.pooled import Held, Recomputed
 
 

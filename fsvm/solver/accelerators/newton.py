@@ -19,7 +19,7 @@ import numpy as np
 from returns.maybe import Maybe
 
 from fsvm._base.arrays import Array
-from fsvm._base.cholesky import inverse_root
+from fsvm._base.matrices import inverse_root
 from fsvm.solver.accelerators.free_weights import FreeSubproblem, move_free_weights
 from fsvm.solver.problem import CURVATURE_ROUNDINGS, TINY, Problem, State
 

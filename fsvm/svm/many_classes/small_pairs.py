@@ -25,7 +25,7 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
-from fsvm.matrix import threads
+from fsvm.matrix import threads, tiles
 from fsvm.matrix.binding import Bound
 from fsvm.solver.batched_solve import solve_batch
 from fsvm.solver.batched_steps import Batch
@@ -198,8 +198,8 @@ def _solve_block(
     batches = [pairs[span] for span in spans(len(pairs), pairs_per_batch)]
     # A rough total time decides how many threads are worth starting. We guess that a pair needs as
     # many pivots as an average class has points.
-    nanoseconds = slot_count * costs.BATCHED_PIVOT * float(class_sizes.mean())
-    threads.run(solve_pairs, batches, nanoseconds)
+    slot_cost = costs.BATCHED_PIVOT * float(class_sizes.mean())
+    tiles.map_tiles(solve_pairs, batches, slot_count, slot_cost)
 
 
 def _batch_count(slot_count: int) -> int:

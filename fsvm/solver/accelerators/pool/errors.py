@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.matrix.chunks import Chunk
+from fsvm.matrix.matrix import Chunk
 from fsvm.solver.problem import State
 
 
