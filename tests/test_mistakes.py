@@ -31,7 +31,7 @@ def test_the_error_says_what_to_do(slip, advice):
         slip()
 
 
-def test_quantities_given_to_a_classifier_earn_a_warning():
+def test_quantities_given_to_a_classifier_are_refused():
     with pytest.warns(UserWarning, match="22 classes in 22 points.*svr"):
         f.svc(f.dot)(*wave(22))
 

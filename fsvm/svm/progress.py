@@ -29,15 +29,12 @@ def with_bar(items: Iterable[T], total: int, name: str, shown: bool) -> Iterable
 
 
 @contextmanager
-def kkt_gap_bar(shown: bool) -> Iterator[Watcher | None]:
+def kkt_gap_bar() -> Iterator[Watcher]:
     """A watcher for the solver, whose bar fills as the KKT gap falls to the tolerance.
 
     Nobody knows how many pivots a fit will take. But the KKT gap falls roughly geometrically, so
     its logarithm falls at a roughly steady rate, and that is what the bar shows.
     """
-    if not shown:
-        yield None
-        return
     from tqdm.auto import tqdm
 
     longest_distance = 0.0

@@ -14,6 +14,7 @@ Under a time limit, a fit that is slow to start is first made on samples of the 
 
 from abc import abstractmethod
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import partial
 from math import inf
@@ -211,7 +212,8 @@ class Task(Learner[Machine]):
 
     def _train_once(self, data: Data, guess: Array, limits: Limits) -> Machine:
         """Bind the kernel, solve the dual from `guess`, and keep the support vectors."""
-        with one_blas_thread(), kkt_gap_bar(limits.progress) as watch:
+        bar = kkt_gap_bar() if limits.progress else nullcontext()
+        with one_blas_thread(), bar as watch:
             bound = self.bind(data)
             solver = partial(solve, limits=limits, watch=watch)
             fit = self._solve_and_diagnose(bound.matrix, data, guess, solver)
