@@ -16,7 +16,8 @@ from fsvm._base.matrices import DenseOrSparse, dense
 from fsvm.kernels.evaluation.measure import Measure, Pair, Reads, Values
 from fsvm.kernels.family import curried_family
 from fsvm.kernels.kernel import Kernel, vectorized
-from fsvm.points.forms import Points, each_point
+from fsvm.points.forms import Points
+from fsvm.points.table import Table
 from fsvm.points.vectors import as_vectors
 
 # A matrix is hashed for every tile, so only about this many of its values count.
@@ -34,9 +35,18 @@ class RowLookup(Measure):
     def size(self) -> int:
         """The number of rows that can be looked up."""
 
+    def _is_mask(self, points: Points) -> bool:
+        """Whether the points are booleans, either flat or in one column."""
+        if isinstance(points, np.ndarray) and points.dtype == float and points.shape[1:] == (1,):
+            # Booleans in such an array have become 0.0 and 1.0, so only their repeats betray them.
+            return 2 < len(points) <= self.size and bool(np.isin(points, (0, 1)).all())
+        arrays = points.columns.values() if isinstance(points, Table) else [points]
+        firsts = (array.flat[0] for array in arrays if isinstance(array, np.ndarray) and array.size)
+        return any(isinstance(first, bool | np.bool_) for first in firsts)
+
     def _row_numbers(self, points: Points) -> Array:
         """The points as integers, if each is one whole number within the matrix."""
-        if any(isinstance(first, bool | np.bool_) for first in each_point(points[:1])):
+        if self._is_mask(points):
             raise ValueError("precomputed takes row numbers, not a mask; use np.flatnonzero(mask)")
         numbers = dense(as_vectors(points))
         rows: Array = numbers.astype(np.intp).ravel()

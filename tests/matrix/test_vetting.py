@@ -147,11 +147,32 @@ def test_built_in_kernels_on_numbers_are_not_looked_at(monkeypatch):
         assert len(f.svc(kernel)(XS, LABELS).support)
 
 
-@pytest.mark.parametrize("form", [np.array, list, pd.Series, lambda mask: mask.astype(object)])
+FORMS_OF_A_MASK = {
+    "array": np.array,
+    "list": list,
+    "series": pd.Series,
+    "objects": lambda mask: mask.astype(object),
+    "frame": pd.DataFrame,
+    "nullable frame": lambda mask: pd.DataFrame({"test": mask}, dtype="boolean"),
+    "column": lambda mask: mask[:, None],
+    "column of objects": lambda mask: mask[:, None].astype(object),
+    "rows": lambda mask: mask[:, None].tolist(),
+}
+
+
+@pytest.mark.parametrize("form", FORMS_OF_A_MASK.values(), ids=FORMS_OF_A_MASK)
 def test_a_mask_is_no_list_of_row_numbers(form):
     model = f.svc(f.precomputed(MATRIX))(ROWS, LABELS)
     with pytest.raises(ValueError, match="flatnonzero"):
         model.predict(form(ROWS % 2 == 0))
+    with pytest.raises(ValueError, match="flatnonzero"):
+        f.svc(f.precomputed(MATRIX))(form(ROWS % 2 == 0), LABELS)
+
+
+@pytest.mark.parametrize("rows", [[1], [0, 1], [1, 0, 2], [0, 1, 1, 0, 1]])
+def test_row_numbers_in_a_column_are_no_mask(rows):
+    values = f.gram(f.precomputed(MATRIX[:3, :3]), np.array(rows)[:, None])
+    assert np.array_equal(values, MATRIX[np.ix_(rows, rows)])
 
 
 def test_compiled_functions_of_blocks_work_and_cannot_change_the_points():
