@@ -259,9 +259,6 @@ def global_alignment(pair: Pair, sigma: Positive) -> Values:
         sigma: The distance at which steps begin to differ. A first guess is the median distance
             between steps, times the root of the length. `tune` can fit it.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: When it meets a series that is empty, holds NaN, or has other channels.
 

@@ -29,9 +29,6 @@ def hamming(pair: Pair, width: Positive) -> Values:
     Args:
         width: The number of mismatches at which the kernel has fallen to 1/e.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If the width is not positive; or, in use, if strings differ in length.
 

@@ -14,7 +14,6 @@ from typing import (
     Annotated,
     Any,
     Concatenate,
-    NamedTuple,
     ParamSpec,
     Protocol,
     SupportsIndex,
@@ -34,10 +33,10 @@ from fsvm._base.errors import blamed
 
 # These two define `pair.dot`, `pair.squared_distance` and `pair.manhattan`, which formulas ask for.
 from fsvm.kernels.evaluation import coordinatewise, euclid  # noqa: F401
+from fsvm.kernels.evaluation.functions import for_pickle
 from fsvm.kernels.evaluation.measure import Feature, Formula, Measure, Pair, Values
 from fsvm.kernels.kernel import FamilySignature, Kernel
 from fsvm.kernels.parameters import Parameter, is_parameter
-from fsvm.kernels.pickling import for_pickle
 from fsvm.points.forms import Point
 
 P = ParamSpec("P")
@@ -80,7 +79,7 @@ def built_in(family: T) -> T:
 
     A saved model can then name it without the user's help, and its results go unchecked.
     """
-    formula = _formula_of(family)
+    formula = cast(HasFormula, family).formula
     BUILT_IN[formula.__name__] = cast(HasFormula, family)
     schema.pickled_as(formula.__name__)(lambda **arguments: member(formula, arguments))
     return family
@@ -108,47 +107,30 @@ def short_for(expression: Callable[..., Kernel]) -> Callable[[F], F]:
     return marked
 
 
-def _formula_of(family: object) -> FormulaFunction:
-    """The formula that `kernel_family` stored on what it returned."""
-    return cast(HasFormula, family).formula
-
-
-class _Declaration(NamedTuple):
-    """What a formula's signature says about one parameter.
-
-    For `Annotated[float, check, DISCRETE]`, the `kind` is `float` and the `marks` are the rest.
-    """
-
-    parameter: inspect.Parameter
-    kind: object
-    marks: tuple[object, ...]
-
-
 @lru_cache(REMEMBERED_FORMULAS)
-def _declarations(formula: FormulaFunction) -> dict[str, _Declaration]:
+def _parameters_of(formula: FormulaFunction) -> dict[str, inspect.Parameter]:
     """The formula's parameters after its pair, by name."""
     _pair, *parameters = inspect.signature(formula).parameters.values()
-    return {parameter.name: _declaration(parameter) for parameter in parameters}
+    return {parameter.name: parameter for parameter in parameters}
 
 
-def _declaration(parameter: inspect.Parameter) -> _Declaration:
-    if get_origin(parameter.annotation) is not Annotated:
-        return _Declaration(parameter, kind=parameter.annotation, marks=())
-    kind, *marks = get_args(parameter.annotation)
-    return _Declaration(parameter, kind=kind, marks=tuple(marks))
+def _type_and_marks(parameter: inspect.Parameter) -> tuple[object, ...]:
+    """`(float, check, DISCRETE)` for `Annotated[float, check, DISCRETE]`. A bare type is alone."""
+    annotation = parameter.annotation
+    return get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
 
 
-def _checked_argument(declaration: _Declaration, value: object) -> object:
+def _checked_argument(parameter: inspect.Parameter, value: object) -> object:
     """An argument as a plain value that can be saved, and as its annotation asks."""
-    name = declaration.parameter.name
-    for mark in declaration.marks:
+    name = parameter.name
+    _type, *marks = _type_and_marks(parameter)
+    for mark in marks:
         if callable(mark):
             return mark(name, value)
     # Annotations are strings in a module that has `from __future__ import annotations`.
-    annotation = declaration.parameter.annotation
-    if annotation in (int, "int"):
+    if parameter.annotation in (int, "int"):
         return checks.whole(name, value, least=LOWEST_INTEGER)
-    if annotation in (float, "float"):
+    if parameter.annotation in (float, "float"):
         return checks.number(name, value)
     if isinstance(value, str | bool | None):
         return value
@@ -192,17 +174,15 @@ class Member(Kernel):
         """The arguments that are numbers, each marked with whether `tune` may move it."""
         for name, value in self.arguments.items():
             if is_parameter(value):
-                is_discrete = DISCRETE in _declarations(self.formula)[name].marks
+                is_discrete = DISCRETE in _type_and_marks(_parameters_of(self.formula)[name])
                 yield Parameter(name, value, is_continuous=type(value) is float and not is_discrete)
 
     def with_values(self, numbers: Iterator[float]) -> "Member":
-        """The kernel with the next of these numbers for each parameter, checked afresh."""
         changes = {parameter.name: next(numbers) for parameter in self.all_parameters()}
         return member(self.formula, {**self.arguments, **changes})
 
     @property
     def diagonal_bounds_rounding(self) -> bool:
-        """Whether k(x, x) alone can show that float32 is precise enough for training."""
         return self.formula not in _SATURATING
 
     def __getattr__(self, name: str) -> Any:
@@ -235,7 +215,7 @@ class Member(Kernel):
             return self.formula.__name__
         shown = []
         for name, value in self.arguments.items():
-            parameter = _declarations(self.formula)[name].parameter
+            parameter = _parameters_of(self.formula)[name]
             if parameter.kind is not parameter.KEYWORD_ONLY:
                 shown.append(repr(value))
             elif value != parameter.default:
@@ -246,7 +226,7 @@ class Member(Kernel):
 @schema.pickled_as("family")
 def member(formula: FormulaFunction, arguments: Mapping[str, object]) -> Member:
     """The kernel with these arguments, checked and put in the order of the formula's parameters."""
-    declared = _declarations(formula)
+    declared = _parameters_of(formula)
     if arguments.keys() != declared.keys():
         raise TypeError(f"{formula.__name__} takes {list(declared)}, not {list(arguments)}")
     checked = {name: _checked_argument(declared[name], arguments[name]) for name in declared}
@@ -257,7 +237,7 @@ def is_member_of(kernel: Kernel, *families: object) -> bool:
     """Whether the kernel is a member of one of these families."""
     if not isinstance(kernel, Member):
         return False
-    return any(kernel.formula is _formula_of(family) for family in families)
+    return any(kernel.formula is cast(HasFormula, family).formula for family in families)
 
 
 class _CheckingPair(Pair):
@@ -359,7 +339,7 @@ def kernel_family(formula: Callable[Concatenate[Pair, P], object]) -> Family[P]:
         (0.5, cauchy(2.0))
     """
     _check_formula(formula)
-    family = _family_with_parameters(formula) if _declarations(formula) else member(formula, {})
+    family = _family_with_parameters(formula) if _parameters_of(formula) else member(formula, {})
     vars(family).update(formula=formula, __doc__=formula.__doc__)
     return cast(Family[P], family)
 
@@ -378,8 +358,8 @@ def _family_with_parameters(formula: FormulaFunction) -> Family[...]:
         return member(formula, arguments)
 
     # A reader of the family's help should see `sigma: float`, without the check that goes with it.
-    declared = _declarations(formula).values()
-    shown = [each.parameter.replace(annotation=each.kind) for each in declared]
+    declared = _parameters_of(formula).values()
+    shown = [each.replace(annotation=_type_and_marks(each)[0]) for each in declared]
     return curried_family(make, inspect.Signature(shown))
 
 

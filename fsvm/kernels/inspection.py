@@ -114,9 +114,6 @@ def median_sigma(xs: PointsLike, *, sample: int = 1000, seed: int = 0) -> float:
         sample: The most points to use.
         seed: Fixes which they are.
 
-    Returns:
-        The distance.
-
     Raises:
         ValueError: If no two points differ.
 

@@ -397,9 +397,6 @@ def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> ob
         function: `f(x, y)` or `f(x)(y)`, which gives a number.
         name: What saved models call the function. By default, its own name.
 
-    Returns:
-        The kernel.
-
     Raises:
         TypeError: If the function does not take two points.
 
@@ -417,20 +414,16 @@ def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> ob
         found = f"{function!r:.40}{hint}"
         raise TypeError(f"a kernel is a function of two points, like dot, not {found}")
     origin = applied_function(function)
-    if _is_family(origin):
-        return _member_given_by(function, family=origin)
-    _refuse_if_listed(origin)
+    if inspect.isfunction(origin):
+        if isinstance(inspect.signature(origin), FamilySignature):
+            return _member_given_by(function, family=origin)
+        if origin in NOT_KERNELS:
+            raise TypeError(NOT_KERNELS[origin])
     label = name_of(function, name)
     if not takes(function, 2) and not takes(function, 1):
         signature = f"{label}{inspect.signature(function)}"
         raise TypeError(f"{signature} is missing a parameter: a kernel takes just two points")
     return Custom(PointwiseFunction(function, label))
-
-
-def _is_family(function: KernelLike) -> bool:
-    if not inspect.isfunction(function):
-        return False
-    return isinstance(inspect.signature(function), FamilySignature)
 
 
 def _member_given_by(function: KernelLike, family: KernelLike) -> Kernel:
@@ -445,12 +438,6 @@ def _member_given_by(function: KernelLike, family: KernelLike) -> Kernel:
     raise TypeError(f"{family.__name__} is still missing its parameter: {advice}")
 
 
-def _refuse_if_listed(function: KernelLike) -> None:
-    """Refuse a function that is easily mistaken for a kernel, and say why it is not one."""
-    if inspect.isfunction(function) and function in NOT_KERNELS:
-        raise TypeError(NOT_KERNELS[function])
-
-
 @overload
 def vectorized(function: KernelLike, *, name: str | None = None) -> Kernel: ...
 @overload
@@ -463,9 +450,6 @@ def vectorized(function: KernelLike = _MISSING, *, name: str | None = None) -> o
     Args:
         function: It gives a row for each of `xs`, and a column for each of `ys`.
         name: What saved models call the function. By default, its own name.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: In use, if the function gives a matrix of the wrong shape.

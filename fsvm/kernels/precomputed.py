@@ -25,7 +25,7 @@ VALUES_HASHED = 7
 
 
 class RowLookup(Measure):
-    """A measure, or quantity between two points, whose points are row numbers below `size`."""
+    """A measure whose points are row numbers below `size`."""
 
     # A row number only names a point, so no layer should scale it.
     reads = Reads.LEVELS
@@ -123,9 +123,6 @@ def precomputed(matrix: Any) -> Kernel:
 
     Args:
         matrix: The kernel between all the points, for training and for prediction.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: If the matrix is not square and finite.

@@ -37,9 +37,6 @@ def spectrum(pair: Pair, k: Whole) -> Values:
     Args:
         k: The length of the substrings.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If k is not a whole number of at least 1.
 

@@ -29,9 +29,6 @@ def exponential(kernel: KernelLike) -> Kernel:
     Args:
         kernel: A kernel, or any function of two points.
 
-    Returns:
-        The kernel.
-
     Raises:
         TypeError: If it is given something other than a kernel.
 
@@ -73,9 +70,6 @@ def normalized(kernel: KernelLike) -> Kernel:
 
     Args:
         kernel: A kernel, or any function of two points.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: In use, if k(x, x) is negative.

@@ -88,9 +88,6 @@ def polynomial(pair: Pair, degree: Degree, *, gamma: Positive = 1.0, coef0: floa
         gamma: A factor on the dot product.
         coef0: It weighs the terms of lower degree.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If the degree is not whole, gamma is not positive, or coef0 is not finite.
 
@@ -109,9 +106,6 @@ def radial_bias(pair: Pair, sigma: Width) -> Values:
     Args:
         sigma: The width: the distance over which points stay alike.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If a parameter is not a positive number.
 
@@ -129,9 +123,6 @@ def gaussian(pair: Pair, sigma: Width) -> Values:
 
     Args:
         sigma: The width: the distance over which points stay alike.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: If a parameter is not a positive number.
@@ -153,9 +144,6 @@ def sigmoid(pair: Pair, gamma: Positive, *, coef0: float = 1.0) -> Values:
         gamma: A factor on the dot product.
         coef0: An offset.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If gamma is not positive.
 
@@ -174,9 +162,6 @@ def laplacian(pair: Pair, gamma: Positive) -> Values:
     Args:
         gamma: How quickly it falls with distance.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If a parameter is not a positive number.
 
@@ -194,9 +179,6 @@ def chi_squared(pair: Pair, gamma: Positive = 1.0) -> Values:
 
     Args:
         gamma: How quickly it falls as histograms differ.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: If gamma is not positive; or, in use, if a value is negative.
@@ -218,9 +200,6 @@ def matern(pair: Pair, length_scale: Width = 1.0, *, nu: Smoothness = 1.5) -> Va
     Args:
         length_scale: The distance over which points stay alike.
         nu: The smoothness. `tune` leaves it alone.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: If a parameter is not a positive number.
@@ -265,9 +244,6 @@ def rational_quadratic(pair: Pair, length_scale: Width = 1.0, *, alpha: Positive
         length_scale: The distance over which points stay alike.
         alpha: A smaller one mixes more widths, and so has a heavier tail.
 
-    Returns:
-        The kernel.
-
     Raises:
         ValueError: If a parameter is not a positive number.
 
@@ -308,9 +284,6 @@ def periodic(pair: Pair, length_scale: Width = 1.0, *, periodicity: Positive = 1
     Args:
         length_scale: A smaller one tells closer phases apart.
         periodicity: The period.
-
-    Returns:
-        The kernel.
 
     Raises:
         ValueError: If a parameter is not a positive number.

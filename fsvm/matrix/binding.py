@@ -84,15 +84,12 @@ class Bound(RowLookup):
         return len(self.matrix)
 
     def as_kernel(self) -> Kernel:
-        """A kernel whose points are row numbers of this matrix, for learners to share."""
         return Precomputed(self)
 
     def block(self, left: Array, right: Array, pair: Pair) -> Array:
-        """The values that `as_kernel()` gives between two lists of row numbers."""
         return self.matrix.block(left, right)
 
     def diagonal(self, rows: Array) -> Array:
-        """The values k(x, x) that `as_kernel()` gives for these row numbers."""
         return self.matrix.diagonal[rows]
 
     def bias_change(self, support: Array, coefficients: Array) -> float | Array:
@@ -114,17 +111,12 @@ def shared_matrix(kernel: Kernel) -> Bound | None:
 
 
 def bind(
-    kernel: Kernel,
-    points: Points,
-    cache_mb: float,
-    centre: bool = False,
-    store: int = 0,
+    kernel: Kernel, points: Points, cache_mb: float, centre: bool = False, store: int = 0
 ) -> Bound:
     """The kernel's matrix over the points.
 
     Args:
-        kernel: The kernel. If it came from `Bound.as_kernel`, the points are row numbers.
-        points: The points.
+        points: They are row numbers, if the kernel came from `Bound.as_kernel`.
         cache_mb: The megabytes of kernel values that may be kept.
         centre: Whether a linear kernel's features may be centred. That changes only the bias if
             the dual coefficients will sum to zero, and is unsound otherwise.
@@ -185,10 +177,7 @@ def _whole_matrix_fits(count: int, cache_mb: float) -> bool:
 
 
 def _kernel_matrix(kernel: Kernel, points: Points, cache_mb: float, store: int) -> Matrix:
-    """Choose among `ByRows`, `Stored` and `Computed`, for a kernel that is not linear.
-
-    The table at the top says which suits what. `side` is the points, prepared for the kernel.
-    """
+    """Choose among `ByRows`, `Stored` and `Computed`, for a kernel that is not linear."""
     computed = _vetted_matrix(kernel, points, cache_mb)
     side = computed.side
     count = len(side)

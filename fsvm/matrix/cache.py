@@ -1,7 +1,7 @@
 """Keeping kernel values that are expensive to compute, within a bound on memory.
 
 The solver returns to the same support vectors again and again, so their rows of the kernel matrix
-are worth keeping. Each row is kept in a *slot*, which is a row of one array that is allocated once.
+are worth keeping. Each row is kept in a slot, which is a row of one array that is allocated once.
 No row is ever evicted: the solver reads them all in every pass, so the oldest is as useful as any.
 """
 

@@ -99,7 +99,6 @@ class InMemory(Features):
         return InMemory, (self.matrix,)
 
     def times(self, w: Array) -> Array:
-        """F·w. Each band gives the entries of its own rows."""
 
         def band_times(band: FeatureBand) -> Array:
             return band.matrix @ w
@@ -218,7 +217,6 @@ class SparseFeatures(InMemory):
         return view
 
     def row_products(self) -> Array:
-        """F·Fᵀ, which is the kernel matrix, as a dense array."""
         # Without the columns that none of these rows uses, the rest may be dense enough for BLAS.
         used = self.matrix[:, np.unique(self.matrix.indices)]
         count, width = used.shape
@@ -275,7 +273,6 @@ class Chosen(Features):
         self.most_rows = whole.most_rows
 
     def times(self, w: Array) -> Array:
-        """F·w, picked out of the product with all the rows."""
         return self.whole.times(w)[self.index]
 
     def summed(self, weights: Array) -> Array:

@@ -8,6 +8,7 @@ F is the matrix with a row φ(x) for each point.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from math import inf
 
 import numpy as np
@@ -100,21 +101,9 @@ class Streamed(Features):
 
     def _over_tiles(self, rows: Array, task: Callable[[slice, Array], Array]) -> list[Array]:
         """`task(span, k(rows[span], landmarks))` for consecutive spans that cover the rows."""
-        results = []
-        for chunk in spans(len(rows), ROWS_AT_ONCE):
-            results += self._over_chunk(self.prepare_rows(rows[chunk]), chunk.start, task)
-        return results
 
-    def _over_chunk(
-        self, side: Prepared, offset: int, task: Callable[[slice, Array], Array]
-    ) -> list[Array]:
-        """`task(span, values)` for each tile of k(side, landmarks), in threads but kept in order.
-
-        `side` is one chunk of a longer list of points, and begins at position `offset` of that
-        list. `span` is a tile's positions in the whole list, and `values` are its kernel values.
-        """
-
-        def on_tile(span: slice) -> Array:
+        def on_tile(side: Prepared, offset: int, span: slice) -> Array:
+            """`side` is the points of the rows from position `offset` on, and `span` is of it."""
             self.checkpoint()
             values = block(self.kernel, side[span], self.landmarks)
             return task(slice(offset + span.start, offset + span.stop), values)
@@ -122,9 +111,17 @@ class Streamed(Features):
         landmark_count = len(self.mapping)
         # TILE_VALUES counts values in float32, and these take twice the room.
         height = max(costs.TILE_VALUES // 2 // landmark_count, LEAST_TILE_ROWS)
-        value_count = len(side) * landmark_count
         cost = costs.FLOAT64 * self.landmarks.cost
-        return tiles.map_tiles(on_tile, spans(len(side), height), value_count, cost)
+        results = []
+        for chunk in spans(len(rows), ROWS_AT_ONCE):
+            count = chunk.stop - chunk.start
+            results += tiles.map_tiles(
+                partial(on_tile, self.prepare_rows(rows[chunk]), chunk.start),
+                spans(count, height),
+                count * landmark_count,
+                cost,
+            )
+        return results
 
 
 def nystrom(

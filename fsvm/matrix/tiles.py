@@ -129,16 +129,13 @@ def column_tiles(rows: int, columns: int, cost: float) -> list[slice]:
     """
     count = 1
     if rows * columns * cost > costs.WORTH_TILING:
-        count = round_up(columns / _widest_tile(rows), multiple=2)
+        # A tile is as wide as it can be while it still fits the CPU's cache.
+        fewest_columns, most_columns = costs.TILE_COLUMNS
+        height = min(rows, costs.TILE_ROWS)
+        widest = min(max(costs.TILE_VALUES // height, fewest_columns), most_columns)
+        count = round_up(columns / widest, multiple=2)
     width = round_up(columns / count, ALIGNMENT)
     return spans(columns, max(width, ALIGNMENT))
-
-
-def _widest_tile(rows: int) -> int:
-    """The most columns with which a tile of a block this tall still fits the CPU's cache."""
-    height = max(min(rows, costs.TILE_ROWS), 1)
-    fewest_columns, most_columns = costs.TILE_COLUMNS
-    return min(max(costs.TILE_VALUES // height, fewest_columns), most_columns)
 
 
 def _square_tile_size(count: int, cost: float) -> int:

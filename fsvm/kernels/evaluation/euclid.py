@@ -60,9 +60,6 @@ class Vectors:
             return Vectors(self.matrix.take(rows, axis=0), self.norms.take(rows), self.padded)
         return Vectors(self.matrix[rows], self.norms[rows], self.padded)
 
-    def astype(self, dtype: str) -> "Vectors":
-        return Vectors(self.matrix.astype(dtype), self.norms.astype(dtype), self.padded)
-
 
 def _unpadded(matrix: DenseOrSparse) -> Vectors:
     return Vectors(matrix, squared_norms(matrix), padded=False)
@@ -151,8 +148,8 @@ class _Euclidean(Measure):
         return "DOT" if self is DOT else "DISTANCE"
 
     def narrowed(self, rows: Vectors) -> Vectors:
-        narrow_rows = rows.astype("float32")
-        return narrow_rows if is_sparse(rows.matrix) else _without_empty_columns(narrow_rows)
+        narrow = Vectors(rows.matrix.astype("float32"), rows.norms.astype("float32"), rows.padded)
+        return narrow if is_sparse(rows.matrix) else _without_empty_columns(narrow)
 
     def cost(self, rows: Vectors) -> float:
         if is_sparse(rows.matrix):

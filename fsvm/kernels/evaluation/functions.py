@@ -9,10 +9,13 @@ import inspect
 import io
 import math
 import pickle
+import pkgutil
+import sys
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -22,12 +25,13 @@ from fsvm._base.arrays import Array, object_array, spans
 from fsvm._base.errors import KernelError, blamed
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads, Rows
-from fsvm.kernels.pickling import for_pickle
 from fsvm.points.forms import Point, Points, as_images, each_point
 from fsvm.points.layouts import layout_of
 
 # After `@as_kernel def f`, the function itself is this attribute of the kernel `f`.
 PLACE_IN_KERNEL = "measure.function"
+# This is the first protocol that can store a dotted name, such as `dot.formula`.
+DOTTED_NAMES_PROTOCOL = 4
 # A block function's diagonal is cut from blocks of this many points. Smaller blocks would take
 # more calls, and larger ones would compute more values that are thrown away.
 DIAGONAL_BLOCK_ROWS = 32
@@ -75,9 +79,43 @@ class NamedFunction:
         return self.name
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> schema.Reduction:
-        """A decorated function has lost its name to its kernel, so pickle must find it in there."""
         function = for_pickle(self.function, PLACE_IN_KERNEL, int(protocol))
         return schema.pickled(schema.NAMES[type(self)], function=function, name=self.name)
+
+
+def for_pickle(function: Callable[..., object], attribute: str, protocol: int) -> object:
+    """What to pickle in place of a function whose name may have been taken by its kernel.
+
+    pickle stores a function as its module and its name. But after `@kernel_family def cauchy`, the
+    name `cauchy` belongs to the family. So the function is renamed to `cauchy.formula`.
+
+    An older protocol stores that as the object `cauchy` and its attribute's name. But to store
+    `cauchy` it must store that formula first, without end. So it gets the name as text.
+    """
+    if not inspect.isfunction(function):
+        return function
+    ending = f".{attribute}"
+    name = function.__qualname__.removesuffix(ending) + ending
+    try:
+        is_there = attrgetter(name)(sys.modules.get(function.__module__)) is function
+    except AttributeError:
+        is_there = False
+    if not is_there:
+        return function
+    function.__qualname__ = name
+    if protocol >= DOTTED_NAMES_PROTOCOL:
+        return function
+    return _ByName(f"{function.__module__}:{name}")
+
+
+@dataclass(frozen=True)
+class _ByName:
+    """An object whose pickle opens as whatever is at the `path`, which is "module:dotted.name"."""
+
+    path: str
+
+    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
+        return pkgutil.resolve_name, (self.path,)
 
 
 def applied_function(function: Callable[..., object]) -> Callable[..., object]:
@@ -97,11 +135,8 @@ def name_of(function: Callable[..., object], name: str | None) -> str:
     inner = applied_function(function)
     if inner is not function:
         return name_of(inner, None)
-    try:
-        return str(function.__name__)
-    except AttributeError:
-        # An object with a `__call__` method is known by its class.
-        return type(function).__name__
+    # An object with a `__call__` method is known by its class.
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 def takes(function: Callable[..., object], count: int) -> bool:

@@ -2,7 +2,7 @@
 
 A level is one of the values that a field can take. Each field's levels are numbered once, and a
 level's number is called its code. A block then compares small integers, field by field, so its
-cost does not depend on how many levels there are. measure.py says what a measure is.
+cost does not depend on how many levels there are.
 """
 
 from collections.abc import Callable, Collection, Hashable, Set

@@ -1,7 +1,6 @@
 """What a kernel's formula is written in: pairs, measures and features.
 
-A *measure* is a quantity between two points, such as their squared distance. A *feature* maps a
-point to another, its *image*. A formula asks a `Pair` for measures, and applies arithmetic to them:
+A formula asks a `Pair` for measures, and applies arithmetic to them:
 
     exp(-gamma * pair.squared_distance)
 

@@ -53,7 +53,7 @@ def reading(kernel: Formula, points: Points) -> Reading:
 
 def _ways(needs: Needs, example: Points) -> Iterator[tuple[Key, Reads]]:
     """Each column that these needs read of one example point, with a way in which they do."""
-    for measure in toolz.concat(needs.spaces.values()):
+    for measure in needs.measures():
         yield EVERY_COLUMN, measure.reads
     for feature, inner in needs.features.items():
         yield from _ways_through(feature, inner, example)

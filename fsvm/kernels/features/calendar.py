@@ -11,9 +11,8 @@ from fsvm._base.arrays import Array
 from fsvm._base.errors import BadPoint
 from fsvm.kernels.evaluation.measure import Feature, Reads
 from fsvm.kernels.features.selection import Columns, as_key, is_key
-from fsvm.kernels.features.times import Days, TimeKind, day_comes_first, read_days
+from fsvm.kernels.features.times import Days, TimeKind, clock_of, day_comes_first, read_days
 from fsvm.kernels.features.wild import tame_range
-from fsvm.kernels.features.zones import clock_of
 from fsvm.kernels.parameters import Parameter
 from fsvm.points.forms import Point, Points, has_fixed_columns
 from fsvm.points.layouts import layout_of
@@ -59,11 +58,9 @@ class WithCalendar(Feature):
             checks.positive("unit", self.unit)
 
     def __repr__(self) -> str:
-        settings = (f", {name}={value!r}" for name, value in self._settings().items())
-        return f"with_calendar({self.key!r}{''.join(settings)})"
-
-    def _settings(self) -> dict[str, object]:
-        return {name: x for name, x in vars(self).items() if name != "key" and x is not None}
+        settings = {name: x for name, x in vars(self).items() if name != "key" and x is not None}
+        shown = "".join(f", {name}={value!r}" for name, value in settings.items())
+        return f"with_calendar({self.key!r}{shown})"
 
     def all_parameters(self) -> Iterator[Parameter]:
         """Its numbers describe the data, so there is nothing to tune."""

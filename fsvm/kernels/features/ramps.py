@@ -15,9 +15,8 @@ import numpy as np
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Feature
-from fsvm.kernels.features.selection import Columns, as_key, is_key, quick_hash
-from fsvm.points.forms import Point, Points, has_fixed_columns
-from fsvm.points.layouts import layout_of
+from fsvm.kernels.features.selection import Columns, as_key, column_adder, is_key, quick_hash
+from fsvm.points.forms import Point, Points
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import as_matrix
 
@@ -67,28 +66,19 @@ class WithRamps(Feature):
         return f"with_ramps({dict(zip(self.keys, map(list, self.knots), strict=True))})"
 
     def sources(self, points: Points) -> dict[Key, Key]:
-        """For each column that it adds, the column whose ramps it holds."""
         keys = Columns(self.keys).keys_in(points)
         return dict(zip(map(ramps_name, self.keys), keys, strict=True))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        """How to add the ramps to new points. They depend on the knots alone."""
-        layout = layout_of(reference)
         sources = self.sources(reference)
-        if not has_fixed_columns(reference):
-            raise ValueError("with_ramps needs records that all have the same fields")
 
-        def with_ramp_columns(points: Points) -> Table:
-            table = layout.whole_table(points)
-            if taken := sources.keys() & table.columns.keys():
-                raise ValueError(f"the points already have a column {taken.pop()!r}")
+        def ramp_columns(table: Table) -> Iterable[Array]:
             values = np.asarray(as_matrix(table.select(sources.values())))
             if values.shape[1] != len(sources):
                 raise ValueError("with_ramps needs columns that hold one number in each row")
-            columns = zip(sources, values.T, self.knots, strict=True)
-            return table.with_columns({name: ramps(x, knots) for name, x, knots in columns})
+            return map(ramps, values.T, self.knots)
 
-        return with_ramp_columns
+        return column_adder("with_ramps", reference, list(sources), ramp_columns)
 
 
 def with_ramps(knots: Mapping[Any, Iterable[float]]) -> Callable[[Point], Point]:
@@ -118,4 +108,4 @@ def with_ramps(knots: Mapping[Any, Iterable[float]]) -> Callable[[Point], Point]
 
 
 def _checked(knots: Iterable[object]) -> tuple[float, ...]:
-    return tuple(float(checks.number("a knot", knot)) for knot in knots)
+    return tuple(checks.number("a knot", knot) for knot in knots)

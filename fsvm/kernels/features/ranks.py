@@ -10,9 +10,8 @@ from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.levels import distinct_levels, level_of
 from fsvm.kernels.evaluation.measure import Feature, Reads
-from fsvm.kernels.features.selection import Columns, as_key, is_key, quick_hash
-from fsvm.points.forms import Point, Points, has_fixed_columns
-from fsvm.points.layouts import layout_of
+from fsvm.kernels.features.selection import Columns, as_key, column_adder, is_key, quick_hash
+from fsvm.points.forms import Point, Points
 from fsvm.points.table import Key, Table
 from fsvm.points.vectors import column_as_numbers
 
@@ -76,7 +75,6 @@ class WithRanks(Feature):
         return f"with_ranks({dict(zip(self.keys, map(list, self.quantiles), strict=True))})"
 
     def sources(self, points: Points) -> dict[Key, Key]:
-        """For each column that it adds, the column whose ranks it holds."""
         return dict(zip(map(rank_name, self.keys), Columns(self.keys).keys_in(points), strict=True))
 
     def reads_in(self, key: Key) -> Reads:
@@ -84,22 +82,13 @@ class WithRanks(Feature):
         return Reads.LEVELS if quantiles and _are_levels(quantiles) else Reads.NUMBERS
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
-        """How to add the ranks to new points. They depend on the quantiles alone."""
-        layout = layout_of(reference)
         sources = self.sources(reference)
-        if not has_fixed_columns(reference):
-            raise ValueError("with_ranks needs records that all have the same fields")
 
-        def with_rank_columns(points: Points) -> Table:
-            table = layout.whole_table(points)
-            if taken := sources.keys() & table.columns.keys():
-                raise ValueError(f"the points already have a column {taken.pop()!r}")
-            ranks = {}
-            for (name, key), quantiles in zip(sources.items(), self.quantiles, strict=True):
-                ranks[name] = _ranks(table.select([key]), key, quantiles)
-            return table.with_columns(ranks)
+        def rank_columns(table: Table) -> Iterable[Array]:
+            for key, quantiles in zip(sources.values(), self.quantiles, strict=True):
+                yield _ranks(table.select([key]), key, quantiles)
 
-        return with_rank_columns
+        return column_adder("with_ranks", reference, list(sources), rank_columns)
 
 
 def with_ranks(

@@ -1,4 +1,4 @@
-"""The feature that keeps some of a point's columns."""
+"""The feature that keeps some of a point's columns, and what the others that name columns share."""
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -7,12 +7,13 @@ from typing import TypeGuard
 import numpy as np
 
 from fsvm._base import schema
+from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.points.cells import as_python_scalar
-from fsvm.points.forms import Point, Points, has_columns, is_opaque
+from fsvm.points.forms import Point, Points, has_columns, has_fixed_columns, is_opaque
 from fsvm.points.layouts import layout_of
 from fsvm.points.naming import Namer, key_namer, namer_within
-from fsvm.points.table import Key
+from fsvm.points.table import Key, Table
 
 # A feature is hashed for every tile of a kernel matrix, so only this many of its items count.
 ITEMS_HASHED = 8
@@ -68,6 +69,23 @@ class Columns(Feature):
         if len(names) == 1 and (has_columns(layout.points) or is_opaque(layout.points)):
             return namer_within(names[0])
         return namer_from(names)
+
+
+def column_adder(
+    name: str, reference: Points, added: list[Key], columns_of: Callable[[Table], Iterable[Array]]
+) -> Callable[[Points], Table]:
+    """The encoder of a feature that passes records on, with the `added` columns beside the rest."""
+    layout = layout_of(reference)
+    if not has_fixed_columns(reference):
+        raise ValueError(f"{name} needs records that all have the same fields")
+
+    def with_more_columns(points: Points) -> Table:
+        table = layout.whole_table(points)
+        if taken := [key for key in added if key in table.columns]:
+            raise ValueError(f"the points already have a column {taken[0]!r}")
+        return table.with_columns(dict(zip(added, columns_of(table), strict=True)))
+
+    return with_more_columns
 
 
 def namer_from(names: Iterable[Key]) -> Namer:

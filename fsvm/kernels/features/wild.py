@@ -1,7 +1,5 @@
 """Wild cells: rare values so far from the rest that they would decide a column's scale."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from fsvm._base.arrays import Array
@@ -15,16 +13,11 @@ REACH = 5
 FEWEST_VALUES = 10
 
 
-class Range(NamedTuple):
-    low: float
-    high: float
-
-
-def tame_range(values: Array) -> Range:
+def tame_range(values: Array) -> tuple[float, float]:
     """The lowest and the highest value that is not wild. An end with no wild cell is infinite."""
     ordered = np.sort(values[np.isfinite(values)])
     if len(ordered) < FEWEST_VALUES or ordered[0] == ordered[-1]:
-        return Range(-np.inf, np.inf)
+        return -np.inf, np.inf
     suspects = 1 + len(ordered) // ROWS_PER_WILD_CELL
     low = ordered[suspects]
     high = ordered[-suspects - 1]
@@ -33,7 +26,6 @@ def tame_range(values: Array) -> Range:
         # Nearly all the values are equal, as in a count of rare events. The others set the scale.
         width = np.quantile(np.abs(ordered[ordered != low] - low), 0.5, method="lower")
     tame = ordered[(ordered >= low - REACH * width) & (ordered <= high + REACH * width)]
-    return Range(
-        low=float(tame[0]) if tame[0] > ordered[0] else -np.inf,
-        high=float(tame[-1]) if tame[-1] < ordered[-1] else np.inf,
-    )
+    lowest = float(tame[0]) if tame[0] > ordered[0] else -np.inf
+    highest = float(tame[-1]) if tame[-1] < ordered[-1] else np.inf
+    return lowest, highest
