@@ -44,16 +44,6 @@ def balanced(beta: Array) -> Array:
     return np.asarray(beta * shares)
 
 
-def is_arbitrary(beta: Array) -> bool:
-    """Whether these look like the weights that `feasible` makes from a guess of zero.
-
-    Those merely fill the first positions, and so are worth nothing as a start. A solution has zeros
-    among its support vectors, unless every point is one.
-    """
-    used = int(np.count_nonzero(beta))
-    return used < len(beta) and bool(beta[:used].all())
-
-
 def _snapped_to_bounds(beta: Array, lower: Array, upper: Array) -> Array:
     """Put each weight that is within rounding of a bound exactly on it.
 

@@ -43,10 +43,6 @@ class Limits:
         """These limits, with a deadline this many seconds from now. None means no deadline."""
         return replace(self, deadline=inf if seconds is None else monotonic() + seconds)
 
-    def divided_by(self, runs: int) -> "Limits":
-        """The limits for the first of several runs, which share the remaining time equally."""
-        return self.ending_in(self.seconds_left / runs)
-
     @property
     def seconds_left(self) -> float:
         return 0.0 if is_interrupted(self.thread) else max(self.deadline - monotonic(), 0)

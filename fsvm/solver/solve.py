@@ -3,30 +3,61 @@
 The solver is plain SMO inside a chain of accelerators, as descent.py explains. It is a lazy stream
 of states, and knows nothing of clocks. The driver consumes that stream, stops when it
 must, and reports convergence only after a check in float64.
+
+Only large problems need accelerators/pool/ and linear/. This file says when each applies, and
+imports it only then.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from toolz import compose_left
 
+from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.solver.accelerators.duplicates import DistinctProblem, merge_duplicates
-from fsvm.solver.accelerators.large import has_pool, on_a_pool, through_features
 from fsvm.solver.accelerators.newton_moves import with_newton_moves
 from fsvm.solver.accelerators.precision import checked, first_state, float32_first
 from fsvm.solver.accelerators.warm_start import with_warm_start
 from fsvm.solver.accelerators.working_sets import on_working_sets
-from fsvm.solver.descent import Accelerator, Descent, pair_steps, to_attainable_gap
+from fsvm.solver.descent import Accelerator, Descent, accelerator, pair_steps, to_attainable_gap
 from fsvm.solver.limits import NO_LIMITS, Limits, Watcher
-from fsvm.solver.optimality import is_optimal, levels
-from fsvm.solver.problem import Problem, Provisional, State, state_at
+from fsvm.solver.optimality import can_improve, is_optimal, levels
+from fsvm.solver.problem import Checked, Problem, Provisional, State, state_at
 from fsvm.solver.report import Report, Status, report
 from fsvm.solver.stopping import pivot_budget, watched
+
+
+@accelerator
+def on_a_pool(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
+    """Descend on the points near the margin. A provisional `state` says to begin with growth."""
+    if _has_pool(problem):
+        from fsvm.solver.accelerators.pool.passes import pooled_descent
+
+        state = yield from pooled_descent(descent, problem, state)
+    elif isinstance(state, Provisional):
+        state = state_at(problem, state.beta)
+        yield state
+    if can_improve(problem, state):
+        yield from descent(problem, state)
+
+
+@accelerator
+def through_features(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
+    """If K is F·Fᵀ for known features F, go as far as those allow, and let `descent` finish."""
+    if _suits_features(problem, state) and can_improve(problem, state):
+        from fsvm.solver.linear.descent import feature_descent
+
+        state = yield from feature_descent(problem, state)
+        if not can_improve(problem, state):
+            return
+    yield from descent(problem, state)
+
 
 # The solver is accelerated(pair_steps). Each name takes a descent, and gives a descent.
 ACCELERATORS = (
@@ -73,7 +104,7 @@ def solve(
 def _starting_state(original: Problem, beta: Array, distinct: DistinctProblem) -> State:
     """The first state of `distinct`, for a run that begins at the original problem's `beta`."""
     problem = distinct.problem
-    if not has_pool(problem):
+    if not _has_pool(problem):
         return first_state(state_at, problem, distinct.beta)
     from fsvm.solver.accelerators.pool import growth
 
@@ -88,10 +119,7 @@ def _drive(
 ) -> tuple[State, Status]:
     """Run the solver until it ends or must be stopped. Gives its last state, and why it is so."""
     most_pivots = min(limits.max_pivots, pivot_budget(problem))
-    # Only the innermost descent sees every pivot, so that is where they are counted and traced.
-    innermost = _limited(pair_steps, most_pivots)
-    if limits.trace:
-        innermost = _traced(innermost, limits.trace)
+    innermost = partial(_counted_steps, most_pivots, limits.trace)
     accelerated: Accelerator = compose_left(*ACCELERATORS)
 
     run = _until_confirmed(accelerated(innermost), problem, state, most_pivots)
@@ -107,28 +135,18 @@ def _drive(
     return state, limits.early_status
 
 
-def _limited(descent: Descent, most_pivots: float) -> Descent:
-    """The descent, ended once the whole run has made `most_pivots` pivots.
+def _counted_steps(
+    most_pivots: float, trace: Watcher | None, problem: Problem, state: State
+) -> Iterator[State]:
+    """`pair_steps`, ended once the whole run has made `most_pivots` pivots.
 
-    It counts states, so the descent must yield exactly one for each pivot.
+    Only the innermost descent sees every pivot, so this is where they are counted and traced.
     """
-
-    def limited(problem: Problem, state: State) -> Iterator[State]:
-        pivots_left = max(int(most_pivots) - state.pivots, 0)
-        return islice(descent(problem, state), pivots_left)
-
-    return limited
-
-
-def _traced(descent: Descent, trace: Watcher) -> Descent:
-    """The descent, with each of its states shown to `trace`."""
-
-    def traced(problem: Problem, state: State) -> Iterator[State]:
-        for later in descent(problem, state):
+    pivots_left = max(int(most_pivots) - state.pivots, 0)
+    for later in islice(pair_steps(problem, state), pivots_left):
+        if trace:
             trace(problem, later)
-            yield later
-
-    return traced
+        yield later
 
 
 def _until_confirmed(
@@ -160,3 +178,25 @@ def _until_confirmed(
             yield state, Status.STALLED
             return
     yield state, Status.ROUNDING
+
+
+def _has_pool(problem: Problem) -> bool:
+    """Whether the problem's kernel values are computed in tiles, for many distinct points.
+
+    A regression has two variables for each point, so it is the matrix's chunks that tell.
+    """
+    matrix = problem.matrix
+    return len(problem) >= costs.WORTH_A_POOL and matrix.cost > 0 and len(matrix.chunks()) > 1
+
+
+def _suits_features(problem: Problem, state: State) -> bool:
+    """Whether a descent through the features applies, and will be quicker than pivots."""
+    features = problem.matrix.features
+    if features is None:
+        return False
+    # It keeps one sum fixed, and takes the size of its steps from the bounds and the targets.
+    if problem.splits or not problem.is_bounded or not problem.target_size:
+        return False
+    is_long = len(problem) > max(features.most_rows_for_pivots, costs.ALWAYS_FLOAT64)
+    is_first_try = not state.pivots and not isinstance(state, Checked)
+    return is_long and is_first_try

@@ -51,17 +51,14 @@ def in_chunks(function: Callable[[Points], Array], xs: PointsLike, width: int = 
     size = max(min(POINTS_AT_ONCE, VALUES_AT_ONCE // width), 1)
     # A large array may be on disk, or not in float64, so it is converted a chunk at a time.
     if (type(xs) is np.ndarray or isinstance(xs, np.memmap)) and xs.ndim > 1 and len(xs) > size:
-        return _chunk_by_chunk(function, xs, size)
-    points = as_points(xs)
-    if points.shape[0] > size:
-        return _chunk_by_chunk(function, points, size)
-    return function(points)
-
-
-def _chunk_by_chunk(function: Callable[[Points], Array], points: Points, size: int) -> Array:
-    """`function` of each `size` points, joined. An error names a row by its place in the whole."""
+        points: Points = xs
+    else:
+        points = as_points(xs)
+    if points.shape[0] <= size:
+        return function(points)
     results = []
     for span in spans(points.shape[0], size):
+        # An error names a row by its place in the whole.
         with numbered_as(range(span.start, span.stop)):
             results.append(function(as_points(points[span])))
     return np.concatenate(results)

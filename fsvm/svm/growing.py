@@ -12,7 +12,7 @@ a third to the whole one. They are skipped once the whole fit is sure to have ti
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -155,20 +155,29 @@ def _is_usable(report: Report) -> bool:
     return report.duality_gap <= NEARLY_SOLVED * abs(report.objective)
 
 
+def fused_parts(model: Model) -> Fused:
+    """The parts of a bare task's model of many classes, which are always fused."""
+    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
+    return model.parts
+
+
+def with_fields(model: Model, **changes: Any) -> Model:
+    """A task's model, with these fields changed in its one machine, or in its fused parts."""
+    if isinstance(model, Multiclass):
+        return replace(model, parts=replace(fused_parts(model), **changes))
+    assert isinstance(model, Machine)
+    return replace(model, **changes)
+
+
 def with_reports(model: Model, change: Callable[[Report], Report]) -> Model:
     """A task's model, with this change made to the report of each of its two-class machines."""
     if isinstance(model, Machine):
-        assert model.report is not None, "a task's model has a report"
         return replace(model, report=change(model.report))
-    # A bare task's parts are always fused.
-    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
-    reports = tuple(change(report) for report in model.parts.reports if report is not None)
-    return replace(model, parts=replace(model.parts, reports=reports))
+    reports = tuple(change(report) for report in fused_parts(model).reports if report is not None)
+    return with_fields(model, reports=reports)
 
 
 def renumbered(model: Model, rows: Array) -> Model:
     """A task's model of the sample `rows`, whose `support` counts the rows of the whole data."""
-    if isinstance(model, Machine):
-        return replace(model, support=rows[model.support])
-    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
-    return replace(model, parts=replace(model.parts, support=rows[model.parts.support]))
+    assert isinstance(model, Machine | Multiclass)
+    return with_fields(model, support=rows[model.support])

@@ -10,35 +10,35 @@ vectors are the landmarks, and its coefficients are M·w.
 """
 
 from dataclasses import replace
+from functools import partial
 from math import ceil, inf
-from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import Array, spans
 from fsvm._base.errors import numbered_as
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers, stored_points
-from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound
 from fsvm.matrix.features import Features
 from fsvm.matrix.nystrom import ROWS_AT_ONCE, nystrom
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.matrix.tiles import Checkpoint, never_stop
-from fsvm.points.forms import Points, as_points
+from fsvm.points.forms import as_points
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Report
 from fsvm.svm.data import Data
 from fsvm.svm.growing import (
     LEAST_ROWS_PER_CLASS,
     Size,
+    fused_parts,
     largest_fit,
     renumbered,
     rows_to_sample,
+    with_fields,
     with_reports,
 )
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
-from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused
 from fsvm.svm.model import Model
 from fsvm.svm.task import Task
@@ -59,24 +59,6 @@ ROWS_PER_LANDMARK = 32
 
 # From this rank on, the landmarks' eigenvectors take a second or more, and cannot be stopped.
 SLOW_RANK = 2000
-
-
-class NystromBasis(NamedTuple):
-    """What is needed to rewrite a model over the training rows as one over the landmarks.
-
-    Attributes:
-        kernel: The original kernel, k.
-        rows: The training rows that are landmarks.
-        points: The points in those rows, as a model stores them.
-        mapping: The matrix M.
-        features: φ of every training row.
-    """
-
-    kernel: Kernel
-    rows: Array
-    points: Points
-    mapping: Array
-    features: Features
 
 
 def train_low_rank(learner: Learner[Model], data: Data, rank: int, seed: int) -> tuple[Model, int]:
@@ -150,8 +132,19 @@ def _train_once(
     model = on_matrix.train(replace(data, points=np.arange(len(data))), None)
 
     points = stored_points(task.kernel, as_points(data.points[landmarks]))
-    basis = NystromBasis(task.kernel, landmarks, points, mapping, matrix.features)
-    return _on_landmarks(model, basis)
+    rewritten = partial(with_fields, kernel=task.kernel, support=landmarks, support_vectors=points)
+    if isinstance(model, Machine):
+        beta = np.bincount(model.support, weights=model.coefficients, minlength=len(data))
+        w = matrix.features.summed(beta)
+        return rewritten(model, coefficients=mapping @ w)
+    weight_vectors = _weight_vectors(fused_parts(model), matrix.features)
+    # Every part uses every landmark, so they make a single group, which serves all the parts.
+    return rewritten(
+        model,
+        coefficients=mapping @ weight_vectors.T,
+        sizes=(len(landmarks),),
+        serves=np.arange(len(weight_vectors))[None, :],
+    )
 
 
 def _size(rows: int, rank: int) -> Size:
@@ -178,47 +171,6 @@ def _not_resumable(report: Report) -> Report:
     if not report.is_resumable:
         return report
     return replace(report, cause="it was still solving for the approximate kernel")
-
-
-def _on_landmarks(model: Model, basis: NystromBasis) -> Model:
-    """The model that decides as this one does, with the landmarks as its support vectors."""
-    if isinstance(model, Machine):
-        return _machine_on_landmarks(model, basis)
-    # A bare task's parts are always fused.
-    assert isinstance(model, Multiclass) and isinstance(model.parts, Fused)
-    return replace(model, parts=_parts_on_landmarks(model.parts, basis))
-
-
-def _machine_on_landmarks(machine: Machine, basis: NystromBasis) -> Machine:
-    """The same machine, with the landmarks as its support vectors and M·w as its coefficients."""
-    row_count = basis.features.shape[0]
-    beta = np.bincount(machine.support, weights=machine.coefficients, minlength=row_count)
-    w = basis.features.summed(beta)
-    return replace(
-        machine,
-        kernel=basis.kernel,
-        support=basis.rows,
-        support_vectors=basis.points,
-        coefficients=basis.mapping @ w,
-    )
-
-
-def _parts_on_landmarks(parts: Fused, basis: NystromBasis) -> Fused:
-    """The same parts, with the landmarks as their support vectors and M·w as their coefficients.
-
-    `Fused` stores support vectors in groups, and `serves` lists the parts that use each group.
-    Every part uses every landmark, so here there is a single group.
-    """
-    every_part = np.arange(len(parts.biases))
-    return replace(
-        parts,
-        kernel=basis.kernel,
-        support=basis.rows,
-        support_vectors=basis.points,
-        coefficients=basis.mapping @ _weight_vectors(parts, basis.features).T,
-        sizes=(len(basis.rows),),
-        serves=every_part[None, :],
-    )
 
 
 def _weight_vectors(parts: Fused, features: Features) -> Array:

@@ -10,8 +10,7 @@ from sklearn.svm import OneClassSVM
 from support import blobs
 
 import fsvm as f
-from fsvm.solver.accelerators import conjugate
-from fsvm.solver.accelerators.free_weights import FreeSubproblem
+from fsvm.solver.accelerators.newton_moves import FreeSubproblem, _unbounded_move
 from fsvm.solver.solve import solve
 
 TASKS = [f.svc, f.nu_svc, f.svr, f.nu_svr, f.one_class]
@@ -225,4 +224,4 @@ def test_huge_rows_that_cancel_leave_the_bias_alone():
 def test_a_tolerance_whose_square_overflows_does_not_stop_conjugate_gradients():
     free = FreeSubproblem(np.eye(2), np.array([1.0, -1.0]), np.ones((1, 2)), *np.zeros((3, 2)))
     with np.errstate(all="ignore"):
-        assert conjugate._unbounded_move(free, tolerance=1e200).tolist() == [-1, 1]
+        assert _unbounded_move(free, tolerance=1e200).tolist() == [-1, 1]

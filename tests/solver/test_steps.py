@@ -10,8 +10,11 @@ from support import blobs, rbf_matrix
 import fsvm as f
 from fsvm import datasets
 from fsvm.solver import descent, steps
-from fsvm.solver.accelerators.conjugate import conjugate_move
-from fsvm.solver.accelerators.newton import newton_move
+from fsvm.solver.accelerators.newton_moves import (
+    by_conjugate_gradients,
+    by_newton,
+    move_free_weights,
+)
 from fsvm.solver.accelerators.warm_start import better_start
 from fsvm.solver.problem import Problem
 
@@ -47,8 +50,8 @@ def test_every_step_keeps_the_constraints_improves_and_leaves_its_input_alone(se
     moves = [
         lambda s: f.identify_candidate(problem, s).bind(lambda c: f.pivot_pair(problem, s, c)),
         lambda s: f.pivot_pair(problem, s, f.Candidate(*rng.integers(40, size=2))),
-        lambda s: newton_move(problem, s),
-        lambda s: conjugate_move(problem, s),
+        lambda s: Some(move_free_weights(problem, s, by_newton)),
+        lambda s: Some(move_free_weights(problem, s, by_conjugate_gradients)),
     ]
     state = f.initial_state(problem)
     best = 0.0

@@ -9,7 +9,7 @@ import fsvm
 from fsvm import ConvergenceWarning, low_rank, radial_bias, svc, svr, tune
 from fsvm.solver.report import Report
 from fsvm.svm.data import as_data
-from fsvm.svm.many_classes.subproblems import BinarySubproblem, train_parts
+from fsvm.svm.many_classes.training import BinarySubproblem, train_parts
 from fsvm.tuning.tune import tuning_of
 
 XS = np.random.default_rng(0).normal(size=(1000, 2))

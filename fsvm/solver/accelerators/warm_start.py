@@ -31,7 +31,9 @@ def with_warm_start(descent: Descent, problem: Problem, state: State) -> Iterato
     """Begin a small problem from a guess that is at least as good as the given state."""
     if _is_worth_a_guess(problem, state):
         values = problem.matrix.square(np.arange(len(problem)))
-        state = better_start(replace(problem, matrix=values), state)
+        in_memory = replace(problem, matrix=values)
+        if _has_small_c(in_memory) and _is_c_svc(problem, state):
+            state = better_start(in_memory, state)
         yield state
         # The descent is given the values too, so that it does not compute them again.
         problem = replace(problem, matrix=Stored(values))
@@ -46,13 +48,6 @@ def _is_worth_a_guess(problem: Problem, state: State) -> bool:
         and state.pivots == 0
         and can_improve(problem, state)
     )
-
-
-def better_start(problem: Problem, state: State) -> State:
-    """The guess, or `state` if there is none better. The matrix must be an array."""
-    if _has_small_c(problem) and _is_c_svc(problem, state):
-        return _saturated(problem, state)
-    return state
 
 
 def _has_small_c(problem: Problem) -> bool:
@@ -73,8 +68,11 @@ def _is_c_svc(problem: Problem, state: State) -> bool:
     return has_one_sum_constraint and has_two_classes and bounds_follow_labels and sums_to_zero
 
 
-def _saturated(problem: Problem, state: State) -> State:
-    """The best of several guesses at which points end with α = C, or `state` if that is better."""
+def better_start(problem: Problem, state: State) -> State:
+    """The best of several guesses at which points end with α = C, or `state` if that is better.
+
+    The matrix must be an array.
+    """
     labels = problem.targets
     trials = _trials(problem, margins=labels * _crude_outputs(problem, state))
     errors = trials @ problem.matrix - labels

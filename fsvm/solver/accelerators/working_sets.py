@@ -3,6 +3,10 @@
 Each round takes a few hundred variables, the *working set*, as a small problem of their own. It
 descends on that, and then brings every error up to date with one matrix product. So the time goes
 to BLAS, and not to Python.
+
+The weights that are held only add a constant to each error, and a state carries its errors with it.
+So a descent can go on in the subproblem without knowing of them. `chosen` always holds the
+positions of the variables that move, in increasing order.
 """
 
 from collections.abc import Iterator
@@ -15,10 +19,10 @@ import toolz
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array
+from fsvm.matrix.matrix import Matrix
 from fsvm.solver.descent import Descent, accelerator, until_pivot
 from fsvm.solver.optimality import attainable_gap, kkt_gap, slack
-from fsvm.solver.problem import Problem, State
-from fsvm.solver.subproblems import merged, restricted, subproblem
+from fsvm.solver.problem import Problem, State, read_only
 
 # Later rounds will disturb a round's answer, so it is not solved closely. It ends when its KKT gap
 # is this share of the whole problem's, or after this many pivots for each variable.
@@ -81,22 +85,50 @@ def _rounds(descent: Descent, problem: Problem, state: State) -> Iterator[State]
         tolerance = max(LAST_ROUND_AIM * goal, share * gap)
         small = subproblem(problem, chosen, problem.matrix.square(chosen), tolerance)
         first = restricted(state, chosen)
-        solved = _after_one_round(descent, small, first)
+        states = until_pivot(first.pivots + ROUND_PIVOTS * len(small), descent(small, first))
+        solved: State = toolz.last(toolz.cons(first, states))
         if solved.pivots == state.pivots:
             return
 
-        moved = int(np.count_nonzero(solved.beta != first.beta))
-        plan = _with_adapted_spread(plan, moved)
+        move = solved.beta - first.beta
+        moved = np.flatnonzero(move)
+        plan = _with_adapted_spread(plan, len(moved))
         plan = _with_adapted_size(plan, state, gap, violators)
-        state = merged(problem, state, chosen, solved)
+        error_change = problem.matrix.product(chosen[moved], move[moved])
+        state = patched(state, chosen, solved, error_change)
         yield state
 
 
-def _after_one_round(descent: Descent, small: Problem, first: State) -> State:
-    """The last state of a descent on a working set, or `first` if there was no step to take."""
-    states = until_pivot(first.pivots + ROUND_PIVOTS * len(small), descent(small, first))
-    last: State = toolz.last(toolz.cons(first, states))
-    return last
+def subproblem(
+    problem: Problem, chosen: Array, matrix: Matrix | Array, tolerance: float
+) -> Problem:
+    """The problem in the chosen variables. `matrix` must be K among those variables alone."""
+    return Problem(
+        matrix=matrix,
+        diagonal=problem.diagonal[chosen],
+        targets=problem.targets[chosen],
+        lower=problem.lower[chosen],
+        upper=problem.upper[chosen],
+        tolerance=tolerance,
+        noise=problem.noise,
+        splits=tuple(np.searchsorted(chosen, problem.splits).tolist()),
+    )
+
+
+def restricted(state: State, chosen: Array) -> State:
+    """The state of the chosen variables alone."""
+    return read_only(state.beta[chosen], state.rising[chosen], state.falling[chosen], state.pivots)
+
+
+def patched(state: State, chosen: Array, solved: State, error_change: Array | float) -> State:
+    """`state` with the subproblem's state put in, and `error_change` added to the other errors."""
+    beta = state.beta.copy()
+    rising = state.rising + error_change
+    falling = state.falling + error_change
+    beta[chosen] = solved.beta
+    rising[chosen] = solved.rising
+    falling[chosen] = solved.falling
+    return read_only(beta, rising, falling, solved.pivots)
 
 
 def _rows_to_move(state: State, violators: int) -> int:

@@ -21,7 +21,7 @@ from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
 from fsvm._base.matrices import dense
 from fsvm.matrix.features import Features, InMemory
-from fsvm.solver.accelerators.conjugate import conjugate_gradients
+from fsvm.solver.accelerators.newton_moves import conjugate_gradients
 
 # At most this many rows of features are copied out at a time, which bounds the memory.
 ROWS_AT_ONCE = 2**14

@@ -13,8 +13,8 @@ from fsvm.svm.expansion import in_chunks
 from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate
-from fsvm.svm.many_classes.subproblems import BinarySubproblem
 from fsvm.svm.many_classes.training import (
+    BinarySubproblem,
     class_weights_of,
     earlier_parts,
     parts_for,

@@ -9,7 +9,6 @@ from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property
 from math import comb, nextafter
-from typing import NamedTuple
 
 import numpy as np
 
@@ -22,8 +21,8 @@ from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate, class_pairs, parts_of_each_class
 from fsvm.svm.many_classes.small_pairs import is_worth_batching, train_in_batches
-from fsvm.svm.many_classes.subproblems import BinarySubproblem
 from fsvm.svm.many_classes.training import (
+    BinarySubproblem,
     earlier_parts,
     parts_for,
     with_codes,
@@ -37,22 +36,6 @@ MOST_CLASSES = 2000
 
 # No float lies between this and 0, so a decision exceeds it exactly when it is at least 0.
 JUST_BELOW_ZERO = nextafter(0, -1)
-
-
-class VotingRules(NamedTuple):
-    """How the parts' decisions become votes.
-
-    `signs` and `thresholds` end in an axis of length 1, so that they broadcast over the points.
-
-    Attributes:
-        parts: For each class, the parts that can vote for it.
-        signs: For each class and each of those parts, 1 if it is the positive class, or else −1.
-        thresholds: For each part, what its decision must exceed to vote for the positive class.
-    """
-
-    parts: Array
-    signs: Array
-    thresholds: Array
 
 
 @schema.saved_as(
@@ -95,53 +78,48 @@ class OneVsOne(Multiclass):
             return np.asarray(self._scores(points).argmax(axis=1))
         votes = self._votes(self.parts(points).T)
         # `argmax` takes the first of equals, so a tie goes to the class that is listed first.
-        listed = self._listed_codes
+        listed = np.arange(len(self.classes)) if self.order is None else self.order
         return np.asarray(listed[votes[listed].argmax(axis=0)])
 
     def _scores(self, points: Points) -> Array:
         """scikit-learn's score for each point and class, which refines the count of votes."""
-        rules = self._rules
         decisions = self.parts(points).T
-        sums = (decisions[rules.parts] * rules.signs).sum(axis=1)
+        sums = (decisions[self._parts_by_class] * self._signs).sum(axis=1)
         # Two of these differ by less than 1, so they settle a tie but never outweigh a vote.
         squashed = sums / (3 * (np.abs(sums) + 1))
         return np.asarray(self._votes(decisions) + squashed).T
 
     def _votes(self, decisions: Array) -> Array:
         """From a row of decisions for each part, to a row of votes for each class."""
-        rules = self._rules
-        votes_positive = decisions > rules.thresholds
-        is_won = votes_positive[rules.parts] == (rules.signs > 0)
+        votes_positive = decisions > self._thresholds[:, None]
+        is_won = votes_positive[self._parts_by_class] == (self._signs > 0)
         return np.asarray(np.count_nonzero(is_won, axis=1))
 
     @cached_property
-    def _rules(self) -> VotingRules:
-        """The tables for counting votes, which are built once and serve every prediction."""
+    def _parts_by_class(self) -> Array:
+        """For each class, the parts that can vote for it."""
+        return parts_of_each_class(len(self.classes))
+
+    @cached_property
+    def _signs(self) -> Array:
+        """For each class and each of those parts, 1 if it is the positive class, or else −1."""
         count = len(self.classes)
         # Class c meets the c lower codes first, and is the positive class against those.
         is_positive = np.arange(count - 1) < np.arange(count)[:, None]
-        signs = np.where(is_positive, 1, -1).astype(np.int8)
-        return VotingRules(
-            parts=parts_of_each_class(count),
-            signs=signs[:, :, None],
-            thresholds=self._thresholds()[:, None],
-        )
+        # The last axis broadcasts over the points.
+        return np.where(is_positive, 1, -1).astype(np.int8)[:, :, None]
 
+    @cached_property
     def _thresholds(self) -> Array:
-        """For each part, a threshold that sends a decision of exactly 0 to the right class.
+        """For each part, what its decision must exceed to vote for the positive class.
 
-        We give it to the lower code. LIBSVM gives it to the class that its file lists later.
+        We give exactly 0 to the lower code. LIBSVM gives it to the class that its file lists later.
         """
         low, high = np.triu_indices(len(self.classes), 1)
         if self.order is None:
             return np.zeros(len(low))
         place_in_file = np.argsort(self.order)
         return np.where(place_in_file[high] > place_in_file[low], JUST_BELOW_ZERO, 0)
-
-    @property
-    def _listed_codes(self) -> Array:
-        """The codes in their order of precedence in a tie: sorted, or as LIBSVM listed them."""
-        return np.arange(len(self.classes)) if self.order is None else self.order
 
     def check_fields(self) -> None:
         """Refuse a loaded model that lacks a part for each pair, or whose order is not valid."""

@@ -19,7 +19,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
 from math import ceil, comb, inf, isfinite
-from typing import TypeGuard
+from typing import TypeGuard, cast
 
 import numpy as np
 
@@ -36,7 +36,7 @@ from fsvm.svm.data import Data
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.pair_blocks import BlockMatrix, class_blocks
 from fsvm.svm.many_classes.parts import Fused, Separate, parts_of_each_class
-from fsvm.svm.many_classes.subproblems import BinarySubproblem, train_machines
+from fsvm.svm.many_classes.training import BinarySubproblem, train_parts
 from fsvm.svm.parallel import stop_if_abandoned
 from fsvm.svm.progress import with_bar
 from fsvm.svm.sharing import bind_shared
@@ -223,7 +223,7 @@ def _solve_one_by_one(
     # The points become row numbers in the matrix that the batches used, so its cache is shared.
     on_matrix = task.with_options(kernel=bound.as_kernel())
     numbered = replace(data, points=np.arange(len(data)))
-    machines = train_machines(on_matrix, numbered, subproblems, executor)
+    machines = cast(list[Machine], train_parts(on_matrix, numbered, subproblems, executor))
     for part, pair, machine in zip(parts, pairs, machines, strict=True):
         rows, columns = table.cells_of_pair(*pair)
         by_row = np.bincount(machine.support, machine.coefficients, minlength=len(data))

@@ -1,20 +1,59 @@
-"""What one against one and one against all share: training a two-class part for each subproblem."""
+"""What one against one and one against all share: training a two-class part for each subproblem.
 
+After `with_codes`, the data's targets are codes, or −1 for a row whose weight is zero.
+
+The parts share an executor's workers and one time limit. If the learner is a bare task, such as
+`svc`, they share one kernel matrix too, unless computing it might use up their time.
+"""
+
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import replace
+from functools import partial
+from math import inf
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm.kernels.vector import dot
+from fsvm.matrix.binding import Bound
+from fsvm.solver.limits import Limits
+from fsvm.solver.report import Status
 from fsvm.svm.class_weights import ClassWeight, with_class_weights
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, checked_start
+from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate, fuse, support_of
-from fsvm.svm.many_classes.subproblems import BinarySubproblem, train_machines, train_parts
-from fsvm.svm.model import Model
+from fsvm.svm.model import Model, report_of
+from fsvm.svm.parallel import distribute
+from fsvm.svm.progress import with_bar
+from fsvm.svm.sharing import bind_shared
 from fsvm.svm.task import Task
 
 # So few classes are plausible even with only a point or two in each.
 PLAUSIBLE_CLASSES = 20
+
+
+class BinarySubproblem(NamedTuple):
+    """One class against another, or against all the rest.
+
+    Attributes:
+        negative: The code of the class that is labelled −1, or None for all the other classes.
+        positive: The code of the class that is labelled 1.
+        start: An earlier part to resume from.
+    """
+
+    negative: int | None
+    positive: int
+    start: Model | None = None
+
+    def rows(self, codes: Array) -> Array:
+        """The rows that it is trained on, in increasing order."""
+        if self.negative is None:
+            return np.flatnonzero(codes >= 0)
+        return np.flatnonzero((codes == self.negative) | (codes == self.positive))
 
 
 def class_weights_of(learner: Learner[Model]) -> ClassWeight:
@@ -83,12 +122,118 @@ def parts_for(
             subproblem._replace(start=part)
             for subproblem, part in zip(subproblems, earlier.models, strict=True)
         ]
-    if not isinstance(learner, Task):
-        models = train_parts(learner, data, subproblems, executor)
-        support_rows = [
-            subproblem.rows(data.targets)[support_of(model)]
-            for subproblem, model in zip(subproblems, models, strict=True)
-        ]
-        return Separate(tuple(models), tuple(support_rows))
-    machines = train_machines(learner, data, subproblems, executor)
-    return fuse(machines, learner.kernel, data.points, *groups)
+    models = train_parts(learner, data, subproblems, executor)
+    if isinstance(learner, Task):
+        return fuse(cast(list[Machine], models), learner.kernel, data.points, *groups)
+    support_rows = [
+        subproblem.rows(data.targets)[support_of(model)]
+        for subproblem, model in zip(subproblems, models, strict=True)
+    ]
+    return Separate(tuple(models), tuple(support_rows))
+
+
+def train_parts(
+    learner: Learner[Model],
+    data: Data,
+    subproblems: Sequence[BinarySubproblem],
+    executor: Executor | None,
+) -> list[Model]:
+    """A part for each subproblem, within the learner's time limit.
+
+    Each part gets an equal share of the time that is left when it begins. If easy parts leave time
+    unused, those that ran out are resumed in another round. A part that cannot be resumed, such as
+    one of low rank, is begun again once, and is replaced only if that fit is not cut short too.
+
+    A bare task's parts are machines whose `support` counts rows of the whole data. Their kernels
+    and support vectors are only placeholders, since the `Fused` that they will join has those.
+    """
+    limits = learner.limits()
+    train_batch = partial(_train_batch, learner.with_options(progress=False), data, limits)
+    trained: dict[int, Model] = {}
+    pending = dict(enumerate(subproblems))
+    restarted: set[int] = set()
+    while pending:
+        models = distribute(train_batch, list(pending.values()), executor)
+        counted = with_bar(models, len(pending), "part", limits.progress)
+        for part, model in zip(pending, counted, strict=True):
+            if part not in restarted or not _ran_out_of_time(model):
+                trained[part] = model
+        pending = {}
+        # A user's function has no time limit of ours, so more time would not help it.
+        if learner.task is None or limits.is_out_of_time:
+            break
+        for part, model in trained.items():
+            if part in restarted or not _ran_out_of_time(model):
+                continue
+            report = report_of(model)
+            if report is not None and report.is_resumable:
+                pending[part] = subproblems[part]._replace(start=model)
+            else:
+                pending[part] = subproblems[part]
+                restarted.add(part)
+    return [trained[part] for part in range(len(subproblems))]
+
+
+def _ran_out_of_time(model: Model) -> bool:
+    report = report_of(model)
+    return report is not None and report.status == Status.TIME_LIMIT
+
+
+def _train_batch(
+    learner: Learner[Model], data: Data, limits: Limits, batch: Sequence[BinarySubproblem]
+) -> Iterator[Model]:
+    """The parts for the subproblems that fall to one worker, one after another."""
+    bound = None
+    if isinstance(learner, Task) and not learner.starts_slowly(data, limits):
+        # The machines look their kernel values up in one matrix, with row numbers for points.
+        bound = bind_shared(learner, data, fits=1)
+        learner = learner.with_options(kernel=bound.as_kernel())
+        data = replace(data, points=np.arange(len(data)))
+    for done, subproblem in enumerate(batch):
+        if learner.task is None:
+            # Such a learner cannot be hurried, so after Ctrl-C it is not begun again.
+            limits.require_time()
+        rows = subproblem.rows(data.targets)
+        signs = np.where(data.targets[rows] == subproblem.positive, 1, -1)
+        signed = replace(data[rows], given_targets=signs)
+        timed = _with_share_of_time(learner, limits, parts_left=len(batch) - done)
+        if isinstance(learner, Task):
+            machine = cast(Machine, timed.train(signed, _restricted(subproblem.start, rows)))
+            yield _ready_to_fuse(machine, rows, bound)
+        else:
+            yield timed.train(signed, subproblem.start)
+
+
+def _ready_to_fuse(machine: Machine, rows: Array, bound: Bound | None) -> Machine:
+    """A machine trained on `rows`, perhaps of a shared matrix, in the whole data's terms."""
+    support = rows[machine.support]
+    bias = machine.bias
+    if bound is not None:
+        # A linear kernel's features may have been centred, which moves the bias. This undoes that.
+        bias += float(bound.bias_change(support, machine.coefficients))
+    # `dot` is a placeholder. The machine's own kernel would carry the whole matrix with it from a
+    # worker's process.
+    return replace(machine, kernel=dot, support=support, bias=bias)
+
+
+def _with_share_of_time(learner: Learner[Model], limits: Limits, parts_left: int) -> Learner[Model]:
+    """The learner, limited to an equal share of the time that remains for `parts_left` parts."""
+    if limits.seconds_left == inf:
+        return learner
+    return learner.with_options(time_limit=limits.seconds_left / parts_left)
+
+
+def _restricted(start: Model | None, rows: Array) -> Machine | None:
+    """An earlier machine, renumbered so that a subproblem on `rows` can resume from it.
+
+    Its `support` holds row numbers in the whole data. The result's holds positions in `rows`, and
+    any support vector outside those rows is dropped.
+    """
+    machine = checked_start(start, Machine)
+    if machine is None:
+        return None
+    positions = np.searchsorted(rows, machine.support).clip(max=len(rows) - 1)
+    is_among_rows = rows[positions] == machine.support
+    return replace(
+        machine, support=positions[is_among_rows], coefficients=machine.coefficients[is_among_rows]
+    )

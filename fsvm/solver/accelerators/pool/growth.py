@@ -11,10 +11,10 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.matrix.pooled import pool_matrix
 from fsvm.solver.accelerators.pool.errors import ChunkErrors, in_chunks
-from fsvm.solver.accelerators.pool.members import clearances
-from fsvm.solver.accelerators.pool.solving import (
+from fsvm.solver.accelerators.pool.members import (
     Pool,
     choose_members,
+    clearances,
     descended,
     in_group,
     levels_among,
@@ -23,7 +23,7 @@ from fsvm.solver.accelerators.pool.solving import (
     provisional,
 )
 from fsvm.solver.descent import Descent
-from fsvm.solver.feasible import feasible, is_arbitrary
+from fsvm.solver.feasible import feasible
 from fsvm.solver.optimality import attainable_gap
 from fsvm.solver.problem import Problem, Provisional, State, state_of
 from fsvm.solver.stopping import is_finite
@@ -52,8 +52,17 @@ def provisional_start(problem: Problem, beta: Array) -> Provisional:
 
 
 def is_no_model(problem: Problem, beta: Array) -> bool:
-    """Whether the weights only meet the constraints, and hold nothing that was learnt."""
-    return all(is_arbitrary(beta[group]) for group in problem.groups)
+    """Whether these look like the weights that `feasible` makes from a guess of zero.
+
+    Those merely fill the first positions of each group, and so are worth nothing as a start. A
+    solution has zeros among its support vectors, unless every point is one.
+    """
+    for group in problem.groups:
+        weights = beta[group]
+        used = np.count_nonzero(weights)
+        if used == len(weights) or not weights[:used].all():
+            return False
+    return True
 
 
 def arbitrary_weights(problem: Problem, beta: Array) -> Array:

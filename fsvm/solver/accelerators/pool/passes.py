@@ -9,10 +9,10 @@ from collections.abc import Generator
 from fsvm.matrix.pooled import pool_matrix
 from fsvm.solver.accelerators.pool.errors import ChunkErrors, all_errors, in_chunks
 from fsvm.solver.accelerators.pool.growth import grown
-from fsvm.solver.accelerators.pool.members import clearances
-from fsvm.solver.accelerators.pool.solving import (
+from fsvm.solver.accelerators.pool.members import (
     Pool,
     choose_members,
+    clearances,
     descended,
     pool_levels,
     provisional,
