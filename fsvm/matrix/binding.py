@@ -21,7 +21,7 @@ from fsvm._base.errors import numbered_as, warn
 from fsvm._base.matrices import dense, squared_norms
 from fsvm.kernels.evaluation.linear import is_linear, linear_map
 from fsvm.kernels.evaluation.measure import Pair
-from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, prepare
+from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal, needs_of, prepare
 from fsvm.kernels.evaluation.reading import refuse_levels_as_numbers
 from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel, require_finite
 from fsvm.kernels.precomputed import Precomputed, RowLookup
@@ -132,6 +132,9 @@ def bind(
     repeats = distinct_rows(points) if points.shape[0] >= costs.WORTH_A_DUPLICATE_SEARCH else None
     if repeats is None:
         return Bound(kernel, _kernel_matrix(kernel, points, cache_mb, store))
+    if any(isinstance(measure, RowLookup) for measure in needs_of(kernel).measures()):
+        # Once its repeats are merged, a mask in one column would pass for rows 0 and 1.
+        prepare(kernel, points)
     first_rows, places = repeats
     with numbered_as(first_rows):
         distinct_matrix = _kernel_matrix(kernel, points[first_rows], cache_mb, store)

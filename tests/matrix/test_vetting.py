@@ -169,6 +169,12 @@ def test_a_mask_is_no_list_of_row_numbers(form):
         f.svc(f.precomputed(MATRIX))(form(ROWS % 2 == 0), LABELS)
 
 
+def test_a_mask_is_refused_before_its_repeats_are_merged(monkeypatch):
+    monkeypatch.setattr(binding.costs, "WORTH_A_DUPLICATE_SEARCH", 10)
+    with pytest.raises(ValueError, match="flatnonzero"):
+        binding.bind(f.precomputed(MATRIX), (ROWS % 2.0)[:, None], cache_mb=1)
+
+
 @pytest.mark.parametrize("rows", [[1], [0, 1], [1, 0, 2], [0, 1, 1, 0, 1]])
 def test_row_numbers_in_a_column_are_no_mask(rows):
     values = f.gram(f.precomputed(MATRIX[:3, :3]), np.array(rows)[:, None])
