@@ -129,6 +129,18 @@ UNBIASED = f.Step("unbiased", after=mean_error, values=shifted, kind="regression
 FUNCTIONS["unbiased"] = UNBIASED
 CASES |= {"own_step": (UNBIASED(f.svr(RBF), folds=2), XS, XS.sum(axis=1) ** 3)}
 
+WEIGHED = FRAME[["a"]].assign(mass=[f"{1000 * b:,.1f} kg" for b in FRAME.b])
+HOURS = pd.date_range("2024-03-30", periods=24, freq="5h", tz="Europe/Lisbon")
+BINS = pd.cut(HOURS, HOURS[[0, 8, 16, 23]])
+BINNED = pd.DataFrame({"bin": BINS, "day": HOURS.tz_localize(None).to_period("D")})
+CASES |= {
+    "amounts": (f.automatic(f.svc, folds=2), WEIGHED, CODES == 1),
+    "zone": (f.svc(RBF.on(f.with_calendar("when"))), FRAME[["a"]].assign(when=HOURS), CODES),
+    "ranks": (f.svc(RBF.on(f.with_ranks({0: [0, 0.3, 1]}))), XS, CODES == 0),
+    "binned": (f.svc(f.overlap), BINNED, CODES),
+    "scaled_pairs": (f.one_vs_one(f.standardized(f.svc(RBF))), XS, CODES),
+}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir()
