@@ -64,7 +64,6 @@ from fsvm.layers.raw_kernel import kernel_of as kernel_of
 from fsvm.layers.standardized import standardized as standardized
 from fsvm.layers.step import Step as Step
 from fsvm.matrix.binding import gram as gram
-from fsvm.selection.cross_predict import cross_predict as cross_predict
 from fsvm.selection.metrics import (
     accuracy as accuracy,
     balanced_accuracy as balanced_accuracy,
@@ -80,7 +79,10 @@ from fsvm.selection.ranking import (
     roc_auc as roc_auc,
 )
 from fsvm.selection.search import Search as Search, grid_search as grid_search
-from fsvm.selection.validation import cross_validate as cross_validate
+from fsvm.selection.validation import (
+    cross_predict as cross_predict,
+    cross_validate as cross_validate,
+)
 from fsvm.solver.problem import (
     Candidate as Candidate,
     Problem as Problem,

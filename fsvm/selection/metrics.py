@@ -147,9 +147,6 @@ def confusion_matrix(truth: ValuesLike, predicted: ValuesLike) -> Array:
         truth: The true labels.
         predicted: The predicted labels, in the same order.
 
-    Returns:
-        A square array of counts.
-
     Raises:
         ValueError: If the two are empty, or differ in length.
 
@@ -169,9 +166,6 @@ def class_rates(truth: ValuesLike, predicted: ValuesLike) -> dict[Any, float]:
     Args:
         truth: The true labels.
         predicted: The predicted labels, in the same order.
-
-    Returns:
-        A dict from labels to shares.
 
     Raises:
         ValueError: If the two are empty, or differ in length.

@@ -8,7 +8,7 @@ their areas do not depend on any one cut.
 With more than two classes, each class against the rest is a binary problem of its own.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -64,7 +64,12 @@ def outputs_by_class(
     labels = occurring.tolist() if declared is None else declared
     if columns.shape[1] == 1:
         columns = np.hstack([-columns, columns])
-    _check_labels(labels, occurring=occurring.tolist(), column_count=columns.shape[1])
+    require_known_labels(occurring.tolist(), labels)
+    if len(labels) != columns.shape[1]:
+        raise ValueError(
+            f"the outputs are for {columns.shape[1]} classes, but the labels have "
+            f"{len(labels)}; give a column for each, and classes= if some are absent"
+        )
 
     place_of_code = np.array([labels.index(label) for label in occurring.tolist()])
     is_member = place_of_code[codes][:, None] == np.arange(len(labels))
@@ -81,16 +86,11 @@ def _output_columns(outputs: ArrayLike, row_count: int) -> Array:
     return values.reshape(row_count, -1)
 
 
-def _check_labels(labels: list[object], occurring: list[object], column_count: int) -> None:
-    """Check that the model's labels include all that occur, and suit its columns of outputs."""
+def require_known_labels(occurring: Iterable[object], labels: list[object]) -> None:
+    """Raise ValueError unless the model's labels include all that occur."""
     for label in occurring:
         if label not in labels:
             raise ValueError(f"the label {label!r} is not among the model's classes, {labels}")
-    if len(labels) != column_count:
-        raise ValueError(
-            f"the outputs are for {column_count} classes, but the labels have "
-            f"{len(labels)}; give a column for each, and classes= if some are absent"
-        )
 
 
 def counts_above(is_member: Array, outputs: Array) -> PositiveCounts:

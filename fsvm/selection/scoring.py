@@ -18,6 +18,7 @@ from fsvm.layers.held_out import Output
 from fsvm.layers.questions import has_probabilities
 from fsvm.points.forms import Points
 from fsvm.selection.metrics import accuracy, positive_class, r_squared
+from fsvm.selection.ranking import require_known_labels
 from fsvm.selection.scorers import by_scorer, model_and_points
 from fsvm.svm.model import Model, classes_of, decision, predict, probability
 
@@ -109,8 +110,7 @@ def _by_sklearn_metric(metric: Score, truth: Array, outputs: Array, classes: Arr
     defaults = _defaults(metric)
     labels = classes.tolist()
     occurring = set(truth.tolist())
-    if unknown := occurring - set(labels):
-        raise ValueError(f"the label {unknown.pop()!r} is not among the model's classes, {labels}")
+    require_known_labels(occurring, labels)
     if len(occurring) < len(labels) and defaults.get("labels", labels) is None:
         # These rows lack a class, so the metric cannot tell which class each column stands for.
         metric = partial(metric, labels=classes)

@@ -1,6 +1,10 @@
-"""Grid search. Each choice of parameters is a candidate, and gets a row of the results."""
+"""Grid search. Each choice of parameters is a candidate, and gets a row of the results.
 
-from collections.abc import Callable, Iterable, Mapping
+Candidates that differ only in options such as C form a *path*. A path shares one kernel matrix, and
+is trained in order of rising C, so that each fit can start from the model before it.
+"""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from html import escape
@@ -13,7 +17,8 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
-from fsvm.layers.held_out import FoldResult
+from fsvm.layers.held_out import FoldResult, Path
+from fsvm.layers.questions import steps_of
 from fsvm.layers.splitting import Folds, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelsLike
@@ -51,9 +56,8 @@ class ScoreTable(tuple[dict[str, Any], ...]):
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         return "\n".join("  ".join(map(str.rjust, row, widths)) for row in rows)
 
-    def _repr_html_(self) -> str:
-        """This is how a notebook shows it."""
-        return self.as_html()
+    # This is how a notebook shows it.
+    _repr_html_ = as_html
 
 
 def _shown(name: str, value: object) -> str:
@@ -139,6 +143,33 @@ def _are_equal(first: Learner[Model], second: Learner[Model]) -> bool:
     except ValueError:
         # They hold arrays, such as folds of the caller's own, which == cannot compare.
         return False
+
+
+def _paths_of(learners: list[Learner[Model]]) -> list[Path]:
+    """The learners grouped into paths, each in order of rising C."""
+
+    def c_of(candidate: int) -> float:
+        # A ν-SVC or a user's learner has no C, and such candidates keep their order.
+        return getattr(learners[candidate].task, "C", 0)
+
+    groups = toolz.groupby(lambda number: _path_key(number, learners[number]), range(len(learners)))
+    return [
+        {number: learners[number] for number in sorted(candidates, key=c_of)}
+        for candidates in groups.values()
+    ]
+
+
+def _path_key(candidate: int, learner: Learner[Model]) -> Hashable:
+    """A value that is equal for learners that can start from each other's models."""
+    task = learner.task
+    steps = tuple(steps_of(learner))
+    if task is None or not all(step.internal.resumable for step in steps):
+        # Nothing is known of a user's learner, so it is a path by itself.
+        return candidate
+    # A class of weight zero is left out of the model, which then suits no learner that keeps it.
+    weights = task.class_weights if isinstance(task.class_weights, Mapping) else {}
+    dropped_classes = frozenset(label for label, weight in weights.items() if weight == 0)
+    return task.kernel, dropped_classes, steps
 
 
 def _table_of(
@@ -243,7 +274,7 @@ def grid_search(
 
     def search_and_refit() -> Search:
         # The scores are kept one by one, so that Ctrl-C loses none of them.
-        for fold_score in fold_scores(score, learners, data, splits, executor, progress):
+        for fold_score in fold_scores(score, _paths_of(learners), data, splits, executor, progress):
             done.append(fold_score)
         table = _table_of(candidates, done, len(splits))
         best = _checked_best(table, done)

@@ -1,6 +1,6 @@
-"""Cross-validation: scoring a learner on rows that it was not trained on."""
+"""Cross-validation: a learner's scores, or its outputs, on rows that it was not trained on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from math import nan
 
@@ -9,19 +9,18 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ConvergenceWarning, warn
-from fsvm.layers.held_out import FoldResult, over_folds, solved
+from fsvm.layers.held_out import FoldResult, Path, in_order_of_rows, over_folds, solved
 from fsvm.layers.layer import kind_of_learner
 from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelKind, LabelsLike, encode_labels, kind_of_labels
 from fsvm.selection.mistakes import checked_score
-from fsvm.selection.paths import paths_of
 from fsvm.selection.scorers import model_and_points
 from fsvm.selection.scoring import Score, output_for, scored
 from fsvm.solver.report import ADVICE, Status
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
-from fsvm.svm.model import Model
+from fsvm.svm.model import Model, decision, predict, probability
 
 
 def score_for(
@@ -37,15 +36,14 @@ def score_for(
 
 def fold_scores(
     score: Score | None,
-    learners: Sequence[Learner[Model]],
+    paths: Sequence[Path],
     data: Data,
     splits: list[Split],
     executor: Executor | None,
     progress: bool,
 ) -> Iterator[FoldResult]:
-    """Each learner's result on each fold, with its score for `outputs`, or NaN after an error."""
+    """Each candidate's result on each fold, with its score for `outputs`, or NaN after an error."""
     output = output_for(score)
-    paths = paths_of(learners)
     is_a_scorer = output is model_and_points
     results = over_folds(
         output, paths, data, splits, executor=executor, progress=progress, needs_points=is_a_scorer
@@ -112,6 +110,91 @@ def cross_validate(
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
     score = score_for(learn, data, score, chooses=False)
-    results = list(solved(fold_scores(score, [learn], data, splits, executor, progress)))
+    results = list(solved(fold_scores(score, [{0: learn}], data, splits, executor, progress)))
     warn_of_short_fits(results)
     return np.array([result.outputs for result in results])
+
+
+def cross_predict(
+    learner: LearnerLike,
+    xs: PointsLike,
+    targets: LabelsLike,
+    *,
+    folds: Folds = 5,
+    groups: LabelsLike | None = None,
+    using: Callable[..., object] = predict,
+    seed: int = 0,
+    weights: ArrayLike | None = None,
+    executor: Executor | None = None,
+    progress: bool = False,
+) -> Array:
+    """Each row's prediction, decision or probabilities, from a model that did not see that row.
+
+    Use them to draw curves, to look at the errors, or to choose a threshold.
+
+    Args:
+        learner: Any learner. All that it does, standardising included, sees training rows only.
+        xs: The points.
+        targets: Their labels or values.
+        folds: As in `cross_validate`, but they must test each row exactly once.
+        groups: A label for each row. Rows of one group stay on the same side of every split.
+        using: One of the functions `predict`, `decision` and `probability`.
+        seed: Fixes the folds.
+        weights: One for each row. They apply to training only.
+        executor: A pool of threads or processes, or Dask's, to share the fits between.
+        progress: Whether to show a bar.
+
+    Returns:
+        An array in the order of the rows. Any columns are in the order of the sorted labels.
+
+    Raises:
+        ValueError: If the folds leave a row untested or test it twice, or if decisions or
+            probabilities are wanted and a fold has some class missing from its training rows.
+
+    Examples:
+        >>> from fsvm import dot, svc
+        >>> xs, labels = [[0], [1], [2], [7], [8], [9]], list("aaabbb")
+        >>> cross_predict(svc(dot), xs, labels, folds=3).tolist()
+        ['a', 'a', 'a', 'b', 'b', 'b']
+    """
+    if using not in (predict, decision, probability):
+        raise TypeError(
+            f"using= takes the function predict, decision or probability, not {using!r:.60}"
+        )
+    learn = as_learner(learner)
+    data = as_data(xs, targets, weights, groups)
+    splits = splits_of(folds, data, learn, seed)
+    _require_one_test_of_each_row(splits, len(data))
+    paths = [{0: learn}]
+    results = list(
+        solved(over_folds(using, paths, data, splits, executor=executor, progress=progress))
+    )
+    for result in results:
+        if using is not predict and result.classes is not None:
+            _require_every_class(result.classes, data, result.fold)
+    warn_of_short_fits(results)
+    _, outputs = in_order_of_rows(results, splits)
+    return outputs
+
+
+def _require_one_test_of_each_row(splits: list[Split], row_count: int) -> None:
+    tests = np.bincount(np.concatenate([test for _, test in splits]), minlength=row_count)
+    if (tests == 1).all():
+        return
+    row = np.argmax(tests != 1)
+    fault = f"never test row {row}" if tests[row] == 0 else f"test row {row} more than once"
+    raise ValueError(
+        f"cross_predict needs folds that test each row once, but these {fault}; "
+        "cross_validate takes any folds"
+    )
+
+
+def _require_every_class(model_classes: Array, data: Data, fold: int) -> None:
+    """Refuse a model that lacks a class, since its columns would stand for the wrong ones."""
+    classes, _ = data.classes()
+    known = model_classes.tolist()
+    if absent := [label for label in classes.tolist() if label not in known]:
+        raise ValueError(
+            f"fold {fold} has no row of class {absent[0]!r} to train on, so its outputs would not "
+            "line up with the other folds'; use predict, or folds that each train on every class"
+        )
