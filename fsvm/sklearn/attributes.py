@@ -5,7 +5,7 @@ see io/libsvm/layout.py. With just two classes it flips those signs, so that a p
 means the later class. In fsvm it always means the later class.
 """
 
-from typing import NamedTuple, cast
+from typing import cast
 
 import numpy as np
 from scipy import sparse
@@ -13,42 +13,21 @@ from scipy import sparse
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.matrices import Sparse
 from fsvm.explanation.geometry import weights
-from fsvm.io.libsvm.layout import libsvm_arrays
+from fsvm.io.libsvm.layout import LibsvmArrays, libsvm_arrays
 from fsvm.sklearn.functions import EstimatorModel
 from fsvm.solver.report import Report
 from fsvm.svm.machine import Machine
 
 
-class DualSolution(NamedTuple):
-    """A model's coefficients and biases, in scikit-learn's order and with its signs.
-
-    Attributes:
-        positions: Indices into the model's support vectors, which sort them class by class.
-        class_counts: The number of support vectors in each class.
-        coefficients: A column for each support vector, and a row for each class but its own.
-        intercepts: The bias of each machine.
-    """
-
-    positions: Array
-    class_counts: Array
-    coefficients: Array
-    intercepts: Array
-
-
-def dual_solution(model: EstimatorModel) -> DualSolution:
+def dual_solution(model: EstimatorModel) -> LibsvmArrays:
     """What `support_`, `n_support_`, `dual_coef_` and `intercept_` are made from."""
     # A model without classes makes no use of their order.
     class_count = 2 if model.classes is None else len(model.classes)
-    positions, counts, coefficients, biases = libsvm_arrays(model, np.arange(class_count))
+    arrays = libsvm_arrays(model, np.arange(class_count))
     has_two_classes = isinstance(model, Machine) and model.classes is not None
     # These arrays have LIBSVM's signs, which scikit-learn flips only for two classes.
     sign = -1 if has_two_classes else 1
-    return DualSolution(
-        positions=positions,
-        class_counts=counts.astype(np.int32),
-        coefficients=coefficients.T * sign,
-        intercepts=biases * sign,
-    )
+    return arrays._replace(coefficients=sign * arrays.coefficients, biases=sign * arrays.biases)
 
 
 def pivot_counts(model: EstimatorModel) -> Array | int:

@@ -18,7 +18,7 @@ Released pickles hold the private attributes of estimators, so those must keep t
 from abc import abstractmethod
 from copy import deepcopy
 from math import inf
-from typing import Any, ClassVar, Self, TypeAlias, TypedDict, cast
+from typing import Any, ClassVar, Self, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -52,7 +52,7 @@ from fsvm.sklearn.functions import (
     with_support_vectors,
 )
 from fsvm.sklearn.inputs import forget_columns, row_weights_of
-from fsvm.solver.report import Report, Status
+from fsvm.solver.report import Status
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.task import Task
 
@@ -64,16 +64,6 @@ KERNEL_PREFIX = "kernel__"
 
 # scikit-learn allows gamma=0, but fsvm's kernels need a positive value. This one acts like zero.
 SMALLEST_GAMMA = 1e-290
-
-
-class SharedTaskOptions(TypedDict):
-    """The options that all five of fsvm's tasks take."""
-
-    kernel: Kernel
-    tolerance: float
-    cache_mb: float
-    progress: bool
-    max_pivots: float
 
 
 def kernel_parameters(kernel: object) -> dict[str, float]:
@@ -141,13 +131,22 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         points = self._training_points(X)
         row_weights = row_weights_of(sample_weight, count=points.shape[0])
         data = self._data(self._with_feature_names(points), y, row_weights)
-        task = self._task(self._shared_options(points))
+        task = self._task(
+            kernel=self._fsvm_kernel(points),
+            tolerance=self.tol,
+            cache_mb=self.cache_size,
+            progress=bool(self.verbose),
+            max_pivots=inf if self.max_iter < 0 else self.max_iter,
+        )
         model = until_ctrl_c(lambda: self._train(task, data), Interrupted)
         self.fit_status_ = 0 if model.report.converged else 1
         self.shape_fit_ = self._shape_of(X, points)
         self._publish(model, data.points)
-        if not model.report.converged:
-            self._warn_of_early_end(model.report)
+        report = model.report
+        if not report.converged:
+            reached_max_iter = report.status == Status.DEPTH
+            why = f"max_iter={self.max_iter} was reached" if reached_max_iter else report.advice
+            warn(f"Solver terminated early: {why}", ConvergenceWarning)
         return self
 
     def predict(self, X: PointsLike) -> Array:
@@ -166,10 +165,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """The vector w of each linear machine."""
         if self.kernel not in ("linear", dot):
             raise AttributeError("coef_ is only available when using a linear kernel")
-        model = self.model_
         if is_sparse(self.dual_coef_):
-            return sparse_weight_vectors(model, type(self.dual_coef_))
-        return dense_weight_vectors(model)
+            return sparse_weight_vectors(self.model_, type(self.dual_coef_))
+        return dense_weight_vectors(self.model_)
 
     # Each kind of estimator supplies or extends these three steps of `fit`, and `_publish`.
 
@@ -178,8 +176,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return as_data(points, y, row_weights)
 
     @abstractmethod
-    def _task(self, options: SharedTaskOptions) -> Task:
-        """The fsvm learner that this estimator's parameters describe."""
+    def _task(self, **options: Any) -> Task:
+        """The fsvm learner that this estimator's parameters describe, with the shared `options`."""
 
     def _train(self, task: Task, data: Data) -> EstimatorModel:
         """The model for this data. Classifiers extend this step to fit probabilities too."""
@@ -250,16 +248,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     # These methods turn scikit-learn's parameters into fsvm's.
 
-    def _shared_options(self, points: Points) -> SharedTaskOptions:
-        """The kernel and the solver's settings, under fsvm's names, for `_task` to pass on."""
-        return SharedTaskOptions(
-            kernel=self._fsvm_kernel(points),
-            tolerance=self.tol,
-            cache_mb=self.cache_size,
-            progress=bool(self.verbose),
-            max_pivots=inf if self.max_iter < 0 else self.max_iter,
-        )
-
     def _fsvm_kernel(self, points: Points) -> Kernel:
         """The kernel for these training points. Like scikit-learn, it records γ in `_gamma`."""
         if self._reads_kernel_rows:
@@ -287,25 +275,20 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             cure = f"this one has {', '.join(usable)}" if usable else "leave it out"
             raise ValueError(f"{unused[0]} has no effect unless the kernel is named; {cure}")
 
-    def _warn_of_early_end(self, report: Report) -> None:
-        reached_max_iter = report.status == Status.DEPTH
-        why = f"max_iter={self.max_iter} was reached" if reached_max_iter else report.advice
-        warn(f"Solver terminated early: {why}", ConvergenceWarning)
-
     # These methods store the trained model.
 
     def _publish(self, model: EstimatorModel, points: Points) -> None:
         """Set scikit-learn's fitted attributes, from a model that was trained on these points."""
         self._keep_model(model, points)
         solution = dual_solution(model)
-        self._counts = solution.class_counts
+        self._counts = solution.counts.astype(np.int32)
         self.support_ = model.support[solution.positions].astype(np.int32)
         self.support_vectors_ = self._support_vectors_at(solution.positions)
-        self.dual_coef_ = solution.coefficients
+        self.dual_coef_ = solution.coefficients.T
         # With sparse points, scikit-learn's coefficients are a sparse matrix of the same type.
         if is_sparse(self.support_vectors_):
-            self.dual_coef_ = type(self.support_vectors_)(solution.coefficients)
-        self.intercept_ = solution.intercepts
+            self.dual_coef_ = type(self.support_vectors_)(self.dual_coef_)
+        self.intercept_ = solution.biases
         self.n_iter_ = pivot_counts(model)
 
     def _keep_model(self, model: EstimatorModel, points: Points) -> None:

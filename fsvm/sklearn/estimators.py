@@ -19,7 +19,7 @@ from fsvm._base.arrays import Array
 from fsvm.layers.calibrated import CALIBRATED
 from fsvm.layers.layered import Layered
 from fsvm.points.forms import Points, PointsLike
-from fsvm.sklearn.base import ColumnLike, Estimator, SharedTaskOptions
+from fsvm.sklearn.base import ColumnLike, Estimator
 from fsvm.sklearn.functions import EstimatorModel
 from fsvm.svm.class_weights import ClassWeight
 from fsvm.svm.data import Data, as_data
@@ -192,7 +192,7 @@ class SVC(_Classifier, svm.SVC):  # type: ignore[misc]
     C: float = 1.0
     _parameter_constraints = _constraints_with_probability(svm.SVC)
 
-    def _task(self, options: SharedTaskOptions) -> Task:
+    def _task(self, **options: Any) -> Task:
         return classification.SVC(C=self.C, class_weight=self._class_weight_option(), **options)
 
 
@@ -203,7 +203,7 @@ class NuSVC(_Classifier, svm.NuSVC):  # type: ignore[misc]
     nu: float = 0.5
     _parameter_constraints = _constraints_with_probability(svm.NuSVC)
 
-    def _task(self, options: SharedTaskOptions) -> Task:
+    def _task(self, **options: Any) -> Task:
         return classification.NuSVC(nu=self.nu, class_weight=self._class_weight_option(), **options)
 
 
@@ -217,14 +217,14 @@ class _Regressor(Estimator):
 class SVR(_Regressor, svm.SVR):  # type: ignore[misc]
     """`sklearn.svm.SVR`, whose `kernel` may also be any fsvm kernel."""
 
-    def _task(self, options: SharedTaskOptions) -> Task:
+    def _task(self, **options: Any) -> Task:
         return regression.SVR(C=self.C, epsilon=self.epsilon, **options)
 
 
 class NuSVR(_Regressor, svm.NuSVR):  # type: ignore[misc]
     """`sklearn.svm.NuSVR`, whose `kernel` may also be any fsvm kernel."""
 
-    def _task(self, options: SharedTaskOptions) -> Task:
+    def _task(self, **options: Any) -> Task:
         return regression.NuSVR(C=self.C, nu=self.nu, **options)
 
 
@@ -233,7 +233,7 @@ class OneClassSVM(Estimator, svm.OneClassSVM):  # type: ignore[misc]
 
     _needs_targets = False
 
-    def _task(self, options: SharedTaskOptions) -> Task:
+    def _task(self, **options: Any) -> Task:
         return novelty.OneClass(nu=self.nu, **options)
 
     def fit(self, X: PointsLike, y: object = None, sample_weight: ColumnLike | None = None) -> Self:

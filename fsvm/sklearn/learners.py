@@ -263,9 +263,8 @@ def estimator(learner: LearnerLike, *, regresses: bool = False) -> Any:
         ['a', 'b']
     """
     checked = as_learner(learner)
-    core = innermost_learner(checked)
     if checked.regresses or (regresses and checked.task is None):
         return Regressor(learner)
-    if isinstance(core, OneClass):
+    if isinstance(innermost_learner(checked), OneClass):
         return Detector(learner)
     return Classifier(learner)
