@@ -131,9 +131,6 @@ def montage(images: ArrayLike, colormap: str = "gray") -> Array:
         images: The stack.
         colormap: The name of one of matplotlib's colour maps.
 
-    Returns:
-        The mosaic.
-
     Raises:
         ImportError: Without matplotlib.
 

@@ -84,9 +84,6 @@ def get_kernel(Xi: ArrayLike, Xj: ArrayLike, options: LabOptions) -> Array:
         Xj: A (d, n) array.
         options: A dict. Its "kernel" is "linear", "polynomial" (with "d") or "rbf" (with "sigma").
 
-    Returns:
-        The matrix.
-
     Raises:
         ValueError: If the options name no known kernel, or lack its setting.
 
@@ -159,9 +156,6 @@ def classif_svm(X: ArrayLike, model: LabModel) -> Array:
         X: The points, as the columns of a (d, n) array.
         model: What `svm` gave.
 
-    Returns:
-        An array of labels.
-
     Raises:
         ValueError: If the points have another number of features.
 
@@ -185,9 +179,6 @@ def compute_bias(K: ArrayLike, ys: ArrayLike, alphas: ArrayLike, C: float) -> fl
         ys: Their labels.
         alphas: Their multipliers α, unsigned.
         C: The upper bound on α.
-
-    Returns:
-        The bias.
 
     Examples:
         >>> compute_bias([[0, 0], [0, 4]], [-1, 1], [0.5, 0.5], 10)
@@ -217,9 +208,6 @@ def crossval(num_data: int, num_folds: int) -> tuple[list[Array], list[Array]]:
     Args:
         num_data: The number of points.
         num_folds: The number of folds.
-
-    Returns:
-        Two lists of arrays.
 
     Raises:
         ValueError: If there are fewer than two folds.

@@ -36,32 +36,22 @@ def compute_measurements_2d(
     images = np.asarray(data["images"], dtype=float)
     if images.ndim != 3:
         raise ValueError(f"images must be (height, width, n), not {images.shape}")
-    column_sums = images.sum(axis=0)
-    row_sums = images.sum(axis=1)
-    features = {"lr": _difference_of_halves(column_sums), "ud": _difference_of_halves(row_sums)}
+    lr = _difference_of_halves(images.sum(axis=0))
+    ud = _difference_of_halves(images.sum(axis=1))
     if normalization is None:
-        normalization = _means_and_deviations(features)
-    X = [
-        _standardised(values, normalization[f"{name}_mean"], normalization[f"{name}_std"])
-        for name, values in features.items()
-    ]
-    return np.array(X), np.array(data["labels"]), dict(normalization)
+        normalization = {
+            "lr_mean": float(lr.mean()),
+            "ud_mean": float(ud.mean()),
+            "lr_std": float(lr.std()),
+            "ud_std": float(ud.std()),
+        }
+    # A feature that never varied is only centred.
+    lr = (lr - normalization["lr_mean"]) / (normalization["lr_std"] or 1)
+    ud = (ud - normalization["ud_mean"]) / (normalization["ud_std"] or 1)
+    return np.array([lr, ud]), np.array(data["labels"]), dict(normalization)
 
 
 def _difference_of_halves(sums: Array) -> Array:
     """For each image, which is a column of `sums`, its first half's total less its second's."""
     half = len(sums) // 2
     return np.asarray(sums[:half].sum(axis=0) - sums[half:].sum(axis=0))
-
-
-def _means_and_deviations(features: Mapping[str, Array]) -> dict[str, float]:
-    """The lab's normalization, which has the keys "lr_mean", "ud_mean", "lr_std" and "ud_std"."""
-    means = {f"{name}_mean": float(values.mean()) for name, values in features.items()}
-    deviations = {f"{name}_std": float(values.std()) for name, values in features.items()}
-    return means | deviations
-
-
-def _standardised(values: Array, mean: float, deviation: float) -> Array:
-    """(values − mean) / deviation. A feature that never varied is only centred."""
-    divisor = 1 if deviation == 0 else deviation
-    return (values - mean) / divisor

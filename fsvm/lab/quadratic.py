@@ -9,7 +9,6 @@ the largest violation of the conditions for an optimum.
 """
 
 from math import inf
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,15 +24,6 @@ from fsvm.solver.solve import solve
 
 # A b that misses its range by this share of the terms' size is taken to miss it only by rounding.
 ROUNDING_ALLOWANCE = 1e-12
-
-
-class SubstitutedProgramme(NamedTuple):
-    """The lab's programme in terms of β: the matrix K, the targets t, and the bounds."""
-
-    matrix: Array
-    targets: Array
-    lower: Array
-    upper: Array
 
 
 def progress_printer(every: int) -> Watcher | None:
@@ -88,24 +78,39 @@ def gsmo(
     b = checks.number("b", np.asarray(b).item())
     H = _symmetric_matrix(H)
     size = len(H)
-    f = _finite_vector("f", f, size)
-    a = _finite_vector("a", a, size)
-    start = _finite_vector("x_init", 0 if x_init is None else x_init, size)
-    lb = _bounds_vector("lb", lb, size)
-    ub = _bounds_vector("ub", ub, size)
+    f = _vector("f", f, size)
+    a = _vector("a", a, size)
+    start = _vector("x_init", 0 if x_init is None else x_init, size)
+    lb = _vector("lb", lb, size, infinite=True)
+    ub = _vector("ub", ub, size, infinite=True)
+    if not a.all():
+        raise ValueError("no entry of a may be zero")
 
-    programme = _substituted(H, f, a, lb, ub)
-    if (lb > ub).any() or not _can_sum_to(b, programme):
+    # This is the substitution β = a·x. A negative entry of a swaps the two bounds.
+    K = H / np.outer(a, a)
+    targets = -(f / a)
+    lower = np.minimum(a * lb, a * ub)
+    upper = np.maximum(a * lb, a * ub)
+    if (lb > ub).any() or not _can_sum_to(b, lower, upper):
         raise ValueError("the problem is infeasible: no x within the bounds has aᵀx = b")
-    beta = feasible(a * start, programme.lower, programme.upper, b)
+    beta = feasible(a * start, lower, upper, b)
 
     # A variable whose bounds are equal has its value already, so the solver gets only the others.
-    is_movable = programme.lower < programme.upper
+    # The held ones add a constant, K·β_held, to the gradient Kβ − t. It moves into the targets.
+    is_movable = lower < upper
+    targets = targets - K @ np.where(is_movable, 0, beta)
     updates = 0
     converged = True
     if is_movable.any():
-        tolerance = checks.positive("tolerance_KKT", tolerance_KKT)
-        problem = _problem_in_movable(programme, beta, is_movable, tolerance)
+        matrix = Stored(K[np.ix_(is_movable, is_movable)])
+        problem = Problem(
+            matrix=matrix,
+            diagonal=matrix.diagonal,
+            targets=targets[is_movable],
+            lower=lower[is_movable],
+            upper=upper[is_movable],
+            tolerance=checks.positive("tolerance_KKT", tolerance_KKT),
+        )
         limits = Limits(max_pivots=t_max, trace=progress_printer(verb))
         solution = solve(problem, beta[is_movable], limits)
         beta[is_movable] = solution.beta
@@ -118,45 +123,13 @@ def gsmo(
     return x, objective, updates, converged
 
 
-def _substituted(H: Array, f: Array, a: Array, lb: Array, ub: Array) -> SubstitutedProgramme:
-    """The programme after the substitution β = a·x. A negative entry of a swaps the two bounds."""
-    if not a.all():
-        raise ValueError("no entry of a may be zero")
-    return SubstitutedProgramme(
-        matrix=H / np.outer(a, a),
-        targets=-(f / a),
-        lower=np.minimum(a * lb, a * ub),
-        upper=np.maximum(a * lb, a * ub),
-    )
-
-
-def _can_sum_to(total: float, programme: SubstitutedProgramme) -> bool:
+def _can_sum_to(total: float, lower: Array, upper: Array) -> bool:
     """Whether some β within the bounds has this sum."""
     # Rounding error grows with the size of the numbers that are summed. A bound may be infinite, so
     # that size is taken from the β that is nearest to zero within the bounds.
-    nearest_to_zero = np.zeros(len(programme.lower)).clip(programme.lower, programme.upper)
+    nearest_to_zero = np.zeros(len(lower)).clip(lower, upper)
     allowance = ROUNDING_ALLOWANCE * (abs(total) + np.abs(nearest_to_zero).sum())
-    return bool(programme.lower.sum() - allowance <= total <= programme.upper.sum() + allowance)
-
-
-def _problem_in_movable(
-    programme: SubstitutedProgramme, beta: Array, is_movable: Array, tolerance: float
-) -> Problem:
-    """The dual problem in the movable variables alone, with the others held as they are in `beta`.
-
-    The held variables add a constant, K·β_held, to the gradient Kβ − t. It moves into the targets.
-    """
-    held_beta = np.where(is_movable, 0, beta)
-    targets = programme.targets - programme.matrix @ held_beta
-    matrix = Stored(programme.matrix[np.ix_(is_movable, is_movable)])
-    return Problem(
-        matrix=matrix,
-        diagonal=matrix.diagonal,
-        targets=targets[is_movable],
-        lower=programme.lower[is_movable],
-        upper=programme.upper[is_movable],
-        tolerance=tolerance,
-    )
+    return bool(lower.sum() - allowance <= total <= upper.sum() + allowance)
 
 
 def _symmetric_matrix(H: ArrayLike) -> Array:
@@ -168,17 +141,11 @@ def _symmetric_matrix(H: ArrayLike) -> Array:
     return np.asarray((H + H.T) / 2)
 
 
-def _finite_vector(name: str, values: ArrayLike, size: int) -> Array:
-    """An argument as `size` finite numbers. A single number stands for them all."""
+def _vector(name: str, values: ArrayLike, size: int, *, infinite: bool = False) -> Array:
+    """An argument as `size` numbers, finite unless `infinite`. A single one stands for them all."""
     vector = np.asarray(values, dtype=float).ravel()
-    if vector.size not in (1, size) or not np.isfinite(vector).all():
-        raise ValueError(f"{name} must be one number or {size} of them, finite")
-    return np.broadcast_to(vector, size)
-
-
-def _bounds_vector(name: str, values: ArrayLike, size: int) -> Array:
-    """An argument as `size` bounds, which may be infinite. A single number stands for them all."""
-    vector = np.asarray(values, dtype=float).ravel()
-    if vector.size not in (1, size) or np.isnan(vector).any():
-        raise ValueError(f"{name} must be one number or {size} of them, none NaN")
+    is_faulty = np.isnan(vector) if infinite else ~np.isfinite(vector)
+    if vector.size not in (1, size) or is_faulty.any():
+        rule = "none NaN" if infinite else "finite"
+        raise ValueError(f"{name} must be one number or {size} of them, {rule}")
     return np.broadcast_to(vector, size)
