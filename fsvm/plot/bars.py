@@ -63,9 +63,6 @@ def importances(losses: Mapping[Name, float], *, most: int = 15, ax: Axes | None
         most: The number of columns to show. The axis says if there are more.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Examples:
         >>> ax = importances({"sex": 0.21, "age": 0.04})
     """
@@ -95,9 +92,6 @@ def explanation(
         most: The number of parts to show. The rest are summed in one bar.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Examples:
         >>> from fsvm import dot, explain, svc
         >>> ax = explanation(explain(svc(dot)([[0], [2]], ["no", "yes"]), [3]))
@@ -118,15 +112,8 @@ def explanation(
 def signed_bars(amounts: Sequence[tuple[object, float]], most: int) -> list[Bar]:
     """A bar for each of the first `most` named amounts, and then one for the sum of the rest."""
     most = checks.whole("most", most)
-    bars = [_signed_bar(name, amount) for name, amount in amounts[:most]]
+    shown = list(amounts[:most])
     if rest := [amount for _, amount in amounts[most:]]:
-        bars.append(_signed_bar(f"the other {len(rest)}", sum(rest)))
-    return bars
-
-
-def _signed_bar(name: object, amount: float) -> Bar:
-    """A bar for one part of a decision, coloured by the class that its sign favours.
-
-    The two colours are those that `boundary` gives to the classes, so the pictures agree.
-    """
-    return Bar(name, amount, colour(1) if amount > 0 else colour(0))
+        shown.append((f"the other {len(rest)}", sum(rest)))
+    # A bar has the colour that `boundary` gives to the class that its sign favours.
+    return [Bar(name, amount, colour(1) if amount > 0 else colour(0)) for name, amount in shown]

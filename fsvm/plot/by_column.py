@@ -44,9 +44,6 @@ def contributions(
         most: The number of columns to show. The rest are summed.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Examples:
         >>> import fsvm
         >>> xs = [[0, 1], [2, 0]]

@@ -4,7 +4,6 @@ Each curve is for one class against the rest, and is compared with the diagonal 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -24,26 +23,15 @@ LINE_STYLES = ("-", "--", "-.")
 UNIT_LIMITS = (-0.02, 1.02)
 
 
-class ClassOutputs(NamedTuple):
-    """One class, whether each row belongs to it, and the model's output for it in each row."""
-
-    label: object
-    is_member: Array
-    outputs: Array
-
-
 def _classes_to_draw(
     truth: LabelsLike, outputs: ArrayLike, classes: LabelsLike | None
-) -> list[ClassOutputs]:
-    """The classes that get a curve, each with its outputs.
+) -> list[tuple[object, Array, Array]]:
+    """For each class that gets a curve: its label, whether each row is in it, and their outputs.
 
     Of two classes, only the one with the larger label does, since the other's would mirror it.
     """
     labels, members, values = outputs_by_class(truth, outputs, classes)
-    every_class = [
-        ClassOutputs(label, is_member=members[:, column], outputs=values[:, column])
-        for column, label in enumerate(labels)
-    ]
+    every_class = list(zip(labels, members.T, values.T, strict=True))
     return every_class if len(every_class) > 2 else every_class[-1:]
 
 
@@ -71,24 +59,22 @@ def roc(
         classes: The label of each column, if `truth` lacks some.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Examples:
         >>> ax = roc(["no", "no", "yes", "yes"], [-2.0, 0.5, 0.1, 3.0])
     """
     ax = axes(ax)
     curves: list[Line2D] = []
     names = []
-    for position, each in enumerate(_classes_to_draw(truth, decisions, classes)):
-        area = roc_auc(each.is_member, each.outputs)
-        true_positives, false_positives = counts_above(each.is_member, each.outputs)
+    drawn_classes = _classes_to_draw(truth, decisions, classes)
+    for position, (label, is_member, outputs) in enumerate(drawn_classes):
+        area = roc_auc(is_member, outputs)
+        true_positives, false_positives = counts_above(is_member, outputs)
         # At the lowest threshold every row is called positive, so the last counts are the totals.
         true_rates = true_positives / true_positives[-1]
         false_rates = false_positives / false_positives[-1]
         style = LINE_STYLES[position % len(LINE_STYLES)]
         curves += ax.plot(false_rates, true_rates, style, color=colour(position))
-        names.append(f"{literal(each.label)}: AUC {area:.3f}")
+        names.append(f"{literal(label)}: AUC {area:.3f}")
     ax.set(xlabel="false positive rate", ylabel="true positive rate")
     _finish_unit_square(ax, curves, names, diagonal_name="chance")
     return ax
@@ -111,9 +97,6 @@ def calibration(
         classes: The label of each column, if `truth` lacks some.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Examples:
         >>> ax = calibration([0, 0, 1, 1], [0.1, 0.6, 0.5, 0.9], bins=2)
     """
@@ -124,12 +107,12 @@ def calibration(
     bins = checks.whole("bins", bins)
     curves: list[Line2D] = []
     names = []
-    for position, each in enumerate(drawn_classes):
-        row_bins = _quantile_bins(each.outputs, bins)
-        predicted = _mean_by_bin(each.outputs, row_bins)
-        observed = _mean_by_bin(each.is_member, row_bins)
+    for position, (label, is_member, outputs) in enumerate(drawn_classes):
+        row_bins = _quantile_bins(outputs, bins)
+        predicted = _mean_by_bin(outputs, row_bins)
+        observed = _mean_by_bin(is_member, row_bins)
         curves += ax.plot(predicted, observed, marker=marker(position), color=colour(position))
-        names.append(literal(each.label))
+        names.append(literal(label))
     ax.set(xlabel="predicted probability", ylabel="observed share")
     _finish_unit_square(ax, curves, names, diagonal_name="perfect")
     return ax

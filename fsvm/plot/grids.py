@@ -63,9 +63,6 @@ def montage(images: ArrayLike, *, cmap: str = "gray_r", ax: Axes | None = None) 
         cmap: The name of one of matplotlib's colour maps.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Raises:
         ValueError: If rows do not make square images.
 
@@ -104,9 +101,6 @@ def kernel_matrix(
         labels: Their labels.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Raises:
         ValueError: If the kernel cannot read a point.
 
@@ -119,18 +113,15 @@ def kernel_matrix(
     if labels is not None:
         classes, codes = encode_labels(as_labels(labels))
         points = points[np.argsort(codes, kind="stable")]
-        _name_blocks(ax, classes, sizes=np.bincount(codes))
+        # On both axes, each class's label goes at the middle of its block of points.
+        sizes = np.bincount(codes)
+        middles = np.cumsum(sizes) - sizes / 2 - 0.5
+        names = [literal(label) for label in classes.tolist()]
+        ax.set_xticks(middles, names)
+        ax.set_yticks(middles, names)
     image = ax.imshow(gram(kernel, points), cmap="viridis")
     ax.figure.colorbar(image, ax=ax, label="kernel value")
     return ax
-
-
-def _name_blocks(ax: Axes, classes: Array, sizes: Array) -> None:
-    """On both axes, put each class's label at the middle of its block of points."""
-    middles = np.cumsum(sizes) - sizes / 2 - 0.5
-    names = [literal(label) for label in classes.tolist()]
-    ax.set_xticks(middles, names)
-    ax.set_yticks(middles, names)
 
 
 def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
@@ -141,9 +132,6 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
     Args:
         search: What `grid_search` gave.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
-
-    Returns:
-        The axes.
 
     Examples:
         >>> from fsvm import dot, grid_search, svc
@@ -173,11 +161,13 @@ def heat_map(search: Search, *, ax: Axes | None = None) -> Axes:
         cell = cell_of(result)
         scores[cell] = np.fmax(scores[cell], result["score"])
 
-    image = _draw_cells(ax, scores, _rounded(row_values), _rounded(column_values), cmap="viridis")
-    font_size = "small" if len(column_values) <= MOST_ROOMY_COLUMNS else "x-small"
-    _print_values(ax, image, scores, number_format=".3f", font_size=font_size)
-    best_row, best_column = cell_of(search.best_parameters)
-    _outline_cell(ax, best_row, best_column)
+    row_labels = _rounded(row_values)
+    column_labels = _rounded(column_values)
+    size = "small" if len(column_values) <= MOST_ROOMY_COLUMNS else "x-small"
+    image = _draw_cells(
+        ax, scores, row_labels, column_labels, cmap="viridis", number_format=".3f", font_size=size
+    )
+    _outline_cell(ax, *cell_of(search.best_parameters))
     ax.set(xlabel=literal(across), ylabel=literal(down))
     ax.figure.colorbar(image, ax=ax, label="cross-validated score")
     return ax
@@ -225,9 +215,6 @@ def confusion(truth: LabelsLike, predicted: LabelsLike, *, ax: Axes | None = Non
         predicted: The predicted labels, in the same order.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Raises:
         ValueError: If the two are empty, or differ in length.
 
@@ -237,8 +224,7 @@ def confusion(truth: LabelsLike, predicted: LabelsLike, *, ax: Axes | None = Non
     ax = axes(ax)
     classes, counts = classes_and_confusion(truth, predicted)
     labels = classes.tolist()
-    image = _draw_cells(ax, counts, row_labels=labels, column_labels=labels, cmap="Blues")
-    _print_values(ax, image, counts, number_format="d", font_size="small")
+    _draw_cells(ax, counts, labels, labels, cmap="Blues", number_format="d")
     ax.set(xlabel="predicted", ylabel="true", aspect="equal")
     return ax
 
@@ -248,9 +234,12 @@ def _draw_cells(
     values: Array,
     row_labels: Sequence[object],
     column_labels: Sequence[object],
+    *,
     cmap: str,
+    number_format: str,
+    font_size: str = "small",
 ) -> AxesImage:
-    """Colour a cell for each value of a matrix, and label its rows and columns."""
+    """A labelled grid with a coloured cell for each value, which is printed if there is room."""
     image = ax.imshow(values, cmap=cmap, aspect="auto")
     row_names = [literal(label) for label in row_labels]
     column_names = [literal(label) for label in column_labels]
@@ -259,25 +248,12 @@ def _draw_cells(
     else:
         ax.set_xticks(range(len(column_names)), column_names)
     ax.set_yticks(range(len(row_names)), row_names)
+    if max(values.shape) <= MOST_NUMBERED_CELLS:
+        for (row, column), value in np.ndenumerate(values):
+            text = format(value, number_format)
+            ink = _readable_ink(image, value)
+            ax.text(column, row, text, ha="center", va="center", fontsize=font_size, color=ink)
     return image
-
-
-def _print_values(
-    ax: Axes, image: AxesImage, values: Array, number_format: str, font_size: str
-) -> None:
-    """Print each value in its cell, if there is room."""
-    if max(values.shape) > MOST_NUMBERED_CELLS:
-        return
-    for (row, column), value in np.ndenumerate(values):
-        ax.text(
-            column,
-            row,
-            format(value, number_format),
-            ha="center",
-            va="center",
-            fontsize=font_size,
-            color=_readable_ink(image, value),
-        )
 
 
 def _readable_ink(image: AxesImage, value: float) -> str:

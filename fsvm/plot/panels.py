@@ -72,7 +72,8 @@ def effects(
     """
     model = as_model(model)
     most = checks.whole("most", most)
-    if using is predict and classes_of(model) is not None:
+    classes = classes_of(model)
+    if using is predict and classes is not None:
         raise ValueError("classes have no mean; give using=decision or using=probability")
     points = in_columns(as_points(xs))
     if not points.shape[0] or is_opaque(points):
@@ -88,11 +89,10 @@ def effects(
     frame, panels = _panels(ax, len(found))
     for panel, effect in zip(panels, found, strict=True):
         _draw_effect(panel, effect)
-    title = _name_of_output(model, using, found[0].means)
+    title = _name_of_output(classes, using, found[0].means)
     if len(found) < column_count:
         title += f" ({len(found)} of {column_count} columns)"
     panels[0].set_title(literal(title), fontsize="medium", loc="left")
-    classes = classes_of(model)
     curve_count = np.size(found[0].means[0])
     if classes is not None and curve_count > 1:
         # The caller's axes may have had lines on them already.
@@ -177,9 +177,10 @@ def _cut(text: str) -> str:
     return text if len(text) <= LONGEST_LEVEL else f"{text[: LONGEST_LEVEL - 1]}…"
 
 
-def _name_of_output(model: Model, using: Callable[[Model, Points], Array], means: Array) -> str:
+def _name_of_output(
+    classes: Array | None, using: Callable[[Model, Points], Array], means: Array
+) -> str:
     """What the vertical axis shows."""
-    classes = classes_of(model)
     if using is not decision and using is not probability:
         return "mean prediction" if using is predict else "mean output"
     if classes is None:

@@ -52,9 +52,6 @@ def boundary(
         support: Whether to circle the support vectors.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
 
-    Returns:
-        The axes.
-
     Raises:
         ValueError: For a regression, or points that do not have two features.
 
@@ -68,22 +65,26 @@ def boundary(
     points = vectors if xs is None else coordinates(xs, width=2)
     classes = classes_of(model)
     is_one_class = classes is None
-    if is_one_class:
-        _require_one_class(model)
+    machine = deciding_machine(model)
+    # A model without classes is either a one-class model or a regression.
+    if is_one_class and (machine is None or machine.task != "one_class"):
+        raise ValueError(
+            "boundary draws classifiers and one-class models; for regression, use tube"
+        )
     model_labels = list(ONE_CLASS_NAMES) if classes is None else classes.tolist()
 
     # The regions fill the axes, so the limits must be settled first. A user's own limits stay.
     if ax.get_autoscale_on() and len(points) > 0:
         ax.set(xlim=_padded_range(points[:, 0]), ylim=_padded_range(points[:, 1]))
     if len(model_labels) == 2:
-        _shade_two_sides(ax, model, is_one_class)
+        _shade_two_sides(ax, model, machine, is_one_class)
     else:
         # Labels cannot be interpolated as decisions can, so smooth edges need a finer grid.
         mesh = mesh_over(ax, 2 * RESOLUTION)
         shade_classes(ax, mesh, predict(model, mesh.points), model_labels)
 
     point_labels = predict(model, points) if labels is None else as_labels(labels)
-    area = _mark_area(len(points))
+    area = np.clip(TOTAL_MARK_AREA / max(len(points), 1), SMALLEST_MARK_AREA, LARGEST_MARK_AREA)
     entries = _scatter_by_label(ax, points, point_labels, model_labels, area, is_one_class)
     if support and len(vectors) > 0:
         rings = circle(ax, vectors[:, 0], vectors[:, 1], RING_TO_MARK_AREA * area)
@@ -93,19 +94,9 @@ def boundary(
     return ax
 
 
-def _require_one_class(model: Model) -> None:
-    """A model without classes is either a one-class model or a regression. Refuse the second."""
-    machine = deciding_machine(model)
-    if machine is None or machine.task != "one_class":
-        raise ValueError(
-            "boundary draws classifiers and one-class models; for regression, use tube"
-        )
-
-
-def _shade_two_sides(ax: Axes, model: Model, is_one_class: bool) -> None:
+def _shade_two_sides(ax: Axes, model: Model, machine: Machine | None, is_one_class: bool) -> None:
     """Shade the regions of two classes, or the region of a one-class model's inliers."""
     mesh = mesh_over(ax)
-    machine = deciding_machine(model)
     # Predictions change at the machine's threshold, so the boundary is drawn there.
     threshold = 0 if machine is None else machine.threshold
     shade_sides(
@@ -116,11 +107,6 @@ def _shade_two_sides(ax: Axes, model: Model, is_one_class: bool) -> None:
         boundary_colour=INK,
         margins=machine is not None and not is_one_class,
     )
-
-
-def _mark_area(count: int) -> float:
-    """The area of each mark, when there are this many."""
-    return float(np.clip(TOTAL_MARK_AREA / max(count, 1), SMALLEST_MARK_AREA, LARGEST_MARK_AREA))
 
 
 def _scatter_by_label(
@@ -163,9 +149,6 @@ def tube(model: Model, xs: PointsLike, targets: LabelsLike, *, ax: Axes | None =
         xs: The points.
         targets: Their values.
         ax: The axes to draw on; by default, pyplot's current ones if empty, or a new figure's.
-
-    Returns:
-        The axes.
 
     Raises:
         ValueError: For a classifier, or points that do not have one feature.

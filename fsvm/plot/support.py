@@ -26,7 +26,8 @@ def coordinates(xs: PointsLike, width: int) -> Array:
 def support_coordinates(model: Model, width: int) -> Array:
     """The support vectors in the caller's units, or no rows at all if they cannot be placed."""
     no_vectors = np.empty((0, width))
-    if not _can_invert(model):
+    # A user's preprocessor may have no `invert=`, and then its change cannot be undone.
+    if not all(layer.step.invert for layer in layers_of(model) if layer.step.points):
         return no_vectors
     # The model may be a user's own, which need have nothing but `decision`.
     vectors = getattr(model, "support_vectors", None)
@@ -37,11 +38,6 @@ def support_coordinates(model: Model, width: int) -> Array:
     if is_cut_from(vectors, width):
         return no_vectors
     return coordinates(vectors, width)
-
-
-def _can_invert(model: Model) -> bool:
-    """Whether every layer can undo its change. A user's preprocessor may have no `invert=`."""
-    return all(layer.step.invert for layer in layers_of(model) if layer.step.points)
 
 
 def _support_of_parts(model: Model, width: int) -> Array:
