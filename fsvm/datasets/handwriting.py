@@ -36,9 +36,6 @@ def parse(line: str) -> tuple[Array, int]:
     Args:
         line: The line.
 
-    Returns:
-        The pixels and the digit.
-
     Raises:
         ValueError: If the line is not 256 pixels and ten flags.
 
@@ -89,9 +86,6 @@ def semeion(path: PathLike | None = None, *, download: bool = True) -> tuple[Arr
             in the user's cache.
         download: Whether to fetch it from UCI into that cache, if it is in neither.
 
-    Returns:
-        The pixels and the digits.
-
     Raises:
         OSError: If the file cannot be had.
         ValueError: If it is faulty.
@@ -104,7 +98,11 @@ def semeion(path: PathLike | None = None, *, download: bool = True) -> tuple[Arr
         >>> semeion(path)[1].tolist()
         [7]
     """
-    source = _find_semeion(download) if path is None else Path(path)
+    source = locate(SEMEION_FILE) if path is None else Path(path)
+    if source is None:
+        if not download:
+            raise FileNotFoundError(f"{SEMEION_FILE} is in neither FSVM_DATA nor the cache")
+        source = fetch(SEMEION_URL, SEMEION_SHA256, cache_folder() / SEMEION_FILE)
     images: list[Array] = []
     labels: list[int] = []
     for number, line in enumerate(read_text(source).splitlines(), start=1):
@@ -119,16 +117,6 @@ def semeion(path: PathLike | None = None, *, download: bool = True) -> tuple[Arr
     if not images:
         raise FormatError(f"{source} holds no line of {PIXELS} pixels and {CLASSES} flags")
     return np.array(images), np.array(labels)
-
-
-def _find_semeion(may_download: bool) -> Path:
-    """A copy of Semeion's file that is here already, or else a new one in the cache."""
-    found = locate(SEMEION_FILE)
-    if found is not None:
-        return found
-    if not may_download:
-        raise FileNotFoundError(f"{SEMEION_FILE} is in neither FSVM_DATA nor the cache")
-    return fetch(SEMEION_URL, SEMEION_SHA256, cache_folder() / SEMEION_FILE)
 
 
 def _may_be_skipped(line: str, is_before_images: bool) -> bool:
@@ -153,9 +141,6 @@ def digits() -> tuple[Array, Array]:
 
     Pixels are counts divided by 8. They run from 0 to 2, so Semeion's kernel widths suit them.
 
-    Returns:
-        The pixels and the digits.
-
     Examples:
         >>> digits()[0].shape
         (1797, 64)
@@ -170,9 +155,6 @@ def render(pixels: ArrayLike) -> str:
 
     Args:
         pixels: The image, row after row.
-
-    Returns:
-        Lines of text.
 
     Raises:
         ValueError: If the pixels do not make a square.

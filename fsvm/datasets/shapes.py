@@ -29,9 +29,6 @@ def tight(*, seed: int = 0) -> tuple[Array, Array]:
     Args:
         seed: Fixes the points.
 
-    Returns:
-        The points, and labels of +1 and −1.
-
     Examples:
         >>> tight()[0].shape
         (200, 2)
@@ -45,9 +42,6 @@ def loose(*, seed: int = 0) -> tuple[Array, Array]:
 
     Args:
         seed: Fixes the points.
-
-    Returns:
-        The points, and labels of +1 and −1.
 
     Examples:
         >>> loose()[0].shape
@@ -63,9 +57,6 @@ def noisy(*, seed: int = 0) -> tuple[Array, Array]:
 
     Args:
         seed: Fixes the points.
-
-    Returns:
-        The points, and labels of +1 and −1.
 
     Examples:
         >>> noisy()[0].shape
@@ -84,9 +75,6 @@ def large(*, seed: int = 0) -> tuple[Array, Array]:
     Args:
         seed: Fixes the points.
 
-    Returns:
-        The points, and labels of +1 and −1.
-
     Examples:
         >>> large()[0].shape
         (5000, 10)
@@ -100,9 +88,6 @@ def circle(*, seed: int = 0) -> tuple[Array, Array]:
 
     Args:
         seed: Fixes the points.
-
-    Returns:
-        The points, and labels of +1 and −1.
 
     Examples:
         >>> circle()[0].shape

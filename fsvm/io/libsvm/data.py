@@ -33,9 +33,6 @@ def read_libsvm(path: PathLike, *, zero_based: bool = False) -> tuple[Any, Array
         path: The file.
         zero_based: Whether the data's first column has index 0, and not 1.
 
-    Returns:
-        The points and the labels.
-
     Raises:
         ValueError: If a line is faulty. It is named.
 

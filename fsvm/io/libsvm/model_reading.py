@@ -24,7 +24,6 @@ A FormatError names the file already.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from math import nextafter
 from typing import Any
 
 import numpy as np
@@ -32,6 +31,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike, read_text
+from fsvm._base.matrices import Sparse
 from fsvm.io.libsvm.layout import coefficient_columns, our_parts
 from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, libsvm_kernel
 from fsvm.io.libsvm.parsing import NumberedLine, ParsedRows, numbered_lines, parse_rows, quoted
@@ -40,7 +40,7 @@ from fsvm.kernels.precomputed import CARRIED
 from fsvm.layers.calibrated import CALIBRATED, Sigmoids
 from fsvm.layers.layered import Layered
 from fsvm.svm.machine import NO_REPORT, Machine
-from fsvm.svm.many_classes.one_vs_one import OneVsOne
+from fsvm.svm.many_classes.one_vs_one import JUST_BELOW_ZERO, OneVsOne
 from fsvm.svm.many_classes.parts import class_pairs, fuse, parts_of_each_class
 from fsvm.svm.model import Fitted
 
@@ -88,29 +88,6 @@ class _ModelHeader:
         return int(self.integers(key, count=1)[0])
 
 
-@dataclass(frozen=True)
-class _ModelFile:
-    """A model file that has been parsed, but whose numbers are still in LIBSVM's arrangement.
-
-    Attributes:
-        header: The header, for the keys that only some models have.
-        task: fsvm's name for the task.
-        kernel: The kernel.
-        rho: The negated bias of each of LIBSVM's pairs.
-        rows: The support vectors, whose leading numbers are their coefficients.
-    """
-
-    header: _ModelHeader
-    task: str
-    kernel: Kernel
-    rho: Array
-    rows: ParsedRows
-
-    @property
-    def vector_count(self) -> int:
-        return len(self.rows.leading_numbers)
-
-
 # The result is typed `Any` because only the file says which class of model it is.
 def read_libsvm_model(path: PathLike, *, zero_based: bool = False) -> Any:
     """The model in a file of svm-train's. One with probabilities is read as a calibrated model.
@@ -121,9 +98,6 @@ def read_libsvm_model(path: PathLike, *, zero_based: bool = False) -> Any:
     Args:
         path: The file.
         zero_based: Whether the data's first column has index 0, and not 1.
-
-    Returns:
-        The model.
 
     Raises:
         ValueError: If the file is not a whole LIBSVM model.
@@ -139,19 +113,51 @@ def read_libsvm_model(path: PathLike, *, zero_based: bool = False) -> Any:
         [1]
     """
     try:
-        return _model(_parse(path, read_text(path), zero_based))
+        return _model(path, read_text(path), zero_based)
     except FormatError:
         raise
     except ValueError as error:
         raise FormatError(f"{path} is not a valid LIBSVM model: {error}") from None
 
 
-def _parse(path: PathLike, text: str, zero_based: bool) -> _ModelFile:
-    """Read what every model file must have, and check that none of it is missing."""
+def _model(path: PathLike, text: str, zero_based: bool) -> Fitted:
+    """The kind of model that the file's task, classes and probabilities call for."""
     header, vector_lines = _split_at_sv_line(path, list(numbered_lines(text)))
     class_count = header.integer("nr_class")
-    expected = header.integer("total_sv")
-    found = len(vector_lines)
+    _require_every_vector(path, text, found=len(vector_lines), expected=header.integer("total_sv"))
+    pair_count = class_count * (class_count - 1) // 2
+    rho = header.numbers("rho", pair_count)
+    kernel = _kernel(header)
+    rows = parse_rows(
+        path,
+        vector_lines,
+        # A support vector has a coefficient for every class but its own.
+        leading_count=max(class_count - 1, 1),
+        # With a precomputed kernel, index 0 is in use: it holds the training row's serial number.
+        zero_based=zero_based or kernel == CARRIED,
+    )
+    # Each of the file's machines is this one, with its own numbers filled in.
+    blank = Machine(
+        task=TASKS[header.choice("svm_type", TASKS)],
+        kernel=kernel,
+        support=np.arange(0),
+        support_vectors=rows.points[:0],
+        coefficients=np.zeros(0),
+        bias=0.0,
+        report=NO_REPORT,
+    )
+    if blank.task not in ("svc", "nu_svc"):
+        return _machine_without_classes(blank, header, rows)
+    if pair_count == 0:
+        # It was trained on only one class, and a negative decision means the first.
+        return replace(blank, bias=-1.0, classes=header.integers("label", count=1))
+    classes, order, ranks = _classes(header, rows)
+    machines = _machine_for_each_part(blank, rows, rho, order, ranks)
+    classifier = _classifier(machines, rows.points, classes, order, ranks)
+    return _with_sigmoids(classifier, header, order) if "probA" in header.fields else classifier
+
+
+def _require_every_vector(path: PathLike, text: str, *, found: int, expected: int) -> None:
     if found != expected:
         fault = "is cut short" if found < expected else "is too long"
         raise FormatError(f"{path} {fault}: it has {found} of {expected} support vectors")
@@ -162,19 +168,6 @@ def _parse(path: PathLike, text: str, zero_based: bool) -> _ModelFile:
             f"{path} seems cut short, since its last line has no line break; "
             "copy it again, or if you know that it is whole, add one"
         )
-
-    pair_count = class_count * (class_count - 1) // 2
-    rho = header.numbers("rho", pair_count)
-    kernel = _kernel(header)
-    rows = parse_rows(
-        path,
-        vector_lines,
-        leading_count=max(class_count - 1, 1),
-        # With a precomputed kernel, index 0 is in use: it holds the training row's serial number.
-        zero_based=zero_based or kernel == CARRIED,
-    )
-    task = TASKS[header.choice("svm_type", TASKS)]
-    return _ModelFile(header=header, task=task, kernel=kernel, rho=rho, rows=rows)
 
 
 def _split_at_sv_line(
@@ -199,118 +192,68 @@ def _kernel(header: _ModelHeader) -> Kernel:
     return libsvm_kernel(name, **parameters)
 
 
-def _model(file: _ModelFile) -> Fitted:
-    """The kind of model that the file's task, classes and probabilities call for."""
-    if file.task not in ("svc", "nu_svc"):
-        return _machine_without_classes(file)
-    if len(file.rho) == 0:
-        return _constant_classifier(file)
-
-    classes, order, ranks = _classes(file)
-    machines = _machine_for_each_pair(file, order, ranks)
-    classifier: Machine | OneVsOne
-    if len(classes) == 2:
-        classifier = _binary_classifier(file, machines[0], classes, order)
-    else:
-        classifier = _voting_classifier(file, machines, classes, order, ranks)
-    if "probA" in file.header.fields:
-        return _with_sigmoids(classifier, file.header, order)
-    return classifier
-
-
-def _machine_without_classes(file: _ModelFile) -> Machine:
+def _machine_without_classes(blank: Machine, header: _ModelHeader, rows: ParsedRows) -> Machine:
     """A regression or a one-class model."""
-    header = file.header
     # In regression, probA is no sigmoid's slope. It is the scale of the errors' Laplace law.
     noise_scale = header.number("probA") if "probA" in header.fields else None
     has_marks = "prob_density_marks" in header.fields
-    return Machine(
-        task=file.task,
-        kernel=file.kernel,
-        support=np.arange(file.vector_count),
-        support_vectors=file.rows.points,
-        coefficients=file.rows.leading_numbers[:, 0],
+    return replace(
+        blank,
+        support=np.arange(len(rows.leading_numbers)),
+        support_vectors=rows.points,
+        coefficients=rows.leading_numbers[:, 0],
         bias=-header.number("rho"),
-        report=NO_REPORT,
         noise_scale=noise_scale,
         density_marks=header.numbers("prob_density_marks", DENSITY_MARKS) if has_marks else None,
     )
 
 
-def _constant_classifier(file: _ModelFile) -> Machine:
-    """A classifier that was trained on only one class, and so has no pairs."""
-    return Machine(
-        task=file.task,
-        kernel=file.kernel,
-        support=np.arange(0),
-        support_vectors=file.rows.points[:0],
-        coefficients=np.zeros(0),
-        # A negative decision means the first class, which is the only one.
-        bias=-1.0,
-        report=NO_REPORT,
-        classes=file.header.integers("label", count=1),
-    )
-
-
-def _classes(file: _ModelFile) -> tuple[Array, Array, Array]:
+def _classes(header: _ModelHeader, rows: ParsedRows) -> tuple[Array, Array, Array]:
     """The sorted labels, the code of each rank, and the rank of each support vector's class."""
-    # A support vector has a coefficient for every class but its own.
-    class_count = file.rows.leading_numbers.shape[1] + 1
-    classes, order = np.unique(file.header.integers("label", class_count), return_inverse=True)
-    counts = file.header.integers("nr_sv", class_count)
+    class_count = header.integer("nr_class")
+    classes, order = np.unique(header.integers("label", class_count), return_inverse=True)
+    counts = header.integers("nr_sv", class_count)
     repeats_a_label = len(classes) < class_count
-    if repeats_a_label or counts.min() < 0 or counts.sum() != file.vector_count:
+    if repeats_a_label or counts.min() < 0 or counts.sum() != len(rows.leading_numbers):
         raise ValueError("its label, nr_sv and total_sv lines disagree")
     return classes, order, np.repeat(np.arange(class_count), counts)
 
 
-def _machine_for_each_pair(file: _ModelFile, order: Array, ranks: Array) -> list[Machine]:
-    """The machines in the order of LIBSVM's pairs, but each with the sign of our part.
+def _machine_for_each_part(
+    blank: Machine, rows: ParsedRows, rho: Array, order: Array, ranks: Array
+) -> list[Machine]:
+    """The machines of LIBSVM's pairs, but in the order and with the signs of our parts.
 
     Their `support` counts the file's rows. They hold no copy of those rows, which they will share.
     """
-    _, signs = our_parts(order)
-    no_vectors = file.rows.points[:0]
+    parts, signs = our_parts(order)
+    pairs = class_pairs(len(order))
     machines = []
-    for (first_rank, second_rank), sign, rho in zip(
-        class_pairs(len(order)), signs, file.rho, strict=True
-    ):
+    for pair in np.argsort(parts):
+        first_rank, second_rank = pairs[pair]
         support = np.flatnonzero((ranks == first_rank) | (ranks == second_rank))
         columns = coefficient_columns(ranks[support], first_rank, second_rank)
-        machine = Machine(
-            task=file.task,
-            kernel=file.kernel,
-            support=support,
-            support_vectors=no_vectors,
-            coefficients=sign * file.rows.leading_numbers[support, columns],
-            bias=float(-sign * rho),
-            report=NO_REPORT,
-        )
-        machines.append(machine)
+        coefficients = signs[pair] * rows.leading_numbers[support, columns]
+        bias = float(-signs[pair] * rho[pair])
+        machines.append(replace(blank, support=support, coefficients=coefficients, bias=bias))
     return machines
 
 
-def _binary_classifier(file: _ModelFile, machine: Machine, classes: Array, order: Array) -> Machine:
-    """The only pair's machine, with its support vectors, its labels and LIBSVM's rule for a tie."""
-    # LIBSVM gives a decision of exactly zero to the second label in the file. We give the larger
-    # label to decisions above the threshold, so if that label is second, zero must be above it.
-    first_code, second_code = order
-    larger_label_is_second = second_code > first_code
-    threshold = nextafter(0, -1) if larger_label_is_second else 0.0
-    return replace(machine, support_vectors=file.rows.points, classes=classes, threshold=threshold)
-
-
-def _voting_classifier(
-    file: _ModelFile, machines: Sequence[Machine], classes: Array, order: Array, ranks: Array
-) -> OneVsOne:
-    """The pairs' machines as the parts of one model, which settles ties in the file's order."""
-    parts, _ = our_parts(order)
-    pair_of_part = np.argsort(parts)
+def _classifier(
+    machines: list[Machine], vectors: Sparse, classes: Array, order: Array, ranks: Array
+) -> Machine | OneVsOne:
+    """The machines and their support vectors as one model, which settles ties as LIBSVM does."""
+    if len(classes) == 2:
+        # LIBSVM gives a decision of exactly zero to the second label in the file. We give the
+        # larger label to decisions above the threshold, so if it is second, zero must be above it.
+        first_code, second_code = order
+        threshold = JUST_BELOW_ZERO if second_code > first_code else 0.0
+        return replace(machines[0], support_vectors=vectors, classes=classes, threshold=threshold)
     # Fusing stores each support vector once, grouped by the code of its class.
     fused = fuse(
-        machines=[machines[pair] for pair in pair_of_part],
-        kernel=file.kernel,
-        points=file.rows.points,
+        machines=machines,
+        kernel=machines[0].kernel,
+        points=vectors,
         groups=order[ranks],
         serves=parts_of_each_class(len(classes)),
     )

@@ -1,12 +1,12 @@
 """Writing model files for svm-predict. model_reading.py shows the format."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from fsvm._base.arrays import Array
 from fsvm._base.files import PathLike, write_text
 from fsvm._base.matrices import dense
 from fsvm.io.libsvm.data import exact_text, format_rows
-from fsvm.io.libsvm.layout import LibsvmArrays, class_order, libsvm_arrays, our_parts
+from fsvm.io.libsvm.layout import class_order, libsvm_arrays, our_parts
 from fsvm.io.libsvm.names import KERNELS, TASKS, are_integers, kernel_name, libsvm_parameters
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.precomputed import CARRIED
@@ -80,7 +80,12 @@ def model_text(model: object, zero_based: bool) -> str:
             lines += _sigmoid_lines(sigmoids, order)
         lines.append(_line("nr_sv", arrays.counts))
     lines.append("SV\n")
-    lines += _support_vector_lines(svm, arrays, zero_based)
+    vectors = svm.support_vectors[arrays.positions]
+    if svm.kernel == CARRIED:
+        # For a precomputed kernel, LIBSVM keeps only each row's serial number, at index 0.
+        vectors = dense(vectors[:, [0]])
+        zero_based = True
+    lines += format_rows(arrays.coefficients, vectors, zero_based=zero_based)
     return "".join(lines)
 
 
@@ -146,18 +151,6 @@ def _sigmoid_lines(sigmoids: Sigmoids, order: Array) -> list[str]:
         _line("probA", -sigmoids.slopes[parts]),
         _line("probB", -signs * sigmoids.offsets[parts]),
     ]
-
-
-def _support_vector_lines(
-    svm: Machine | OneVsOne, arrays: LibsvmArrays, zero_based: bool
-) -> Iterator[str]:
-    """A line for each support vector, class by class: its coefficients, then its entries."""
-    vectors = svm.support_vectors[arrays.positions]
-    if svm.kernel == CARRIED:
-        # For a precomputed kernel, LIBSVM keeps only each row's serial number, at index 0.
-        serial_numbers = dense(vectors[:, [0]])
-        return format_rows(arrays.coefficients, serial_numbers, zero_based=True)
-    return format_rows(arrays.coefficients, vectors, zero_based=zero_based)
 
 
 def _line(key: str, numbers: Iterable[float]) -> str:

@@ -109,14 +109,10 @@ def _split_line(path: PathLike, line: NumberedLine, leading_count: int) -> tuple
         if not _NUMBER.fullmatch(token):
             _refuse_leading_token(path, line_number, token, has_entries=":" in entry_text)
     if not _ENTRIES.fullmatch(entry_text):
-        _refuse(path, line_number, _first_malformed(entry_text), "is not index:value")
+        # If every token is sound, then the spacing is at fault, and the whole text is quoted.
+        malformed = (token for token in entry_text.split() if not _ENTRY.fullmatch(token))
+        _refuse(path, line_number, next(malformed, entry_text), "is not index:value")
     return tokens, entry_text
-
-
-def _first_malformed(entry_text: str) -> str:
-    """The first token that is not an entry, or the whole text if only its spacing is at fault."""
-    malformed = (token for token in entry_text.split() if not _ENTRY.fullmatch(token))
-    return next(malformed, entry_text)
 
 
 def _check_entries(
@@ -178,13 +174,10 @@ def _refuse_leading_token(
 
 
 def _refuse(path: PathLike, line_number: int, token: str, reason: str) -> NoReturn:
-    raise FormatError(f"{path}, line {line_number}: {quoted(token)} {reason}{_hint(token)}")
-
-
-def _hint(token: str) -> str:
-    """Advice for a token with a comma or a semicolon, which suggests a spreadsheet's export."""
-    if "," not in token and ";" not in token:
-        return ""
-    if ":" in token:
-        return "; numbers take a decimal point, and spaces between them"
-    return "; if this is a table, use read_table, or give the command a name in .csv"
+    # A comma or a semicolon suggests a spreadsheet's export.
+    has_separator = "," in token or ";" in token
+    if has_separator and ":" in token:
+        reason += "; numbers take a decimal point, and spaces between them"
+    elif has_separator:
+        reason += "; if this is a table, use read_table, or give the command a name in .csv"
+    raise FormatError(f"{path}, line {line_number}: {quoted(token)} {reason}")

@@ -7,7 +7,7 @@ column into numbers or leaves it as text, and names the line of any cell that do
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -170,7 +170,8 @@ def _feature(
     present = [cell for cell in counts if not is_blank(cell)]
     are_booleans = bool(present) and all(cell in BOOLEANS for cell in present)
     if cell_type in (None, CellType.NUMBERS):
-        parsed = _parse_each(counts, sheet.decimal)
+        # Parsing is slow, so a repeated cell is parsed once.
+        parsed = {cell: parse_number(cell, sheet.decimal) for cell in counts}
         if cell_type is CellType.NUMBERS and are_booleans:
             parsed = {cell: BOOLEANS.get(cell) for cell in counts}
         if cell_type is CellType.NUMBERS or _are_amounts(counts, parsed, allow_missing):
@@ -221,7 +222,7 @@ def labels_in(sheet: Sheet, column: int, cell_type: CellType | None = None) -> A
         _refuse_cell(sheet, column, cell, expected="value")
     if cell_type in (CellType.TEXT, CellType.CATEGORY):
         return _as_texts(cells)
-    parsed = _parse_each(spellings, sheet.decimal)
+    parsed = {cell: parse_number(cell, sheet.decimal) for cell in spellings}
     if cell_type is None and (None in parsed.values() or any(map(_CODE.fullmatch, spellings))):
         return merged_spellings(_as_texts(cells))
     if None in parsed.values() and (notation := notation_of(spellings)):
@@ -251,11 +252,6 @@ def _refuse_two_spellings(sheet: Sheet, column: int, parsed: _Parsed) -> None:
                 f"{_place_of(sheet, column, others[0])}: {others[0]} and {first} may be one number "
                 "or two classes; spell them alike, or name the column in categories to keep both"
             )
-
-
-def _parse_each(distinct_cells: Iterable[str], decimal: str) -> _Parsed:
-    """Each distinct cell with its number. Parsing is slow, so a repeated cell is parsed once."""
-    return {cell: parse_number(cell, decimal) for cell in distinct_cells}
 
 
 def _numbers(
