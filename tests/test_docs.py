@@ -87,3 +87,13 @@ side: float = classifier(dot, machine)([2]) + machine.bias
 def test_links_lead_somewhere(page):
     for target in re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text(encoding="utf-8")):
         assert (page.parent / target).exists(), target
+
+
+def test_the_path_of_the_sevens_names_twelve_files_and_what_they_define():
+    text = (ROOT / "docs" / "code.md").read_text(encoding="utf-8")
+    rows = re.findall(r"^\| \d+ \| \[`(.*?)`\].*? \| (.*?) \|", text, re.M)
+    assert len(rows) == 12
+    for path, cell in rows:
+        source = (ROOT / "fsvm" / path).read_text(encoding="utf-8")
+        for name in re.findall(r"(\w+)`", cell):
+            assert re.search(rf"(def|class) {name}\b", source), (path, name)

@@ -32,7 +32,7 @@ def test_the_error_says_what_to_do(slip, advice):
 
 
 def test_quantities_given_to_a_classifier_are_refused():
-    with pytest.raises(ValueError, match="22 classes in 22 points.*svr"):
+    with pytest.raises(ValueError, match=r"22 classes in 22 points.*svr"):
         f.svc(f.dot)(*wave(22))
 
 

@@ -14,6 +14,9 @@ from fsvm._base.arrays import Array
 
 _PACKAGE_FOLDER = f"{Path(__file__).parent.parent}{os.sep}"
 
+# A message quotes a user's text by `repr`, which escapes a NUL. So no name can be taken for this.
+ROW = "\0row"
+
 
 class ConvergenceWarning(UserWarning):
     """Training stopped short of the optimum. The model's `report` says why."""
@@ -32,7 +35,7 @@ class FormatError(ValueError):
 
 
 class BadPoint(ValueError):
-    """One point cannot be used. In `template`, {row} stands for its row number.
+    """One point cannot be used. In `template`, `ROW` stands for its row number.
 
     The number is kept apart from the message, so that `numbered_as` can correct it on the way up.
     """
@@ -43,7 +46,7 @@ class BadPoint(ValueError):
         self.row = int(row)
 
     def __str__(self) -> str:
-        return self.template.replace("{row}", str(self.row), 1)
+        return self.template.replace(ROW, str(self.row), 1)
 
 
 class Interrupted(KeyboardInterrupt):

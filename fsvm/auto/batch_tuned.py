@@ -86,7 +86,11 @@ LEAST_FIT_SECONDS = 0.2
 
 
 def _train(tuner: Layer, data: Data, start: Model | None) -> Layered:
-    """Tune, and fit to all the data, with its classes balanced if it has any."""
+    """Tune, and fit to all the data, with the bias moved if the SVM's loss would misplace it.
+
+    The layers around this one are built anew for each table, so an earlier model cannot come down
+    through them as `start`. It comes as the option `earlier`.
+    """
     limits = Limits().ending_in(tuner.options["time_limit"])
     learner = tuner.inner
     if isinstance(learner.task, OneClass):
@@ -97,7 +101,7 @@ def _train(tuner: Layer, data: Data, start: Model | None) -> Layered:
         parameters = values_by_name(task_of(learner))
     learner = _within(limits, learner, data)
     learner = with_bias_for(data, learner, tuner.options["folds"], tuner.options["seed"])
-    # The earlier model's bias may have been moved or not.
+    # The fit resumes from the SVM inside the earlier model's layers of tuning and of moved bias.
     earlier = inside(MOVED_BIAS, inside(TUNED, tuner.options["earlier"]))
     return tuned_model(learner.train(data, earlier), parameters, task_in(learner))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint, FormatError, warn
+from fsvm._base.errors import ROW, BadPoint, FormatError, warn
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
 from fsvm.cli.columns import (
     NO_LABEL,
@@ -135,7 +135,7 @@ def naming_lines(rows: Rows) -> Iterator[None]:
         if rows.lines is None:
             raise
         line = rows.lines[error.row]
-        raise ValueError(error.template.replace("row {row}", f"line {line}")) from None
+        raise ValueError(error.template.replace(f"row {ROW}", f"line {line}")) from None
 
 
 def _notes_on_label(sheet: Sheet, file: DataFile, label: int | None) -> tuple[str, ...]:

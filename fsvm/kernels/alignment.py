@@ -110,7 +110,8 @@ def _log_self_alignments(x: Array, sigma: float) -> Array:
     """
     _, length, series_count = x.shape
     backwards = x[:, ::-1].copy()
-    # These hold the last two anti-diagonals. Row i + 1 is the cell that has step i of x.
+    # These hold the last two anti-diagonals. Row i + 1 is the cell that has step i of x. The
+    # first row and the last stand for the cells just outside the table, which no path reaches.
     previous = np.full((length + 2, series_count), LOG_OF_ZERO)
     before_previous = np.full((length + 2, series_count), LOG_OF_ZERO)
     before_previous[0] = 0
@@ -134,6 +135,7 @@ def _log_self_alignments(x: Array, sigma: float) -> Array:
         # The oldest anti-diagonal is no longer needed, so its memory takes the new one.
         current = before_previous
         current[first + 1 : stop + 1] = new_cells
+        # The cell before the new ones is outside the table, but still holds an old value.
         current[first] = LOG_OF_ZERO
         if meets_main_diagonal:
             logs[stop] = current[stop]

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from fsvm._base.errors import numbered_as
 from fsvm._base.schema import pickled_as
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading, reading
+from fsvm.layers.checks import changed_targets
 from fsvm.layers.held_out import held_out_outputs, without_weightless_classes
 from fsvm.layers.layered import Layered, innermost, layers_of, named_in_errors
 from fsvm.layers.splitting import Splitter, require_classes_to_hold_out
@@ -20,7 +21,7 @@ from fsvm.solver.limits import OutOfTime
 from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
-from fsvm.svm.model import Model, classes_of
+from fsvm.svm.model import Model, classes_of, decision
 from fsvm.svm.task import Task
 
 if TYPE_CHECKING:
@@ -31,6 +32,9 @@ ReadingOf: TypeAlias = Callable[[Points], Reading]
 
 # These options say how to run, and not what to learn. So they apply to every layer that has them.
 RUN_OPTIONS = ("progress", "executor")
+
+# So few rows cost little beside the fit, and their decisions are seldom all alike.
+TRIED_ROWS = 8
 
 
 @pickled_as("layer")
@@ -50,9 +54,14 @@ class Layer(Learner[Any]):
         if self.step.train:
             return self.step.train(self, data, start)
         if self.step.after:
-            return _learning_after(self, self.step.after, data, start)
-        state, seen = learn_before(self, data)
-        return self.model(state, _inner_model(self, seen, start))
+            model = _learning_after(self, self.step.after, data, start)
+        else:
+            state, seen = learn_before(self, data)
+            model = self.model(state, _inner_model(self, seen, start))
+        if self.step.values and not self.step.is_built_in:
+            # A slip in a user's step should show now, and the order of values needs several rows.
+            decision(model, data[data.counted_rows[:TRIED_ROWS]].points)
+        return model
 
     def model(self, state: "State", inner: Model) -> Layered:
         """This layer's model, of the state that its step has learnt and the model inside."""
@@ -112,15 +121,15 @@ def learn_before(layer: Layer, data: Data) -> tuple["State", Data]:
     if step.points:
         with numbered_as(data.rows):
             points = as_points(step.points(state, data.points))
-        _require_one_for_each_row(step, "points", points.shape[0], len(data))
+        if points.shape[0] != len(data):
+            found = f"{len(data)} points into {points.shape[0]}"
+            raise ValueError(f"{step} turned {found}; it must give one for each, in order")
         data = replace(data, points=points)
     if step.targets:
         # A row of weight zero is as good as absent, so its target is never read.
         rows = data.counted_rows
-        changed = step.targets(state, regression_targets(data[rows]))
-        _require_one_for_each_row(step, "targets", np.size(changed), len(rows))
         targets = np.zeros(len(data))
-        targets[rows] = changed
+        targets[rows] = changed_targets(step, state, regression_targets(data[rows]))
         data = replace(data, given_targets=targets)
     return state, data
 
@@ -220,10 +229,3 @@ def _require_kind(layer: Layer, found: str | None) -> None:
         )
     if found == "one_class" and (step.after or step.changes_decisions):
         raise TypeError(f"{step} is for a classifier or a regression, and not for one_class")
-
-
-def _require_one_for_each_row(step: "Step", role: str, found: int, count: int) -> None:
-    if found != count:
-        raise ValueError(
-            f"{step} turned {count} {role} into {found}; it must give one for each, in order"
-        )

@@ -6,9 +6,10 @@ from dataclasses import dataclass, fields
 from typing import TYPE_CHECKING, Any
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import BadPoint, FormatError
 from fsvm._base.schema import expect, pickled_as
 from fsvm.kernels.kernel import Kernel
+from fsvm.layers.checks import changed_values
 from fsvm.points.forms import Points, PointsLike
 from fsvm.solver.report import Report
 from fsvm.svm.expansion import in_chunks
@@ -156,7 +157,10 @@ class Layered(Fitted):
             return object.__getattribute__(self, name)
 
     def check_fields(self) -> None:
-        expect(self.options.keys() <= self.step.defaults.keys())
+        if unknown := self.options.keys() - self.step.defaults.keys():
+            raise FormatError(
+                f"the step {self.step} was saved with the option {min(unknown)!r}, but has none"
+            )
         expect(not self.step.is_built_in or self.step.internal.fits(self.learnt, self.inner))
 
     def __repr__(self) -> str:
@@ -182,9 +186,7 @@ def _output(model: Model, name: str, points: Points, options: Mapping[str, objec
         if name in step.outputs:
             return step.outputs[name](state, model.inner, seen, **options)
         answer = _output(model.inner, name, seen, options)
-    return (
-        step.values(state, answer) if step.values and name in ("decision", "interval") else answer
-    )
+    return changed_values(step, state, answer) if name in ("decision", "interval") else answer
 
 
 def layers_of(model: Model) -> list[Layered]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.currying import combinator
-from fsvm._base.errors import BadPoint, numbered_as
+from fsvm._base.errors import ROW, BadPoint, numbered_as
 from fsvm.layers.layered import Layered
 from fsvm.layers.step import Internal, Step
 from fsvm.svm.data import Data, regression_targets
@@ -22,7 +22,7 @@ def _refuse_negative_targets(data: Data) -> None:
     if targets.min() >= 0:
         return
     row = int(np.argmax(targets < 0))
-    message = f"log_targets needs targets of 0 or more, but row {{row}} has {targets[row]:g}"
+    message = f"log_targets needs targets of 0 or more, but row {ROW} has {targets[row]:g}"
     are_centred = np.isclose(np.average(targets, weights=counted.weights), 0)
     if are_centred:
         message += "; standardized(..., targets=True) belongs inside log_targets, not around it"

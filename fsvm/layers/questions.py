@@ -34,7 +34,7 @@ def output_map(layer: Layered, part: int = 0) -> OutputMap:
     if step.changes_decisions:
         raise ValueError(
             f"under {step} the terms add up to the decision of the model inside, and not to this "
-            "one's; use contributions, or ask about model.model"
+            "one's; use contributions, or ask about model.model, or give a Step of your own affine="
         )
     return OutputMap()
 

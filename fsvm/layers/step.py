@@ -80,12 +80,13 @@ class Step:
         targets: `(state, targets) -> targets`, with which a regression is trained.
         values: `(state, values) -> values`, on the way out. It must keep their order. It changes a
             regression's predictions and ranges, and a classifier's decisions and so its labels.
+            With two classes, a decision is positive for the second. With more, each has a column.
         outputs: What it adds or replaces, by name, as `(state, inner model, points) -> array`.
             `model.output(name, xs)` asks for one.
-        options: The options that it takes, each with its default.
+        options: The options that `before` or `after` takes, each with its default.
         kind: "classifier" or "regression", if it suits only that kind of learner.
-        affine: `(state, part) -> (slope, offset)`, if that is how it changes each two-class part's
-            decision. `explain` needs to know.
+        affine: `(state, part) -> (slope, offset)`, if `values` is so simple, which `explain` needs
+            to know. `part` numbers the machines of many classes, and is otherwise 0.
         invert: The way back from `points`, which gives support vectors in the caller's units.
         keeps_points: Whether it never looks at the points, so that folds can share a kernel matrix.
         train: `(layer, data, start) -> model`, for a step that neither `before` nor `after` suits.

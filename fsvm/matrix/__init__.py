@@ -12,6 +12,7 @@ Terms:
   change in them.
 - A *tile* is a rectangle of K, small enough for the CPU's cache. A *band* is a run of consecutive
   rows, a *strip* is a run of columns, and a *chunk* is a random share of the columns.
+- A large problem's *pool* is the points whose weights may still move (solver/accelerators/pool).
 - A *slot* is the place where a cache or a pool keeps a point's values.
 - *Noise* is the rounding error of K[i, j], divided by √(K[i, i]·K[j, j]), which is the largest that
   the value itself can be.

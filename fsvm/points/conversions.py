@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import ROW, BadPoint
 from fsvm._base.matrices import dense, is_sparse
 from fsvm.points.cells import NUMERIC_DTYPES, as_column, as_floats, holds_numbers
 from fsvm.points.forms import (
@@ -32,7 +32,7 @@ def select_fields(points: Points, names: Iterable[Key], absent_is_zero: bool = F
     def column(name: Key) -> Array:
         for number, row in enumerate(rows):
             if name not in row and not absent_is_zero and not isinstance(row, Counter):
-                raise BadPoint(f"the point in row {{row}} lacks the column {name!r}", number)
+                raise BadPoint(f"the point in row {ROW} lacks the column {name!r}", number)
         return as_column([row.get(name, 0) for row in rows])
 
     return Table({name: column(name) for name in wanted})

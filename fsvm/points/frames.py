@@ -193,9 +193,10 @@ def _to_arrow(cells: Array, category: Category) -> object:
 
 
 def _with_nulls(table: Table, name: Key, library: str) -> object:
-    """A column for polars or Arrow. They find the type of a list, but not of numpy's objects."""
+    """A column for polars or Arrow, in which NaN is null again, unless it came with true NaNs."""
     cells = table.columns[name]
     if cells.dtype == object:
+        # They find the type of a list, but not of numpy's objects.
         return cells.tolist()
     if cells.dtype.kind != "f" or name in table.with_nans:
         return cells

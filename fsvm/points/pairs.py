@@ -62,10 +62,14 @@ def _are_tables_of_one_kind(points: Points, others: Points) -> bool:
     """Whether both are tables, and not dicts that happen to leave out the same keys."""
     if not isinstance(points, Table) or not isinstance(others, Table):
         return False
+    # `given` holds the caller's own rows, and is None for a table that came as columns.
     if points.given is None or not isinstance(points.given[0], dict):
+        # A frame or a named tuple always has all of its columns.
         return True
     if others.given is None:
+        # Dicts beside a frame are its rows if they have all its columns, and perhaps more.
         return points.columns.keys() >= others.columns.keys()
+    # Dicts beside dicts are rows of one table only if they have the same keys.
     return points.columns.keys() == others.columns.keys()
 
 

@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import ROW, BadPoint
 from fsvm._base.matrices import DenseOrSparse, entry_rows, is_sparse, stored_values
 from fsvm.points.cells import (
     BOOLEANS,
@@ -59,8 +59,8 @@ def refuse_value(value: float, row: int, name: Key = None) -> NoReturn:
     where = "the points contain" if name is None else f"column {name!r} contains"
     if np.isnan(value):
         advice = "imputed(learner) fills such gaps"
-        raise BadPoint(f"{where} NaN or another gap, first in row {{row}}; {advice}", row)
-    raise BadPoint(f"{where} infinity, first in row {{row}}", row)
+        raise BadPoint(f"{where} NaN or another gap, first in row {ROW}; {advice}", row)
+    raise BadPoint(f"{where} infinity, first in row {ROW}", row)
 
 
 def as_matrix(points: Points) -> DenseOrSparse:

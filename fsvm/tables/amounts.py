@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import ROW, BadPoint
 from fsvm.points.cells import (
     PADDED,
     as_floats,
@@ -200,7 +200,7 @@ def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
         if amount is None:
             example = f"{notation.unit.before}12{notation.decimal}5 {notation.unit.after}".strip()
             raise BadPoint(
-                f"column {name!r} holds amounts such as {example!r}, but row {{row}} has "
+                f"column {name!r} holds amounts such as {example!r}, but row {ROW} has "
                 f"{cell!r:.40}; write it likewise or leave it empty, or make the column a category",
                 row,
             )

@@ -87,6 +87,11 @@ def test_it_is_tuned_saved_pickled_and_fitted_again(tmp_path):
     assert model.parameters["sigma"] != 2.0
 
 
+def test_a_step_may_clip_some_targets_with_no_way_back():
+    capped = f.Step("capped", targets=lambda _, y: y.clip(max=3))(EXACT)(XS, PRICES)
+    assert np.array_equal(capped.predict(XS), EXACT(XS, PRICES.clip(max=3)).predict(XS))
+
+
 def test_a_step_that_looks_at_the_points_gets_them_in_a_search():
     widths = []
     looking = f.Step("looking", before=lambda data: widths.append(data.points.shape[1:]))
@@ -114,7 +119,17 @@ def test_explain_needs_to_know_that_the_change_is_affine():
         (lambda: DEBIASED(EXACT, shar=1), "not 'shar'"),
         (lambda: ROOTS(f.svc(f.dot)), "roots is for a regression"),
         (lambda: DEBIASED(f.one_class(f.dot)), "not for one_class"),
-        (lambda: f.Step("s", targets=lambda _, y: y[1:])(EXACT)(XS, VALUES), "90 targets into 89"),
+        (lambda: f.Step("s", targets=lambda _, y: y[1:])(EXACT)(XS, VALUES), r"shape \(90,\), but"),
+        (lambda: f.Step("s", targets=lambda _, y: y / 9)(EXACT)(XS, PRICES), "changes them back"),
+        (lambda: f.Step("s", values=lambda _, y: 1 - y)(EXACT)(XS, PRICES), "the values' order"),
+        (lambda: f.Step("s", values=lambda _, y: y * np.nan)(EXACT)(XS, PRICES), "gave NaN"),
+        (lambda: f.Step("s", values=np.log)(EXACT)(XS, PRICES), r"from s's values\(state"),
+        (
+            lambda: f.Step("s", values=lambda _, y: y + 1, affine=lambda *_: (1, -1))(EXACT)(
+                XS, PRICES
+            ),
+            "another slope or offset",
+        ),
         (lambda: f.Step("s", points=lambda _, x: x[1:])(EXACT)(XS, VALUES), "90 points into 89"),
     ],
 )

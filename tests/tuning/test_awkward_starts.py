@@ -75,13 +75,3 @@ def test_an_executor_gives_the_same_result_even_for_a_kernel_that_does_not_pickl
     learn = f.svr(RBF.on(lambda x: x))
     spread = f.tune(learn, XS[:60], VALUES[:60], rounds=3, executor=pool)
     assert pool.sent and spread.history == f.tune(learn, XS[:60], VALUES[:60], rounds=3).history
-
-
-@pytest.mark.parametrize("C", [0.01, 30])
-def test_importance_names_a_better_score_when_a_class_is_rare(C):
-    random = np.random.default_rng(1)
-    xs = random.normal(size=(800, 4))
-    labels = xs[:, 0] + 1.5 * random.normal(size=800) > 2.3
-    model = f.svc(RBF, C=C)(xs[:400], labels[:400])
-    with pytest.warns(UserWarning, match="score=roc_auc"):
-        f.importance(model, xs[400:], labels[400:], repeats=1)

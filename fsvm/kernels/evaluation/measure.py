@@ -16,7 +16,7 @@ from typing import Any, ClassVar, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import ROW, BadPoint
 from fsvm.kernels.parameters import Expression
 from fsvm.points.forms import Point, Points, as_points, each_point
 from fsvm.points.naming import Namer, namer_within
@@ -59,7 +59,7 @@ def map_points(function: Callable[[Point], T], points: Points) -> list[T]:
         try:
             results.append(function(point))
         except (TypeError, ValueError) as error:
-            raise BadPoint(f"in row {{row}}, {error}", row) from None
+            raise BadPoint(f"in row {ROW}, {error}", row) from None
     return results
 
 

@@ -50,6 +50,7 @@ class Ngrams(Feature):
         return Counter(chain.from_iterable(runs))
 
     def encoder(self, reference: Points) -> Callable[[Points], Points]:
+        """Counts the n-grams of each point. `reference` only says whether to expect texts."""
         are_texts = holds_strings(reference)
         # Among sequences of several tokens, one such as ["New York"] is no mistake.
         expects_texts = are_texts or _are_texts_in_one_column(reference)

@@ -16,7 +16,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import ROW, BadPoint
 from fsvm.points.cells import as_python_scalar, is_blank, is_period
 
 _EPOCH = datetime(1970, 1, 1)
@@ -124,7 +124,7 @@ def read_days(cells: Array, day_first: bool | None = None, zone: str | None = No
         try:
             value = _as_time_value(cell, day_first)
         except ValueError as error:
-            raise BadPoint(f"in row {{row}}, {cell!r:.40} {error}", row) from error
+            raise BadPoint(f"in row {ROW}, {cell!r:.40} {error}", row) from error
         if zone is not None and isinstance(value, datetime):
             value = in_zone(value, zone)
         kind, on_the_wall, offset = _since_epoch(value)

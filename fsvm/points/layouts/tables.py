@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from fsvm._base.arrays import Array, object_array
-from fsvm._base.errors import BadPoint
+from fsvm._base.errors import ROW, BadPoint
 from fsvm._base.matrices import is_sparse, widened
 from fsvm.points.cells import as_floats, in_one_dtype
 from fsvm.points.conversions import as_grid, check_width, select_fields
@@ -156,7 +156,7 @@ def _changed_record(
     try:
         values = as_numbers(object_array(fields[key] for key in keys), "a field is")
     except ValueError as error:
-        raise BadPoint(f"in row {{row}}, {error}", row) from None
+        raise BadPoint(f"in row {ROW}, {error}", row) from None
     changed = change(values, np.array([places[key] for key in keys], int))
     fields.update(zip(keys, changed.tolist(), strict=True))
     return Counter(fields) if type(point) is Counter else fields
