@@ -31,20 +31,22 @@ MOST_UNITS = 5
 # A long column may have more odd cells: one for each this many different ones.
 CELLS_PER_ODD_CELL = 20
 
-# Any other word before a whole number makes it a name, as in "store 12".
+# After any other word, a number may be a name, as in "store 12".
 _CURRENCIES = re.findall(
     r"\w+", "AUD BRL CAD CHF CNY DKK EUR GBP HKD INR JPY MXN NOK NZD PLN SEK SGD USD ZAR Rp Rs kr"
 )
 
 # Spreadsheets may write a true minus sign, a no-break space or a curly apostrophe.
 _TO_ASCII = str.maketrans({"−": "-", "\xa0": " ", "\u202f": " ", "’": "'"})
+# A price may have a dash in place of its cents, as in "1954,-".
+_NO_CENTS = re.compile(r"(?<=\d[.,])[-–]+(?!\d)")
 
 _AMOUNT = re.compile(
     r"""(?P<sign>[-+]?)
     (?P<before>[^\d\s.,+-][^\d,+-]*?)??
     (?P<inner_sign>(?<![^\W\d])[-+])?  # After a letter, as in "A-12", a hyphen is no sign.
     (?P<digits>\.?\d(?:[\d.,' ]*\d)?(?:[eE][-+]?\d+)?)
-    (?P<after>\ ?[^\d\s@.,:_+-][^\d@]*(?:[23]|100\D+)?)?  # A unit may be m2 or l/100km.""",
+    (?P<after>\ ?[^\d\s@.,:_+-][^@]*)?  # A unit may have digits, as in m2 or /10.""",
     re.VERBOSE,
 )
 
@@ -94,13 +96,18 @@ class Notation(NamedTuple):
     decimal: str
 
 
+# This stands for the decimal mark of a column in which every cell is like "1.200". The point is
+# taken at face value, which keeps the amounts in proportion for as long as every cell has one.
+UNSETTLED = "?"
+
+
 def taken_apart(text: str) -> Written | None:
     """The parts of an amount, or None if the text is not one number with some text around it.
 
     >>> taken_apart("-$1,954.50")
     Written(sign=-1, digits='1,954.50', unit=Unit(before='$', after=''))
     """
-    text = text.translate(_TO_ASCII).strip()
+    text = _NO_CENTS.sub("00", text.translate(_TO_ASCII).strip())
     # Accountants put a loss in brackets.
     is_loss = text.startswith("(") and text.endswith(")")
     match = _AMOUNT.fullmatch(text[1:-1] if is_loss else text)
@@ -140,28 +147,35 @@ def notation_of(cells: Collection[object]) -> Notation | None:
     if not is_uniform and not (len(amounts) > FEW_LEVELS and len(units) <= MOST_UNITS):
         return None
     unit, _ = units.most_common(1)[0]
-    if _are_codes(amounts, unit):
+    if _are_codes(amounts, unit, cells):
         return None
     return Notation(unit, _decimal_mark(amounts))
 
 
-def _are_codes(amounts: list[Written], unit: Unit) -> bool:
-    """Whether the numbers only name things, as in "store 12", "12B", "007" or "555 010 999"."""
+def _are_codes(amounts: list[Written], unit: Unit, cells: Collection[object]) -> bool:
+    """Whether the numbers only name things, as in "C17", "12B", "007" or "555 010 999"."""
     has_fractions = any(re.search(r"[.,]\d", each.digits) for each in amounts)
-    if _begins_a_name(unit.before):
-        return len(unit.before) == 1 or not has_fractions
+    digits = [each.digits for each in amounts]
+    # A number that varies in the text after the first one, as in "12/3" and "14/2", is no unit.
+    if len({x.unit.after for x in amounts if re.search(r"\d", x.unit.after)}) > 1:
+        return True
+    if begins_a_name(unit.before):
+        stands_apart = any(f"{unit.before} " in str(cell).translate(_TO_ASCII) for cell in cells)
+        is_one_series = len({each.unit for each in amounts if not each.is_plain_zero}) == 1
+        if len(unit.before) > 1 and has_fractions:
+            return False
+        return not (is_one_series and (stands_apart or has_fractions)) or are_padded_codes(digits)
     # Some systems of codes mix plain numbers with names, as in "250.1" and "V45".
-    if sum(_begins_a_name(each.unit.before) for each in amounts) > MOST_ODD_CELLS:
+    if sum(begins_a_name(each.unit.before) for each in amounts) > MOST_ODD_CELLS:
         return True
     endings = {each.unit.after for each in amounts} - {unit.after}
     if endings and not has_fractions and all(re.fullmatch("[A-Fa-f]?", x) for x in endings):
         return any(map(str.isalpha, endings))
-    digits = [each.digits for each in amounts]
     is_phone = len(set(map(len, digits))) == 1 and all(text.count(" ") > 1 for text in digits)
     return not any(unit) and (is_phone or are_padded_codes(digits))
 
 
-def _begins_a_name(before: str) -> bool:
+def begins_a_name(before: str) -> bool:
     """Whether the text before a number is a word or "#", and no currency."""
     has_sign = any(unicodedata.category(letter) == "Sc" for letter in before)
     is_currency = has_sign or before.rstrip(".") in _CURRENCIES
@@ -182,7 +196,11 @@ def _decimal_mark(amounts: list[Written]) -> str:
     # Every mark has three digits after it. If it was the decimal one, all cells would have it.
     has_point = {"." in each.digits for each in amounts if not each.is_plain_zero}
     has_units = any(any(each.unit) for each in amounts)
-    return "," if len(has_point) > 1 and has_units else "."
+    if not has_units or True not in has_point:
+        return "."
+    if False in has_point:
+        return ","
+    return UNSETTLED if any(each.value(".") != each.value(",") for each in amounts) else "."
 
 
 def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
@@ -190,13 +208,20 @@ def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
 
     A later column may do without the unit, but then in all of its cells.
     """
-    if holds_numbers(cells):
+    if holds_numbers(cells) and notation.decimal != UNSETTLED:
         return as_floats(cells)
     if spells_numbers(cells):
         notation = notation._replace(unit=Unit())
     amounts = np.empty(len(cells))
     for row, cell in enumerate(cells.tolist()):
         amount = amount_in(cell, notation)
+        if amount is None and notation.decimal == UNSETTLED:
+            raise BadPoint(
+                f"column {name!r} holds amounts such as '1.200', whose point may mark decimals or "
+                f"thousands, but row {{row}} has {cell!r:.40}; write it likewise, or else train "
+                "on plain numbers",
+                row,
+            )
         if amount is None:
             example = f"{notation.unit.before}12{notation.decimal}5 {notation.unit.after}".strip()
             raise BadPoint(
@@ -212,6 +237,9 @@ def amount_in(cell: Any, notation: Notation) -> float | None:
     """The cell's number; NaN if it is missing; or else None."""
     if is_blank(cell):
         return np.nan
+    if notation.decimal == UNSETTLED:
+        amount = amount_in(cell, notation._replace(decimal="."))
+        return amount if amount == 0 or "." in str(cell) else None
     if is_number(cell):
         return float(cell)
     written = taken_apart(str(cell))

@@ -5,6 +5,7 @@ frame, in a list of dicts, and as the text of a CSV file.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from enum import Enum, auto
@@ -28,7 +29,15 @@ from fsvm.points.cells import (
 from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points, declared_categories, is_row
 from fsvm.points.table import Key, Table
-from fsvm.tables.amounts import FEW_LEVELS, are_padded_codes, notation_of, read_amounts
+from fsvm.tables.amounts import (
+    FEW_LEVELS,
+    Notation,
+    amount_in,
+    are_padded_codes,
+    begins_a_name,
+    notation_of,
+    read_amounts,
+)
 
 # A category with more levels than this is too wide to get an indicator for each.
 MOST_LEVELS = 100
@@ -36,10 +45,12 @@ MOST_LEVELS = 100
 FEWEST_WORDS = 3
 # Long strings that each fill more rows than this, on average, are the labels of a category.
 MOST_ROWS_PER_TEXT = 10
-# Among fewer rows, a category's values might all differ by chance.
+# Fewer values than this might all be rare by chance, in a category of a short table.
 FEWEST_IDS = 20
-# Ids have at least this many different values for each row. Few later rows could match one.
-DISTINCT_IDS = 0.8
+# In a column of ids, this share of the rows have a value that occurs only once or twice.
+RARE_IDS = 0.7
+# Numbers and names together, such as the chromosomes 1 to 22, X and Y, may be this many levels.
+MOST_MIXED_LEVELS = 30
 # Chance would hardly give this many whole numbers that are all different and close together.
 FEWEST_SERIALS = 30
 # Serial numbers stay so where a few rows come twice.
@@ -116,7 +127,27 @@ def kind_of(cells: Array, is_declared_categorical: bool = False) -> Kind:
         return Kind.TIMES
     if not all(isinstance(x, str | bytes) or is_number(x) or is_interval(x) for x in distinct):
         return Kind.OTHER
-    return Kind.WRITTEN_AMOUNTS if notation_of(distinct) else _kind_of_labels(present)
+    notation = notation_of(distinct)
+    if notation is None or _are_labels(distinct, present, notation):
+        return _kind_of_labels(present)
+    return Kind.WRITTEN_AMOUNTS
+
+
+def _are_labels(distinct: Array, present: Array, notation: Notation) -> bool:
+    """Whether cells that could be read as amounts are rather names, as "4G" and "store 12" are."""
+    amounts = {cell: amount_in(cell, notation) for cell in distinct}
+    if len(distinct) <= MOST_MIXED_LEVELS and len(present) > 2 * len(distinct):
+        # A single odd cell is a slip, which must not turn amounts into levels.
+        odd_count = sum(amounts[cell] is None for cell in present)
+        if len(distinct) <= FEW_LEVELS or odd_count > 1:
+            return True
+    if not begins_a_name(notation.unit.before):
+        return False
+    values = np.array([amount for amount in amounts.values() if amount is not None])
+    if len(notation.unit.before) > 1 and (values % 1).any():
+        return False
+    # After a word, numbers that recur are levels, and those that count the rows are ids.
+    return not look_like_ids(present) or numbers_the_rows(values)
 
 
 def _kind_of_numbers(cells: Array) -> Kind:
@@ -175,9 +206,13 @@ def _may_be_sentence(cell: object) -> bool:
 
 
 def look_like_ids(cells: Array) -> bool:
-    """Whether the values are nearly all different, as ids are even where a few rows repeat."""
-    present = present_cells(cells)
-    return len(present) >= FEWEST_IDS and len(set(present)) >= DISTINCT_IDS * len(present)
+    """Whether the values are nearly all rare, as ids are even where rows come twice."""
+    counts = sorted(Counter(present_cells(cells)).values())
+    if counts and counts[-1] > 2:
+        # The commonest value may stand for no id, as "none given" does.
+        counts.pop()
+    rare_rows = sum(count for count in counts if count <= 2)
+    return len(counts) >= FEWEST_IDS and rare_rows >= RARE_IDS * sum(counts)
 
 
 def _are_varied(present: Array) -> bool:

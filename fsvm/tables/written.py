@@ -16,7 +16,7 @@ from fsvm.points.layouts import layout_of
 from fsvm.points.table import Key, Table, named_fields
 from fsvm.svm.data import Data
 from fsvm.svm.model import Frozen
-from fsvm.tables.amounts import Notation, Unit, notation_of, read_amounts
+from fsvm.tables.amounts import UNSETTLED, Notation, Unit, notation_of, read_amounts
 from fsvm.tables.kinds import Kind, kinds_of, present_cells
 
 
@@ -42,20 +42,30 @@ class Notations(Frozen):
     def check_fields(self) -> None:
         schema.expect(len(self.keys) == len(self.units) == len(self.decimal_marks))
         schema.expect(all(schema.tuple_of(str)(unit) and len(unit) == 2 for unit in self.units))
-        schema.expect(all(mark in (".", ",") for mark in self.decimal_marks))
+        schema.expect(all(mark in (".", ",", UNSETTLED) for mark in self.decimal_marks))
 
 
-def written_columns(points: Points) -> dict[Key, Notation]:
-    """The notation of each column that holds amounts with text around them."""
+def written_columns(points: Points, read: Reading | None = None) -> dict[Key, Notation]:
+    """The notation of each column that holds amounts with text around them.
+
+    In a fold, amounts may be so few that they look like levels. `read` tells if they are numbers.
+    """
     cells = columns_of(points)
-    keys = [key for key, kind in kinds_of(points).items() if kind is Kind.WRITTEN_AMOUNTS]
+    keys = [
+        key
+        for key, kind in kinds_of(points).items()
+        if kind is Kind.WRITTEN_AMOUNTS
+        or (kind in (Kind.LEVELS, Kind.MANY_LEVELS) and read and read.needs_number(key))
+    ]
     notations = {key: notation_of(dict.fromkeys(present_cells(cells[key]))) for key in keys}
     return {key: notation for key, notation in notations.items() if notation is not None}
 
 
 def _find_notations(data: Data, read: Reading) -> Notations:
     points = in_columns(data[data.counted_rows].points)
-    found = {key: each for key, each in written_columns(points).items() if read.needs_amount(key)}
+    found = {
+        key: each for key, each in written_columns(points, read).items() if read.needs_amount(key)
+    }
     return Notations(
         layout=without_rows(points, read.includes),
         keys=tuple(found),

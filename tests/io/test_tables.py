@@ -271,3 +271,18 @@ def test_a_cell_may_be_of_any_length(read):
     book = "so, on\n" * limit + "end"
     _, labels = read(f'n;m;text\n1;2;"{book}"\n3;4;short\n')
     assert labels.tolist() == [book, "short"] and csv.field_size_limit() == limit
+
+
+@pytest.mark.parametrize(
+    "ending", ["Summe,650,260\nSchnitt,32.5,13\n", "Total,630,250\n", "Average,32.5,13\n"]
+)
+def test_means_and_stale_totals_are_refused(read, ending):
+    body = "".join(f"shop,{23 + n},{12 + n % 2 * 2}\n" for n in range(20))
+    with pytest.raises(FormatError, match="line 22 is the total of other rows, or their mean"):
+        read(f"name,a,b\n{body}{ending}")
+
+
+def test_a_header_may_name_only_amounts_with_units(read):
+    assert len(read("length,cost,kept\n3 m,£20,yes\n5 m,£31,no\n8 m,£47,no\n")[1]) == 3
+    with pytest.raises(FormatError, match="header or data"):
+        read("3m,£20,yes\n5m,£31,no\n8m,£47,no\n")

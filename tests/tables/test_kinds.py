@@ -77,3 +77,38 @@ def test_an_odd_cell_is_named(odd):
 def test_serial_numbers_may_have_a_few_repeats():
     assert numbers_the_rows(np.append(np.arange(80.0), [3, 4]))
     assert not numbers_the_rows(np.random.default_rng(0).integers(0, 150, 82))
+
+
+@pytest.mark.parametrize(
+    "form", ["RM {}", "about {}", "CHF {}.-", "{},-", "{} mL/min/1.73m2", "{}/100000", "x{}.0"]
+)
+def test_any_text_that_all_the_numbers_share_is_their_unit(form):
+    cells = column(map(form.format, WHOLE))
+    assert kind_of(cells) is Kind.WRITTEN_AMOUNTS
+    np.testing.assert_array_equal(read_amounts(cells, notation_of(cells), "x"), WHOLE)
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [
+        ([f"a{n}@b.example" if n % 2 else "withheld" for n in range(90)], Kind.IDS),
+        ([f"a{n}@b.example" for n in range(40)] * 2, Kind.IDS),
+        ([f"a{n}@b.example" for n in range(40)] * 4, Kind.LEVELS),
+        ([f"Patient {n}" for n in range(60)], Kind.IDS),
+        ([f"INV {n:07}" for n in WHOLE], Kind.IDS),
+        (["720p", "1080p", "2160p"] * 9, Kind.LEVELS),
+        ([*map(str, range(1, 20)), "X", "Y"] * 5, Kind.LEVELS),
+        (["1st", "2nd", "3rd", *(f"{n}th" for n in range(4, 16))] * 5, Kind.LEVELS),
+        ([*map(str, range(1, 20))] * 5 + ["lost"], Kind.WRITTEN_AMOUNTS),
+    ],
+)
+def test_how_often_values_recur_tells_ids_from_levels(cells, kind):
+    assert kind_of(column(cells)) is kind
+
+
+@pytest.mark.parametrize("later", ["870 km", 870])
+def test_a_cell_that_shows_the_point_to_have_marked_thousands_is_refused(later):
+    notation = notation_of(["1.300 km", "24.750 km"])
+    assert read_amounts(column(["2.500 km", "0"]), notation, "x").tolist() == [2.5, 0]
+    with pytest.raises(ValueError, match="decimals or thousands, but row 0"):
+        read_amounts(column([later]), notation, "x")

@@ -13,6 +13,7 @@ import toolz
 
 from fsvm.io.tables.cells import means_missing, spells_number
 from fsvm.io.tables.rows import Row
+from fsvm.tables.amounts import notation_of, taken_apart
 
 # No file is expected to have this many titles, so the search for them ends here.
 MOST_TITLES = 20
@@ -92,9 +93,19 @@ def begins_with_header(rows: list[Row]) -> bool:
         return True
     if _is_plainly_data(first, below):
         return False
+    if _names_amounts(first, below):
+        return True
     words = [cell for cell in first.filled if _is_word(cell)]
     evidence = f" (it has {words[0]!r:.30})" if words else ""
     raise ValueError(f"line {first.line} may be a header or data{evidence}; say which with header")
+
+
+def _names_amounts(row: Row, below: list[Row]) -> bool:
+    """Whether the row has words above all the columns such as "12 kg", and there is one."""
+    columns = zip(*(each.cells for each in [row, *below[:ROWS_TO_JUDGE]]), strict=False)
+    names = [name for name, *cells in columns if notation_of({x for x in cells if _is_word(x)})]
+    has_numbers = any(map(spells_number, row.cells)) or any(map(taken_apart, names))
+    return any(map(_is_word, names)) and not has_numbers
 
 
 def _is_plainly_data(row: Row, below: list[Row]) -> bool:

@@ -140,7 +140,7 @@ def _as_sheet(
     _refuse_repeated_names(names, data)
     decimal = decimal or find_decimal_mark(toolz.concat(row.cells for row in data), delimiter)
     if (total := find_total(data, decimal)) is not None:
-        raise ValueError(f"line {total.line} is the total of other rows, and no data; delete it")
+        raise ValueError(f"line {total.line} is the total of other rows, or their mean; delete it")
     # Any cells past the shortest row's last are empty.
     columns = list(zip(*(row.unstripped for row in data), strict=False))[: len(names)]
     lines = [row.line for row in data]

@@ -14,6 +14,13 @@ from fsvm.io.tables.rows import Row
 from fsvm.tables.amounts import taken_apart
 
 _WORD_FOR_TOTAL = re.compile(r"\b(?:(?:sub)?totals?|sum)\b", re.IGNORECASE)
+_WORDS_FOR_MEAN = frozenset({"average", "avg", "mean"})
+# A table may end in this many rows that sum it up: totals, means and counts, for example.
+MOST_SUMMARIES = 3
+# A mean is often shown with only three digits, so it may be off by this share.
+ROUNDING_OF_MEAN = 5e-3
+# A large sum that is called a total may be off by this share, as rows were edited after it.
+STALENESS = 0.1
 # A spreadsheet adds up exact values but saves rounded ones, so a sum may be off by this share.
 ROUNDING = 1e-3
 # A few small counts often add up to another by chance. A sum is *large*, and hardly due to chance,
@@ -22,7 +29,7 @@ LARGE_SUM = 4
 
 
 def find_total(rows: Sequence[Row], decimal: str) -> Row | None:
-    """A row that holds totals or subtotals, if there is one."""
+    """A row that holds totals, subtotals or means, if there is one."""
     named = [place for place, row in enumerate(rows) if _is_called_total(row)]
     subtotals = [
         rows[place]
@@ -32,10 +39,29 @@ def find_total(rows: Sequence[Row], decimal: str) -> Row | None:
     # If the word is a level, then only a few of its rows will happen to sum those above them.
     if subtotals and len(subtotals) >= len(named) / 2:
         return subtotals[0]
-    for row, others in (rows[-1], rows[:-1]), (rows[0], rows[1:]):
-        if _is_total(row, others, decimal):
+    last = [(rows[at], rows[:at]) for at in range(1, len(rows))[-MOST_SUMMARIES:]]
+    for row, others in [*last, (rows[0], rows[1:])]:
+        if _is_total(row, others, decimal) or _is_mean(row, others, decimal):
             return row
     return None
+
+
+def _is_mean(row: Row, others: Sequence[Row], decimal: str) -> bool:
+    """Whether the row alone is called a mean, and half of its numbers are the others' means."""
+    called = [
+        at for at, cell in enumerate(row.cells) if cell.lower().strip(":.") in _WORDS_FOR_MEAN
+    ]
+    # The word may also be a level, between "poor" and "good".
+    if not called or any(each.cells[called[0]] == row.cells[called[0]] for each in others):
+        return False
+    are_means = []
+    for column, cell in enumerate(row.cells):
+        if number := _amount_in(cell, decimal):
+            amounts = (_amount_in(each.cells[column], decimal) for each in others)
+            terms = [amount for amount in amounts if amount is not None]
+            is_mean = math.isclose(sum(terms), number * len(terms), rel_tol=ROUNDING_OF_MEAN)
+            are_means.append(is_mean and len(set(terms)) > 1)
+    return any(are_means) and sum(are_means) >= len(are_means) / 2
 
 
 def _is_called_total(row: Row) -> bool:
@@ -58,7 +84,7 @@ def _is_total(row: Row, others: Sequence[Row], decimal: str) -> bool:
     """
     numbers = [_amount_in(cell, decimal) for cell in row.cells]
     ratios = [
-        _ratio_to_largest_term(number, others, column, decimal)
+        _ratio_to_largest_term(number, others, column, decimal, _is_called_total(row))
         for column, number in enumerate(numbers)
         if number
     ]
@@ -70,7 +96,7 @@ def _is_total(row: Row, others: Sequence[Row], decimal: str) -> bool:
 
 
 def _ratio_to_largest_term(
-    total: float, rows: Sequence[Row], column: int, decimal: str
+    total: float, rows: Sequence[Row], column: int, decimal: str, is_called_total: bool
 ) -> float | None:
     """How many times the column's largest number `total` is, or None if it is not their sum."""
     terms = []
@@ -80,6 +106,8 @@ def _ratio_to_largest_term(
             # An ordinary row soon meets a number as large as its own, so few cells are parsed.
             return None
         terms.append(term)
-    if not math.isclose(sum(terms), total, rel_tol=ROUNDING):
+    if not any(terms):
         return None
-    return abs(total) / max(map(abs, terms))
+    ratio = abs(total) / max(map(abs, terms))
+    tolerance = STALENESS if is_called_total and ratio > LARGE_SUM else ROUNDING
+    return ratio if math.isclose(sum(terms), total, rel_tol=tolerance) else None

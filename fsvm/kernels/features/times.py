@@ -51,7 +51,8 @@ _DATE_FORMATS = (
     "FIRST[-/]SECOND[-/]YEAR",  # 31/01/2024 or 1/31/24
     r"FIRST\.SECOND\.YYYY",  # 31.1.2024
     r"(?=\d\d\.\d\d)FIRST\.SECOND\.YEAR",  # 31.01.24, but not a version such as 3.1.24
-    "DD[- ]?MONTH[-, ]*YEAR",  # 31 Jan 2024
+    r"YYYY(?=\d{4}T)MMDD",  # 20240131T093000
+    "DD[-/ ]?MONTH[-/, ]*YEAR",  # 31 Jan 2024, or 31/Jan/2024:09:30:00 in a server's log
     "MONTH DD,? YYYY",  # January 31, 2024
     "YYYY[- ]MONTH[- ]DD",  # 2024-Jan-31
     "YYYY年MM月DD日",  # 2024年1月31日
@@ -61,13 +62,14 @@ _DATE_FORMATS = (
     "MONTH-YEAR",  # Jan-24
     "YYYY[- ]?QUARTER",  # 2024Q1
     "QUARTER[- ]YYYY",  # Q1 2024
+    r"(?=19|20)YYYY-?W(?P<week>\d\d)",  # 2024-W05
     r"YYYY-MM-DD/\d{4}-\d\d-\d\d",  # 2024-01-01/2024-01-07, which is how pandas writes a week
     "YYYY",
 )
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _CLOCK = (
-    r"(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?) ?(?P<half>[ap]m)? ?"
-    r"(?P<utc>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
+    r"(?P<hour>\d\d?)(?P<rest>:\d\d(?::\d\d(?:[.,]\d+)?)?|(?<=\d{8}T\d\d)\d{4})"
+    r" ?(?P<half>[ap]m)? ?(?P<utc>z|utc|gmt)?(?P<offset>[-+]\d\d(?::?\d\d)?)?"
 )
 
 
@@ -76,10 +78,14 @@ def _compiled(pattern: str) -> re.Pattern[str]:
     return re.compile(spelt_out, re.ASCII | re.IGNORECASE)
 
 
-_DATES = [_compiled(f"{_WEEKDAY}{form}(?:,?[ T]+{_CLOCK})?") for form in _DATE_FORMATS]
+_DATES = [
+    _compiled(rf"{_WEEKDAY}{form}(?:(?:,?[ T]+|(?<=/\d{{4}}):){_CLOCK})?") for form in _DATE_FORMATS
+]
 _TIME_OF_DAY = _compiled(_CLOCK)
 # This is how Python and pandas write a duration: "1 day, 2:00:00" and "1 days 02:00:00".
 _DURATION = _compiled(rf"(-?\d+) days?(?:,? \+?{_CLOCK})?")
+# A stopwatch runs past 23. If "86:15" means minutes, its column is read in proportion all the same.
+_STOPWATCH = re.compile(r"(2[4-9]|[3-9]\d|[1-9]\d\d):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?")
 
 TimeValue = date | time | timedelta
 
@@ -172,6 +178,9 @@ def _as_time_value(cell: object, day_first: bool | None) -> TimeValue:
     if match := _DURATION.fullmatch(text):
         _, within_day, _ = _since_epoch(_time_of_day(match))
         return timedelta(days=int(match[1])) + within_day
+    if match := _STOPWATCH.fullmatch(text):
+        hours, minutes, seconds = map(float, match.groups("0"))
+        return timedelta(hours=hours, minutes=minutes, seconds=seconds)
     if match := _TIME_OF_DAY.fullmatch(text):
         return _time_of_day(match)
     raise ValueError(
@@ -192,6 +201,8 @@ def _date(match: re.Match[str], day_first: bool | None) -> date:
     if "quarter" in parts:
         parts["month"] = str(3 * int(parts["quarter"]) - 2)
     year = int(parts["year"])
+    if "week" in parts:
+        return date.fromisocalendar(year, int(parts["week"]), 1)
     if len(parts["year"]) == 2:
         year = FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100
     month = parts.get("month", "1").lower()

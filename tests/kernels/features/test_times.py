@@ -74,3 +74,18 @@ def test_rows_from_many_places_keep_their_own_clocks():
 def test_an_unknown_zone_is_refused():
     with pytest.raises(ValueError, match="'Atlantis' is no time zone"):
         f.with_calendar("when", zone="Atlantis")
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("20230306T081507", "2023-03-06 08:15:07"),
+        ("06/Mar/2023:08:15:07 +0100", "2023-03-06 07:15:07"),
+        ("2023-W10", "2023-03-06"),
+        ("50:10:05", "2 days 02:10:05"),
+        ("73:20", "3 days 01:20:00"),
+    ],
+)
+def test_the_spellings_of_logs_and_stopwatches(text, plain):
+    first, second = read_days(np.array([text, plain], object)).instants
+    assert first == second
