@@ -218,7 +218,7 @@ def read_amounts(cells: Array, notation: Notation, name: object) -> Array:
         if amount is None and notation.decimal == UNSETTLED:
             raise BadPoint(
                 f"column {name!r} holds amounts such as '1.200', whose point may mark decimals or "
-                f"thousands, but row {{row}} has {cell!r:.40}; write it likewise, or else train "
+                f"thousands, but row {ROW} has {cell!r:.40}; write it likewise, or else train "
                 "on plain numbers",
                 row,
             )
