@@ -4,11 +4,12 @@ LIBSVM's commands take their files by position, so a slip in the order could des
 """
 
 import os
+import re
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from fsvm._base.errors import FormatError
-from fsvm._base.files import is_stream
+from fsvm._base.files import is_stream, read_text
 
 
 def check_output(
@@ -40,6 +41,12 @@ def check_output(
             f"{path} does not look like {kind}, so fsvm will not overwrite it; "
             "delete it, or choose another name"
         )
+
+
+def is_list_of_scores(path: Path) -> bool:
+    """Whether every line is one that `grid` writes, such as "log2c=-1 log2g=3 rate=96.5"."""
+    lines = read_text(path).splitlines()
+    return all(re.fullmatch(r"(log2[cg]=\S+ )+rate=\S+", line) for line in lines)
 
 
 def _may_overwrite(path: Path, is_own_kind: Callable[[Path], object]) -> bool:

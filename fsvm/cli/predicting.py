@@ -10,12 +10,11 @@ from fsvm._base.arrays import Array
 from fsvm._base.files import read_text, write_text
 from fsvm.cli.columns import Needs
 from fsvm.cli.commands import PredictCommand
-from fsvm.cli.inputs import Rows, naming_lines, read_as_needed, suffix_of
+from fsvm.cli.inputs import Rows, naming_lines, read_as_needed
 from fsvm.cli.noise import noise_scale_of
-from fsvm.cli.outputs import check_output
+from fsvm.cli.outputs import check_output, is_list_of_scores
 from fsvm.cli.prediction_files import (
     RANGES_HEADING,
-    TABLE_DELIMITERS,
     as_text,
     holds_predictions,
     predictions_text,
@@ -108,7 +107,8 @@ def _needs_of(model: Model, record: Record | None, *, is_in_our_format: bool) ->
     if not is_in_our_format:
         # The column for index 0 is no feature.
         width = vectors.shape[1] - 1 if record is None else record.width
-        return Needs(tuple(range(width)), classes=classes_of(model), record=record)
+        return Needs(keys=tuple(range(width)), classes=classes_of(model), record=record)
+    # A table's key is None for a column that the kernel never reads, and the model did not keep.
     keys = vectors.names if isinstance(vectors, Table) else tuple(range(prod(vectors.shape[1:])))
     may_hold_text = isinstance(vectors, Table) or (
         isinstance(vectors, np.ndarray) and vectors.dtype.kind in "OU"
@@ -116,9 +116,15 @@ def _needs_of(model: Model, record: Record | None, *, is_in_our_format: bool) ->
     cells = columns_of(vectors) if may_hold_text else {}
     texts = {key for key, column in cells.items() if any(isinstance(x, str) for x in column)}
     imputes = find(IMPUTED, model) is not None
-    # To `overlap`, being missing is one more level.
-    fills_gaps = imputes or texts >= set(keys) - {None}
-    return Needs(keys, frozenset(texts), classes_of(model), record, fills_gaps)
+    reads_only_texts = texts >= set(keys) - {None}
+    return Needs(
+        keys=keys,
+        texts=frozenset(texts),
+        classes=classes_of(model),
+        record=record,
+        # To `overlap`, being missing is one more level.
+        fills_gaps=imputes or reads_only_texts,
+    )
 
 
 def _above_threshold(
@@ -209,14 +215,15 @@ def _as_texts(labels: Array) -> Array:
 def _write(command: PredictCommand, model: Model, rows: Rows, text: str) -> None:
     """Write the answers, unless that would replace a file which may be the user's own."""
     output = command.output_path
-    # Scripts for LIBSVM send the answers of one model after another to the same file.
-    is_libsvm_style = not rows.is_table and suffix_of(output) not in TABLE_DELIMITERS
+    count = rows.points.shape[0]
 
     def is_ours(path: Path) -> bool:
-        return read_text(path) == text or holds_predictions(
-            path, _answers_of(model), has_ids=rows.ids is not None, takes_any_number=is_libsvm_style
-        )
+        # By custom, the answers for `data` go to data.out, where `grid` also lists its scores.
+        if read_text(path) == text or is_list_of_scores(path):
+            return True
+        return holds_predictions(path, _answers_of(model), count=count, ids=rows.ids)
 
+    kind = f"this model's answers for these {count} rows"
     inputs = [command.data.path, command.model_path]
-    check_output(output, kind="this model's answers", is_own_kind=is_ours, inputs=inputs)
+    check_output(output, kind=kind, is_own_kind=is_ours, inputs=inputs)
     write_text(output, text)

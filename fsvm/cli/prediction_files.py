@@ -40,8 +40,7 @@ def predictions_text(path: str, rows: Sequence[Sequence[object]], ids: Sequence[
     lines = [[_cell(path, value) for value in row] for row in rows]
     if ids is not None:
         has_heading = len(rows) > len(ids)
-        # A number such as -7 is no formula, and must still match the id in the user's own table.
-        id_cells = [each if _NUMBER.fullmatch(each) else _cell(path, each) for each in ids]
+        id_cells = _id_cells(path, ids)
         first_cells = ["id", *id_cells] if has_heading else id_cells
         lines = [[first, *line] for first, line in zip(first_cells, lines, strict=True)]
     # A single column needs no delimiter. But if it were a space, "big cat" would be put in quotes.
@@ -49,6 +48,11 @@ def predictions_text(path: str, rows: Sequence[Sequence[object]], ids: Sequence[
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerows(lines)
     return buffer.getvalue()
+
+
+def _id_cells(path: str, ids: Sequence[str]) -> list[str]:
+    # A number such as -7 is no formula, and must still match the id in the user's own table.
+    return [each if _NUMBER.fullmatch(each) else _cell(path, each) for each in ids]
 
 
 def _cell(path: str, value: object) -> str:
@@ -59,49 +63,55 @@ def _cell(path: str, value: object) -> str:
 
 
 def holds_predictions(
-    path: Path, classes: Array | None, *, has_ids: bool, takes_any_number: bool
+    path: Path, classes: Array | None, *, count: int, ids: Sequence[str] | None
 ) -> bool:
-    """Whether every line of a file is one that `predict` writes, so that it is safe to overwrite.
+    """Whether a file holds this model's kind of answers for these rows, and so may be replaced.
 
     Args:
         path: The file.
-        classes: The present model's answers, unless it is a regression.
-        has_ids: Whether the file may begin each line with an id, if it has no heading to say so.
-        takes_any_number: Whether it may hold any model's answers, as svm-predict writes them.
+        classes: The model's answers, unless it is a regression.
+        count: The number of rows.
+        ids: Their ids, if --id names any.
     """
-    text = read_text(path)
-    delimiter = TABLE_DELIMITERS.get(suffix_of(str(path)), " ")
+    name = str(path)
+    delimiter = TABLE_DELIMITERS.get(suffix_of(name), " ")
     try:
-        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter))
+        rows = list(csv.reader(io.StringIO(read_text(path)), delimiter=delimiter))
     except csv.Error:
         return False
-    if _has_probabilities_or_ranges(rows):
-        return True
-    if has_ids and all(len(row) == 2 for row in rows):
-        answers = {answer for _, answer in rows}
-    else:
-        answers = set(map(delimiter.join, rows))
-    if classes is not None and answers <= {_cell(str(path), label) for label in classes.tolist()}:
-        return True
+    if len(rows) not in (count, count + 1) or not all(rows):
+        return False
+    has_heading = len(rows) > count
+    if has_heading and rows[0][0] == "id" and ids is None:
+        rows = [row[1:] for row in rows]
+    elif ids is not None and [row[0] for row in rows[-count:]] == _id_cells(name, ids):
+        # Ids such as 1, 2, 3 may be the answers themselves, in a file of one column.
+        rows = [row[1:] or row for row in rows]
+    labels = None if classes is None else {_cell(name, label) for label in classes.tolist()}
+    if has_heading:
+        return _has_probabilities_or_ranges(rows, labels)
+    answers = set(map(delimiter.join, rows))
+    if labels is not None:
+        return answers <= labels
     are_numbers = all(map(_NUMBER.fullmatch, answers))
-    are_computed = classes is None and 2 * sum(map(_is_computed, answers)) > len(answers)
-    return are_numbers and (takes_any_number or are_computed)
+    return are_numbers and 2 * sum(map(_is_computed, answers)) > len(answers)
 
 
 def _is_computed(cell: str) -> bool:
     return bool(_COMPUTED.fullmatch(cell))
 
 
-def _has_probabilities_or_ranges(rows: list[list[str]]) -> bool:
-    """Whether the rows have one of our headings, and below it just what that heading promises."""
-    if len(rows) < 2 or len(rows[0]) < 3 or len(set(map(len, rows))) > 1:
+def _has_probabilities_or_ranges(rows: list[list[str]], labels: set[str] | None) -> bool:
+    """Whether the rows have this model's heading, and below it just what that promises."""
+    heading, *body = rows
+    if len(heading) < 3 or len(set(map(len, rows))) > 1:
         return False
-    heading, *body = (row[1:] for row in rows) if rows[0][0] == "id" else rows
     if not all(_NUMBER.fullmatch(cell) for row in body for cell in row[1:]):
         return False
-    if heading == RANGES_HEADING:
-        return True
-    return heading[0] == "labels" and all(
-        answer in heading[1:] and isclose(sum(map(float, chances)), 1, abs_tol=ROUNDING_OF_SUMS)
+    if labels is None:
+        return heading == RANGES_HEADING
+    is_our_heading = heading[0] == "labels" and set(heading[1:]) == labels
+    return is_our_heading and all(
+        answer in labels and isclose(sum(map(float, chances)), 1, abs_tol=ROUNDING_OF_SUMS)
         for answer, *chances in body
     )

@@ -10,11 +10,11 @@ from pathlib import Path
 import numpy as np
 
 import fsvm
-from fsvm._base.files import read_text, replacing, write_text
+from fsvm._base.files import replacing, write_text
 from fsvm.cli.commands import GridCommand, SvmType
 from fsvm.cli.inputs import naming_lines
 from fsvm.cli.learners import learner_for, shows_progress
-from fsvm.cli.outputs import check_output
+from fsvm.cli.outputs import check_output, is_list_of_scores
 from fsvm.cli.preparing import TrainingSet, read_training_set, usable_folds
 from fsvm.cli.scores import SCORES, class_named, default_positive
 from fsvm.io.libsvm.names import KERNELS
@@ -126,7 +126,7 @@ def _scores_path(command: GridCommand) -> tuple[str | None, tuple[str, ...]]:
     path = command.scores_path or f"{Path(command.data.path).name}.out"
     try:
         check_output(
-            path, kind="a list of scores", is_own_kind=_is_scores, inputs=[command.data.path]
+            path, kind="a list of scores", is_own_kind=is_list_of_scores, inputs=[command.data.path]
         )
     except ValueError as error:
         if command.scores_path:
@@ -154,12 +154,6 @@ def _scores_text(search: fsvm.Search, parameters: list[str]) -> str:
         exponents = " ".join(f"{EXPONENT_NAMES[name]}={log2(cell[name]):g}" for name in parameters)
         lines.append(f"{exponents} rate={100 * cell['score']:g}\n")
     return "".join(lines)
-
-
-def _is_scores(path: Path) -> bool:
-    return all(
-        re.fullmatch(r"(log2[cg]=\S+ )+rate=\S+", line) for line in read_text(path).splitlines()
-    )
 
 
 def _write_heat_map(search: fsvm.Search, path: str) -> None:

@@ -36,6 +36,11 @@ def _models(run):
         ("predict --id key t.csv costs", "r1,2.5\nr2,3.25\n"),
         ("predict t.csv costs", "19.99\n5.25\n"),
         ("predict t.csv costs", "prediction,low,high\nrain,cold,warm\n"),
+        ("predict t.csv ways", "up\ndown\ndown\n"),
+        ("predict t.csv ways", "way\n" + "up\n" * 24),
+        ("predict t.csv ways", "prediction,low,high\n" + "2,1,3\n" * 24),
+        ("predict t.csv costs", "0.12345678901234567\n" * 9),
+        ("predict --id key t.csv ways", "".join(f"s{row},up\n" for row in range(24))),
         ("train data", "svm_type,score\nc_svc,0.9\n"),
         ("scale data -s", "x\n1\n2\n"),
         (f"{GRID} data -out", "log2c=3 was best, but try again\n"),
@@ -51,15 +56,18 @@ def test_a_users_file_is_kept(run, command, content):
 def test_earlier_answers_are_replaced(run, name):
     for flags in ("-b 1", "--id key -b 1", "", "--threshold 0.9", "--id key", "--id key -b 1"):
         run(f"predict {flags} t.csv ways {name}")
+    Path(name).unlink()
     for flags in ("--interval 0.8", "", "--id key", "--id key --interval 0.8"):
         run(f"predict {flags} t.csv costs {name}")
 
 
-def test_one_file_takes_the_answers_of_any_model_for_libsvms_files(run):
+def test_with_libsvms_files_grids_scores_are_replaced_but_other_numbers_are_not(run):
     run("train data model")
-    Path("out").write_text("7\n-3\n")
-    run("predict data model out")
-    assert len(Path("out").read_text().split()) == len(SIZES)
+    run(f"{GRID} data")
+    run("predict data model data.out")
+    assert len(Path("data.out").read_text().split()) == len(SIZES)
+    Path("prices").write_text("7.5\n120\n" * 12)
+    assert "delete it, or choose another name" in run("predict data model prices", status=1).err
 
 
 @pytest.mark.parametrize("name", ["map.png", "map.svg", "map.pdf", "map.eps"])
