@@ -1,6 +1,5 @@
 """Labels of any type. Those that are text are compared as a person would compare them."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -112,19 +111,18 @@ def merged_spellings(labels: Array) -> Array:
 
 
 def _case_has_meaning(texts: list[str]) -> bool:
-    """Whether these are codes, such as "Aa" or "aaBB", or differ by nothing but their case."""
+    """Whether these are codes, such as "Aa" or "Cm7", or differ by nothing but their case."""
     looks = set(map(as_seen, texts))
     spellings_per_key = Counter(map(text_key, looks))
     rivals = [text for text in looks if spellings_per_key[text_key(text)] > 1]
     are_short = all(len(text) <= LONGEST_CODE for text in looks)
-    return are_short or not all(map(_is_cased_as_words, rivals)) or len(spellings_per_key) == 1
+    return are_short or not all(map(_is_plain_word, rivals)) or len(spellings_per_key) == 1
 
 
-def _is_cased_as_words(text: str) -> bool:
-    """Whether each word is in one of the usual cases. A single letter is no word."""
-    words = re.findall(r"[^\W\d_]+", text)
-    is_usual = (word in (word.lower(), word.upper(), word.title()) for word in words)
-    return any(len(word) > 1 for word in words) and all(is_usual)
+def _is_plain_word(text: str) -> bool:
+    """Whether it is one word, in lower, UPPER or Title case. A single letter is no word."""
+    is_word = text.isalpha() and len(text) > 1
+    return is_word and text in (text.lower(), text.upper(), text.title())
 
 
 def _texts_in(values: Array) -> Counter[str]:

@@ -21,6 +21,7 @@ from fsvm.layers.layered import Layered
 from fsvm.points.forms import Points, PointsLike
 from fsvm.sklearn.base import ColumnLike, Estimator
 from fsvm.sklearn.functions import EstimatorModel
+from fsvm.sklearn.inputs import require_one_spelling
 from fsvm.svm.class_weights import ClassWeight
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.expansion import in_chunks
@@ -93,6 +94,7 @@ class _Classifier(Estimator):
         labels = column_or_1d(y, warn=True)
         assert_all_finite(labels, input_name="y")
         check_classification_targets(labels)
+        require_one_spelling(labels)
         data = as_data(points, labels, row_weights)
         classes, codes = np.unique(data.targets, return_inverse=True)
         factors = compute_class_weight(self.class_weight, classes=classes, y=data.targets)

@@ -20,7 +20,7 @@ from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.layers.questions import steps_of
 from fsvm.layers.standardized import STANDARDIZED
 from fsvm.points.forms import PointsLike, is_frame
-from fsvm.points.labels import LabelKind, LabelsLike, as_labels, kind_of_labels
+from fsvm.points.labels import LabelKind, LabelsLike, as_labels, kind_of_labels, merged_spellings
 from fsvm.svm.learner import Learner
 
 T = TypeVar("T")
@@ -60,7 +60,19 @@ def checked_targets(y: LabelsLike | None, regresses: bool, asker: str) -> Array:
         warn(message, DataConversionWarning)
     if not regresses and _are_continuous(targets):
         raise ValueError("Unknown label type: continuous; to predict amounts, use svr, not svc")
+    require_one_spelling(targets)
     return targets
+
+
+def require_one_spelling(labels: Iterable[object]) -> None:
+    """Refuse spellings that fsvm takes for one class, since scikit-learn's scores would not."""
+    texts = np.array([label for label in labels if isinstance(label, str)], dtype=str)
+    for given, merged in zip(texts.tolist(), merged_spellings(texts).tolist(), strict=True):
+        if given != merged:
+            raise ValueError(
+                f"the labels {given!r} and {merged!r} are one class to fsvm, but two to "
+                "scikit-learn's scores; spell them alike, or give them clearly different names"
+            )
 
 
 def _are_continuous(targets: Array) -> bool:

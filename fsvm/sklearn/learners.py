@@ -127,7 +127,9 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         """The targets for the learner. A user's own function decides for itself what it takes."""
         learner = as_learner(self.learner)
         if not isinstance(innermost_learner(learner), Task):
-            return inputs.as_iterable(y)
+            targets = inputs.as_iterable(y)
+            inputs.require_one_spelling(() if targets is None else targets)
+            return targets
         return inputs.checked_targets(y, learner.regresses, asker=type(self).__name__)
 
     def _record_columns(self, points: Points) -> None:

@@ -13,7 +13,8 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from fsvm._base import checks
-from fsvm._base.arrays import Array
+from fsvm._base.arrays import Array, object_array
+from fsvm.points.labels import merged_spellings
 from fsvm.svm.data import Data
 
 # The keys are Any because a Mapping[str, float] is not a Mapping[object, float] to a type checker.
@@ -48,8 +49,9 @@ def with_class_weights(data: Data, class_weight: ClassWeight) -> Data:
     classes, codes = data.classes()
     if isinstance(class_weight, Mapping):
         labels = classes.tolist()
-        _refuse_unknown_labels(class_weight, labels, data.targets)
-        factors = np.array([class_weight.get(label, 1.0) for label in labels])
+        by_label = _spelt_as_labels(class_weight, labels)
+        _refuse_unknown_labels(by_label, labels, data.targets)
+        factors = np.array([by_label.get(label, 1.0) for label in labels])
     else:
         totals = total_weight_by_class(codes, data.weights)
         factors = totals.mean() / totals
@@ -74,6 +76,18 @@ def total_weight_by_class(codes: Array, row_weights: Array) -> Array:
     """The sum of the rows' weights in each class, for the codes that `Data.classes` gives."""
     # A row with no weight has the code −1, which bincount refuses, so every code is raised by one.
     return np.bincount(codes + 1, row_weights)[1:]
+
+
+def _spelt_as_labels(factors: FactorsByLabel, labels: list[object]) -> FactorsByLabel:
+    """The factors, with each key in the spelling that its class has, as "yes" for "Yes"."""
+    # Of spellings that are equally common the first is kept, so the labels come first.
+    spellings = merged_spellings(object_array([*labels, *factors]))[len(labels) :]
+    by_label: dict[object, float] = {}
+    for (key, factor), spelling in zip(factors.items(), spellings, strict=True):
+        label = key if key in labels else spelling
+        if by_label.setdefault(label, factor) != factor:
+            raise ValueError(f"class_weight names {label!r} twice; give each label one factor")
+    return by_label
 
 
 def _refuse_unknown_labels(factors: FactorsByLabel, labels: list[object], targets: Array) -> None:

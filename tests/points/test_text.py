@@ -58,7 +58,25 @@ def test_a_class_takes_its_commonest_spelling(dtype):
 
 
 @pytest.mark.parametrize(
-    "labels", [["q", "Q", "space"], ["BB", "Bb", "bb"], ["aaBB", "AAbb", "c"], ["March", "march"]]
+    "labels",
+    [
+        ["q", "Q", "space"],
+        ["BB", "Bb", "bb"],
+        ["aaBB", "AAbb", "c"],
+        ["March", "march"],
+        ["DM9", "Dm9", "G"],
+        ["NO2", "No2", "argon"],
+    ],
 )
 def test_case_still_tells_codes_apart(labels):
     assert merged_spellings(np.array(labels)).tolist() == labels
+
+
+def test_a_class_weight_may_use_any_spelling_of_its_class():
+    def decisions(class_weight):
+        xs, labels = [[0], [2], [1], [3], [4]], ["off", "off", "lit", "Lit", "lit"]
+        return f.svc(f.dot, C=0.1, class_weight=class_weight)(xs, labels).decision(xs).tolist()
+
+    assert decisions({"Lit": 0.2, "OFF": 1}) == decisions({"lit": 0.2}) != decisions(None)
+    with pytest.raises(ValueError, match="'lit' twice"):
+        decisions({"Lit": 2, "lit": 3})
