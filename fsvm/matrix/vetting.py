@@ -36,7 +36,7 @@ MOST_ASYMMETRY = 0.3
 
 # A function is upside down if it ranks more than this share of the pairs as a distance would, and
 # no positive eigenvalue reaches this share of the size of the most negative one.
-MOST_REVERSED = 0.9
+MOST_REVERSED = 0.25
 LEAST_POSITIVE = 0.5
 
 
@@ -56,15 +56,21 @@ def refuse_if_no_kernel(kernel: Kernel, points: Points, matrix: Matrix) -> None:
         )
     if _is_upside_down(values):
         raise KernelError(
-            f"{kernel} is no kernel, since it is larger between two points than between a point "
-            "and itself. If it is a distance d, use a similarity such as exp(−d² / σ²)"
+            f"{kernel} is no kernel, since it is often larger between two points than between a "
+            "point and itself. Check its signs, and if it is a distance d, use a similarity such "
+            "as exp(−d² / σ²)"
+        )
+    if _is_additive(values):
+        raise KernelError(
+            f"{kernel} is no kernel, since it is a sum f(x) + f(y), which never compares the two "
+            "points. Check it for a + in place of a product or a difference"
         )
     if _is_constant(values, matrix) and _differ(points[rows]):
         raise NoSolution(
             f"{kernel} has the same value, {values[0, 0]:.3g}, for all these points, so it cannot "
             f"tell them apart; {_likely_causes(kernel)}"
         )
-    if count == POINTS_SEEN and _shares_no_feature(values, matrix):
+    if count == POINTS_SEEN and _shares_no_feature(kernel, values, matrix):
         raise NoSolution(
             f"under {kernel}, no two of these points have a feature in common, so a model would "
             f"know nothing of new ones; {_likely_causes(kernel)}"
@@ -87,11 +93,22 @@ def _is_asymmetric(values: Array) -> bool:
     return bool(np.abs(values - values.T).max() > allowed)
 
 
+def _squared_distances(values: Array) -> Array:
+    """Those between the points in feature space. None is negative for a true kernel."""
+    selves = values.diagonal()
+    return np.asarray(selves[:, None] + selves - 2 * values)
+
+
+def _is_additive(values: Array) -> bool:
+    """Whether the values differ, although every distance in feature space is zero."""
+    largest = np.abs(values).max()
+    has_no_distance = np.abs(_squared_distances(values)).max() <= EQUAL * largest
+    return bool(has_no_distance and np.ptp(values) > ROUNDING * largest)
+
+
 def _is_upside_down(values: Array) -> bool:
     """Whether it grows as points grow less alike, as a distance does."""
-    selves = values.diagonal()
-    # In a kernel's feature space these are squared distances, so none would be negative.
-    squares = selves[:, None] + selves - 2 * values
+    squares = _squared_distances(values)
     is_clear = np.abs(squares) > EQUAL * np.abs(values).max()
     if not is_clear.any() or np.mean(squares[is_clear] < 0) <= MOST_REVERSED:
         return False
@@ -118,9 +135,13 @@ def _differ(points: Points) -> bool:
     return len(set(map(str, each_point(points)))) > 1
 
 
-def _shares_no_feature(values: Array, matrix: Matrix) -> bool:
-    """Whether a linear kernel's matrix is diagonal, so that each row sums to its diagonal value."""
-    if matrix.features is None or _off_diagonal(values).any() or not matrix.diagonal.all():
+def _shares_no_feature(kernel: Kernel, values: Array, matrix: Matrix) -> bool:
+    """Whether a linear or precomputed matrix is diagonal: each row sums to its diagonal value.
+
+    Any other may be just too narrow, which tuning can mend.
+    """
+    has_no_width = matrix.features is not None or bool(_samples_of_given_matrices(kernel))
+    if not has_no_width or _off_diagonal(values).any() or not matrix.diagonal.all():
         return False
     row_sums = matrix.product(np.arange(len(matrix)), np.ones(len(matrix)))
     return np.allclose(row_sums, matrix.diagonal, rtol=ROUNDING, atol=0)
@@ -128,6 +149,8 @@ def _shares_no_feature(values: Array, matrix: Matrix) -> bool:
 
 def _likely_causes(kernel: Kernel) -> str:
     """How such a kernel usually comes about, and the cure."""
+    if _samples_of_given_matrices(kernel):
+        return "check how the matrix was made, and any width that it was made with"
     if Reads.ANYTHING in needs_of(kernel).ways():
         return (
             "check what the function gets: a table's row is a dict, whose values are in .values(), "
