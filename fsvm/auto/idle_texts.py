@@ -6,8 +6,13 @@ cannot, since a text that matches only itself acts as noise does, and may get a 
 text must help to predict rows that are left out.
 """
 
+from collections.abc import Callable
+from functools import reduce
+from typing import TypeVar
+
 import numpy as np
 
+from fsvm._base.arrays import Array
 from fsvm.auto.batches import Batches, Estimate
 from fsvm.auto.first_kernel import is_text_summand, space_of
 from fsvm.auto.least_squares import unexplained_share
@@ -15,6 +20,8 @@ from fsvm.kernels.kernel import Kernel, Sum
 from fsvm.tuning.expression import subkernels_of
 from fsvm.tuning.parameters import ParameterSpace
 from fsvm.tuning.store import kernel_matrix
+
+Text = TypeVar("Text")
 
 # The texts are judged on a batch of this many rows.
 ROWS = 1500
@@ -33,23 +40,38 @@ def without_idle_texts(
     rows = batches.draw(ROWS, np.random.default_rng(seed))
     store = batches.store.of_rows(rows)
     targets = batches.targets[rows]
-    K = kernel_matrix(kernel, store)
-    noise = estimate.noise
+    whole_K = kernel_matrix(kernel, store)
+
+    def fit_without(left_out: list[Kernel]) -> tuple[Kernel, Array, float]:
+        smaller = reduce(lambda rest, text: _without(text, rest), left_out, kernel)
+        K = kernel_matrix(smaller, store) if left_out else whole_K
+        # What the texts added to each row's own value is noise without them.
+        return smaller, K, estimate.noise + float(np.mean(whole_K.diagonal() - K.diagonal()))
+
+    def unexplained_without(left_out: list[Kernel]) -> float:
+        _, K, noise = fit_without(left_out)
+        return unexplained_share(K, targets, noise)
+
     try:
-        with_all = unexplained_share(K, targets, noise)
-        for text in texts:
-            smaller = _without(text, kernel)
-            smaller_K = kernel_matrix(smaller, store)
-            # What the text added to each row's own value is noise without it.
-            more_noise = noise + float(np.mean(K.diagonal() - smaller_K.diagonal()))
-            without = unexplained_share(smaller_K, targets, more_noise)
-            if without < with_all * np.exp(2 * LEAST_GAIN / targets.size):
-                kernel, K, noise = smaller, smaller_K, more_noise
+        idle = idle_texts(texts, unexplained_without, targets.size)
     except np.linalg.LinAlgError:
         # A summand of the caller's is not positive definite, so least squares cannot judge.
         return space, estimate
-    smaller_space = space_of(space.task.with_options(kernel=kernel))
+    smaller, _, noise = fit_without(idle)
+    smaller_space = space_of(space.task.with_options(kernel=smaller))
     return smaller_space, Estimate(smaller_space.given_values, noise)
+
+
+def idle_texts(
+    texts: list[Text], unexplained_without: Callable[[list[Text]], float], target_count: int
+) -> list[Text]:
+    """The texts that can all be left out, with hardly more of the targets left unexplained."""
+    allowed = unexplained_without([]) * np.exp(2 * LEAST_GAIN / target_count)
+    idle: list[Text] = []
+    for text in texts:
+        if unexplained_without([*idle, text]) < allowed:
+            idle.append(text)
+    return idle
 
 
 def _without(summand: Kernel, kernel: Kernel) -> Kernel:

@@ -16,12 +16,14 @@ from fsvm.cli.commands import DataFile, SvmType, TrainingOptions
 from fsvm.cli.expression import parse_kernel
 from fsvm.cli.inputs import Rows, naming_lines, read_for_training
 from fsvm.cli.table_kernel import keys_of, notes_on_kinds
+from fsvm.cli.texts import idle_text_keys
 from fsvm.io.libsvm.names import are_integers, kernel_name
 from fsvm.points.cells import as_floats
 from fsvm.points.conversions import columns_of
 from fsvm.points.forms import Points
 from fsvm.points.labels import LabelKind, kind_of_labels
 from fsvm.points.table import Key
+from fsvm.svm.data import as_data
 from fsvm.svm.many_classes.one_vs_one import MOST_CLASSES
 from fsvm.svm.many_classes.training import require_plausible_classes
 from fsvm.tables.kinds import Kind, kinds_of
@@ -76,7 +78,11 @@ def read_training_set(file: DataFile, options: TrainingOptions, *, is_scored: bo
         _check_labels(rows, options)
     with naming_lines(rows):
         kinds = kinds_of(rows.points) if rows.is_table and not options.auto else {}
-        notes = rows.notes + (() if options.kernel else notes_on_kinds(kinds, rows.points))
+        notes = rows.notes
+        if kinds and not options.kernel:
+            idle = _idle_texts(rows, kinds, svm_type)
+            notes += notes_on_kinds(kinds, rows.points, idle)
+            kinds |= dict.fromkeys(idle, Kind.IDS)
         settled = options
         if options.standardize is None:
             sets_widths = options.gamma or options.kernel
@@ -101,6 +107,14 @@ def usable_folds(folds: int, labels: Array) -> int:
         warn(f"there are only {len(labels)} rows, so each is left out in turn")
         return len(labels)
     return folds
+
+
+def _idle_texts(rows: Rows, kinds: dict[Key, Kind], svm_type: SvmType) -> list[Key]:
+    """The texts to leave out. A one-class SVM has no targets by which to judge them."""
+    if svm_type is SvmType.ONE_CLASS or Kind.TEXT not in kinds.values():
+        return []
+    data = as_data(rows.by_position(), rows.labels)
+    return idle_text_keys(data, kinds, regresses=svm_type.regresses)
 
 
 def _check_flags(options: TrainingOptions) -> None:

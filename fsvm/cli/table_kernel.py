@@ -44,8 +44,8 @@ def kernel_for_columns(on_amounts: Kernel, kinds: dict[Key, Kind]) -> Kernel:
     return sum(terms[1:], terms[0])
 
 
-def notes_on_kinds(kinds: dict[Key, Kind], points: Points) -> tuple[str, ...]:
-    """What that kernel makes of the columns that are not plain amounts."""
+def notes_on_kinds(kinds: dict[Key, Kind], points: Points, idle: list[Key]) -> tuple[str, ...]:
+    """What that kernel makes of the columns that are not plain amounts. `idle` are texts."""
     amounts = keys_of(kinds, Kind.AMOUNTS)
     cells = columns_of(points) if amounts else {}
     serials = [key for key in amounts if numbers_the_rows(cells[key])]
@@ -53,9 +53,10 @@ def notes_on_kinds(kinds: dict[Key, Kind], points: Points) -> tuple[str, ...]:
         "were taken as amounts, without their units": keys_of(kinds, Kind.WRITTEN_AMOUNTS),
         "were taken as categories": keys_of(kinds, *CATEGORIES),
         "were taken as dates or times": keys_of(kinds, Kind.TIMES),
-        "were taken as text, which the model stores; --ignore leaves one out": keys_of(
-            kinds, Kind.TEXT
-        ),
+        "were taken as text, which the model stores; --ignore leaves one out": [
+            key for key in keys_of(kinds, Kind.TEXT) if key not in idle
+        ],
+        "hold text that does not help to predict, and were left out": idle,
         "look like ids, and were left out": keys_of(kinds, Kind.IDS),
         "hold only missing values, and were left out": keys_of(kinds, Kind.EMPTY),
         "were taken as amounts, but may number the rows; --ignore leaves one out": serials,

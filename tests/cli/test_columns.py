@@ -174,8 +174,8 @@ def test_without_a_header_ignored_columns_are_remembered(run):
     assert "100%" in run("predict --no-header t.csv m out").out
     write("new.csv", False, id=[50, 51], x=[0, 8])
     assert "give --label" in run("predict new.csv m out", status=1).err
-    run("predict --ignore 0 new.csv m out")
-    assert answers() == ["0", "1"]
+    run("predict --ignore 0 new.csv m new.out")
+    assert answers("new.out") == ["0", "1"]
     run("predict --id 0 new.csv m ids.csv")
     assert answers("ids.csv") == ["50,0", "51,1"]
 
