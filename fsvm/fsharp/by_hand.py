@@ -20,7 +20,7 @@ from returns.maybe import Maybe, Nothing
 
 from fsvm._base import costs
 from fsvm._base.arrays import frozen
-from fsvm._base.currying import curried2, curried4
+from fsvm._base.currying import curried2, curried3, curried4
 from fsvm.fsharp.parameters import Parameters, check_parameters, signed_data
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.kernels.kernel import Kernel, KernelLike, as_kernel
@@ -103,7 +103,7 @@ def _matrix_for_pivots(kernel: Kernel, points: Points) -> Matrix:
 
 # These are the solver's own two steps, curried. The solver calls the plain ones, which are quicker.
 identify_candidate = curried2(solver_steps.identify_candidate)
-pivot_pair = curried4(solver_steps.pivot_pair)
+pivot_pair = curried3(solver_steps.pivot_pair)
 
 # pickle finds a function by its module and its name, which would otherwise lead to the plain ones.
 identify_candidate.__module__ = __name__

@@ -15,7 +15,7 @@ from math import comb
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm._base.schema import floats, saved_as
 from fsvm.layers.held_out import HeldOut
 from fsvm.layers.layered import Layered, innermost
@@ -154,7 +154,7 @@ CALIBRATED = Step(
 )
 
 
-@combinator
+@options_first
 def calibrated(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Learner[Layered]:
     """The classifier with `probability`, from sigmoids fitted to decisions on held-out folds.
 

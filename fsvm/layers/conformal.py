@@ -16,7 +16,7 @@ import numpy as np
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator, curried2
+from fsvm._base.currying import curried2, options_first
 from fsvm._base.schema import expect, floats, saved_as
 from fsvm.layers.held_out import HeldOut
 from fsvm.layers.layered import Layered, layers_of
@@ -125,7 +125,7 @@ CONFORMAL = Step(
 )
 
 
-@combinator
+@options_first
 def conformal(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Learner[Layered]:
     """The regression with `interval`, from its errors on held-out folds.
 

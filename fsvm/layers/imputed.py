@@ -6,7 +6,7 @@ import numpy as np
 
 from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm._base.errors import warn
 from fsvm.kernels.evaluation.measure import Reads
 from fsvm.kernels.evaluation.reading import Reading
@@ -194,7 +194,7 @@ IMPUTED = Step(
 )
 
 
-@combinator
+@options_first
 def imputed(learner: LearnerLike, *, flags: bool = False) -> Learner[Layered]:
     """The learner, with each missing value in a numeric column filled by its median.
 

@@ -7,7 +7,7 @@ errors are of one size, as a regression's tube assumes. The 1 lets a target be z
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm._base.errors import ROW, BadPoint, numbered_as
 from fsvm.layers.layered import Layered
 from fsvm.layers.step import Internal, Step
@@ -50,7 +50,7 @@ LOG_TARGETS = Step(
 )
 
 
-@combinator
+@options_first
 def log_targets(learner: LearnerLike) -> Learner[Layered]:
     """The regression that learns log(1 + y), and predicts in y's own units, never below zero.
 

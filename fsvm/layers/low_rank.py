@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import checks
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm.layers.layer import Layer
 from fsvm.layers.layered import Layered
 from fsvm.layers.many_classes import ONE_VS_ALL, ONE_VS_ONE
@@ -67,7 +67,7 @@ def _around_task(learner: Learner[Model], rank: int, seed: int) -> Layer:
     return replace(learner, inner=_around_task(learner.inner, rank, seed))
 
 
-@combinator
+@options_first
 def low_rank(learner: LearnerLike, *, rank: int = 500, seed: int = 0) -> Learner[Any]:
     """The learner, with its kernel approximated through `rank` of the training rows.
 

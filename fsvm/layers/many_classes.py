@@ -5,7 +5,7 @@ Their models are trees and not stacks, so they are no `Layered`: see svm/many_cl
 
 from concurrent.futures import Executor
 
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm.layers.layer import Layer
 from fsvm.layers.step import Internal, Step
 from fsvm.svm.class_weights import with_class_weights
@@ -60,7 +60,7 @@ ONE_VS_ALL = Step(
 )
 
 
-@combinator
+@options_first
 def one_vs_one(
     learner: LearnerLike, *, break_ties: bool = False, executor: Executor | None = None
 ) -> Learner[Multiclass]:
@@ -87,7 +87,7 @@ def one_vs_one(
     return ONE_VS_ONE(learner, break_ties=break_ties, executor=executor)
 
 
-@combinator
+@options_first
 def one_vs_all(learner: LearnerLike, *, executor: Executor | None = None) -> Learner[Multiclass]:
     """Train `learner` on each class (1) against the rest (−1). The largest decision wins.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsvm._base import schema
 from fsvm._base.arrays import Array
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm.kernels.evaluation.reading import Reading
 from fsvm.kernels.features.selection import Columns, as_keys
 from fsvm.layers.layer import Layer, ReadingOf
@@ -176,7 +176,7 @@ def standardized_learner(inner: LearnerLike, columns: Keys | None, targets: bool
     return step(inner, columns=columns, targets=targets)
 
 
-@combinator
+@options_first
 def standardized(
     learner: LearnerLike, *, columns: Iterable[Key] | None = None, targets: bool = False
 ) -> Learner[Layered]:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from fsvm._base import checks
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.ctrl_c import until_ctrl_c
-from fsvm._base.currying import combinator
+from fsvm._base.currying import options_first
 from fsvm._base.errors import Interrupted, warn
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered
@@ -321,7 +321,7 @@ def tune(
     return until_ctrl_c(tune_and_fit, lambda best: Interrupted(best and best.model, tuning=best))
 
 
-@combinator
+@options_first
 def tuned(
     learner: LearnerLike,
     *,
