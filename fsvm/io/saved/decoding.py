@@ -19,6 +19,7 @@ from fsvm._base.schema import BUILDERS, KINDS, expect, fits, import_every_kind
 from fsvm.io.saved.reports import ReportColumns, as_reports
 from fsvm.io.saved.scalars import READERS
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
+from fsvm.kernels.evaluation.partials import with_numbers
 from fsvm.kernels.family import BUILT_IN, member
 from fsvm.kernels.kernel import Custom
 from fsvm.layers.step import Step
@@ -51,7 +52,7 @@ class ModelDecoder:
             return node
         kind = node["kind"]
         if kind in FUNCTION_ROLES:
-            return self._user_function(kind, node["name"])
+            return self._user_function(kind, node["name"], self._mapping(node, depth))
         if kind in READERS:
             return READERS[kind](node["text"])
         match kind:
@@ -125,13 +126,16 @@ class ModelDecoder:
         categorical = tuple(self._list(node, "categorical", depth))
         return Table(columns, header=header, categorical=categorical)
 
-    def _user_function(self, role: str, name: str) -> object:
-        """The function that the user handed back under this name, in its role in the kernel."""
+    def _user_function(self, role: str, name: str, numbers: Mapping[str, float]) -> object:
+        """The function that the user handed back under this name, in its role in the kernel.
+
+        The file's numbers replace any that are bound to it. Those that the file lacks stay.
+        """
         given = self.functions[name]
         if isinstance(given, Custom):
             # Decorating a function with `as_kernel` leaves the user only its kernel to hand back.
-            return type(given.measure)(given.measure.function, name)
-        return FUNCTION_ROLES[role](given, name)
+            return type(given.measure)(with_numbers(given.measure.function, numbers), name)
+        return FUNCTION_ROLES[role](with_numbers(given, numbers), name)
 
     def _own_step(self, name: str) -> object:
         given = self.functions[name]

@@ -17,7 +17,8 @@ from fsvm._base.schema import KINDS, NAMES
 from fsvm.io.saved.reports import as_columns
 from fsvm.io.saved.scalars import as_pandas_text, as_text
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
-from fsvm.kernels.evaluation.functions import FeatureFunction, NamedFunction
+from fsvm.kernels.evaluation.functions import NamedFunction
+from fsvm.kernels.evaluation.partials import without_numbers
 from fsvm.kernels.family import Member
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.layers.layered import Layered
@@ -78,7 +79,7 @@ class ModelEncoder:
         if isinstance(value, Layered):
             return self._registered(_without_own_folds(value), depth)
         if isinstance(value, NamedFunction | Step):
-            return self._user_function(value)
+            return self._user_function(value, depth)
         if is_pandas_series(value):
             keys = self._nodes(value.index.tolist(), depth)
             return {
@@ -147,20 +148,21 @@ class ModelEncoder:
         self._note_function(name, kernel.formula)
         return self._mapping("family", kernel.arguments, depth) | {"name": name}
 
-    def _user_function(self, function: NamedFunction | Step) -> Node:
-        """A user's function as its name. `load` must be handed the function itself."""
+    def _user_function(self, function: NamedFunction | Step, depth: int) -> Node:
+        """A user's function as its name and numbers. `load` must be handed the function itself."""
         if isinstance(function, Step):
             self._note_function(function.name, function)
             return {"kind": "own_step", "name": function.name}
-        self._note_function(function.name, function.function)
+        # The file holds the numbers, so one function may serve with several sets of them.
+        self._note_function(function.name, function.rest.as_function())
         role = next(role for role, kind in FUNCTION_ROLES.items() if kind is type(function))
-        return {"kind": role, "name": function.name}
+        node: Node = {"kind": role, "name": function.name}
+        return self._mapping(role, function.numbers, depth) | node if function.numbers else node
 
     def _note_function(self, name: str, function: Any) -> None:
         """Record a function's name, which no other function in the model may have."""
         first = self.functions.setdefault(name, function)
-        # As features they compare by content, so that copies of a `functools.partial` are one.
-        if first != function and FeatureFunction(first, name) != FeatureFunction(function, name):
+        if first != function and without_numbers(first) != without_numbers(function):
             raise ValueError(f"two functions are called {name}; give each its own name=")
 
     def _registered(self, value: object, depth: int) -> Node:

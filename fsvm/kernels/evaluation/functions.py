@@ -4,19 +4,16 @@ Nothing is known of such a function. So it gets points in the form that it met i
 results are checked, and whatever it raises is blamed on it by name.
 """
 
-import hashlib
 import inspect
-import io
 import math
-import pickle
 import pkgutil
 import sys
 from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import attrgetter
-from typing import Any, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 
@@ -25,6 +22,13 @@ from fsvm._base.arrays import Array, object_array, spans
 from fsvm._base.errors import KernelError, blamed
 from fsvm._base.matrices import dense
 from fsvm.kernels.evaluation.measure import Feature, Measure, Pair, Reads, Rows
+from fsvm.kernels.evaluation.partials import (
+    Application,
+    bound_numbers,
+    with_numbers,
+    without_numbers,
+)
+from fsvm.kernels.parameters import Expression, Parameter
 from fsvm.points.forms import Point, Points, as_images, each_point
 from fsvm.points.layouts import layout_of
 
@@ -41,42 +45,49 @@ MAY_TAKE_POINTS = "if it compares just two points, wrap it in as_kernel"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NamedFunction:
-    """A user's function, and the name under which errors and saved models refer to it."""
+class NamedFunction(Expression):
+    """A user's function, and the name under which errors and saved models refer to it.
+
+    Its parameters are the numbers that a partial application has bound to it as keywords.
+    """
 
     function: Callable[..., Any]
     name: str
 
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, NamedFunction):
-            return False
-        if type(self) is not type(other) or self.name != other.name:
-            return False
-        if self.function is other.function:
-            return True
-        return self.digest is not None and self.digest == other.digest
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        return bound_numbers(self.function)
 
     @cached_property
-    def digest(self) -> bytes | None:
-        """A hash of the pickled function, so that copies of a `functools.partial` compare equal.
+    def rest(self) -> Application:
+        """All that is not its numbers."""
+        return without_numbers(self.function)
 
-        It is None if the function cannot be pickled.
-        """
-        buffer = io.BytesIO()
-        pickler = pickle.Pickler(buffer)
-        # This turns off pickle's memo, so that it does not matter which parts are one object.
-        pickler.fast = True
-        try:
-            pickler.dump(self)
-        except (pickle.PicklingError, AttributeError, TypeError, ValueError, RecursionError):
-            return None
-        return hashlib.sha256(buffer.getbuffer()).digest()
+    def all_parameters(self) -> Iterator[Parameter]:
+        for name, value in self.numbers.items():
+            yield Parameter(name, value, is_continuous=type(value) is float)
+
+    def with_values(self, numbers: Iterator[float]) -> Self:
+        if not self.numbers:
+            return self
+        changes = {name: next(numbers) for name in self.numbers}
+        return replace(self, function=with_numbers(self.function, changes))
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, NamedFunction)
+            and type(self) is type(other)
+            and self.name == other.name
+            and list(self.numbers.items()) == list(other.numbers.items())
+            and self.rest == other.rest
+        )
 
     def __hash__(self) -> int:
-        return hash(self.name)
+        return hash((self.name, *self.numbers.values()))
 
     def __repr__(self) -> str:
-        return self.name
+        keywords = "".join(f", {name}={value!r}" for name, value in self.numbers.items())
+        return f"partial({self.name}{keywords})" if keywords else self.name
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> schema.Reduction:
         function = for_pickle(self.function, PLACE_IN_KERNEL, int(protocol))
