@@ -22,6 +22,7 @@ import numpy as np
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
 from fsvm._base.errors import KernelError
+from fsvm.kernels.evaluation.batched import BatchedFeature
 from fsvm.kernels.evaluation.functions import (
     BlockFunction,
     FeatureFunction,
@@ -86,10 +87,16 @@ class Kernel(Expression, ABC):
             value = self.evaluate(TwoPoints(x, y))
             return float(require_finite(self, value))
 
-    def on(self, feature: Callable[[Point], Point], *, name: str | None = None) -> "Kernel":
-        """This kernel between `feature(x)` and `feature(y)`. Saved models use `name`."""
+    def on(
+        self, feature: Callable[[Point], Point], *, name: str | None = None, batched: bool = False
+    ) -> "Kernel":
+        """This kernel between `feature(x)` and `feature(y)`. Saved models use `name`.
+
+        With `batched`, the feature is given blocks of points, and gives a row for each point.
+        """
         if not isinstance(feature, Feature):
-            feature = FeatureFunction(feature, name_of(feature, name))
+            role = BatchedFeature if batched else FeatureFunction
+            feature = role(feature, name_of(feature, name))
         return On(self, feature)
 
     @property

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
+from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.layers.held_out import FoldResult, Path
 from fsvm.layers.questions import steps_of
 from fsvm.layers.splitting import Folds, splits_of
@@ -289,4 +290,5 @@ def grid_search(
             search = Search(candidates[best], table[best]["score"], None, table)
         return Interrupted(search and search.model, search)
 
-    return until_ctrl_c(search_and_refit, interrupted)
+    with remembering_images():
+        return until_ctrl_c(search_and_refit, interrupted)

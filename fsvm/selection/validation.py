@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ConvergenceWarning, warn
+from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.layers.held_out import FoldResult, Path, in_order_of_rows, over_folds, solved
 from fsvm.layers.layer import kind_of_learner
 from fsvm.layers.splitting import Folds, Split, splits_of
@@ -110,7 +111,8 @@ def cross_validate(
     data = as_data(xs, targets, weights, groups)
     splits = splits_of(folds, data, learn, seed)
     score = score_for(learn, data, score, chooses=False)
-    results = list(solved(fold_scores(score, [{0: learn}], data, splits, executor, progress)))
+    with remembering_images():
+        results = list(solved(fold_scores(score, [{0: learn}], data, splits, executor, progress)))
     warn_of_short_fits(results)
     return np.array([result.outputs for result in results])
 
@@ -166,9 +168,10 @@ def cross_predict(
     splits = splits_of(folds, data, learn, seed)
     _require_one_test_of_each_row(splits, len(data))
     paths = [{0: learn}]
-    results = list(
-        solved(over_folds(using, paths, data, splits, executor=executor, progress=progress))
-    )
+    with remembering_images():
+        results = list(
+            solved(over_folds(using, paths, data, splits, executor=executor, progress=progress))
+        )
     for result in results:
         if using is not predict and result.classes is not None:
             _require_every_class(result.classes, data, result.fold)

@@ -31,6 +31,7 @@ from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.matrices import DenseOrSparse, is_sparse, variance_of_cells
 from fsvm.io.libsvm.names import libsvm_kernel
+from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.kernels.kernel import Kernel, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
@@ -138,7 +139,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             progress=bool(self.verbose),
             max_pivots=inf if self.max_iter < 0 else self.max_iter,
         )
-        model = until_ctrl_c(lambda: self._train(task, data), Interrupted)
+        with remembering_images():
+            model = until_ctrl_c(lambda: self._train(task, data), Interrupted)
         self.fit_status_ = 0 if model.report.converged else 1
         self.shape_fit_ = self._shape_of(X, points)
         self._publish(model, data.points)

@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from fsvm._base import schema
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import ConvergenceWarning, Interrupted, numbered_as, warn
+from fsvm.kernels.evaluation.remembered import forgetting_images, remembering_images
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import PointsLike, as_given
 from fsvm.points.labels import LabelsLike
@@ -49,10 +50,11 @@ class Learner(ABC, Generic[M]):
 
         `groups` has a label for each row. Any folds inside the learner keep each group together.
         """
-        model = until_ctrl_c(
-            lambda: self.train(self.read_data(xs, targets, weights, groups), start),
-            interrupted=lambda best: Interrupted(start if best is None else best),
-        )
+        with remembering_images():
+            model = until_ctrl_c(
+                lambda: self.train(self.read_data(xs, targets, weights, groups), start),
+                interrupted=lambda best: Interrupted(start if best is None else best),
+            )
         return warn_if_unfinished(model)
 
     def read_data(
@@ -109,7 +111,7 @@ class UserLearner(Learner[Model]):
         if data.groups is not None and _has_parameter(self.function, "groups"):
             options["groups"] = data.groups
         given = {name: value for name, value in options.items() if value is not None}
-        with numbered_as(data.rows):
+        with numbered_as(data.rows), forgetting_images():
             model: object = self.function(as_given(data.points), data.given_targets, **given)
         if not isinstance(model, Model):
             raise TypeError(f"{self} returned a {type(model).__name__}, which has no decision(xs)")

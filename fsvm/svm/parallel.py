@@ -18,6 +18,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from fsvm._base.errors import warn
+from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.solver.limits import Limits
 
 # Waiting for a worker is broken off this often, so that Ctrl-C seems to act at once.
@@ -105,7 +106,8 @@ def _run_in_worker(
     """The batch's results as a list, since a generator cannot be sent back from a process."""
     _stop_file.set(stop_file)
     try:
-        return list(work(batch))
+        with remembering_images():
+            return list(work(batch))
     finally:
         _stop_file.set(None)
 

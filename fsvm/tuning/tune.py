@@ -17,6 +17,7 @@ from fsvm._base.arrays import Array, frozen
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.currying import options_first
 from fsvm._base.errors import Interrupted, warn
+from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.layers.layer import Layer, inside
 from fsvm.layers.layered import Layered
 from fsvm.layers.questions import find
@@ -318,7 +319,10 @@ def tune(
         final = tuner if tunes_again else tuning.learner
         return replace(tuning, model=warn_if_unfinished(final.train(data, None)))
 
-    return until_ctrl_c(tune_and_fit, lambda best: Interrupted(best and best.model, tuning=best))
+    with remembering_images():
+        return until_ctrl_c(
+            tune_and_fit, lambda best: Interrupted(best and best.model, tuning=best)
+        )
 
 
 @options_first

@@ -141,6 +141,14 @@ CASES |= {
     "scaled_pairs": (f.one_vs_one(f.standardized(f.svc(RBF))), XS, CODES),
 }
 
+
+def ratios(frame):
+    return frame[["a", "b"]].to_numpy() / (1 + frame[["b", "a"]].to_numpy())
+
+
+FUNCTIONS["ratios"] = ratios
+CASES |= {"batched": (f.svc(RBF.on(ratios, batched=True)), FRAME, CODES)}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir()

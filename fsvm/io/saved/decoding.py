@@ -24,6 +24,7 @@ from fsvm.kernels.family import BUILT_IN, member
 from fsvm.kernels.kernel import Custom
 from fsvm.layers.step import Step
 from fsvm.points.forms import as_bags
+from fsvm.points.frames import FRAME_LIBRARIES, FrameStyle, in_frame_style
 from fsvm.points.table import Table
 from fsvm.svm.model import Frozen
 
@@ -124,7 +125,10 @@ class ModelDecoder:
         expect(len({column.shape for column in columns.values()}) <= 1)
         expect(not header or columns.keys() <= set(header))
         categorical = tuple(self._list(node, "categorical", depth))
-        return Table(columns, header=header, categorical=categorical)
+        library = node.get("library")
+        expect(library is None or library in FRAME_LIBRARIES)
+        table = Table(columns, header=header, categorical=categorical)
+        return in_frame_style(FrameStyle(library, ()), table)
 
     def _user_function(self, role: str, name: str, numbers: Mapping[str, float]) -> object:
         """The function that the user handed back under this name, in its role in the kernel.

@@ -17,6 +17,7 @@ from fsvm._base.schema import KINDS, NAMES
 from fsvm.io.saved.reports import as_columns
 from fsvm.io.saved.scalars import as_pandas_text, as_text
 from fsvm.io.saved.schema import DEEPEST, FUNCTION_ROLES, SAVED_DTYPE_KINDS
+from fsvm.kernels.evaluation.batched import BatchedFeature
 from fsvm.kernels.evaluation.functions import NamedFunction
 from fsvm.kernels.evaluation.partials import without_numbers
 from fsvm.kernels.family import Member
@@ -25,7 +26,7 @@ from fsvm.layers.layered import Layered
 from fsvm.layers.step import Step
 from fsvm.points.cells import as_python_scalar, is_interval, is_missing
 from fsvm.points.forms import Bags
-from fsvm.points.frames import is_pandas_series
+from fsvm.points.frames import frame_style_of, is_pandas_series
 from fsvm.points.table import Table
 from fsvm.points.vectors import is_open_ended
 from fsvm.solver.report import Report, Status
@@ -44,6 +45,9 @@ class ModelEncoder:
         self.arrays: list[Array] = []
         # These are what `load` must be handed, by name.
         self.functions: dict[str, Any] = {}
+        # A batched feature expects frames of the library that it met in training. Any other model
+        # should open without that library.
+        self._needs_frames = False
 
     def node(self, value: object, depth: int = 0) -> object:
         """The node for any value, which lies this deep within the model."""
@@ -79,6 +83,7 @@ class ModelEncoder:
         if isinstance(value, Layered):
             return self._registered(_without_own_folds(value), depth)
         if isinstance(value, NamedFunction | Step):
+            self._needs_frames |= isinstance(value, BatchedFeature)
             return self._user_function(value, depth)
         if is_pandas_series(value):
             keys = self._nodes(value.index.tolist(), depth)
@@ -127,7 +132,9 @@ class ModelEncoder:
         # Only the columns are saved, so a user's function would later get its rows as dicts.
         for row in () if table.given is None else table.given:
             _check_plain(row)
+        library = {"library": frame_style_of(table).library} if self._needs_frames else {}
         return self._mapping("table", table.columns, depth) | {
+            **library,
             "header": self._nodes(table.header, depth),
             "categorical": self._nodes(table.categorical, depth),
         }

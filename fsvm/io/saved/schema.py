@@ -4,7 +4,7 @@ from fsvm._base.schema import (
     pickled_as,
     saved_as,
 )
-from fsvm.kernels.evaluation import functions
+from fsvm.kernels.evaluation import batched, functions
 from fsvm.layers.layered import Layered
 from fsvm.layers.step import Step
 from fsvm.svm.model import Fitted
@@ -19,6 +19,7 @@ FUNCTION_ROLES: dict[str, type[functions.NamedFunction]] = {
     "pointwise": functions.PointwiseFunction,
     "vectorized": functions.BlockFunction,
     "feature": functions.FeatureFunction,
+    "batched_feature": batched.BatchedFeature,
 }
 
 

@@ -28,6 +28,7 @@ from fsvm.kernels.evaluation.partials import (
     with_numbers,
     without_numbers,
 )
+from fsvm.kernels.evaluation.remembered import remembered
 from fsvm.kernels.parameters import Expression, Parameter
 from fsvm.points.forms import Point, Points, as_images, each_point
 from fsvm.points.layouts import layout_of
@@ -301,9 +302,12 @@ class FeatureFunction(NamedFunction, Feature):
 
     def _images(self, points: Points) -> Points:
         """The function's result for each point, as a new set of points."""
-        with blamed(f"feature {self}"):
-            images = [self.function(x) for x in each_point(points)]
+        images = remembered(self, self._computed, points)
         try:
             return as_images(images)
         except ValueError as error:
             raise KernelError(f"after the feature {self.name}, {error}") from error
+
+    def _computed(self, points: Points) -> list[Point]:
+        with blamed(f"feature {self}"):
+            return [self.function(x) for x in each_point(points)]
