@@ -12,6 +12,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Integral
+from types import MethodType
 from typing import Any
 
 import numpy as np
@@ -47,8 +48,13 @@ class Application:
         if len(self.arguments) != len(other.arguments) or [*self.keywords] != [*other.keywords]:
             return False
         pairs = enumerate(zip(self.parts, other.parts, strict=True))
-        distinct = [place for place, (ours, theirs) in pairs if ours is not theirs]
+        distinct = [place for place, (ours, theirs) in pairs if not _is_same(ours, theirs)]
         return all(self.digests[i] and self.digests[i] == other.digests[i] for i in distinct)
+
+
+def _is_same(first: object, second: object) -> bool:
+    """Whether these are one object. Python makes a method like `model.embed` anew each time."""
+    return first is second or (isinstance(first, MethodType) and first == second)
 
 
 def _digest(value: object) -> bytes | None:

@@ -87,8 +87,9 @@ class _Cache:
         if type(point) is np.ndarray and point.dtype.kind == "f":
             # This is the usual case, and is several times quicker than pickling.
             return point.dtype, point.shape, hashlib.sha256(point.tobytes()).digest()
-        if is_sparse(point) and point.format == "csr":
-            return point.shape, self._key(point.data), point.indices.astype(int).tobytes()
+        if is_sparse(point) and getattr(point, "format", None) == "csr":
+            # Its own pickle would hold flags that scipy sets as it goes.
+            point = (point.shape, point.data, point.indices.astype(int), point.indptr.tolist())
         buffer = io.BytesIO()
         try:
             _ContentPickler(buffer, self._identity).dump(point)

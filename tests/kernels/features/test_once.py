@@ -102,10 +102,8 @@ def test_a_row_is_mapped_once_for_each_value_of_the_features_parameter():
         seen[rate] += len(xs)
         return np.sin(rate * xs)
 
-    features = {rate: partial(waves, rate=rate) for rate in (0.5, 9.0)}
-
     def make(C, rate):
-        return f.svc(RBF.on(features[rate], batched=True), C=C)
+        return f.svc(RBF.on(partial(waves, rate=rate), batched=True), C=C)
 
     found = f.grid_search(make, {"C": [1, 9], "rate": [9.0, 0.5]}, XS, TWO)
     assert seen == {0.5: len(XS), 9.0: len(XS)}
@@ -224,3 +222,42 @@ def test_a_batched_feature_pickles_as_one():
 def test_a_wrong_number_of_rows_is_refused_by_name(function, found):
     with pytest.raises(ValueError, match=f"batched feature embed gave {found} for 60 points"):
         f.svc(RBF.on(function, name="embed", batched=True))(XS, TWO)
+
+
+def test_a_method_is_one_feature_though_its_object_cannot_be_pickled():
+    class Embedding:
+        rows = 0
+
+        def embed(self, xs):
+            self.rows += len(xs)
+            return xs
+
+    model = Embedding()
+
+    def make(sigma):
+        return f.svc(f.radial_bias(sigma).on(model.embed, batched=True))
+
+    f.grid_search(make, {"sigma": [1, 2]}, XS, TWO)
+    assert model.rows == len(XS)
+
+
+def test_only_the_latest_features_are_kept(monkeypatch):
+    monkeypatch.setattr(remembered, "MOST_FEATURES", 2)
+    features = [counted() for _ in range(3)]
+    with remembered.remembering_images():
+        for number in (0, 1, 0, 2, 0, 1):
+            f.gram(RBF.on(features[number][0]), XS)
+    assert [max(seen.values()) for _, seen in features] == [1, 2, 1]
+
+
+def stretched(xs, *, factor):
+    return xs * [1, factor, 1]
+
+
+def test_a_batched_features_parameter_tunes_and_saves(tmp_path):
+    kernel = RBF.on(partial(stretched, factor=9.0), batched=True)
+    model = f.tune(f.svc(kernel), XS, TWO, rounds=3).model
+    f.save(model, tmp_path / "model.fsvm")
+    loaded = f.load(tmp_path / "model.fsvm", functions={"stretched": stretched})
+    assert loaded.kernel.parameters["factor"] == model.kernel.parameters["factor"] < 9
+    assert np.allclose(f.decision(loaded, XS), f.decision(model, XS))
