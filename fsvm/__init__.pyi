@@ -35,6 +35,7 @@ from fsvm.kernels.features.selection import columns as columns
 from fsvm.kernels.inspection import check_kernel as check_kernel, median_sigma as median_sigma
 from fsvm.kernels.kernel import Kernel as Kernel, as_kernel as as_kernel, vectorized as vectorized
 from fsvm.kernels.precomputed import precomputed as precomputed
+from fsvm.kernels.sets import averaged as averaged, differenced as differenced
 from fsvm.kernels.strings import spectrum as spectrum
 from fsvm.kernels.transforms import exponential as exponential, normalized as normalized
 from fsvm.kernels.vector import (

@@ -76,6 +76,25 @@ def test_all_digits_and_the_composed_kernel(run, data):
     assert hits[:2] == [85, 885] and hits[2] > 85 and hits[3] > 885
 
 
+def test_shifts_help_on_semeion(run, data):
+    assert counts(run("digits_shifted.py", "--data", data("semeion.data"))) == [
+        "932/993",
+        "945/993",
+    ]
+
+
+def test_shifts_help_offline(run):
+    printed = run("digits_shifted.py", "--offline")
+    assert "embedded" in printed and counts(printed) == ["1154/1197", "1158/1197"]
+
+
+def test_ranking_from_pairs(run):
+    printed = run("ranking.py")
+    assert int(counts(printed)[0].split("/")[0]) > 950 and "its decision is 0.000000." in printed
+    merits = [float(line.split()[1]) for line in printed.splitlines()[-5:]]
+    assert merits == sorted(merits, reverse=True)
+
+
 def test_splice_junctions(run, data):
     assert counts(run("splice_strings.py", "--data", data("strings/splice.data"))) == [
         "1081/1595",

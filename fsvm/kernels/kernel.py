@@ -12,10 +12,10 @@ import inspect
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from operator import add, mul
 from types import MappingProxyType
-from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar, overload
+from typing import Any, ClassVar, NoReturn, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 
@@ -31,7 +31,16 @@ from fsvm.kernels.evaluation.functions import (
     name_of,
     takes,
 )
-from fsvm.kernels.evaluation.measure import Feature, Pair, TwoPoints, Values
+from fsvm.kernels.evaluation.measure import (
+    QUANTITIES,
+    Feature,
+    Formula,
+    Measure,
+    Pair,
+    TwoPoints,
+    Values,
+)
+from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.parameters import Expression, Parameter, numbered
 from fsvm.points.forms import Point, Points
 
@@ -93,7 +102,13 @@ class Kernel(Expression, ABC):
         """This kernel between `feature(x)` and `feature(y)`. Saved models use `name`.
 
         With `batched`, the feature is given blocks of points, and gives a row for each point.
+        If `feature` is a kernel, the points are compared in its feature space.
         """
+        if isinstance(feature, Kernel):
+            composed = InFeatureSpace(self, feature)
+            # This runs the formula, so one that has no meaning there is refused at once.
+            needs_of(composed)
+            return composed
         if not isinstance(feature, Feature):
             role = BatchedFeature if batched else FeatureFunction
             feature = role(feature, name_of(feature, name))
@@ -341,6 +356,56 @@ class On(Kernel):
 
     def __repr__(self) -> str:
         return f"{_bracketed(self.kernel, _ATOM)}.on({self.feature})"
+
+
+@schema.saved_as("in_feature_space", kernel=Kernel, inner=Kernel)
+@dataclass(frozen=True, repr=False)
+class InFeatureSpace(Kernel):
+    """`kernel.on(inner)`, for a kernel `inner`, which is its own feature map: x ↦ inner(x, ·)."""
+
+    kernel: Kernel
+    inner: Kernel
+
+    # A distance is a difference of the inner kernel's values, and on the diagonal they cancel.
+    diagonal_bounds_rounding = False
+
+    def evaluate(self, pair: Pair) -> Values:
+        return self.kernel.evaluate(_FeatureSpacePair(pair, self.inner))
+
+    def __repr__(self) -> str:
+        return f"{_bracketed(self.kernel, _ATOM)}.on({self.inner})"
+
+
+@dataclass
+class _FeatureSpacePair(Pair):
+    """The images of a pair's sides in the feature space of `inner`, by the kernel trick."""
+
+    pair: Pair
+    inner: Kernel
+
+    @cached_property
+    def _products(self) -> Values:
+        return self.inner.evaluate(self.pair)
+
+    def __getitem__(self, measure: Measure) -> Values:
+        if measure == QUANTITIES["dot"]:
+            return self._products
+        if measure != QUANTITIES["squared_distance"]:
+            self._refuse("pair.manhattan, or any other measure of the points themselves,")
+        left_square, right_square = self.pair.selves(self.inner)
+        return np.maximum(left_square + right_square - 2 * self._products, 0)
+
+    def on(self, feature: Feature) -> Pair:
+        self._refuse(f"the feature {feature}")
+
+    def selves(self, kernel: Formula) -> tuple[Values, Values]:
+        return self.pair.selves(InFeatureSpace(cast(Kernel, kernel), self.inner))
+
+    def _refuse(self, what: str) -> NoReturn:
+        raise TypeError(
+            f"{what} has no meaning in the feature space of {self.inner}, which has no "
+            "coordinates; use a kernel of pair.dot or pair.squared_distance, such as radial_bias"
+        )
 
 
 @schema.saved_as("named", kernel=Kernel, name=str)

@@ -14,7 +14,8 @@ import toolz
 from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.measure import Feature
 from fsvm.kernels.evaluation.prepared import needs_of
-from fsvm.kernels.kernel import Kernel, Offset, On, Prefixed, Product, Scale, Sum
+from fsvm.kernels.kernel import InFeatureSpace, Kernel, Offset, On, Prefixed, Product, Scale, Sum
+from fsvm.kernels.sets import OnSets
 
 # Each of these is an affine function of any one kernel within it.
 AFFINE = (Sum, Product, Scale, Offset, On, Prefixed)
@@ -31,12 +32,16 @@ class Subkernel(NamedTuple):
             Its results are only for subtracting from each other in finite differences, so it
             leaves out the summands that would cancel. For b in 2 * (a + b) + c, it takes k to
             2 * k.
+        lifted: If the subkernel compares the elements of sets, or images in a feature space, a
+            function that makes of such a kernel one on the whole's points. Then `features` has only
+            those that come after that step.
     """
 
     kernel: Kernel
     places: range
     features: tuple[Feature, ...]
     in_context: Callable[[Kernel], Kernel]
+    lifted: Callable[[Kernel], Kernel] | None = None
 
     @property
     def feature(self) -> Feature | None:
@@ -53,12 +58,17 @@ class Subkernel(NamedTuple):
     @property
     def alone(self) -> Kernel:
         """The subkernel with its features, so that it takes the same points as the whole."""
-        return reduce(On, reversed(self.features), self.kernel)
+        return self.on_whole_points(self.kernel)
+
+    def on_whole_points(self, kernel: Kernel) -> Kernel:
+        """A kernel on this subkernel's points, as one on the whole's."""
+        on_features = reduce(On, reversed(self.features), kernel)
+        return on_features if self.lifted is None else self.lifted(on_features)
 
     @property
     def has_factors(self) -> bool:
-        """Whether it is a kernel on columns that have a factor each, as `scaled` gives them."""
-        return self.feature is not None and self.feature.has_factors
+        """Whether it is a kernel on the sample's columns with a factor each, as `scaled` gives."""
+        return self.lifted is None and self.feature is not None and self.feature.has_factors
 
 
 def _parameter_count(kernel: Kernel) -> int:
@@ -101,14 +111,19 @@ def _descendants(parent: Subkernel, is_context_affine: bool) -> Iterator[Subkern
     kernel = parent.kernel
     is_affine = is_context_affine and isinstance(kernel, AFFINE)
     features = parent.features if parent.feature is None else (*parent.features, parent.feature)
-    for child, offset, in_parent in _children(kernel):
+    for index, (child, offset, in_parent) in enumerate(_children(kernel)):
         if is_affine and isinstance(kernel, Sum):
             # The other summands add the same to the whole, whatever this one is.
             in_context = parent.in_context
         else:
             in_context = toolz.compose(parent.in_context, in_parent)
         places = parent.places[offset : offset + _parameter_count(child)]
-        yield from _descendants(Subkernel(child, places, features, in_context), is_affine)
+        subkernel = Subkernel(child, places, features, in_context, parent.lifted)
+        # The first child of these two forms does not see its parent's points.
+        if isinstance(kernel, OnSets | InFeatureSpace) and index == 0:
+            lifted = toolz.compose(parent.on_whole_points, in_parent)
+            subkernel = subkernel._replace(features=(), lifted=lifted)
+        yield from _descendants(subkernel, is_affine)
 
 
 def _children(kernel: Kernel) -> Iterator[tuple[Kernel, int, Callable[[Kernel], Kernel]]]:
