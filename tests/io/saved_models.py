@@ -149,6 +149,12 @@ def ratios(frame):
 FUNCTIONS["ratios"] = ratios
 CASES |= {"batched": (f.svc(RBF.on(ratios, batched=True)), FRAME, CODES)}
 
+SETS = [XS[at : at + 1 + at % 3] for at in range(24)]
+CASES |= {
+    "averaged": (f.svc(RBF.on(f.averaged(RBF))), SETS, CODES),
+    "differenced": (f.svc(f.differenced(RBF)), np.stack([XS, XS[::-1]], axis=1), CODES == 0),
+}
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir()
