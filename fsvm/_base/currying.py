@@ -69,11 +69,11 @@ class Curried2(Protocol[A, Whole, FromB, Options, R]):
     @overload
     def __call__(self, *args: Whole.args, **kwargs: Whole.kwargs) -> R: ...
     @overload
-    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
-    @overload
     def __call__(
         self, a: A, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried1[FromB, Options, R]: ...
+    @overload
+    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
 
 
 class Curried3(Protocol[A, B, Whole, FromB, FromC, Options, R]):
@@ -82,8 +82,6 @@ class Curried3(Protocol[A, B, Whole, FromB, FromC, Options, R]):
     @overload
     def __call__(self, *args: Whole.args, **kwargs: Whole.kwargs) -> R: ...
     @overload
-    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
-    @overload
     def __call__(
         self, a: A, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried2[B, FromB, FromC, Options, R]: ...
@@ -91,6 +89,8 @@ class Curried3(Protocol[A, B, Whole, FromB, FromC, Options, R]):
     def __call__(
         self, a: A, b: B, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried1[FromC, Options, R]: ...
+    @overload
+    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
 
 
 class Curried4(Protocol[A, B, C, D, Whole, FromB, FromC, FromD, Options, R]):
@@ -98,8 +98,6 @@ class Curried4(Protocol[A, B, C, D, Whole, FromB, FromC, FromD, Options, R]):
 
     @overload
     def __call__(self, *args: Whole.args, **kwargs: Whole.kwargs) -> R: ...
-    @overload
-    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
     @overload
     def __call__(
         self, a: A, /, *args: Options.args, **kwargs: Options.kwargs
@@ -113,7 +111,9 @@ class Curried4(Protocol[A, B, C, D, Whole, FromB, FromC, FromD, Options, R]):
         self, a: A, b: B, c: C, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried1[FromD, Options, R]: ...
     @overload
-    def __call__(self, *, kernel: C, parameters: D, **options: object) -> Callable[..., R]: ...
+    def __call__(self, *, kernel: C, parameters: D, seed: int = 0) -> Callable[[A, B], R]: ...
+    @overload
+    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
 
 
 # A plain function fits all the overloads of one of the next types. To match it with each of them, a

@@ -5,6 +5,7 @@ from concurrent.futures import Executor
 from dataclasses import replace
 from typing import Any
 
+from fsvm._base.currying import options_first
 from fsvm._base.errors import numbered_as
 from fsvm._base.matrices import is_sparse
 from fsvm.auto.batch_tuned import BATCH_TUNED, task_in
@@ -32,7 +33,7 @@ from fsvm.points.reshaping import are_arrays, are_incomplete_records
 from fsvm.solver.limits import Limits
 from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
-from fsvm.svm.model import Model
+from fsvm.svm.model import Fitted, Model
 from fsvm.svm.task import Task
 from fsvm.svm.tasks.novelty import OneClass, one_class
 from fsvm.tables.written import with_amounts_read, written_columns
@@ -161,6 +162,7 @@ def _can_be_made_a_table(points: Points) -> bool:
     return bool(width <= MOST_DENSE_COLUMNS and count * width <= MOST_DENSE_CELLS)
 
 
+@options_first
 def automatic(
     task: Callable[[Kernel], LearnerLike],
     *,
@@ -207,7 +209,7 @@ def automatic(
         >>> automatic(svc)(rows, saved).predict([{"age": 40, "sex": "m"}]).tolist()
         [False]
     """
-    if isinstance(task, Learner | Kernel) or not callable(task):
+    if isinstance(task, Learner | Kernel | Fitted) or not callable(task):
         raise TypeError(f"automatic chooses the kernel, so give it svc or svr, not {task!r:.60}")
     learner = as_learner(
         one_class(STAND_IN, nu=UNUSUAL_SHARE) if task is one_class else task(STAND_IN)

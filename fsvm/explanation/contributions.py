@@ -15,6 +15,7 @@ import toolz
 
 from fsvm._base import checks
 from fsvm._base.arrays import Array, spans
+from fsvm._base.currying import curried3
 from fsvm._base.errors import numbered_as
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.columns_read import columns_read
@@ -91,6 +92,7 @@ class Contributions(dict[Any, Array]):
         return "\n".join([heading, *self.mean_sizes().lines(COLUMNS_SHOWN)])
 
 
+@curried3
 def contributions(
     model: Model,
     xs: PointsLike,

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from fsvm._base.currying import curried2
 from fsvm.explanation.amounts import Amounts, largest_first
 from fsvm.explanation.contrast import contrast_at, meaning_of
 from fsvm.explanation.terms import terms_of
@@ -122,6 +123,7 @@ def _explain_bare_part(model: Model, point: Points, part: int) -> Explanation:
     return _explain_machine(model, point)
 
 
+@curried2
 def explain(model: Model, x: Point, *, label: object = None, against: object = None) -> Explanation:
     """Split the model's decision for one point, by the kernel's summands and by training rows.
 

@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 
 from fsvm._base.arrays import Array
+from fsvm._base.currying import curried3
 from fsvm.kernels.vector import dot
 from fsvm.layers.imputed import IMPUTED
 from fsvm.layers.layered import Layered, innermost
@@ -108,6 +109,7 @@ def _squared_normal_length(machine: Machine) -> float:
     return float(machine.coefficients @ inner_sums)
 
 
+@curried3
 def slacks(model: Model, xs: PointsLike, labels: LabelsLike) -> Array:
     """max(0, 1 − y·decision) for each point: how far it falls short of its side of the margin.
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fsvm._base import checks
+from fsvm._base.currying import curried3
 from fsvm.explanation.amounts import Amounts
 from fsvm.layers.layer import kind_of_model
 from fsvm.points.conversions import in_columns
@@ -21,6 +22,7 @@ from fsvm.svm.data import Data, as_data
 from fsvm.svm.model import Model, as_model, classes_of, predict
 
 
+@curried3
 def importance(
     model: Model,
     xs: PointsLike,

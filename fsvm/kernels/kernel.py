@@ -485,6 +485,8 @@ def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> ob
         hint = "; a kernel's options are keywords" if isinstance(function, float) else ""
         found = f"{function!r:.40}{hint}"
         raise TypeError(f"a kernel is a function of two points, like dot, not {found}")
+    if hasattr(function, "decision"):
+        raise TypeError("expected a kernel, not a trained model; kernel_of(model) gives its kernel")
     origin = applied_function(function)
     if inspect.isfunction(origin):
         if isinstance(inspect.signature(origin), FamilySignature):

@@ -16,6 +16,7 @@ import toolz
 from numpy.typing import ArrayLike
 
 from fsvm._base.ctrl_c import until_ctrl_c
+from fsvm._base.currying import curried4
 from fsvm._base.errors import Interrupted, warn
 from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.layers.held_out import FoldResult, Path
@@ -216,6 +217,7 @@ def _checked_best(table: ScoreTable, done: list[FoldResult]) -> int:
     return best
 
 
+@curried4
 def grid_search(
     make: Callable[..., LearnerLike],
     grid: Grid,

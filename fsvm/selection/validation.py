@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fsvm._base.arrays import Array
+from fsvm._base.currying import curried3
 from fsvm._base.errors import ConvergenceWarning, warn
 from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.layers.held_out import FoldResult, Path, in_order_of_rows, over_folds, solved
@@ -63,6 +64,7 @@ def warn_of_short_fits(results: Sequence[FoldResult]) -> None:
         warn(message, ConvergenceWarning)
 
 
+@curried3
 def cross_validate(
     learner: LearnerLike,
     xs: PointsLike,
@@ -117,6 +119,7 @@ def cross_validate(
     return np.array([result.outputs for result in results])
 
 
+@curried3
 def cross_predict(
     learner: LearnerLike,
     xs: PointsLike,

@@ -24,7 +24,7 @@ from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.svm.data import Data, as_data
-from fsvm.svm.model import LearnerLike as LearnerLike, Model, report_of
+from fsvm.svm.model import Fitted, LearnerLike as LearnerLike, Model, report_of
 from fsvm.svm.parallel import stop_if_abandoned
 
 if TYPE_CHECKING:
@@ -133,6 +133,8 @@ def as_learner(learner: LearnerLike) -> Learner[Any]:
     """One of our learners as it is, or a user's function wrapped as one."""
     if isinstance(learner, Learner):
         return learner
+    if isinstance(learner, Fitted):
+        raise TypeError("expected a learner, such as svc(kernel), not a model that one has trained")
     if not callable(learner) or isinstance(learner, Kernel) or _is_fsvm_function(learner):
         raise TypeError(f"expected a learner, such as svc(kernel), not {_name_of(learner):.60}")
     return UserLearner(learner)

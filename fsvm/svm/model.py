@@ -68,6 +68,10 @@ class Fitted(Frozen):
     def predict(self, xs: PointsLike) -> Array:
         raise NotImplementedError
 
+    def __call__(self, xs: PointsLike) -> Array:
+        """A model is a function from points to predictions: this is `predict(model, xs)`."""
+        return self.predict(xs)
+
     def part_decisions(self, points: Points) -> Array:
         """The decisions before any voting or calibration, with a column for each part."""
         return np.column_stack([self.decision(points)])

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from fsvm._base import checks
 from fsvm._base.arrays import Array, frozen
 from fsvm._base.ctrl_c import until_ctrl_c
-from fsvm._base.currying import options_first
+from fsvm._base.currying import curried3, options_first
 from fsvm._base.errors import Interrupted, warn
 from fsvm.kernels.evaluation.remembered import remembering_images
 from fsvm.layers.layer import Layer, inside
@@ -242,6 +242,7 @@ def checked_tuner(
     return TUNED(learner, fixed=names, folds=folds, **options)
 
 
+@curried3
 def tune(
     learner: LearnerLike,
     xs: PointsLike,
