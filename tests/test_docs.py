@@ -63,23 +63,18 @@ def test_the_install_commands_name_what_exists():
     )
 
 
-def test_the_readmes_code_passes_a_users_strict_mypy(tmp_path):
+def test_a_users_strict_mypy_passes_the_readme_and_catches_each_planted_mistake(tmp_path):
     pytest.importorskip("mypy")
-    curried = """
-from fsvm import Parameters, classifier, dist, dot, radial_bias, smo
-near: float = radial_bias(1.0)([0])([1]) + radial_bias(1.0, [0], [1]) + dist([0])([1])
-machine = smo([0, 1], [-1, 1])(dot)(Parameters(1))
-side: float = classifier(dot, machine)([2]) + machine.bias
-"""
-    parser = doctest.DocTestParser()
-    examples = parser.get_examples("\n".join(snippets(README, "pycon")))
-    code = "".join(example.source for example in examples) + curried
-    (tmp_path / "user.py").write_text(code, encoding="utf-8")
+    examples = doctest.DocTestParser().get_examples("\n".join(snippets(README, "pycon")))
+    code = "".join(example.source for example in examples)
+    (tmp_path / "readme.py").write_text(code, encoding="utf-8")
     # The README's own function has no annotations, to keep it short.
     arguments = ["--strict", "--allow-untyped-defs", "--allow-untyped-calls"]
     arguments += ["--follow-imports=silent", "--cache-dir", ROOT / ".mypy_cache" / "user"]
+    # Each mistake is marked to be ignored, and --strict fails on a mark that ignores nothing.
+    programs = ["readme.py", ROOT / "tests" / "typed_program.py"]
     assert "Success" in python(
-        "-m", "mypy", *arguments, "user.py", cwd=tmp_path, MYPYPATH=str(ROOT)
+        "-m", "mypy", *arguments, *programs, cwd=tmp_path, MYPYPATH=str(ROOT)
     )
 
 

@@ -39,7 +39,7 @@ def curried(function: F) -> F:
     @wraps(function)
     def call(*arguments: object, **keywords: object) -> object:
         not_given_by_position = required[len(arguments) :]
-        if all(name in keywords for name in not_given_by_position):
+        if not not_given_by_position or all(name in keywords for name in not_given_by_position):
             return function(*arguments, **keywords)
         if unknown := keywords.keys() - signature.parameters.keys():
             raise TypeError(f"{function.__name__} takes {required}, and not {min(unknown)!r}")
@@ -69,11 +69,11 @@ class Curried2(Protocol[A, Whole, FromB, Options, R]):
     @overload
     def __call__(self, *args: Whole.args, **kwargs: Whole.kwargs) -> R: ...
     @overload
+    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
+    @overload
     def __call__(
         self, a: A, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried1[FromB, Options, R]: ...
-    @overload
-    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
 
 
 class Curried3(Protocol[A, B, Whole, FromB, FromC, Options, R]):
@@ -82,6 +82,8 @@ class Curried3(Protocol[A, B, Whole, FromB, FromC, Options, R]):
     @overload
     def __call__(self, *args: Whole.args, **kwargs: Whole.kwargs) -> R: ...
     @overload
+    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
+    @overload
     def __call__(
         self, a: A, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried2[B, FromB, FromC, Options, R]: ...
@@ -89,15 +91,15 @@ class Curried3(Protocol[A, B, Whole, FromB, FromC, Options, R]):
     def __call__(
         self, a: A, b: B, /, *args: Options.args, **kwargs: Options.kwargs
     ) -> Curried1[FromC, Options, R]: ...
-    @overload
-    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
 
 
 class Curried4(Protocol[A, B, C, D, Whole, FromB, FromC, FromD, Options, R]):
-    """A function that awaits four arguments, as the F# post's solvers do."""
+    """A function that awaits four arguments. An F# solver, given its last two, is a learner."""
 
     @overload
     def __call__(self, *args: Whole.args, **kwargs: Whole.kwargs) -> R: ...
+    @overload
+    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
     @overload
     def __call__(
         self, a: A, /, *args: Options.args, **kwargs: Options.kwargs
@@ -112,8 +114,6 @@ class Curried4(Protocol[A, B, C, D, Whole, FromB, FromC, FromD, Options, R]):
     ) -> Curried1[FromD, Options, R]: ...
     @overload
     def __call__(self, *, kernel: C, parameters: D, seed: int = 0) -> Callable[[A, B], R]: ...
-    @overload
-    def __call__(self, *args: Options.args, **kwargs: Options.kwargs) -> Self: ...
 
 
 # A plain function fits all the overloads of one of the next types. To match it with each of them, a

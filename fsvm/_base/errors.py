@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from fsvm._base.arrays import Array
@@ -93,10 +93,16 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     """Warn at the caller's own line, however deep in fsvm we are."""
     frame = inspect.currentframe()
     level = 1
-    while frame and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+    while frame and _is_on_the_way_in(frame):
         frame = frame.f_back
         level += 1
     warnings.warn(message, category, stacklevel=level)
+
+
+def _is_on_the_way_in(frame: FrameType) -> bool:
+    """Whether the frame is fsvm's, or is toolz's, through which a curried call passes."""
+    is_ours = frame.f_code.co_filename.startswith(_PACKAGE_FOLDER)
+    return is_ours or frame.f_globals.get("__name__") == "toolz.functoolz"
 
 
 def require(module: str, extra: str) -> ModuleType:

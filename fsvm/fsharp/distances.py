@@ -11,11 +11,10 @@ from fsvm._base.checks import positive
 from fsvm._base.currying import curried2
 from fsvm.kernels.evaluation.euclid import DISTANCE
 from fsvm.kernels.kernel import NOT_KERNELS
-from fsvm.points.forms import Point
 
 
 @curried2
-def dist(x: Point, y: Point) -> float:
+def dist(x: object, y: object) -> float:
     """The squared distance ‖x − y‖². It is an ingredient of kernels, not one itself.
 
     Args:

@@ -13,6 +13,7 @@ from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.points.forms import Point, PointsLike, each_point
 from fsvm.points.labels import LabelsLike
 from fsvm.svm.machine import Machine
+from fsvm.svm.model import Fitted
 
 
 @overload
@@ -75,6 +76,8 @@ def quality(classify: Callable[[Point], float], pairs: Iterable[tuple[Point, flo
         >>> quality(lambda x: x - 2, [(0, -1), (3, -1)])
         0.5
     """
+    if isinstance(classify, Fitted):
+        raise TypeError("expected a function of one point, as in classifier(kernel, model)")
     is_right = [classify(observation) * label > 0 for observation, label in pairs]
     return float(np.mean(is_right)) if is_right else nan
 

@@ -485,8 +485,7 @@ def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> ob
         hint = "; a kernel's options are keywords" if isinstance(function, float) else ""
         found = f"{function!r:.40}{hint}"
         raise TypeError(f"a kernel is a function of two points, like dot, not {found}")
-    if hasattr(function, "decision"):
-        raise TypeError("expected a kernel, not a trained model; kernel_of(model) gives its kernel")
+    refuse_a_model(function)
     origin = applied_function(function)
     if inspect.isfunction(origin):
         if isinstance(inspect.signature(origin), FamilySignature):
@@ -498,6 +497,12 @@ def as_kernel(function: KernelLike = _MISSING, *, name: str | None = None) -> ob
         signature = f"{label}{inspect.signature(function)}"
         raise TypeError(f"{signature} is missing a parameter: a kernel takes just two points")
     return Custom(PointwiseFunction(function, label))
+
+
+def refuse_a_model(function: KernelLike) -> None:
+    """A model is callable too, and would pass for a curried kernel."""
+    if hasattr(function, "decision"):
+        raise TypeError("expected a kernel, not a trained model; kernel_of(model) gives its kernel")
 
 
 def _member_given_by(function: KernelLike, family: KernelLike) -> Kernel:
@@ -534,4 +539,5 @@ def vectorized(function: KernelLike = _MISSING, *, name: str | None = None) -> o
     """
     if function is _MISSING:
         return partial(vectorized, name=name)
+    refuse_a_model(function)
     return Custom(BlockFunction(function, name_of(function, name)))

@@ -17,7 +17,6 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import MEDIAN_SAMPLE, Array, rough_median
-from fsvm._base.currying import curried2
 from fsvm._base.errors import numbered_as, warn
 from fsvm._base.matrices import dense, squared_norms
 from fsvm.kernels.evaluation.linear import is_linear, linear_map
@@ -296,7 +295,6 @@ def _seconds_per_value(kernel: Kernel, left: Prepared, right: Prepared) -> float
     return (perf_counter() - start) / values.size
 
 
-@curried2
 def gram(kernel: KernelLike, xs: PointsLike, ys: PointsLike = None) -> Array:
     """The matrix of `kernel(x, y)`.
 

@@ -32,7 +32,7 @@ from fsvm._base.errors import Interrupted, warn
 from fsvm._base.matrices import DenseOrSparse, is_sparse, variance_of_cells
 from fsvm.io.libsvm.names import libsvm_kernel
 from fsvm.kernels.evaluation.remembered import remembering_images
-from fsvm.kernels.kernel import Kernel, vectorized
+from fsvm.kernels.kernel import Kernel, refuse_a_model, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
 from fsvm.points.conversions import with_column_names
@@ -198,6 +198,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         forget_columns(self)
         if not callable(self.kernel):
             return self._numeric_points(X, is_training=True)
+        refuse_a_model(self.kernel)
         # These points need not be numbers, so scikit-learn only records their columns.
         points = as_points(X)
         count = points.shape[0]
