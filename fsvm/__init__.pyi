@@ -21,6 +21,7 @@ from fsvm.fsharp.evaluation import (
 )
 from fsvm.fsharp.parameters import Parameters as Parameters
 from fsvm.fsharp.smo import platt_smo as platt_smo, simple_smo as simple_smo, smo as smo
+from fsvm.fsharp.solving import solve as solve
 from fsvm.io.saved.saving import load as load, save as save
 from fsvm.kernels.alignment import global_alignment as global_alignment
 from fsvm.kernels.categories import hamming as hamming, overlap as overlap
@@ -93,6 +94,7 @@ from fsvm.solver.problem import (
 from fsvm.solver.report import Report as Report
 from fsvm.solver.rules import platt_rule as platt_rule, simple_rule as simple_rule
 from fsvm.solver.steps import Rule as Rule
+from fsvm.svm.dual import Dual as Dual
 from fsvm.svm.learner import Learner as Learner
 from fsvm.svm.machine import Machine as Machine
 from fsvm.svm.model import (
@@ -103,6 +105,7 @@ from fsvm.svm.model import (
 )
 from fsvm.svm.sampling import subsample as subsample
 from fsvm.svm.tasks.classification import nu_svc as nu_svc, svc as svc
+from fsvm.svm.tasks.family import learner_family as learner_family
 from fsvm.svm.tasks.novelty import one_class as one_class
 from fsvm.svm.tasks.regression import nu_svr as nu_svr, svr as svr
 from fsvm.tuning.tune import Tuning as Tuning, tune as tune, tuned as tuned

@@ -29,6 +29,13 @@ def non_negative(name: str, value: object, *, infinite: bool = False) -> float:
     return checked
 
 
+def share(name: str, value: float) -> float:
+    """The value, which must be above 0 and at most 1."""
+    if positive(name, value) > 1:
+        raise ValueError(f"{name} is a share, so it must be at most 1, not {value}")
+    return float(value)
+
+
 def whole(name: str, value: object, least: int = 1) -> int:
     """`value` as an integer that is at least `least`."""
     checked = number(name, value)

@@ -7,6 +7,7 @@ Every function is curried, as in F#, and every label is +1 or −1. Read the fil
 3. by_hand.py     The steps of SMO, to take one at a time: `dual_problem`, `identify_candidate`,
                   `pivot_pair`, `steps` and `to_model`.
 4. smo.py         The three solvers: `simple_smo`, `platt_smo` and `smo`.
+   solving.py     `solve`, which is the last of those for a problem that was stated by hand.
 5. evaluation.py  `classifier`, and its `quality` and `evaluate`.
 
 A *pivot* is one step of SMO, which changes the α of two points. A point is *free* if 0 < α < C.

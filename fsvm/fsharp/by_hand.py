@@ -71,7 +71,7 @@ def dual_problem(
         >>> dual_problem([[0], [2]], [-1, 1], dot, Parameters(1))
         <dual problem in 2 variables>
     """
-    # This is the problem that `SVC.solve_dual` states and explains.
+    # This is the problem that `SVC.dual` states and explains.
     data = signed_data(dataset, labels)
     check_parameters(parameters)
     classes, _ = data.classes()

@@ -150,9 +150,10 @@ def _are_equal(first: Learner[Model], second: Learner[Model]) -> bool:
 def _paths_of(learners: list[Learner[Model]]) -> list[Path]:
     """The learners grouped into paths, each in order of rising C."""
 
-    def c_of(candidate: int) -> float:
+    def c_of(candidate: int) -> Any:
+        task = learners[candidate].task
         # A ν-SVC or a user's learner has no C, and such candidates keep their order.
-        return getattr(learners[candidate].task, "C", 0)
+        return 0 if task is None else task.own_options.get("C", 0)
 
     groups = toolz.groupby(lambda number: _path_key(number, learners[number]), range(len(learners)))
     return [

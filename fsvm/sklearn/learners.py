@@ -33,9 +33,6 @@ from fsvm.svm.model import Model, classes_of, decision, predict, probability
 from fsvm.svm.task import Task
 from fsvm.svm.tasks.novelty import OneClass
 
-# A search may set those of these options that the task has.
-_TASK_OPTIONS = ("C", "nu", "epsilon")
-
 
 class _Wrapped(BaseEstimator):  # type: ignore[misc]
     """What the estimators around a classifier, a regression and a one-class learner share."""
@@ -70,12 +67,10 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
         task = self._task if deep else None
         if task is None:
             return {"learner": self.learner}
-        fields = vars(task)
-        options = {name: fields[name] for name in _TASK_OPTIONS if name in fields}
         return {
             "learner": self.learner,
             "kernel": task.kernel,
-            **options,
+            **task.own_options,
             **kernel_parameters(task.kernel),
         }
 
@@ -90,11 +85,11 @@ class _Wrapped(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"Invalid parameter {unknown[0]!r}; this estimator has {list(known)}")
         task = self._task
         if params and task is not None:
-            options = {name: value for name, value in params.items() if name in _TASK_OPTIONS}
+            options = {name: value for name, value in params.items() if name in task.own_options}
             kernel_changes = {
                 name.removeprefix(KERNEL_PREFIX): value
                 for name, value in params.items()
-                if name not in _TASK_OPTIONS
+                if name not in task.own_options
             }
             self._set_options(kernel=task.kernel.replace(**kernel_changes), **options)
         return self

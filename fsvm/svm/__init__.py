@@ -3,6 +3,7 @@
     learner.py        a frozen function from data to a model
     data.py           the caller's points, targets, weights and groups, checked
     task.py           the way from data to a machine, which the five kinds of SVM share
+    dual.py           what a task says of its dual problem
     tasks/            each kind's reduction to the one dual problem
     model.py          what a model is, with `decision`, `predict` and `probability`
     machine.py        a single trained SVM

@@ -20,14 +20,12 @@ from fsvm.svm.model import Fitted, labels_from
 # need not test for None before they read the report of a model of their own.
 NO_REPORT: Any = None
 
-
-def is_task(name: object) -> bool:
-    return name in ("svc", "nu_svc", "svr", "nu_svr", "one_class")
+BUILT_IN_TASKS = ("svc", "nu_svc", "svr", "nu_svr", "one_class")
 
 
 @schema.saved_as(
     "machine",
-    task=is_task,
+    task=str,
     kernel=Kernel,
     support=schema.integers,
     support_vectors=is_stored_form,
@@ -45,7 +43,7 @@ class Machine(Fitted):
     """decision(x) = Σⱼ coefficients[j]·kernel(support_vectors[j], x) + bias.
 
     Attributes:
-        task: One of "svc", "nu_svc", "svr", "nu_svr" and "one_class".
+        task: The name of the task that trained it, such as "svc", or of a `learner_family`.
         kernel: The kernel that it was trained with.
         support: The support vectors' row numbers in the training data.
         support_vectors: The training points whose coefficients are not zero.
@@ -90,9 +88,9 @@ class Machine(Fitted):
         """Refuse a loaded machine whose arrays differ in length, or whose classes are wrong."""
         count = self.support_vectors.shape[0]
         schema.expect(len(self.support) == len(self.coefficients) == count)
-        classifies = self.task.endswith("svc")
-        schema.expect(classifies == (self.classes is not None))
-        if classifies:
+        if self.task in BUILT_IN_TASKS:
+            schema.expect(self.task.endswith("svc") == (self.classes is not None))
+        if self.classes is not None:
             # LIBSVM can train on a single class, which gives a model with no support vectors.
             is_constant = len(self.classes) == 1 and count == 0
             schema.expect(len(self.classes) == 2 or is_constant)

@@ -3,8 +3,8 @@
 Every task is trained in three steps:
 
 1. Bind the kernel to the points, which gives the matrix K.
-2. State the task as the one dual problem of solver/problem.py, and solve it. Only this step,
-   `solve_dual`, differs between the tasks, and tasks/ has all five.
+2. State the task as the one dual problem of solver/problem.py, and solve it. Only the
+   statement, `dual`, differs between the tasks, and tasks/ has all five.
 3. Keep the points whose coefficients are not zero, which are the support vectors, as a `Machine`:
 
        decision(x) = Σᵢ coefficients[i]·kernel(points[i], x) + bias
@@ -13,7 +13,7 @@ Under a time limit, a fit that is slow to start is first made on samples of the 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import partial
@@ -34,10 +34,18 @@ from fsvm.matrix.threads import one_blas_thread
 from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits, Watcher
 from fsvm.solver.problem import Problem
-from fsvm.solver.report import CUT_SHORT, NUMERICAL, Report, numerical_cause, outlier_description
+from fsvm.solver.report import (
+    CUT_SHORT,
+    NUMERICAL,
+    Report,
+    Status,
+    numerical_cause,
+    outlier_description,
+)
 from fsvm.solver.solve import Solution, solve
 from fsvm.svm.class_weights import ClassWeight, with_class_shares_of
 from fsvm.svm.data import Data
+from fsvm.svm.dual import Dual, coefficients_of, feasible_start, problem_of
 from fsvm.svm.growing import Size, largest_fit, renumbered, rows_to_sample, sample_sizes
 from fsvm.svm.learner import Learner, checked_start
 from fsvm.svm.machine import Machine
@@ -78,7 +86,7 @@ class DualFit(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class Task(Learner[Machine]):
-    """One kind of SVM. A subclass adds and checks its own options, and writes `solve_dual`.
+    """One kind of SVM. A subclass adds and checks its own options, and writes `dual`.
 
     Attributes:
         kernel: The kernel.
@@ -112,12 +120,33 @@ class Task(Learner[Machine]):
             checks.non_negative("time_limit", self.time_limit, infinite=True)
 
     @abstractmethod
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
-        """State this task as the dual problem, solve it, and read the answer.
+    def dual(self, data: Data) -> Dual:
+        """This task as the one dual problem, for rows whose weights are all positive."""
 
-        `matrix` is K for the rows of `data`, whose weights are all positive. `guess` has a
-        coefficient for each row to start near, and need not meet the constraints.
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """State the dual, solve it, and read the answer. `matrix` is K for the rows of `data`.
+
+        `guess` has a coefficient for each row to start near, and need not meet the constraints.
         """
+        dual = self.dual(data)
+        problem = problem_of(dual, matrix, self.tolerance)
+        solution = solver(problem, feasible_start(dual, guess))
+        # If no function meets the targets and β has no bound, β grows until floating point fails.
+        if not problem.is_bounded and solution.report.status == Status.ILL_CONDITIONED:
+            why = "the classes overlap" if self.classifies else "no tube this narrow fits"
+            raise NoSolution(f"no hard margin exists: {why}; use a finite C")
+        return self.answer(dual, solution, len(data))
+
+    def answer(self, dual: Dual, solution: Solution, point_count: int) -> DualFit:
+        """A free variable has (Kβ)ᵢ + b = tᵢ. So the level, (Kβ)ᵢ − tᵢ, is minus the bias."""
+        (level,) = solution.levels
+        coefficients = coefficients_of(dual, solution.beta, point_count)
+        return DualFit(coefficients, bias=dual.offset - level, report=solution.report)
+
+    @property
+    def own_options(self) -> Mapping[str, object]:
+        """The options that state its dual, such as C."""
+        return {name: value for name, value in vars(self).items() if name in ("C", "nu", "epsilon")}
 
     @property
     def class_weights(self) -> ClassWeight:
@@ -127,7 +156,7 @@ class Task(Learner[Machine]):
     @property
     def classifies(self) -> bool:
         """Whether the targets are classes."""
-        return self.name in ("svc", "nu_svc")
+        return False
 
     @property
     def task(self) -> Self:

@@ -65,7 +65,8 @@ def model_text(model: object, zero_based: bool) -> str:
     order = class_order(svm)
     arrays = libsvm_arrays(svm, order)
     lines = [
-        f"svm_type {_LIBSVM_TASK_NAMES[task]}\n",
+        # A machine of a user's own dual predicts just as one of these two does.
+        f"svm_type {_LIBSVM_TASK_NAMES.get(task, 'epsilon_svr' if classes is None else 'c_svc')}\n",
         *kernel_lines,
         _line("nr_class", [len(order)]),
         _line("total_sv", [len(arrays.positions)]),

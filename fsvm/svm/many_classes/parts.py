@@ -21,7 +21,7 @@ from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import Points, is_stored_form
 from fsvm.solver.report import Report
 from fsvm.svm.expansion import Expansion
-from fsvm.svm.machine import Machine, is_task
+from fsvm.svm.machine import Machine
 from fsvm.svm.model import Fitted, Frozen, Model, decision, report_of
 
 # Every part is trained with these two labels, whatever classes they stand for.
@@ -86,7 +86,7 @@ class Separate(Frozen):
 
 @schema.saved_as(
     "fused",
-    task=is_task,
+    task=str,
     kernel=Kernel,
     support=schema.integers,
     support_vectors=is_stored_form,

@@ -13,13 +13,15 @@ A task chooses t, the bounds and the groups. With targets y, n rows, and every r
     nu_svr     regression.py      y, y           [0, C], then [−C, 0]  Cνn/2, −Cνn/2
     one_class  novelty.py         0              [0, 1]                νn
 
-`Problem` does not hold the sums. The solver keeps those of the β that it starts from, and so each
-task sets them by calling `feasible(guess, lower, upper, total)`.
+Each says so in a `Dual` (svm/dual.py), and so does a task of a user's own (family.py).
 
 A variable is *free* if it lies strictly between its bounds. At the optimum, the free variables of a
 group all have the same gradient Kβ − t, which is called the group's *level*. It is the Lagrange
 multiplier of that group's sum, and each task reads its bias from the levels.
 
-Read `SVC.solve_dual` first. svm/task.py has what comes before and after it, and nu.py and
-tolerance.py have what several tasks share.
+A task with ν fixes the sum of its multipliers α at a share ν of the sum of their upper bounds. So
+at most that share of the points can be at their bound, which the points with slack are. And at
+least that share must have α > 0, which makes them support vectors (Schölkopf and others, 2000).
+
+Read `SVC.dual` first. svm/task.py has what comes before and after it.
 """

@@ -10,17 +10,17 @@ tasks/__init__.py states the one dual problem to which each task is reduced, and
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from math import floor, inf
+from math import floor
 from typing import Any
 
 import numpy as np
 
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
+from fsvm._base.currying import options_first
 from fsvm._base.errors import NoSolution
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.matrix.matrix import Matrix
-from fsvm.solver.feasible import feasible
 from fsvm.solver.optimality import least_margin
 from fsvm.solver.problem import Problem
 from fsvm.solver.report import CUT_SHORT, Status
@@ -32,11 +32,11 @@ from fsvm.svm.class_weights import (
     with_class_weights,
 )
 from fsvm.svm.data import Data
+from fsvm.svm.dual import Dual, coefficients_of, feasible_start, problem_of
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model
 from fsvm.svm.task import DualFit, Solver, Task
-from fsvm.svm.tasks.nu import check_nu, with_absolute_sum
 
 # ν may pass its largest feasible value by this share, since that value is itself rounded.
 NU_ROUNDING = 1e-14
@@ -44,7 +44,7 @@ NU_ROUNDING = 1e-14
 
 @dataclass(frozen=True, kw_only=True, repr=False)
 class ClassificationTask(Task):
-    """A task for labels of any type and any number of classes. Its `solve_dual` sees only ±1."""
+    """A task for labels of any type and any number of classes. Its `dual` sees only ±1."""
 
     class_weight: ClassWeight = None
     break_ties: bool = False
@@ -55,6 +55,10 @@ class ClassificationTask(Task):
         object.__setattr__(self, "class_weight", checked_class_weight(self.class_weight))
 
     @property
+    def classifies(self) -> bool:
+        return True
+
+    @property
     def class_weights(self) -> ClassWeight:
         return self.class_weight
 
@@ -62,7 +66,7 @@ class ClassificationTask(Task):
         """A `Machine` for two classes, and a `OneVsOne` model for more."""
         data = with_class_weights(data, self.class_weight)
         classes, codes = data.classes()
-        self._check_feasible(total_weight_by_class(codes, data.weights))
+        self._check_feasible(codes, data.weights)
         if len(classes) > 2:
             return self._train_each_pair(data, start)
         # The smaller label has the code 0 and becomes −1. The larger has the code 1 and becomes +1.
@@ -78,8 +82,8 @@ class ClassificationTask(Task):
         binary = replace(self, class_weight=None, executor=None)
         return train_one_vs_one(binary, data, start, self.executor, self.break_ties)
 
-    def _check_feasible(self, class_totals: Array) -> None:
-        """Raise `NoSolution` if no β meets the constraints, for classes of these total weights."""
+    def _check_feasible(self, codes: Array, weights: Array) -> None:
+        """Raise `NoSolution` if no β meets the constraints, for rows of these classes."""
 
 
 def box(signs: Array, largest_alpha: Array | float) -> tuple[Array, Array]:
@@ -101,32 +105,16 @@ class SVC(ClassificationTask):
         super().__post_init__()
         checks.positive("C", self.C, infinite=True)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
-        """Solve the textbook dual:
+    def dual(self, data: Data) -> Dual:
+        """The textbook dual:
 
             maximise  Σαᵢ − ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ    where  0 ≤ αᵢ ≤ C·sᵢ  and  Σyᵢαᵢ = 0
 
         With β = y·α, that is to minimise ½ βᵀKβ − yᵀβ where Σβ = 0. So the problem's targets are
-        the labels, and there is one group.
-
-        A free point lies on the margin, where (Kβ)ᵢ + b = yᵢ. So the level, (Kβ)ᵢ − yᵢ, is −b.
+        the labels.
         """
-        signs = data.targets
-        lower, upper = box(signs, self.C * data.weights)
-        problem = Problem(
-            matrix=matrix,
-            diagonal=matrix.diagonal,
-            targets=signs,
-            lower=lower,
-            upper=upper,
-            tolerance=self.tolerance,
-        )
-        solution = solver(problem, feasible(guess, lower, upper, total=0))
-        # If the classes overlap and α has no bound, then α grows until floating point fails.
-        if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
-            raise NoSolution("no hard margin exists: the classes overlap; use a finite C")
-        (level,) = solution.levels
-        return DualFit(coefficients=solution.beta, bias=-level, report=solution.report)
+        lower, upper = box(data.targets, self.C * data.weights)
+        return Dual(data.targets, lower, upper)
 
 
 @schema.pickled_as("nu_svc")
@@ -142,15 +130,16 @@ class NuSVC(ClassificationTask):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_nu(self.nu)
+        checks.share("nu", self.nu)
 
-    def _check_feasible(self, class_totals: Array) -> None:
-        """Raise `NoSolution` if ν is too large for classes of these total row weights.
+    def _check_feasible(self, codes: Array, weights: Array) -> None:
+        """Raise `NoSolution` if ν is too large for these classes.
 
         In a pair of classes, the α of each must sum to ν/2 of the pair's total weight. No α can
         exceed its row's weight, so that sum cannot exceed the class's own total. Of all the pairs,
         the lightest class against the heaviest allows the smallest ν.
         """
+        class_totals = total_weight_by_class(codes, weights)
         lightest = class_totals.min()
         heaviest = class_totals.max()
         largest_nu = 2 * lightest / (lightest + heaviest)
@@ -158,50 +147,39 @@ class NuSVC(ClassificationTask):
             shown = f"{_rounded_down(largest_nu):.6g}"
             raise NoSolution(f"nu={self.nu} is infeasible; the largest feasible nu here is {shown}")
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
-        """Solve the dual, on LIBSVM's scale:
+    def dual(self, data: Data) -> Dual:
+        """The dual, on LIBSVM's scale:
 
             minimise  ½ ΣΣ αᵢαⱼyᵢyⱼKᵢⱼ    where  0 ≤ αᵢ ≤ sᵢ,  Σyᵢαᵢ = 0  and  Σαᵢ = ν·Σsᵢ
 
         With β = y·α, that is to minimise ½ βᵀKβ, so the problem's targets are zero. The two sums
         say that the α of each class add up to ν·Σs/2. So each class is a group, and since a group
         is a run of neighbouring variables, the rows are sorted by class.
-
-        The margin is found, not given: a free point has (Kβ)ᵢ + b = yᵢ·ρ. So the levels are −ρ − b
-        for the negative class and ρ − b for the positive one. Dividing β and b by ρ then puts the
-        margin at ±1, as in C-SVC.
         """
         order = np.argsort(data.targets, kind="stable")
-        negatives = int(np.count_nonzero(data.targets < 0))
         lower, upper = box(data.targets[order], data.weights[order])
-        sorted_matrix = matrix.subset(order)
-        problem = Problem(
-            matrix=sorted_matrix,
-            diagonal=sorted_matrix.diagonal,
-            targets=np.zeros(len(data)),
-            lower=lower,
-            upper=upper,
-            tolerance=self.tolerance,
-            splits=(negatives,),
-            per_margin=True,
-        )
-
+        negatives = int(np.count_nonzero(data.targets < 0))
         class_sum = self.nu * data.weights.sum() / 2
-        guess = with_absolute_sum(guess, 2 * class_sum)[order]
-        first = slice(None, negatives)
-        second = slice(negatives, None)
-        negative_beta = feasible(guess[first], lower[first], upper[first], total=-class_sum)
-        positive_beta = feasible(guess[second], lower[second], upper[second], total=class_sum)
-        solution = solver(problem, np.concatenate([negative_beta, positive_beta]))
+        groups = (negatives, -class_sum), (len(data) - negatives, class_sum)
+        return Dual(np.zeros(len(data)), lower, upper, rows=order, groups=groups)
 
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """The margin is found, not given, and the tolerance is a share of it.
+
+        A free point has (Kβ)ᵢ + b = yᵢ·ρ. So the levels are −ρ − b for the negative class and ρ − b
+        for the positive one. Dividing β and b by ρ then puts the margin at ±1, as in C-SVC.
+        """
+        dual = self.dual(data)
+        problem = replace(problem_of(dual, matrix, self.tolerance), per_margin=True)
+        solution = solver(problem, feasible_start(dual, guess))
         negative_level, positive_level = solution.levels
         rho = (positive_level - negative_level) / 2
         bias = -(positive_level + negative_level) / 2
         self._require_margin(problem, solution, rho)
         # A run that was cut short may have no margin yet, and is then left on its own scale.
         scale = rho if rho > 0 else 1.0
-        beta_by_row = solution.beta[np.argsort(order)]
-        return DualFit(coefficients=beta_by_row / scale, bias=bias / scale, report=solution.report)
+        coefficients = coefficients_of(dual, solution.beta, len(data))
+        return DualFit(coefficients / scale, bias=bias / scale, report=solution.report)
 
     def _require_margin(self, problem: Problem, solution: Solution, rho: float) -> None:
         """Raise if the optimum has w = 0, as it does when ν is too small for the classes' overlap.
@@ -224,6 +202,7 @@ def _rounded_down(nu: float) -> float:
     return millionths / 1e6 if millionths > 0 else nu
 
 
+@options_first
 def svc(
     kernel: KernelLike,
     *,
@@ -279,6 +258,7 @@ def svc(
     )
 
 
+@options_first
 def nu_svc(
     kernel: KernelLike,
     *,

@@ -13,18 +13,17 @@ from math import ceil, inf, nextafter
 
 import numpy as np
 
-from fsvm._base import schema
+from fsvm._base import checks, schema
 from fsvm._base.arrays import Array, rough_median
+from fsvm._base.currying import options_first
 from fsvm._base.errors import numbered_as
 from fsvm.kernels.kernel import KernelLike, as_kernel
 from fsvm.matrix.matrix import Matrix
-from fsvm.solver.feasible import feasible
-from fsvm.solver.problem import Problem
 from fsvm.svm.data import Data
+from fsvm.svm.dual import Dual, feasible_start, problem_of
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.task import DualFit, Solver, Task
-from fsvm.svm.tasks.nu import check_nu
 from fsvm.svm.tasks.tolerance import tolerance_unit
 
 # The tolerance should be in units of ρ. If the unit that was guessed turns out to be at most this
@@ -53,36 +52,32 @@ class OneClass(Task):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_nu(self.nu)
+        checks.share("nu", self.nu)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
-        """Solve the dual, on LIBSVM's scale:
+    def dual(self, data: Data) -> Dual:
+        """The dual, on LIBSVM's scale:
 
             minimise  ½ αᵀKα    where  0 ≤ αᵢ ≤ sᵢ  and  Σαᵢ = ν·Σsᵢ
 
-        This is the one problem as it stands, with β = α, targets of zero, and one group. A free
-        point lies on the boundary, where (Kα)ᵢ = ρ. So the level is ρ, and the bias is −ρ.
+        This is the one problem as it stands, with β = α and targets of zero.
+        """
+        zeros = np.zeros(len(data))
+        return Dual(zeros, lower=zeros, upper=data.weights, total=self.nu * data.weights.sum())
+
+    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
+        """A free point lies on the boundary, where (Kα)ᵢ = ρ. So the level is ρ.
 
         Decisions grow with ν and the rows' weights, so the tolerance is in units of ρ, which is not
         known beforehand. The first run takes it to be large. While it turns out to be far smaller,
         the solver goes on from where it stopped, with a finer tolerance.
         """
-        zeros = np.zeros(len(data))
-        total = self.nu * data.weights.sum()
-        least_rho, most_rho = _likely_range_of_rho(matrix.diagonal, total)
+        dual = self.dual(data)
+        least_rho, most_rho = _likely_range_of_rho(matrix.diagonal, dual.total)
         unit = tolerance_unit(output_size=most_rho, input_size=data.weights.mean())
-        beta = feasible(guess, zeros, data.weights, total=total)
+        beta = feasible_start(dual, guess)
         pivots = 0
         while True:
-            problem = Problem(
-                matrix=matrix,
-                diagonal=matrix.diagonal,
-                targets=zeros,
-                lower=zeros,
-                upper=data.weights,
-                tolerance=self.tolerance * unit,
-            )
-            solution = solver(problem, beta)
+            solution = solver(problem_of(dual, matrix, self.tolerance * unit), beta)
             beta = solution.beta
             (rho,) = solution.levels
             pivots += solution.report.pivots
@@ -131,6 +126,7 @@ def _likely_range_of_rho(diagonal: Array, total: float) -> tuple[float, float]:
     return most / len(diagonal), most
 
 
+@options_first
 def one_class(
     kernel: KernelLike,
     *,

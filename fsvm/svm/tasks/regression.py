@@ -11,24 +11,20 @@ Then βᵀKβ on that matrix is (α − α*)ᵀK(α − α*) on the original one
 tasks/__init__.py states the one dual problem to which each task is reduced, and its terms.
 """
 
-from dataclasses import dataclass
-from math import inf
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from fsvm._base import checks, schema
 from fsvm._base.arrays import Array
-from fsvm._base.errors import NoSolution
+from fsvm._base.currying import options_first
 from fsvm.kernels.kernel import KernelLike, as_kernel
-from fsvm.matrix.matrix import Matrix, View
-from fsvm.solver.feasible import feasible
-from fsvm.solver.problem import Problem
-from fsvm.solver.report import Status
+from fsvm.solver.solve import Solution
 from fsvm.svm.data import Data, regression_targets
+from fsvm.svm.dual import Dual, coefficients_of
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
-from fsvm.svm.task import DualFit, Solver, Task
-from fsvm.svm.tasks.nu import check_nu, with_absolute_sum
+from fsvm.svm.task import DualFit, Task
 from fsvm.svm.tasks.tolerance import tolerance_unit
 
 # This many mean absolute deviations span nearly all the targets, and so the outputs too.
@@ -45,7 +41,7 @@ def _centred_targets(data: Data) -> tuple[Array, float]:
     return targets - median, median
 
 
-def _unit_of_tolerance(centred_targets: Array) -> float:
+def unit_of_tolerance(centred_targets: Array) -> float:
     """The factor on the tolerance, for targets of this spread.
 
     It is usually 1. It shrinks for tiny targets, which a fixed tolerance would not resolve, and
@@ -57,22 +53,19 @@ def _unit_of_tolerance(centred_targets: Array) -> float:
     return tolerance_unit(output_size=DEVIATIONS_IN_RANGE * deviation, input_size=deviation)
 
 
-def _with_each_point_twice(matrix: Matrix) -> Matrix:
-    """The matrix [[K, K], [K, K]] for β = (α, −α*). It is a view, which copies no value."""
-    return View(matrix, np.tile(np.arange(len(matrix)), 2))
-
-
-def _bounds(largest_alpha: Array) -> tuple[Array, Array]:
-    """The lower and upper bounds on β = (α, −α*), when α and α* are from 0 to `largest_alpha`."""
-    zeros = np.zeros(len(largest_alpha))
-    lower = np.concatenate([zeros, -largest_alpha])
-    upper = np.concatenate([largest_alpha, zeros])
-    return lower, upper
-
-
-def _coefficients(beta: Array) -> Array:
-    """Each point's α − α*, which is the sum of the two halves of β = (α, −α*)."""
-    return np.asarray(beta.reshape(2, -1).sum(axis=0))
+def _tube_dual(data: Data, C: float, epsilon: float) -> Dual:
+    """The dual in β = (α, −α*), where α and α* are from 0 to C·s, and t = (y − ε, y + ε)."""
+    y, median = _centred_targets(data)
+    largest_alpha = C * data.weights
+    zeros = np.zeros(len(data))
+    return Dual(
+        targets=np.concatenate([y - epsilon, y + epsilon]),
+        lower=np.concatenate([zeros, -largest_alpha]),
+        upper=np.concatenate([largest_alpha, zeros]),
+        rows=np.tile(np.arange(len(data)), 2),
+        offset=median,
+        unit=unit_of_tolerance(y),
+    )
 
 
 class RegressionTask(Task):
@@ -97,40 +90,18 @@ class SVR(RegressionTask):
         super().__post_init__()
         checks.positive("C", self.C, infinite=True)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
-        """Solve the textbook dual:
+    def dual(self, data: Data) -> Dual:
+        """The textbook dual:
 
             minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*) + ε·Σ(αᵢ + αᵢ*)
             where  0 ≤ αᵢ, αᵢ* ≤ C·sᵢ  and  Σ(αᵢ − αᵢ*) = 0
 
-        With β = (α, −α*), the linear terms are −tᵀβ for t = (y − ε, y + ε), and Σβ = 0. So those
-        are the problem's targets, and there is one group.
-
-        A free variable's point is on the edge of the tube: (Kβ)ᵢ + b = tᵢ. So the level is −b.
+        With β = (α, −α*), the linear terms are −tᵀβ for t = (y − ε, y + ε), and Σβ = 0.
         """
-        y, median = _centred_targets(data)
-        doubled = _with_each_point_twice(matrix)
-        lower, upper = _bounds(self.C * data.weights)
-        problem = Problem(
-            matrix=doubled,
-            diagonal=doubled.diagonal,
-            targets=np.concatenate([y - self.epsilon, y + self.epsilon]),
-            lower=lower,
-            upper=upper,
-            tolerance=self.tolerance * _unit_of_tolerance(y),
-        )
-        # The bounds clip the first copy of the guess to α, and the second to −α*.
-        solution = solver(problem, feasible(np.tile(guess, 2), lower, upper, total=0))
-        # If no function stays in the tube and α has no bound, α grows until floating point fails.
-        if inf == self.C and solution.report.status == Status.ILL_CONDITIONED:
-            raise NoSolution("no hard margin exists: no tube this narrow fits; use a finite C")
-        (level,) = solution.levels
-        return DualFit(
-            coefficients=_coefficients(solution.beta),
-            bias=median - level,
-            report=solution.report,
-            epsilon=float(self.epsilon),
-        )
+        return _tube_dual(data, self.C, self.epsilon)
+
+    def answer(self, dual: Dual, solution: Solution, point_count: int) -> DualFit:
+        return super().answer(dual, solution, point_count)._replace(epsilon=float(self.epsilon))
 
 
 @schema.pickled_as("nu_svr")
@@ -149,51 +120,38 @@ class NuSVR(RegressionTask):
         super().__post_init__()
         # The multipliers sum to a multiple of C, so here it cannot be infinite.
         checks.positive("C", self.C)
-        check_nu(self.nu)
+        checks.share("nu", self.nu)
 
-    def solve_dual(self, matrix: Matrix, data: Data, guess: Array, solver: Solver) -> DualFit:
-        """Solve the dual, on LIBSVM's scale:
+    def dual(self, data: Data) -> Dual:
+        """The dual, on LIBSVM's scale:
 
             minimise  ½ (α − α*)ᵀK(α − α*) − yᵀ(α − α*)
             where  0 ≤ αᵢ, αᵢ* ≤ C·sᵢ,  Σ(αᵢ − αᵢ*) = 0  and  Σ(αᵢ + αᵢ*) = ν·C·Σsᵢ
 
         With β = (α, −α*), the problem's targets are (y, y). The two sums say that α and α* each
         add up to ν·C·Σs/2. So each half of β is a group.
-
-        The tube is found, not given. A free α's target is on its top, where (Kβ)ᵢ + b + ε = yᵢ, so
-        the first level is −b − ε. A free α*'s is on its bottom, so the second level is −b + ε.
         """
-        y, median = _centred_targets(data)
-        doubled = _with_each_point_twice(matrix)
-        largest_alpha = self.C * data.weights
-        lower, upper = _bounds(largest_alpha)
-        problem = Problem(
-            matrix=doubled,
-            diagonal=doubled.diagonal,
-            targets=np.tile(y, 2),
-            lower=lower,
-            upper=upper,
-            tolerance=self.tolerance * _unit_of_tolerance(y),
-            splits=(len(data),),
-        )
+        group_sum = self.nu * (self.C * data.weights).sum() / 2
+        groups = (len(data), group_sum), (len(data), -group_sum)
+        return replace(_tube_dual(data, self.C, epsilon=0), groups=groups)
 
-        group_sum = self.nu * largest_alpha.sum() / 2
-        guess = with_absolute_sum(guess, 2 * group_sum)
-        zeros = np.zeros(len(data))
-        alpha = feasible(guess, zeros, largest_alpha, total=group_sum)
-        minus_alpha_star = feasible(guess, -largest_alpha, zeros, total=-group_sum)
-        solution = solver(problem, np.concatenate([alpha, minus_alpha_star]))
+    def answer(self, dual: Dual, solution: Solution, point_count: int) -> DualFit:
+        """The tube is found, not given.
 
+        A free α's target is on its top, where (Kβ)ᵢ + b + ε = yᵢ, so the first level is −b − ε. A
+        free α*'s is on its bottom, so the second level is −b + ε.
+        """
         top_level, bottom_level = solution.levels
         return DualFit(
-            coefficients=_coefficients(solution.beta),
-            bias=median - (top_level + bottom_level) / 2,
+            coefficients=coefficients_of(dual, solution.beta, point_count),
+            bias=dual.offset - (top_level + bottom_level) / 2,
             report=solution.report,
             # The levels are only as exact as the tolerance, so a width of zero may come out below.
             epsilon=max((bottom_level - top_level) / 2, 0.0),
         )
 
 
+@options_first
 def svr(
     kernel: KernelLike,
     *,
@@ -240,6 +198,7 @@ def svr(
     )
 
 
+@options_first
 def nu_svr(
     kernel: KernelLike,
     *,
