@@ -104,6 +104,9 @@ class Kernel(Expression, ABC):
         With `batched`, the feature is given blocks of points, and gives a row for each point.
         If `feature` is a kernel, the points are compared in its feature space.
         """
+        if isinstance(getattr(feature, "__signature__", None), FamilySignature):
+            # This says which arguments the family lacks.
+            feature = as_kernel(feature)
         if isinstance(feature, Kernel):
             composed = InFeatureSpace(self, feature)
             # This runs the formula, so one that has no meaning there is refused at once.

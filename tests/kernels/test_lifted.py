@@ -218,3 +218,8 @@ def test_a_bad_row_is_named(kernel, xs, message):
 def test_a_feature_space_has_no_coordinates(outer):
     with pytest.raises(TypeError, match=r"no meaning in the feature space of spectrum\(3\)"):
         outer.on(f.spectrum(3))
+
+
+def test_a_family_is_no_feature_until_it_has_its_arguments():
+    with pytest.raises(TypeError, match=r"write spectrum\(k\)"):
+        RBF.on(f.spectrum)

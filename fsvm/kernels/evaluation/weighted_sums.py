@@ -68,7 +68,7 @@ class Sets:
     @cached_property
     def starts(self) -> Array:
         """The place of each set's first element."""
-        return np.cumsum(self.sizes) - self.sizes
+        return np.asarray(np.cumsum(self.sizes) - self.sizes)
 
     def __getitem__(self, chosen: Array | slice) -> "Sets":
         sizes = self.sizes[chosen]
