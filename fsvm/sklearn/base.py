@@ -16,6 +16,7 @@ Released pickles hold the private attributes of estimators, so those must keep t
 """
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from copy import deepcopy
 from math import inf
 from typing import Any, ClassVar, Self, TypeAlias, cast
@@ -31,8 +32,9 @@ from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import Interrupted, warn
 from fsvm._base.matrices import DenseOrSparse, is_sparse, variance_of_cells
 from fsvm.io.libsvm.names import libsvm_kernel
+from fsvm.kernels.evaluation.partials import bound_numbers, with_numbers
 from fsvm.kernels.evaluation.remembered import remembering_images
-from fsvm.kernels.kernel import Kernel, refuse_a_model, vectorized
+from fsvm.kernels.kernel import Kernel, KernelLike, refuse_a_model, vectorized
 from fsvm.kernels.precomputed import CARRIED
 from fsvm.kernels.vector import dot
 from fsvm.points.conversions import with_column_names
@@ -68,10 +70,18 @@ SMALLEST_GAMMA = 1e-290
 
 
 def kernel_parameters(kernel: object) -> dict[str, float]:
-    """An fsvm kernel's parameters, as kernel__sigma and so on. Any other kernel has none."""
-    if not isinstance(kernel, Kernel):
+    """The parameters of an fsvm kernel or of a partial application, as kernel__sigma and so on."""
+    if not callable(kernel):
         return {}
-    return {KERNEL_PREFIX + name: value for name, value in kernel.parameters.items()}
+    parameters = kernel.parameters if isinstance(kernel, Kernel) else bound_numbers(kernel)
+    return {KERNEL_PREFIX + name: value for name, value in parameters.items()}
+
+
+def _replaced(kernel: KernelLike, changes: Mapping[str, float]) -> KernelLike:
+    """The kernel with other parameters. A plain function stays a plain function."""
+    if isinstance(kernel, Kernel):
+        return kernel.replace(**changes)
+    return with_numbers(kernel, vectorized(kernel).replace(**changes).parameters)
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -110,13 +120,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def set_params(self, **params: Any) -> Self:
         """Set parameters. An fsvm kernel is frozen, so kernel__sigma replaces it by a new one."""
         kernel_changes = {}
-        if isinstance(params.get("kernel", self.kernel), Kernel):
+        if callable(params.get("kernel", self.kernel)):
             for name in list(params):
                 if name.startswith(KERNEL_PREFIX):
                     kernel_changes[name.removeprefix(KERNEL_PREFIX)] = params.pop(name)
         super().set_params(**params)
         if kernel_changes:
-            self.kernel = self.kernel.replace(**kernel_changes)
+            self.kernel = _replaced(self.kernel, kernel_changes)
         return self
 
     def fit(

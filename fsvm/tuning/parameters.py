@@ -12,6 +12,7 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.kernels.kernel import Kernel
 from fsvm.kernels.parameters import Parameter, numbered
+from fsvm.points.forms import Points
 from fsvm.svm.tasks.classification import SVC
 from fsvm.svm.tasks.regression import SVR
 from fsvm.tuning.expression import accepts, with_values
@@ -78,25 +79,48 @@ class ParameterSpace:
         return np.where(values == self.given_values, values, short)
 
 
-def parameter_space(task: SVC | SVR, fixed: Collection[str] = ()) -> ParameterSpace:
-    """The task's parameters, of which those named in `fixed` will not be tuned."""
+def parameter_space(
+    task: SVC | SVR,
+    fixed: Collection[str] = (),
+    only: Collection[str] | None = None,
+    points: Points | None = None,
+) -> ParameterSpace:
+    """The task's parameters. Those in `fixed` will not be tuned, nor those that `only` leaves out.
+
+    A user's function is tried on the `points`, to see whether its integers need be whole.
+    """
     names = [parameter.name for parameter in _parameters_of(task)]
-    if unknown := sorted(set(fixed).difference(names)):
-        raise ValueError(f"fixed= names {unknown[0]!r}, but the parameters are {names!s:.300}")
-    fixed_places = [names.index(name) for name in fixed]
-    task = task.with_options(kernel=with_real_parameters(task.kernel, fixed_places))
+    for option, given in ("fixed", fixed), ("only", only or ()):
+        if unknown := sorted(set(given).difference(names)):
+            raise ValueError(
+                f"{option}= names {unknown[0]!r}, but the parameters are {names!s:.300}"
+            )
+    is_wanted = [name not in fixed and (only is None or name in only) for name in names]
+    task = task.with_options(kernel=with_real_parameters(task.kernel, is_wanted, points))
     parameters = _parameters_of(task)
-    # Tuning multiplies, so 0 and infinity stay, as in a hard margin or a tube of no width.
-    can_move = [each.is_continuous and each.value not in (0, inf) for each in parameters]
+    for parameter in parameters:
+        if parameter.name in (only or ()) and (obstacle := _obstacle_to_tuning(parameter)):
+            raise ValueError(f"only= names {parameter.name!r}, but {obstacle}")
+    can_move = [not _obstacle_to_tuning(parameter) for parameter in parameters]
     own = _own_values(task)
     kernel_count = len(parameters) - len(own)
     return ParameterSpace(
         task=task,
         parameters=tuple(parameters),
-        is_free=np.array(can_move) & np.array([name not in fixed for name in names]),
+        is_free=np.array(can_move) & np.array(is_wanted),
         kernel_places=slice(kernel_count),
         own_places={name: place for place, name in enumerate(own, start=kernel_count)},
     )
+
+
+def _obstacle_to_tuning(parameter: Parameter) -> str | None:
+    """Why the parameter must stay as it is, if it must."""
+    # These stay in a hard margin, for example, or a tube of no width.
+    if parameter.value in (0, inf, -inf):
+        return f"tuning multiplies, so cannot move it from {parameter.value}; start it elsewhere"
+    if not parameter.is_continuous:
+        return "it is whole or discrete, so has no slope; search for it with grid_search"
+    return None
 
 
 def values_by_name(task: SVC | SVR) -> dict[str, float]:

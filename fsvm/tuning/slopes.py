@@ -11,12 +11,14 @@ hundreds, so factor_slopes.py finds theirs all at once.
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
+from fsvm._base.errors import KernelError
 from fsvm.kernels.evaluation.prepared import needs_of
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.tiles import Tile, map_upper_tiles
@@ -48,23 +50,31 @@ def kernel_slopes(at: Linearization, is_free: Array) -> Array:
     slopes = np.zeros(len(is_free))
     is_pending = is_free.copy()
     for subkernel in filter(has_joint_slopes, subkernels):
-        places = subkernel.feature_places
-        if is_free[places].any():
-            slopes[places] = factor_slopes(at, subkernel)
-            is_pending[places] = False
+        factors = subkernel.feature_places
+        if is_free[factors].any():
+            slopes[factors] = factor_slopes(at, subkernel)
+            is_pending[factors] = False
 
     differences = [_difference(subkernels, place) for place in np.flatnonzero(is_pending).tolist()]
     needs = needs_of(at.kernel)
     for batch in _batches(differences):
-        slopes[[difference.place for difference in batch]] = _batch_slopes(at, batch)
+        places = [difference.place for difference in batch]
+        try:
+            slopes[places] = _batch_slopes(at, batch)
+        except KernelError:
+            # A user's function shows its bounds only on points. If it refuses a smaller value too,
+            # then the parameter is discrete, and its slope stays 0.
+            with suppress(KernelError):
+                backwards = [_difference(subkernels, place, -STEP) for place in places]
+                slopes[places] = _batch_slopes(at, backwards)
         at.store.keep_only(needs)
     return np.asarray(slopes * is_free)
 
 
-def _difference(subkernels: list[Subkernel], place: int) -> _Difference:
+def _difference(subkernels: list[Subkernel], place: int, step: float = STEP) -> _Difference:
     """The finite difference in the parameter at this place.
 
-    The step is negative if the kernel would refuse a larger value.
+    The step is reversed if the kernel would refuse the value that it leads to.
     """
     # A subkernel is listed before those within it, so this finds the innermost with the parameter.
     owner = next(each for each in reversed(subkernels) if place in each.places)
@@ -74,7 +84,7 @@ def _difference(subkernels: list[Subkernel], place: int) -> _Difference:
     def moved_by(step: float) -> Array:
         return np.where(is_moved, values * (1 + step), values)
 
-    step = STEP if accepts(owner.kernel, moved_by(STEP)) else -STEP
+    step = step if accepts(owner.kernel, moved_by(step)) else -step
     before = owner.in_context(owner.kernel)
     after = owner.in_context(with_values(owner.kernel, moved_by(step)))
     return _Difference(place, step, before, after)

@@ -34,6 +34,7 @@ from fsvm.svm.model import Model
 from fsvm.svm.progress import with_bar
 from fsvm.svm.task import Task
 from fsvm.tuning.descent import Round, descend
+from fsvm.tuning.integers import has_bound_integers
 from fsvm.tuning.nesting import holds_rows_out, turned_inside_out
 from fsvm.tuning.objective import Objective, objective_of, staged, task_of
 from fsvm.tuning.parameters import ParameterSpace, parameter_space
@@ -107,6 +108,7 @@ TUNED = Step(
     train=_train,
     options={
         "fixed": (),
+        "only": None,
         "folds": FOLDS,
         "rounds": ROUNDS,
         "sample": SAMPLE,
@@ -144,7 +146,9 @@ def tuning_of(tuner: Layer, data: Data, earlier: Mapping[str, float] | None = No
     limits = tuning_limits(tuner)
     if task.kernel.awaits_training:
         task = task.with_fitted_kernel(staged(learner, data))
-    space = parameter_space(task, options["fixed"])
+    # The points are needed only to tell whether an integer that is bound to a function is a count.
+    points = staged(learner, data).points if has_bound_integers(task.kernel) else None
+    space = parameter_space(task, options["fixed"], options["only"], points)
     round_count = options["rounds"]
     if earlier is not None and _has_the_same_parameters(space, earlier):
         space = _starting_at(space, earlier)
@@ -226,20 +230,33 @@ def warn_of_time_limit(limits: Limits, tried: int) -> None:
 
 
 def checked_tuner(
-    learner: LearnerLike, fixed: Iterable[str], folds: Folds, **options: Any
+    learner: LearnerLike,
+    fixed: Iterable[str],
+    folds: Folds,
+    only: Iterable[str] | None = None,
+    **options: Any,
 ) -> Layer:
     """The layer that tunes this learner, once the caller's options are checked."""
-    if isinstance(fixed, Mapping):
-        raise TypeError("fixed= takes names alone; give their values to the learner or its kernel")
+    fixed = _names("fixed", fixed)
+    only = None if only is None else _names("only", only)
+    if fixed and only is not None:
+        raise ValueError("give fixed= or only=, not both: only= fixes all that it does not name")
     checks.whole("rounds", options["rounds"], 0)
     checks.whole("sample", options["sample"], SMALLEST_SAMPLE)
     if options["time_limit"] is not None:
         checks.non_negative("time_limit", options["time_limit"], infinite=True)
-    # One name may be given alone.
-    names = (fixed,) if isinstance(fixed, str) else tuple(fixed)
     # The learner may be called many times, and an iterator of folds could be read only once.
     folds = list(folds) if isinstance(folds, Iterable) else folds
-    return TUNED(learner, fixed=names, folds=folds, **options)
+    return TUNED(learner, fixed=fixed, only=only, folds=folds, **options)
+
+
+def _names(option: str, names: Iterable[str]) -> tuple[str, ...]:
+    """The names as a tuple. One name may be given alone."""
+    if isinstance(names, Mapping):
+        raise TypeError(
+            f"{option}= takes names alone; give their values to the learner or its kernel"
+        )
+    return (names,) if isinstance(names, str) else tuple(names)
 
 
 @curried3
@@ -249,6 +266,7 @@ def tune(
     targets: LabelsLike,
     *,
     fixed: Iterable[str] = (),
+    only: Iterable[str] | None = None,
     folds: Folds = FOLDS,
     groups: LabelsLike | None = None,
     weights: ArrayLike | None = None,
@@ -269,6 +287,7 @@ def tune(
         targets: Their labels or values.
         fixed: The names of parameters to leave alone: "C", `svr`'s "epsilon", or those in
             `kernel.parameters`.
+        only: In place of `fixed`, the names of the only parameters to tune.
         folds: As in `cross_validate`. With under five rows or groups, the default is lowered.
         groups: As in `cross_validate`.
         weights: One for each row. They apply to training and to the loss.
@@ -286,7 +305,8 @@ def tune(
         A `Tuning`, whose held-out loss is no worse than that of the start.
 
     Raises:
-        ValueError: For a learner that needs `grid_search`, or an unknown name in `fixed`.
+        ValueError: For a learner that needs `grid_search`, an unknown name in `fixed` or `only`, or
+            a name in `only` that cannot be tuned.
         Interrupted: On Ctrl-C. Its `tuning` holds the best parameters so far.
 
     Examples:
@@ -300,6 +320,7 @@ def tune(
     tuner = checked_tuner(
         learner,
         fixed=fixed,
+        only=only,
         folds=folds,
         rounds=rounds,
         sample=sample,
@@ -331,6 +352,7 @@ def tuned(
     learner: LearnerLike,
     *,
     fixed: Iterable[str] = (),
+    only: Iterable[str] | None = None,
     folds: Folds = FOLDS,
     rounds: int = ROUNDS,
     sample: int = SAMPLE,
@@ -348,6 +370,7 @@ def tuned(
     Args:
         learner: As in `tune`.
         fixed: As in `tune`.
+        only: As in `tune`.
         folds: As in `tune`.
         rounds: As in `tune`.
         sample: As in `tune`.
@@ -373,6 +396,7 @@ def tuned(
     return checked_tuner(
         learner,
         fixed=fixed,
+        only=only,
         folds=folds,
         rounds=rounds,
         sample=sample,

@@ -1,16 +1,18 @@
 """The parameters that set the scale on which a kernel compares points, and a quick look at them.
 
 A *width* is such a parameter, as σ is. Formulas do not say which those are, so each parameter of a
-leaf is tried as one. So are all those of a feature around the leaf, taken together, since scaling
-every column alike changes the width too.
+leaf is tried as one. So is each of a feature around the leaf. The factors of columns are taken
+together, since scaling every column alike changes the width too.
 """
 
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.family import Member
+from fsvm.kernels.kernel import Custom
 from fsvm.tuning.expression import Subkernel, subkernels_of
 from fsvm.tuning.objective import Objective
 from fsvm.tuning.parameters import ParameterSpace
@@ -58,15 +60,21 @@ def widths_of(space: ParameterSpace, store: MeasureStore) -> list[Width]:
     subkernels = subkernels_of(space.task.kernel)
     widths = []
     for index, leaf in enumerate(subkernels):
-        if not isinstance(leaf.kernel, Member):
+        if not isinstance(leaf.kernel, Member | Custom):
             continue
         own = [[place] for place in leaf.places]
         # Each subkernel is listed before those within it.
-        around = [outer.feature_places for outer in subkernels[:index] if _is_around(outer, leaf)]
-        for places in [*own, *around]:
+        around = [outer for outer in subkernels[:index] if _is_around(outer, leaf)]
+        for places in chain(own, *map(_scaled_as_one, around)):
             if free := [place for place in places if space.is_free[place]]:
                 widths.append(Width(free, index, space, store))
     return widths
+
+
+def _scaled_as_one(outer: Subkernel) -> list[list[int]]:
+    """The places of a feature's parameters, in the groups that may each be a width."""
+    places = list(outer.feature_places)
+    return [places] if outer.has_factors else [[place] for place in places]
 
 
 def _is_around(outer: Subkernel, leaf: Subkernel) -> bool:

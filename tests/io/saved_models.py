@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from datetime import date, timedelta
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -154,6 +155,15 @@ CASES |= {
     "averaged": (f.svc(RBF.on(f.averaged(RBF))), SETS, CODES),
     "differenced": (f.svc(f.differenced(RBF)), np.stack([XS, XS[::-1]], axis=1), CODES == 0),
 }
+
+
+def waves(x, *, frequency):
+    return np.sin(frequency * x)
+
+
+FUNCTIONS["waves"] = waves
+TWO_WAVES = f.dot.on(partial(waves, frequency=1.5)) + RBF.on(partial(waves, frequency=3))
+CASES |= {"partial": (f.svc(TWO_WAVES), XS, CODES == 0)}
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
