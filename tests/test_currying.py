@@ -45,6 +45,11 @@ def test_a_misspelt_option_is_refused_at_once():
         f.cross_validate(LEARN, fold=3)
 
 
+def test_a_task_that_awaits_its_kernel_is_not_taken_for_a_learner():
+    with pytest.raises(TypeError, match="svc awaits an argument"):
+        f.cross_validate(f.svc(C=10), XS, LABELS)
+
+
 def test_a_partial_call_pickles():
     validate = pickle.loads(pickle.dumps(f.cross_validate(LEARN, folds=3)))
     assert validate(XS, LABELS).tolist() == f.cross_validate(LEARN, XS, LABELS, folds=3).tolist()

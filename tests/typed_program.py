@@ -39,6 +39,8 @@ def right_calls() -> None:
     assert_type(f.explain(model)([2.0]), f.Explanation)
     assert_type(f.f1(positive=1)(labels)(labels), float)
 
+    assert_type(f.svc(C=10)(kernel)(xs, labels), f.Machine)
+    assert_type(f.automatic(seed=1)(f.svr(C=10)), f.Learner[Any])
     assert_type(f.calibrated(folds=2)(learn)(xs, labels)(xs), Array)
     assert_type(f.cross_validate(learn)(xs, labels), Array)
     assert_type(f.cross_validate(folds=2)(learn)(xs)(labels, seed=1), Array)
@@ -75,6 +77,8 @@ def mistakes() -> None:
     f.predict(model).tolist()  # type: ignore[attr-defined]
     f.interval(model)(xs, coverage="90%")  # type: ignore[call-overload]
     f.accuracy(labels)(labels).upper()  # type: ignore[attr-defined]
+    f.svc(C="10")(kernel)  # type: ignore[call-overload]
+    f.svc(C=10)(xs, labels)  # type: ignore[call-overload]
     f.calibrated(fold=3)(learn)  # type: ignore[call-overload]
     f.calibrated(folds=3)(model)  # type: ignore[arg-type]
     f.cross_validate(model)(xs, labels)  # type: ignore[arg-type]

@@ -135,6 +135,10 @@ def as_learner(learner: LearnerLike) -> Learner[Any]:
         return learner
     if isinstance(learner, Fitted):
         raise TypeError("expected a learner, such as svc(kernel), not a model that one has trained")
+    if isinstance(learner, toolz.curry) and _is_fsvm_function(learner):
+        raise TypeError(
+            f"expected a learner, such as svc(kernel), but {_name_of(learner)} awaits an argument"
+        )
     if not callable(learner) or isinstance(learner, Kernel) or _is_fsvm_function(learner):
         raise TypeError(f"expected a learner, such as svc(kernel), not {_name_of(learner):.60}")
     return UserLearner(learner)
