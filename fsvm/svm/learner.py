@@ -17,6 +17,7 @@ from numpy.typing import ArrayLike
 from fsvm._base import schema
 from fsvm._base.ctrl_c import until_ctrl_c
 from fsvm._base.errors import ConvergenceWarning, Interrupted, numbered_as, warn
+from fsvm.kernels.evaluation.functions import applied_function
 from fsvm.kernels.evaluation.remembered import forgetting_images, remembering_images
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import PointsLike, as_given
@@ -135,7 +136,7 @@ def as_learner(learner: LearnerLike) -> Learner[Any]:
         return learner
     if isinstance(learner, Fitted):
         raise TypeError("expected a learner, such as svc(kernel), not a model that one has trained")
-    if isinstance(learner, toolz.curry) and _is_fsvm_function(learner):
+    if isinstance(learner, partial | toolz.curry) and _is_fsvm_function(learner):
         raise TypeError(
             f"expected a learner, such as svc(kernel), but {_name_of(learner)} awaits an argument"
         )
@@ -151,11 +152,13 @@ def _is_fsvm_function(function: LearnerLike) -> bool:
     """
     if isinstance(function, partial | toolz.curry) and "parameters" in function.keywords:
         return False
-    return str(getattr(function, "__module__", "")).startswith("fsvm.")
+    # A user's own family of learners, or of kernels, is known by its formula.
+    is_family = hasattr(applied_function(function), "formula")
+    return is_family or str(getattr(function, "__module__", "")).startswith("fsvm.")
 
 
 def _name_of(function: object) -> str:
-    return str(getattr(function, "__name__", function))
+    return str(getattr(applied_function(function), "__name__", function))
 
 
 def checked_start(start: Model | None, kind: type[SomeModel]) -> SomeModel | None:

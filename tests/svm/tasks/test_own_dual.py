@@ -131,6 +131,8 @@ def test_a_mistake_in_a_dual_is_named(family, message):
 
 
 def test_a_mistake_in_a_formulas_parameters_is_named():
+    with pytest.raises(TypeError, match="quantile awaits an argument"):
+        f.cross_validate(quantile(tau=0.5), XS, VALUES)
     with pytest.raises(TypeError, match="takes targets, weights"):
         f.learner_family(lambda targets: None)
     with pytest.raises(TypeError, match="tolerance is an option of every learner"):
