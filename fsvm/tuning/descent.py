@@ -15,7 +15,7 @@ from fsvm.solver.limits import Limits
 from fsvm.tuning.adam import Adam, falling_step_size
 from fsvm.tuning.objective import Objective, ParameterTrial
 from fsvm.tuning.parameters import DIGITS, ParameterSpace
-from fsvm.tuning.periods import step_sizes
+from fsvm.tuning.periods import next_strides, step_sizes
 from fsvm.tuning.prior import factor_prior
 from fsvm.tuning.scan import other_starts
 from fsvm.tuning.units import largest_c
@@ -67,11 +67,13 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
 
     moves = np.zeros(len(start))
     adam = Adam.at_rest(len(start))
+    strides = np.ones(len(start))
     for number in range(1, rounds + 1):
         # The prior weighs against the summed loss, and not against the mean.
         loss_gradient = np.nan_to_num(row_count * objective.gradient(trial))
+        strides = next_strides(strides, keeps_its_way=is_period & (loss_gradient * adam.m > 0))
         adam = adam.updated(loss_gradient + prior.gradient(moves))
-        proposed = moves + sizes * adam.step(falling_step_size(1.0, number, rounds))
+        proposed = moves + strides * sizes * adam.step(falling_step_size(1.0, number, rounds))
         cap = largest_c(objective.spread_per_weight, trial.loss.K)
         proposed = _with_c_capped(space, start, moves, proposed, cap)
         # A parameter stays where it is if the kernel refuses its new value.

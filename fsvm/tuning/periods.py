@@ -32,6 +32,15 @@ def step_sizes(widths: list[Width], values: Array, usual: float) -> Array:
     return sizes
 
 
+def next_strides(strides: Array, keeps_its_way: Array) -> Array:
+    """By how much to multiply each step size.
+
+    A period whose slope keeps its sign has far to go. So its steps double, as long as they stay in
+    phase, and are small again as soon as the slope turns.
+    """
+    return np.where(keeps_its_way, np.minimum(2 * strides, ROUNDS_IN_PHASE), 1)
+
+
 def _largest_move_in_phase(width: Width, values: Array, move: float) -> float:
     """The move, halved until the kernel's values change in the way that their slopes foretell."""
     K = width.matrix_at(values)

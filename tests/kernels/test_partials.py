@@ -143,3 +143,9 @@ def test_only_refuses_what_cannot_be_tuned(options, message):
     kernel = f.polynomial(2).on(partial(ripple, rate=1.0, shift=0.0))
     with pytest.raises(ValueError, match=message):
         f.tuned(f.svr(kernel), **options)(XS, VALUES)
+
+
+def test_a_frequency_goes_on_for_as_long_as_its_slope_does():
+    xs = np.linspace(0, 6, 60)
+    tuning = f.tune(f.svr(WAYS["feature"](1.5)), xs, np.sin(1.8 * xs), only="rate")
+    assert tuning.parameters["rate"] == pytest.approx(1.8, abs=0.05)
