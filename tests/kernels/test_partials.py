@@ -147,5 +147,5 @@ def test_only_refuses_what_cannot_be_tuned(options, message):
 
 def test_a_frequency_goes_on_for_as_long_as_its_slope_does():
     xs = np.linspace(0, 6, 60)
-    tuning = f.tune(f.svr(WAYS["feature"](1.5)), xs, np.sin(1.8 * xs), only="rate")
+    tuning = f.tune(f.svr(WAYS["feature"](1.5)), xs, np.sin(1.8 * xs), only="rate", rounds=8)
     assert tuning.parameters["rate"] == pytest.approx(1.8, abs=0.05)
