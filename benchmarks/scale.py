@@ -12,8 +12,9 @@ import numpy as np
 import pandas as pd
 from measuring import compare, heading, race, row, run_cases, with_peak_memory
 from problems import DATA, curved, mnist
+from scipy.sparse import csr_array
 from sklearn.datasets import load_svmlight_file, make_classification
-from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_extraction.text import TfidfTransformer, TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC, LinearSVC
@@ -75,6 +76,40 @@ def linear() -> None:
         row(name, ours, *times, model.report.kkt_gap, f"{excess:.4f}")
         ratios.append([hinge / ours, default / ours])
     row("geometric mean", "", *(f"{geometric_mean(r):.2f}×" for r in np.transpose(ratios)), "", "")
+
+
+def _documents(count: int, words: int, length: int) -> tuple:
+    """Tf-idf of texts whose words follow Zipf's law, with noisy labels."""
+    random = np.random.default_rng(0)
+    chances = 1 / np.arange(10, words + 10)
+    drawn = random.choice(words, count * length, p=chances / chances.sum()).astype(np.int32)
+    cells = np.repeat(np.arange(count, dtype=np.int32), length), drawn
+    xs = TfidfTransformer().fit_transform(csr_array((np.ones(len(drawn)), cells), (count, words)))
+    scores = xs @ (random.normal(size=words) * chances**0.25)
+    scores += random.normal(0, 0.3 * scores.std(), count)
+    return xs, scores > np.median(scores)
+
+
+TEXTS = {
+    "generated, 25,000 of 130 words": partial(_documents, 25_000, 50_000, 130),
+    "generated, 40,000 of 30 words": partial(_documents, 40_000, 30_000, 30),
+    "IMDB, tf-idf": _reviews,
+}
+
+
+def texts() -> None:
+    heading("texts", "C", "fsvm, s", "LinearSVC, hinge", "KKT gap")
+    ratios = []
+    for name, load in TEXTS.items():
+        xs, labels = load()
+        for C in (1, 10):
+            peer = LinearSVC(C=C, loss="hinge", max_iter=100_000, random_state=0)
+            fits = {"fsvm": fsvm.svc(fsvm.dot, C=C), "hinge": peer.fit}
+            runs = {side: partial(fit, xs, labels) for side, fit in fits.items()}
+            (ours, model), (theirs, _) = race(runs, 2).values()
+            row(name, C, ours, f"{theirs / ours:.2f}×", model.report.kkt_gap)
+            ratios.append(theirs / ours)
+    row("geometric mean", "", "", f"{geometric_mean(ratios):.2f}×", "")
 
 
 def _accuracy(width: int, model) -> float:
@@ -142,4 +177,4 @@ def many_classes() -> None:
 
 
 if __name__ == "__main__":
-    run_cases(linear, low_rank, million, many_classes)
+    run_cases(linear, texts, low_rank, million, many_classes)

@@ -1,6 +1,6 @@
 """The descent for linear kernels, which works on the features and not on the kernel matrix.
 
-Begin with descent.py, and then proximal.py, which explains the method.
+Begin with descent.py, and then projected.py and proximal.py, which explain its two methods.
 
 - F has a row of features for each point. `times(w)` is F·w, `summed(v)` is v·F, and
   `column_products()` is FᵀF.

@@ -1,8 +1,9 @@
 """A descent through the features, for a kernel matrix that is F·Fᵀ.
 
-It takes proximal steps on the dual, with a growing step size σ. Each is solved as a primal problem,
-in the hyperplane (w, b), so its cost grows with the rows and not with their square. proximal.py
-explains the steps, and this file turns them into the solver's states.
+Wide points that are nearly orthogonal, as texts are, take the gradient steps of projected.py. Any
+others take proximal steps, each solved as a primal problem in the hyperplane (w, b). proximal.py
+explains those, and this file turns them into the solver's states. Either way, the cost of a step
+grows with the rows and not with their square.
 """
 
 from collections.abc import Generator, Iterator
@@ -11,6 +12,7 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm.matrix.features import Features
+from fsvm.solver.linear.projected import projected_descent, suits_projection
 from fsvm.solver.linear.proximal import (
     FeatureProblem,
     PrimalDual,
@@ -18,7 +20,7 @@ from fsvm.solver.linear.proximal import (
     proximal_steps,
 )
 from fsvm.solver.linear.streaming import streamed_steps
-from fsvm.solver.optimality import attainable_gap, kkt_gap, levels, objective
+from fsvm.solver.optimality import attainable_gap, can_improve, kkt_gap, levels, objective
 from fsvm.solver.problem import Checked, Problem, State, state_of
 
 # Where Newton steps are found by conjugate gradients, σ·k(x, x) is at first no more than this.
@@ -27,6 +29,15 @@ WIDE_START = 2.0
 
 
 def feature_descent(problem: Problem, state: State) -> Generator[State, None, State]:
+    """Yield better states, and return the last. Proximal steps finish what projected ones leave."""
+    if suits_projection(problem):
+        state = yield from projected_descent(problem, state)
+    if can_improve(problem, state):
+        state = yield from _proximal_descent(problem, state)
+    return state
+
+
+def _proximal_descent(problem: Problem, state: State) -> Generator[State, None, State]:
     """Yield the best state so far, and return the best of all. Its errors are found in float64.
 
     A step is solved only roughly, so it may make the objective worse. Its state is then left out.
