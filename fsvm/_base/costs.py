@@ -79,6 +79,13 @@ BAND_COLUMN = 12
 # One pivot in a batch of binary subproblems takes this long for each point of each subproblem.
 BATCHED_PIVOT = 10
 
+# Its calls of numpy take this long, however many problems share them.
+BATCHED_CALLS = 40_000
+
+# A small problem that needs Newton moves takes about this long alone, and this long for each point.
+SOLVE_ALONE = 1_500_000
+SOLVE_ALONE_PER_POINT = 8_000
+
 # A band of features must hold this much work to repay the call that multiplies it.
 WORTH_A_BAND = 3e5
 
@@ -115,6 +122,9 @@ SMALL_CLASS = 250
 
 # Subproblems are batched only if at least this many classes are small.
 CLASSES_WORTH_A_BATCH = 6
+
+# Fewer problems than this are solved sooner one by one.
+WORTH_A_BATCH = 3
 
 # The kernel matrix that batches read from has at most this many rows.
 BATCH_ROWS = 3200

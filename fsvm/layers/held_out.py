@@ -24,11 +24,14 @@ from fsvm.solver.report import Status
 from fsvm.svm.class_weights import with_class_weights
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
-from fsvm.svm.many_classes.training import class_weights_of
+from fsvm.svm.many_classes.training import class_weights_of, on_real_points
 from fsvm.svm.model import Model, classes_of, report_of
 from fsvm.svm.parallel import distribute
+from fsvm.svm.plans import all_of, attempted
 from fsvm.svm.progress import with_bar
-from fsvm.svm.sharing import by_row_numbers, can_share
+from fsvm.svm.sharing import by_row_numbers, can_share, is_batched
+from fsvm.svm.task import Task
+from fsvm.svm.together import carry_out
 
 # An output is a function such as `predict`, of a model and points.
 Output: TypeAlias = Callable[[Model, Points], Any]
@@ -71,7 +74,7 @@ def over_folds(
     """
     jobs = [(number, fold) for number in range(len(paths)) for fold in range(len(splits))]
     work = partial(_run_jobs, output, paths, data, splits, needs_points)
-    results = toolz.concat(distribute(work, jobs, executor))
+    results = distribute(work, jobs, executor)
     yield from with_bar(results, sum(map(len, paths)) * len(splits), "fit", progress)
 
 
@@ -82,16 +85,19 @@ def _run_jobs(
     splits: list[Split],
     needs_points: bool,
     jobs: Sequence[tuple[int, int]],
-) -> Iterator[list[FoldResult]]:
+) -> Iterator[FoldResult]:
     """One worker's share of the jobs, each of which is the number of a path and that of a fold."""
     for number, path_jobs in groupby(jobs, key=toolz.first):
         # Ctrl-C may have come already, and a matrix takes a while to compute.
         Limits().require_time()
         folds = [fold for _, fold in path_jobs]
         path, path_data = _with_shared_matrix(paths[number], data, len(folds), needs_points)
-        for fold in folds:
-            train, test = splits[fold]
-            yield list(_run_path(output, path, fold, path_data[train], path_data[test]))
+        own_splits = {fold: splits[fold] for fold in folds}
+        fits = len(folds) * len(path)
+        if all(is_batched(learner, fits) for learner in path.values()):
+            yield from _run_together(output, path, path_data, own_splits)
+        else:
+            yield from _run_in_turn(output, path, path_data, own_splits)
 
 
 def _with_shared_matrix(
@@ -115,26 +121,46 @@ def _with_shared_matrix(
     return quiet, data
 
 
-def _run_path(
-    output: Output, path: Path, fold: int, train: Data, test: Data
+def _run_in_turn(
+    output: Output, path: Path, data: Data, splits: Mapping[int, Split]
 ) -> Iterator[FoldResult]:
-    """Each learner's result on one fold. Each fit starts from the model before it."""
-    model: Model | None = None
+    """Each learner's result on each fold. Within a fold, a fit starts from the model before it."""
+    for fold, (train_rows, test_rows) in splits.items():
+        train, test = data[train_rows], data[test_rows]
+        start: Model | None = None
+        for candidate, learner in path.items():
+            Limits().require_time()
+            outcome = carry_out(attempted(partial(learner.plan, train, start)))
+            start = start if isinstance(outcome, NoSolution) else outcome
+            yield _result(output, candidate, fold, test, outcome)
+
+
+def _run_together(
+    output: Output, path: Path, data: Data, splits: Mapping[int, Split]
+) -> Iterator[FoldResult]:
+    """The same results, from small fits that all pivot together."""
+    plans = []
+    for fold, (train_rows, test_rows) in splits.items():
+        train, test = data[train_rows], data[test_rows]
+        for candidate, learner in path.items():
+            plan = attempted(partial(learner.plan, train, None))
+            plans.append(plan.map(partial(_result, output, candidate, fold, test)))
+    return carry_out(all_of(plans))
+
+
+def _result(
+    output: Output, candidate: int, fold: int, test: Data, outcome: Model | NoSolution
+) -> FoldResult:
+    """What a fit's model says of the test rows, or why there is no model."""
+    if isinstance(outcome, NoSolution):
+        return FoldResult(candidate, fold, error=outcome)
     # Each fit has its own time limit, so only Ctrl-C ends these.
-    limits = Limits()
-    for candidate, learner in path.items():
-        limits.require_time()
-        try:
-            model = learner.train(train, start=model)
-        except NoSolution as error:
-            yield FoldResult(candidate, fold, error=error)
-            continue
-        limits.require_time()
-        with numbered_as(test.rows):
-            outputs = output(model, test.points)
-        report = report_of(model)
-        status = report.status if report else Status.CONVERGED
-        yield FoldResult(candidate, fold, outputs, classes_of(model), status)
+    Limits().require_time()
+    with numbered_as(test.rows):
+        outputs = output(outcome, test.points)
+    report = report_of(outcome)
+    status = report.status if report else Status.CONVERGED
+    return FoldResult(candidate, fold, outputs, classes_of(outcome), status)
 
 
 def solved(results: Iterator[FoldResult]) -> Iterator[FoldResult]:
@@ -165,6 +191,29 @@ def held_out_outputs(
     results = list(solved(over_folds(output, [{0: learner}], counted, splits)))
     rows, outputs = in_order_of_rows(results, splits)
     return counted[rows], outputs
+
+
+def with_its_folds(task: Task, data: Data, folds: Folds, seed: int) -> tuple[Model, HeldOut]:
+    """The model of all the rows, and `held_out_outputs`, from fits that all pivot together.
+
+    Every row must count. To `over_folds`, the model's own fit is a fold that holds nothing out.
+    """
+    splits = splits_to_learn_from(folds, data, task, seed, task.classifies)
+    every_row = np.arange(len(data))
+    fits = over_folds(_unapplied, [{0: task}], data, [(every_row, every_row[:0]), *splits])
+    whole, *results = solved(fits)
+
+    def held_out(output: Output) -> tuple[Data, Array]:
+        applied = [result._replace(outputs=output(*result.outputs)) for result in results]
+        rows, outputs = in_order_of_rows(applied, splits)
+        return data[rows], outputs
+
+    model, _ = whole.outputs
+    return on_real_points(model, task, data.points), held_out
+
+
+def _unapplied(model: Model, points: Points) -> tuple[Model, Points]:
+    return model, points
 
 
 def without_weightless_classes(learner: Learner[Model], data: Data) -> Data:

@@ -1,6 +1,6 @@
 """The one kind of learner that every combinator makes, and how it trains."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
@@ -12,17 +12,26 @@ from fsvm._base.errors import numbered_as
 from fsvm._base.schema import pickled_as
 from fsvm.kernels.evaluation.reading import EVERYTHING, Reading, reading
 from fsvm.layers.checks import changed_targets
-from fsvm.layers.held_out import held_out_outputs, without_weightless_classes
+from fsvm.layers.held_out import (
+    HeldOut,
+    held_out_outputs,
+    with_its_folds,
+    without_weightless_classes,
+)
 from fsvm.layers.layered import Layered, innermost, layers_of, named_in_errors
 from fsvm.layers.splitting import Splitter, require_classes_to_hold_out
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import LabelsLike
 from fsvm.solver.limits import OutOfTime
+from fsvm.solver.solve import Solution
 from fsvm.svm.data import Data, regression_targets
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model, classes_of, decision
+from fsvm.svm.plans import Plan, alone
+from fsvm.svm.sharing import can_batch
 from fsvm.svm.task import Task
+from fsvm.svm.together import carry_out
 
 if TYPE_CHECKING:
     from fsvm.layers.step import State, Step
@@ -51,13 +60,22 @@ class Layer(Learner[Any]):
             _require_kind(self, kind_of_learner(self.inner))
 
     def train(self, data: Data, start: Model | None) -> Model:
-        if self.step.train:
-            return self.step.train(self, data, start)
-        if self.step.after:
-            model = _learning_after(self, self.step.after, data, start)
+        return carry_out(self.plan(data, start))
+
+    def plan(self, data: Data, start: Model | None) -> Plan[Model]:
+        step = self.step
+        if step.internal.plan:
+            return step.internal.plan(self, data, start)
+        if step.train:
+            return alone(partial(step.train, self, data, start))
+        if step.after:
+            plan = _learning_after(self, step.after, data, start)
         else:
             state, seen = learn_before(self, data)
-            model = self.model(state, _inner_model(self, seen, start))
+            plan = _inner_plan(self, seen, start).map(partial(self.model, state))
+        return plan.map(partial(self._tried, data))
+
+    def _tried(self, data: Data, model: Model) -> Model:
         if self.step.values and not self.step.is_built_in:
             # A slip in a user's step should show now, and the order of values needs several rows.
             decision(model, data[data.counted_rows[:TRIED_ROWS]].points)
@@ -136,7 +154,7 @@ def learn_before(layer: Layer, data: Data) -> tuple["State", Data]:
 
 def _learning_after(
     layer: Layer, after: Callable[..., "State"], data: Data, start: Model | None
-) -> Model:
+) -> Plan[Model]:
     """Train on all the rows for the model, and once more for each fold for the step's state."""
     options = dict(layer.options)
     folds, seed = options.pop("folds"), options.pop("seed")
@@ -144,22 +162,47 @@ def _learning_after(
     # LIBSVM takes any class, and tests one that it cannot hold out on rows that it has seen.
     if kind_of_learner(layer) == "classifier" and not options.get("as_libsvm"):
         require_classes_to_hold_out(folds, data, seed)
-    model = _inner_model(layer, data, start)
-    has_classes = classes_of(model) is not None
-    held_out = partial(held_out_outputs, layer.inner, data, folds, seed, has_classes)
-    try:
-        return layer.model(after(model, held_out, **options), model)
-    except OutOfTime:
-        # Hurried folds would give a wrong state, so after Ctrl-C the model goes without this step.
+
+    def with_state(model: Model, held_out: HeldOut) -> Model:
+        try:
+            return layer.model(after(model, held_out, **options), model)
+        except OutOfTime:
+            # Hurried folds would give a wrong state, so after Ctrl-C the model lacks this step.
+            return model
+
+    def with_later_folds(model: Model) -> Model:
+        has_classes = classes_of(model) is not None
+        return with_state(
+            model, partial(held_out_outputs, layer.inner, data, folds, seed, has_classes)
+        )
+
+    def with_folds_at_once(task: Task) -> Model:
+        try:
+            with named_in_errors(layer.step):
+                model, held_out = with_its_folds(task, data, folds, seed)
+        except OutOfTime:
+            return task.train(data, None)
+        return with_state(model, held_out)
+
+    inner = layer.inner
+    is_plain = isinstance(folds, int) and start is None and data.weights.all()
+    if is_plain and isinstance(inner, Task) and can_batch(inner, len(data), folds + 1):
+        return alone(partial(with_folds_at_once, inner))
+    return _inner_plan(layer, data, start).map(with_later_folds)
+
+
+def _inner_plan(layer: Layer, data: Data, start: Model | None) -> Plan[Model]:
+    with named_in_errors(layer.step):
+        plan = layer.inner.plan(data, inside(layer.step, start))
+
+    def finish(solutions: Sequence[Solution | None]) -> Model:
+        with named_in_errors(layer.step):
+            model = plan.finish(solutions)
+        # Of a user's function, only its model tells what kind it is.
+        _require_kind(layer, kind_of_model(model))
         return model
 
-
-def _inner_model(layer: Layer, data: Data, start: Model | None) -> Model:
-    with named_in_errors(layer.step):
-        model = layer.inner.train(data, inside(layer.step, start))
-    # Of a user's function, only its model tells what kind it is.
-    _require_kind(layer, kind_of_model(model))
-    return model
+    return Plan(plan.problems, finish)
 
 
 def inside(step: "Step", start: Model | None) -> Model | None:

@@ -12,11 +12,13 @@ from fsvm.svm.class_weights import with_class_weights
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner, LearnerLike
 from fsvm.svm.many_classes.model import Multiclass
-from fsvm.svm.many_classes.one_vs_all import train_one_vs_all
-from fsvm.svm.many_classes.one_vs_one import train_one_vs_one
+from fsvm.svm.many_classes.one_vs_all import plan_one_vs_all
+from fsvm.svm.many_classes.one_vs_one import plan_one_vs_one
 from fsvm.svm.many_classes.training import class_weights_of
 from fsvm.svm.model import Model
+from fsvm.svm.plans import Plan
 from fsvm.svm.tasks.classification import ClassificationTask
+from fsvm.svm.together import carry_out
 
 
 def _has_two_classes(layer: Layer, data: Data) -> bool:
@@ -25,38 +27,42 @@ def _has_two_classes(layer: Layer, data: Data) -> bool:
     return len(classes) == 2
 
 
-def _train_pairs(layer: Layer, data: Data, start: Model | None) -> Model:
+def _plan_pairs(layer: Layer, data: Data, start: Model | None) -> Plan[Model]:
     inner, task = layer.inner, layer.inner.task
     if task is not None and task.classifies and _has_two_classes(layer, data):
         # Such a task takes any two labels. Every other learner must be given −1 and 1.
-        return inner.train(data, start)
+        return inner.plan(data, start)
     task_breaks_ties = isinstance(inner, ClassificationTask) and inner.break_ties
     break_ties = layer.options.get("break_ties", False) or task_breaks_ties
-    return train_one_vs_one(inner, data, start, layer.options["executor"], break_ties)
+    return plan_one_vs_one(inner, data, start, layer.options["executor"], break_ties)
 
 
-def _train_each_class(layer: Layer, data: Data, start: Model | None) -> Model:
+def _plan_each_class(layer: Layer, data: Data, start: Model | None) -> Plan[Model]:
     if _has_two_classes(layer, data):
         # The two parts would mirror each other, so the single part of one against one will do.
-        return _train_pairs(layer, data, start)
-    return train_one_vs_all(layer.inner, data, start, layer.options["executor"])
+        return _plan_pairs(layer, data, start)
+    return plan_one_vs_all(layer.inner, data, start, layer.options["executor"])
+
+
+def _train(layer: Layer, data: Data, start: Model | None) -> Model:
+    return carry_out(layer.plan(data, start))
 
 
 ONE_VS_ONE = Step(
     "one_vs_one",
-    train=_train_pairs,
+    train=_train,
     options={"break_ties": False, "executor": None},
     kind="classifier",
     keeps_points=True,
-    internal=Internal("one_vs_one"),
+    internal=Internal("one_vs_one", plan=_plan_pairs),
 )
 ONE_VS_ALL = Step(
     "one_vs_all",
-    train=_train_each_class,
+    train=_train,
     options={"executor": None},
     kind="classifier",
     keeps_points=True,
-    internal=Internal("one_vs_all"),
+    internal=Internal("one_vs_all", plan=_plan_each_class),
 )
 
 

@@ -14,6 +14,7 @@ from fsvm.points.forms import Points
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.learner import Learner, LearnerLike, as_learner
 from fsvm.svm.model import Model
+from fsvm.svm.plans import Plan
 
 # Each step keeps a state of its own type, which only its own functions read.
 State: TypeAlias = Any
@@ -43,6 +44,7 @@ class Internal(NamedTuple):
         read_data: Checks the caller's arguments, when the step is outermost.
         resumable: Whether a search may begin one candidate's fit from another's model.
         chooses_kernel: Whether the kernel inside only stands in for one that the data will decide.
+        plan: The step's `train` as a plan, if its fits can pivot together with others.
     """
 
     saved_as: str | None = None
@@ -54,6 +56,7 @@ class Internal(NamedTuple):
     read_data: Callable[..., Data] = as_data
     resumable: bool = True
     chooses_kernel: bool = False
+    plan: Callable[[Layer, Data, Model | None], Plan[Model]] | None = None
 
 
 USERS_OWN = Internal()

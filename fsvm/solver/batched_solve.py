@@ -4,25 +4,28 @@ It has no accelerators. A problem that needs them is reported as stopped, and it
 to `solve`, from the weights that it has reached.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from fsvm._base import costs
 from fsvm._base.arrays import Array
 from fsvm.solver.batched_steps import Batch, States, pivots, states_of
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.solver.optimality import complementarity, room_to_move, rounding_bounds
 from fsvm.solver.report import Report, Status
 
-# A problem that needs more pivots than these is better off with Newton moves, in `solve`.
-PIVOTS_PER_POINT = 8
-EXTRA_PIVOTS = 50
 # Dropping finished problems copies the arrays, so it waits until no more than this share go on.
 WORTH_DROPPING = 0.75
 # Pivoting aims at this share of the tolerance, which leaves room for rounding.
 AIM = 0.99
+
+# It takes a row of weights β for each problem, and gives each one's Kβ.
+Products: TypeAlias = Callable[[Array], Array]
 
 
 class Solutions(NamedTuple):
@@ -33,26 +36,42 @@ class Solutions(NamedTuple):
     reports: list[Report]
 
 
-def solve_batch(batch: Batch, beta: Array, limits: Limits = NO_LIMITS) -> Solutions:
-    """Solve each problem from its row of the feasible weights `beta`, whose sum it keeps."""
+def solve_batch(
+    batch: Batch, beta: Array, limits: Limits = NO_LIMITS, products: Products | None = None
+) -> Solutions:
+    """Solve each problem from its row of the feasible weights `beta`, whose sum it keeps.
+
+    A caller who has a quicker way to Kβ than row by row gives it as `products`.
+    """
+    times_k = products or partial(_products_by_rows, batch)
+
+    def errors(beta: Array) -> Array:
+        return times_k(beta) - batch.targets if beta.any() else -batch.targets
+
     # Overflow shows in the reports, so numpy need not warn of it.
     with np.errstate(all="ignore"):
         aimed = replace(batch, tolerance=AIM * batch.tolerance)
-        beta, pivot_counts = _descend(aimed, states_of(batch, beta, _errors(batch, beta)), limits)
+        beta, pivot_counts = _descend(aimed, states_of(batch, beta, errors(beta)), limits)
         if_unfinished = limits.early_status if limits.is_out_of_time else Status.STOPPED
-        return _checked(batch, beta, pivot_counts, if_unfinished)
+        return _checked(batch, beta, errors(beta), pivot_counts, if_unfinished)
 
 
 def _descend(batch: Batch, states: States, limits: Limits) -> tuple[Array, Array]:
     """Each problem's weights when it is optimal or must stop, and the number of pivots it made.
 
-    Problems end at different times. Once enough of them have, the rest go on as a smaller batch.
+    Problems end at different times. Once enough of them have, the rest go on as a smaller batch, in
+    which each bears more of the cost of numpy's calls. Nobody knows how many pivots a straggler
+    still needs. So it stops once it has cost about what `solve` would, which bounds the waste.
     """
     beta = states.beta.copy()
     pivot_counts = states.pivots.copy()
     unfinished = np.arange(len(beta))
+    size = beta.shape[1]
+    budget: float = costs.SOLVE_ALONE + costs.SOLVE_ALONE_PER_POINT * size
     while len(unfinished):
-        states, going_on = _until_few_go_on(batch, states, limits)
+        price = costs.BATCHED_CALLS / len(unfinished) + costs.BATCHED_PIVOT * size
+        states, going_on, steps = _until_few_go_on(batch, states, int(budget / price), limits)
+        budget = max(budget - steps * price, 0)
         beta[unfinished] = states.beta
         pivot_counts[unfinished] = states.pivots
         unfinished = unfinished[going_on]
@@ -61,35 +80,36 @@ def _descend(batch: Batch, states: States, limits: Limits) -> tuple[Array, Array
     return beta, pivot_counts
 
 
-def _until_few_go_on(batch: Batch, states: States, limits: Limits) -> tuple[States, Array]:
-    """The states once it is worth dropping the problems that have ended, and which have not."""
-    count, size = states.beta.shape
-    pivots_left = PIVOTS_PER_POINT * size + EXTRA_PIVOTS - int(states.pivots.max())
-    stream = islice(pivots(batch, states), pivots_left)
+def _until_few_go_on(
+    batch: Batch, states: States, most_steps: int, limits: Limits
+) -> tuple[States, Array, int]:
+    """The states once it is worth dropping ended problems; which go on; and the steps taken."""
+    stream = islice(pivots(batch, states), most_steps)
+    steps = 0
     while not limits.is_out_of_time and (later := next(stream, None)) is not None:
         has_moved = later.pivots > states.pivots
         states = later
-        if np.count_nonzero(has_moved) <= WORTH_DROPPING * count:
-            return states, np.flatnonzero(has_moved)
-    return states, np.arange(0)
+        steps += 1
+        if np.count_nonzero(has_moved) <= WORTH_DROPPING * len(has_moved):
+            return states, np.flatnonzero(has_moved), steps
+    return states, np.arange(0), steps
 
 
-def _errors(batch: Batch, beta: Array) -> Array:
-    """Kβ − t for each problem, from the rows of K at its support vectors."""
-    errors = -batch.targets
-    if not beta.any():
-        return errors
+def _products_by_rows(batch: Batch, beta: Array) -> Array:
+    """Kβ for each problem, from the rows of K at its support vectors."""
+    products = np.zeros(beta.shape)
     support_first = np.argsort(beta == 0, axis=1, kind="stable")
     largest_support = np.count_nonzero(beta, axis=1).max()
     for positions in support_first.T[:largest_support]:
         cells = batch.first_cells + positions
-        errors += beta.take(cells)[:, None] * batch.rows(cells)
-    return errors
+        products += beta.take(cells)[:, None] * batch.rows(cells)
+    return products
 
 
-def _checked(batch: Batch, beta: Array, pivot_counts: Array, if_unfinished: Status) -> Solutions:
+def _checked(
+    batch: Batch, beta: Array, errors: Array, pivot_counts: Array, if_unfinished: Status
+) -> Solutions:
     """The solutions, judged as optimality.py judges one, by errors that are computed afresh."""
-    errors = _errors(batch, beta)
     _, rising, falling, _ = states_of(batch, beta, errors)
     rounding = rounding_bounds(np.sqrt(np.abs(batch.diagonal)), batch.targets, beta)
     certain_gaps = (falling + rounding).max(axis=1) - (rising - rounding).min(axis=1)

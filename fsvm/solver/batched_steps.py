@@ -35,6 +35,7 @@ class Batch:
         kernel_rows: The function that gives rows of the problems' matrices, in float64.
         numbers: The number by which `kernel_rows` knows each problem.
         diagonal: As in a `Problem`, like the fields that follow.
+        tolerance: One for each problem, or one for all.
     """
 
     kernel_rows: KernelRows
@@ -43,7 +44,7 @@ class Batch:
     targets: Array
     lower: Array
     upper: Array
-    tolerance: float
+    tolerance: Array | float
 
     def rows(self, cells: Array) -> Array:
         """For each problem, the row of its K at its cell."""
@@ -53,7 +54,8 @@ class Batch:
         """The batch of the problems at these places in this one."""
         arrays = self.numbers, self.diagonal, self.targets, self.lower, self.upper
         numbers, diagonal, targets, lower, upper = (array.take(chosen, 0) for array in arrays)
-        return Batch(self.kernel_rows, numbers, diagonal, targets, lower, upper, self.tolerance)
+        tolerance = np.take(self.tolerance, chosen) if np.ndim(self.tolerance) else self.tolerance
+        return Batch(self.kernel_rows, numbers, diagonal, targets, lower, upper, tolerance)
 
     @cached_property
     def first_cells(self) -> Array:

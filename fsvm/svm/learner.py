@@ -27,6 +27,7 @@ from fsvm.solver.report import Status
 from fsvm.svm.data import Data, as_data
 from fsvm.svm.model import Fitted, LearnerLike as LearnerLike, Model, report_of
 from fsvm.svm.parallel import stop_if_abandoned
+from fsvm.svm.plans import Plan, alone
 
 if TYPE_CHECKING:
     from fsvm.svm.task import Task
@@ -71,6 +72,10 @@ class Learner(ABC, Generic[M]):
     @abstractmethod
     def train(self, data: Data, start: Model | None) -> M:
         """The model for checked data. If it stopped short, only its report says so."""
+
+    def plan(self, data: Data, start: Model | None) -> Plan[M]:
+        """`train` as a plan, whose problems can be solved together with those of other fits."""
+        return alone(partial(self.train, data, start))
 
     @property
     def task(self) -> "Task | None":

@@ -10,10 +10,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from fsvm.matrix.binding import Bound
+from fsvm._base import costs
+from fsvm.matrix.binding import Bound, shared_matrix
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
+from fsvm.svm.plans import suits_batches
 from fsvm.svm.task import Task
 
 # The whole matrix of this many points costs about as much as the rows that two fits would read.
@@ -22,6 +24,9 @@ FEW_POINTS = 2500
 # This many fits read enough rows between them to repay computing the whole matrix, at any size.
 MANY_FITS = 10
 
+# A plan holds a few numbers for each of its rows, so this bounds the memory that plans take.
+MOST_PLANNED_ROWS = 2**18
+
 
 def can_share(learner: Learner[Model]) -> bool:
     """Whether the learner has a task, and nothing on the way to it looks at the points."""
@@ -29,6 +34,21 @@ def can_share(learner: Learner[Model]) -> bool:
     if learner.task is None or learner.task.kernel.awaits_training:
         return False
     return learner.keeps_points
+
+
+def can_batch(learner: Learner[Model], rows: int, fits: int) -> bool:
+    """Whether to plan this many fits to subsets of the rows at once, to pivot them together."""
+    is_small = rows <= costs.SMALL and fits * rows <= MOST_PLANNED_ROWS
+    task = learner.task
+    return is_small and task is not None and task.can_be_batched and can_share(learner)
+
+
+def is_batched(learner: Learner[Model], fits: int) -> bool:
+    """`can_batch`, for a learner that has been given its shared matrix, if it could have one."""
+    shared = shared_matrix(learner.task.kernel) if learner.task else None
+    if shared is None or not suits_batches(shared.matrix):
+        return False
+    return can_batch(learner, shared.size, fits)
 
 
 def bind_shared(task: Task, data: Data, fits: int) -> Bound:

@@ -13,7 +13,7 @@ Under a time limit, a fit that is slow to start is first made on samples of the 
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import MISSING, dataclass, fields, replace
 from functools import partial
@@ -29,7 +29,7 @@ from fsvm.kernels.evaluation.linear import is_linear
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.kernels.kernel import Kernel
 from fsvm.matrix.binding import Bound, bind, seconds_to_first_model, shared_matrix
-from fsvm.matrix.matrix import Matrix
+from fsvm.matrix.matrix import Matrix, View
 from fsvm.matrix.threads import one_blas_thread
 from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits, Watcher
@@ -51,6 +51,7 @@ from fsvm.svm.learner import Learner, checked_start
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model
 from fsvm.svm.parallel import stop_if_abandoned
+from fsvm.svm.plans import Plan, Posed, alone, suits_batches
 from fsvm.svm.progress import kkt_gap_bar
 
 # A function that solves a problem, starting from a β that meets the problem's constraints.
@@ -218,6 +219,45 @@ class Task(Learner[Machine]):
             machine = self.made_usable(machine, counted)
         return replace(machine, support=rows[machine.support])
 
+    @property
+    def can_be_batched(self) -> bool:
+        """Whether the batched steps suit it. They solve one dual, with no limits of its own."""
+        has_limits = self.time_limit is not None or self.max_pivots != inf
+        is_watched = self.progress or self.trace is not None
+        return type(self).solve_dual is Task.solve_dual and not has_limits and not is_watched
+
+    def plan(self, data: Data, start: Model | None) -> Plan[Machine]:
+        """Pose the dual for a batch, if the points are row numbers in a small shared matrix."""
+        shared = shared_matrix(self.kernel)
+        # A subclass has prepared the data already, so its own `train` must not run again.
+        train_from = partial(Task.train, self, data)
+        if shared is None or not suits_batches(shared.matrix) or not self.can_be_batched:
+            return alone(partial(train_from, start))
+        rows = data.counted_rows
+        counted = data[rows]
+        dual = self.dual(counted)
+        if dual.groups or not np.isfinite(dual.upper - dual.lower).all():
+            return alone(partial(train_from, start))
+        points = np.asarray(counted.points)
+        guess = _coefficients_by_row(checked_start(start, Machine), len(data))[rows]
+
+        def finish(solutions: Sequence[Solution | None]) -> Machine:
+            if solutions[0] is None:
+                return train_from(start)
+            fit = self.answer(dual, solutions[0], len(rows))
+            machine = self._machine(fit, counted, Bound(self.kernel, View(shared.matrix, points)))
+            machine = replace(machine, support=rows[machine.support])
+            if fit.report.converged:
+                return machine
+            # A straggler goes on alone, with Newton moves. One that overflowed begins again.
+            return train_from(machine if np.isfinite(fit.coefficients).all() else start)
+
+        variables = points if dual.rows is None else points[dual.rows]
+        beta = feasible_start(dual, guess)
+        return Plan(
+            [Posed(shared.matrix, variables, dual, beta, self.tolerance * dual.unit)], finish
+        )
+
     def made_usable(self, machine: Machine, data: Data) -> Machine:
         """A machine whose fit to this data was cut short, with any repair that it needs."""
         return machine
@@ -246,6 +286,10 @@ class Task(Learner[Machine]):
             bound = self.bind(data)
             solver = partial(solve, limits=limits, watch=watch)
             fit = self._solve_and_diagnose(bound.matrix, data, guess, solver)
+        return self._machine(fit, data, bound)
+
+    def _machine(self, fit: DualFit, data: Data, bound: Bound) -> Machine:
+        """The machine of the points whose coefficients are not zero."""
         support = np.flatnonzero(fit.coefficients)
         coefficients = fit.coefficients[support]
         return Machine(

@@ -2,6 +2,7 @@
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from fsvm.svm.many_classes.training import (
     with_weights_of_classes,
 )
 from fsvm.svm.model import Model
+from fsvm.svm.plans import Plan
 from fsvm.svm.task import Task
 
 
@@ -54,9 +56,9 @@ def rest_subproblems(class_count: int) -> list[BinarySubproblem]:
     return [BinarySubproblem(negative=None, positive=code) for code in range(class_count)]
 
 
-def train_one_vs_all(
+def plan_one_vs_all(
     learner: Learner[Model], data: Data, start: Model | None, executor: Executor | None
-) -> OneVsAll:
+) -> Plan[OneVsAll]:
     """Train `learner` on each class against the rest, with the workers of `executor`."""
     # A dict names the original labels, and a subproblem has only −1 and 1. "balanced" is left to
     # each subproblem, where it balances one class against the rest.
@@ -69,4 +71,4 @@ def train_one_vs_all(
     # There is only one group, since any row can be a support vector of every part.
     groups = np.zeros(len(data), int), np.arange(len(classes))[None, :]
     parts = parts_for(rest_subproblems(len(classes)), learner, coded, groups, earlier, executor)
-    return OneVsAll(classes, parts)
+    return parts.map(partial(OneVsAll, classes))

@@ -7,7 +7,7 @@ themselves when they meet more than two classes, as LIBSVM does.
 
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from math import comb, nextafter
 
 import numpy as np
@@ -29,6 +29,7 @@ from fsvm.svm.many_classes.training import (
     with_weights_of_classes,
 )
 from fsvm.svm.model import Model
+from fsvm.svm.plans import Plan, alone
 from fsvm.svm.task import Task
 
 # The pairs of this many classes are two million machines, whose reports alone take gigabytes.
@@ -132,13 +133,13 @@ def pair_subproblems(class_count: int) -> list[BinarySubproblem]:
     return [BinarySubproblem(negative=low, positive=high) for low, high in class_pairs(class_count)]
 
 
-def train_one_vs_one(
+def plan_one_vs_one(
     learner: Learner[Model],
     data: Data,
     start: Model | None,
     executor: Executor | None,
     break_ties: bool,
-) -> OneVsOne:
+) -> Plan[OneVsOne]:
     """Train `learner` on each pair of classes, with the workers of `executor`."""
     # As in scikit-learn's SVC, "balanced" compares all the classes, and not the two of a pair.
     learner, data = with_weights_of_classes(learner, data)
@@ -149,13 +150,14 @@ def train_one_vs_one(
             "if the labels are not ids or amounts, use one_vs_all"
         )
     earlier = earlier_parts(start, OneVsOne, classes)
+    model = partial(OneVsOne, classes, break_ties=break_ties)
     if isinstance(learner, Task):
         learner = learner.with_fitted_kernel(data)
         if is_worth_batching(learner, coded.targets):
             # Many small pairs are solved together, to save Python's overhead.
-            fused = train_in_batches(learner, coded, earlier, executor)
-            return OneVsOne(classes, fused, break_ties)
+            fused = alone(partial(train_in_batches, learner, coded, earlier, executor))
+            return fused.map(model)
     # Each class is a group, since a row can be a support vector only in its own class's pairs.
     groups = coded.targets, parts_of_each_class(len(classes))
     parts = parts_for(pair_subproblems(len(classes)), learner, coded, groups, earlier, executor)
-    return OneVsOne(classes, parts, break_ties)
+    return parts.map(model)

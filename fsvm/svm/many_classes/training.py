@@ -17,7 +17,8 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.kernels.vector import dot
-from fsvm.matrix.binding import Bound
+from fsvm.matrix.binding import Bound, shared_matrix
+from fsvm.points.forms import Points
 from fsvm.solver.limits import Limits
 from fsvm.solver.report import Status
 from fsvm.svm.class_weights import ClassWeight, with_class_weights
@@ -28,9 +29,11 @@ from fsvm.svm.many_classes.model import Multiclass
 from fsvm.svm.many_classes.parts import Fused, Separate, fuse, support_of
 from fsvm.svm.model import Model, report_of
 from fsvm.svm.parallel import distribute
+from fsvm.svm.plans import Plan, all_of, alone
 from fsvm.svm.progress import with_bar
-from fsvm.svm.sharing import bind_shared
+from fsvm.svm.sharing import bind_shared, can_batch
 from fsvm.svm.task import Task
+from fsvm.svm.together import carry_out
 
 # So few classes are plausible even with only a point or two in each.
 PLAUSIBLE_CLASSES = 20
@@ -111,7 +114,7 @@ def parts_for(
     groups: tuple[Array, Array],
     earlier: Fused | Separate | None,
     executor: Executor | None,
-) -> Fused | Separate:
+) -> Plan[Fused | Separate]:
     """Train a part on each subproblem. The data's targets are codes.
 
     The parts of a bare task are plain machines with one kernel, so they are fused. `groups` then
@@ -122,14 +125,21 @@ def parts_for(
             subproblem._replace(start=part)
             for subproblem, part in zip(subproblems, earlier.models, strict=True)
         ]
-    models = train_parts(learner, data, subproblems, executor)
-    if isinstance(learner, Task):
-        return fuse(cast(list[Machine], models), learner.kernel, data.points, *groups)
-    support_rows = [
-        subproblem.rows(data.targets)[support_of(model)]
-        for subproblem, model in zip(subproblems, models, strict=True)
-    ]
-    return Separate(tuple(models), tuple(support_rows))
+
+    def joined(models: list[Model]) -> Fused | Separate:
+        if isinstance(learner, Task):
+            return fuse(cast(list[Machine], models), learner.kernel, data.points, *groups)
+        support_rows = [
+            subproblem.rows(data.targets)[support_of(model)]
+            for subproblem, model in zip(subproblems, models, strict=True)
+        ]
+        return Separate(tuple(models), tuple(support_rows))
+
+    if executor is None and can_batch(learner, len(data), fits=len(subproblems)):
+        learner_of_parts, numbered, bound = _on_shared_matrix(learner, data)
+        plans = [_plan_part(learner_of_parts, numbered, bound, each) for each in subproblems]
+        return all_of(plans).map(list).map(joined)
+    return alone(partial(train_parts, learner, data, subproblems, executor)).map(joined)
 
 
 def train_parts(
@@ -185,23 +195,53 @@ def _train_batch(
     """The parts for the subproblems that fall to one worker, one after another."""
     bound = None
     if isinstance(learner, Task) and not learner.starts_slowly(data, limits):
-        # The machines look their kernel values up in one matrix, with row numbers for points.
-        bound = bind_shared(learner, data, fits=1)
-        learner = learner.with_options(kernel=bound.as_kernel())
-        data = replace(data, points=np.arange(len(data)))
+        learner, data, bound = _on_shared_matrix(learner, data)
     for done, subproblem in enumerate(batch):
         if learner.task is None:
             # Such a learner cannot be hurried, so after Ctrl-C it is not begun again.
             limits.require_time()
-        rows = subproblem.rows(data.targets)
-        signs = np.where(data.targets[rows] == subproblem.positive, 1, -1)
-        signed = replace(data[rows], given_targets=signs)
         timed = _with_share_of_time(learner, limits, parts_left=len(batch) - done)
-        if isinstance(learner, Task):
-            machine = cast(Machine, timed.train(signed, _restricted(subproblem.start, rows)))
-            yield _ready_to_fuse(machine, rows, bound)
-        else:
-            yield timed.train(signed, subproblem.start)
+        yield carry_out(_plan_part(timed, data, bound, subproblem))
+
+
+def _on_shared_matrix(
+    learner: Learner[Model], data: Data
+) -> tuple[Learner[Model], Data, Bound | None]:
+    """A bare task that looks its kernel values up in one matrix, with row numbers for points."""
+    if not isinstance(learner, Task) or shared_matrix(learner.kernel):
+        return learner, data, None
+    bound = bind_shared(learner, data, fits=1)
+    numbered = replace(data, points=np.arange(len(data)))
+    return learner.with_options(kernel=bound.as_kernel()), numbered, bound
+
+
+def _plan_part(
+    learner: Learner[Model], data: Data, bound: Bound | None, subproblem: BinarySubproblem
+) -> Plan[Model]:
+    """The plan for one part, whose labels are −1 and 1."""
+    rows = subproblem.rows(data.targets)
+    signs = np.where(data.targets[rows] == subproblem.positive, 1, -1)
+    signed = replace(data[rows], given_targets=signs)
+    if not isinstance(learner, Task):
+        return learner.plan(signed, subproblem.start)
+    plan = learner.plan(signed, _restricted(subproblem.start, rows))
+    return plan.map(partial(_ready_to_fuse, rows=rows, bound=bound))
+
+
+def on_real_points(model: Model, task: Task, points: Points) -> Model:
+    """The task's model of these points, from the one that it made of their row numbers."""
+    machines = cast(Machine | Fused, model.parts if isinstance(model, Multiclass) else model)
+    bound = shared_matrix(machines.kernel)
+    if bound is None:
+        return model
+    vectors = task.points_to_keep(points[machines.support])
+    real = replace(machines, kernel=task.kernel, support_vectors=vectors)
+    # A linear kernel's features may have been centred, which moves each bias. This undoes that.
+    if isinstance(real, Machine):
+        change = float(bound.bias_change(real.support, real.coefficients))
+        return replace(real, bias=real.bias + change)
+    changes = [bound.bias_change(real.support[at], beta) for at, beta in real.terms()]
+    return replace(cast(Multiclass, model), parts=replace(real, biases=real.biases + changes))
 
 
 def _ready_to_fuse(machine: Machine, rows: Array, bound: Bound | None) -> Machine:

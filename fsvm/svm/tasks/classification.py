@@ -10,6 +10,7 @@ tasks/__init__.py states the one dual problem to which each task is reduced, and
 
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
 from math import floor
 from typing import Any
 
@@ -36,7 +37,9 @@ from fsvm.svm.dual import Dual, coefficients_of, feasible_start, problem_of
 from fsvm.svm.learner import Learner
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Model
+from fsvm.svm.plans import Plan
 from fsvm.svm.task import DualFit, Solver, Task
+from fsvm.svm.together import carry_out
 
 # ν may pass its largest feasible value by this share, since that value is itself rounded.
 NU_ROUNDING = 1e-14
@@ -64,23 +67,25 @@ class ClassificationTask(Task):
 
     def train(self, data: Data, start: Model | None) -> Any:
         """A `Machine` for two classes, and a `OneVsOne` model for more."""
+        return carry_out(self.plan(data, start))
+
+    def plan(self, data: Data, start: Model | None) -> Plan[Any]:
         data = with_class_weights(data, self.class_weight)
         classes, codes = data.classes()
         self._check_feasible(codes, data.weights)
         if len(classes) > 2:
-            return self._train_each_pair(data, start)
+            return self._plan_each_pair(data, start)
         # The smaller label has the code 0 and becomes −1. The larger has the code 1 and becomes +1.
-        signs = 2.0 * codes - 1
-        machine = super().train(replace(data, given_targets=signs), start)
-        return replace(machine, classes=classes)
+        signed = replace(data, given_targets=2.0 * codes - 1)
+        return super().plan(signed, start).map(partial(replace, classes=classes))
 
-    def _train_each_pair(self, data: Data, start: Model | None) -> Model:
+    def _plan_each_pair(self, data: Data, start: Model | None) -> Plan[Model]:
         # A program that has only two classes need not load the code for many.
-        from fsvm.svm.many_classes.one_vs_one import train_one_vs_one
+        from fsvm.svm.many_classes.one_vs_one import plan_one_vs_one
 
         # The class weights are in the rows' weights by now, and must not be applied twice.
         binary = replace(self, class_weight=None, executor=None)
-        return train_one_vs_one(binary, data, start, self.executor, self.break_ties)
+        return plan_one_vs_one(binary, data, start, self.executor, self.break_ties)
 
     def _check_feasible(self, codes: Array, weights: Array) -> None:
         """Raise `NoSolution` if no β meets the constraints, for rows of these classes."""

@@ -1,0 +1,96 @@
+"""Carrying out a plan, whose problems pivot together in the batched steps.
+
+A fold is the shared matrix with the held-out rows' bounds at zero, and so is a pair of classes. A
+problem that a batch leaves unfinished says so in its report, and its task goes on with it alone.
+"""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import numpy as np
+import toolz
+
+from fsvm._base import costs
+from fsvm._base.arrays import Array, spans
+from fsvm.matrix.threads import one_blas_thread
+from fsvm.solver.batched_solve import solve_batch
+from fsvm.solver.batched_steps import Batch, KernelRows
+from fsvm.solver.limits import Limits
+from fsvm.solver.solve import Solution
+from fsvm.svm.parallel import stop_if_abandoned
+from fsvm.svm.plans import Plan, Posed
+
+T = TypeVar("T")
+
+# Problems with this share of the matrix's points read its whole rows, which are quickest to copy.
+MOST_POINTS = 0.5
+
+
+def carry_out(plan: Plan[T]) -> T:
+    """The plan's result. Its problems are solved in batches, each of which has one matrix."""
+    problems = plan.problems
+    solutions: dict[int, Solution] = {}
+    by_matrix = toolz.groupby(lambda number: id(problems[number].matrix), range(len(problems)))
+    for numbers in by_matrix.values():
+        if len(numbers) < costs.WORTH_A_BATCH:
+            continue
+        matrix = problems[numbers[0]].matrix
+        values = matrix.square(np.arange(len(matrix)))
+        for span in spans(len(numbers), costs.BATCH_CELLS // len(matrix)):
+            stop_if_abandoned()
+            with one_blas_thread():
+                found = _solve_together(values, [problems[number] for number in numbers[span]])
+            solutions.update(zip(numbers[span], found, strict=True))
+    return plan.finish([solutions.get(number) for number in range(len(problems))])
+
+
+def _solve_together(values: Array, problems: Sequence[Posed]) -> list[Solution]:
+    """Solve problems on the matrix `values`, as one batch with a row of slots for each problem."""
+    slots, points, kernel_rows = _layout(values, problems)
+    targets, lower, upper, beta = np.zeros((4, *points.shape))
+    for number, (problem, own) in enumerate(zip(problems, slots, strict=True)):
+        targets[number][own] = problem.dual.targets
+        lower[number][own] = problem.dual.lower
+        upper[number][own] = problem.dual.upper
+        beta[number][own] = problem.beta
+    numbers = np.arange(len(problems))
+    tolerances = np.array([problem.tolerance for problem in problems])
+    batch = Batch(
+        kernel_rows, numbers, values.diagonal()[points], targets, lower, upper, tolerances
+    )
+
+    def products(beta: Array) -> Array:
+        cells = points + len(values) * numbers[:, None]
+        by_point = np.bincount(cells.ravel(), beta.ravel(), len(problems) * len(values))
+        return np.asarray((by_point.reshape(len(problems), -1) @ values).take(cells))
+
+    found = solve_batch(batch, beta, Limits(), products)
+    return [
+        Solution(weights[own], (level,), report)
+        for weights, level, report, own in zip(*found, slots, strict=True)
+    ]
+
+
+def _layout(values: Array, problems: Sequence[Posed]) -> tuple[list[Array], Array, KernelRows]:
+    """Each problem's slots, the point in each slot, and the function that gives rows of K."""
+    size = len(values)
+    width = max(len(problem.rows) for problem in problems)
+    if width >= MOST_POINTS * size and all(_is_rising(problem.rows) for problem in problems):
+        every_point = np.broadcast_to(np.arange(size), (len(problems), size))
+        return [each.rows for each in problems], every_point, lambda _, at: values.take(at, axis=0)
+
+    points = np.zeros((len(problems), width), int)
+    for own_points, problem in zip(points, problems, strict=True):
+        own_points[: len(problem.rows)] = problem.rows
+
+    def kernel_rows(numbers: Array, at: Array) -> Array:
+        cells = points.take(numbers, axis=0)
+        cells += size * points.take(numbers * width + at)[:, None]
+        return np.asarray(values.take(cells))
+
+    return [np.arange(len(problem.rows)) for problem in problems], points, kernel_rows
+
+
+def _is_rising(rows: Array) -> bool:
+    """Whether the rows are in order, and so distinct. Those of a regression come twice."""
+    return bool((rows[1:] > rows[:-1]).all())
