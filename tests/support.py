@@ -71,3 +71,10 @@ def python(*arguments, cwd=None, **environment):
     )
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def allow_batched_pivots(monkeypatch, count):
+    """Make every batch hand on its stragglers after this many pivots."""
+    prices = {"BATCHED_CALLS": 0, "BATCHED_PIVOT": 1, "SOLVE_ALONE": 0}
+    for name, price in {**prices, "SOLVE_ALONE_PER_POINT": count}.items():
+        monkeypatch.setattr(f"fsvm._base.costs.{name}", price)

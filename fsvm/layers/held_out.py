@@ -29,7 +29,7 @@ from fsvm.svm.model import Model, classes_of, report_of
 from fsvm.svm.parallel import distribute
 from fsvm.svm.plans import all_of, attempted
 from fsvm.svm.progress import with_bar
-from fsvm.svm.sharing import by_row_numbers, can_share, is_batched
+from fsvm.svm.sharing import by_row_numbers, can_share, is_batched, is_one_job
 from fsvm.svm.task import Task
 from fsvm.svm.together import carry_out
 
@@ -41,6 +41,9 @@ HeldOut: TypeAlias = Callable[[Output], tuple[Data, Array]]
 
 # A path is learners with one kernel, by their numbers. Each can start from the last one's model.
 Path: TypeAlias = Mapping[int, Learner[Model]]
+
+# A job is the number of a path, and those of some folds.
+Job: TypeAlias = tuple[int, Sequence[int]]
 
 
 class FoldResult(NamedTuple):
@@ -72,7 +75,13 @@ def over_folds(
     Raises:
         OutOfTime: After Ctrl-C, since the outputs of hurried fits would mislead.
     """
-    jobs = [(number, fold) for number in range(len(paths)) for fold in range(len(splits))]
+    folds = range(len(splits))
+    jobs: list[Job] = []
+    for number, path in enumerate(paths):
+        if is_one_job(toolz.first(path.values()), data, len(path) * len(folds), executor):
+            jobs.append((number, folds))
+        else:
+            jobs.extend((number, [fold]) for fold in folds)
     work = partial(_run_jobs, output, paths, data, splits, needs_points)
     results = distribute(work, jobs, executor)
     yield from with_bar(results, sum(map(len, paths)) * len(splits), "fit", progress)
@@ -84,13 +93,13 @@ def _run_jobs(
     data: Data,
     splits: list[Split],
     needs_points: bool,
-    jobs: Sequence[tuple[int, int]],
+    jobs: Sequence[Job],
 ) -> Iterator[FoldResult]:
-    """One worker's share of the jobs, each of which is the number of a path and that of a fold."""
+    """One worker's share of the jobs."""
     for number, path_jobs in groupby(jobs, key=toolz.first):
         # Ctrl-C may have come already, and a matrix takes a while to compute.
         Limits().require_time()
-        folds = [fold for _, fold in path_jobs]
+        folds = [fold for _, own_folds in path_jobs for fold in own_folds]
         path, path_data = _with_shared_matrix(paths[number], data, len(folds), needs_points)
         own_splits = {fold: splits[fold] for fold in folds}
         fits = len(folds) * len(path)

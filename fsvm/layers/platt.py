@@ -30,6 +30,9 @@ MOST_NEWTON_STEPS = 100
 # If a billionth of Newton's step does not lower the loss, then only rounding is left of it.
 MOST_HALVINGS = 30
 
+# A step that promises less than this is the last. Newton's method squares the error at each step.
+LEAST_PROMISE = 1e-10
+
 # This is added to the Hessian's diagonal, which keeps it invertible when all the scores are equal.
 RIDGE = 1e-12
 
@@ -102,26 +105,31 @@ def _logistic_regression(design: Array, targets: Array, shares: Array, start: Ar
         return float(shares @ ((1 - targets) * logits - log_sigmoid(logits)))
 
     theta = start
+    loss = cross_entropy(theta)
+    ridge = RIDGE * np.eye(len(theta))
     for _ in range(MOST_NEWTON_STEPS):
         chances = np.exp(log_sigmoid(design @ theta))
         gradient = design.T @ (shares * (chances - targets))
         curvatures = shares * chances * (1 - chances)
         hessian = design.T @ (design * curvatures[:, None])
-        step = np.linalg.solve(hessian + RIDGE * np.eye(len(theta)), -gradient)
-        improved = _backtrack(cross_entropy, theta, step)
+        step = np.linalg.solve(hessian + ridge, -gradient)
+        if -gradient @ step < LEAST_PROMISE:
+            return np.asarray(theta + step)
+        improved = _backtrack(cross_entropy, theta, loss, step)
         if improved is None:
             break
-        theta = improved
+        theta, loss = improved
     return theta
 
 
-def _backtrack(loss: Callable[[Array], float], theta: Array, step: Array) -> Array | None:
-    """The first of θ + step, θ + step/2, θ + step/4... that lowers the loss, if any does."""
-    current_loss = loss(theta)
+def _backtrack(
+    loss: Callable[[Array], float], theta: Array, current_loss: float, step: Array
+) -> tuple[Array, float] | None:
+    """The first of θ + step, θ + step/2, θ + step/4... that lowers the loss, and its loss."""
     for halvings in range(MOST_HALVINGS):
         trial: Array = theta + step / 2**halvings
-        if loss(trial) < current_loss:
-            return trial
+        if (trial_loss := loss(trial)) < current_loss:
+            return trial, trial_loss
     return None
 
 

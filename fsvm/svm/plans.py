@@ -5,7 +5,6 @@ layer maps the plan of the learner inside it, and a model of many classes joins 
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar
 
 from fsvm._base import costs
@@ -32,8 +31,7 @@ class Posed(NamedTuple):
     tolerance: float
 
 
-@dataclass(frozen=True)
-class Plan(Generic[T]):
+class Plan(NamedTuple, Generic[T]):
     """Some problems, and the function that makes a result from their solutions, in that order.
 
     A solution is None if too few problems had its matrix to make a batch.

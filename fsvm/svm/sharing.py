@@ -6,11 +6,15 @@ points once. Each fit is then given row numbers in place of points, and a kernel
 looks its values up in that matrix. To the learner, these are just another kernel and other points.
 """
 
+from concurrent.futures import Executor
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from fsvm._base import costs
+from fsvm._base.errors import NoSolution, numbered_as
+from fsvm.kernels.evaluation.prepared import prepare
 from fsvm.matrix.binding import Bound, shared_matrix
 from fsvm.svm.data import Data
 from fsvm.svm.learner import Learner
@@ -41,6 +45,22 @@ def can_batch(learner: Learner[Model], rows: int, fits: int) -> bool:
     is_small = rows <= costs.SMALL and fits * rows <= MOST_PLANNED_ROWS
     task = learner.task
     return is_small and task is not None and task.can_be_batched and can_share(learner)
+
+
+def is_one_job(learner: Learner[Model], data: Data, fits: int, executor: Executor | None) -> bool:
+    """Whether to keep these fits together, so that a batch is the same with any executor.
+
+    The exception is a kernel that calls Python for each value, whose fits are never batched.
+    """
+    if learner.task is None or not can_batch(learner, len(data), fits):
+        return False
+    if executor is None:
+        return True
+    first = data[data.counted_rows[:1]]
+    with numbered_as(first.rows), suppress(NoSolution):
+        side, _ = prepare(learner.task.kernel, first.points)
+        return side.cost < costs.PYTHON_CALL
+    return False
 
 
 def is_batched(learner: Learner[Model], fits: int) -> bool:

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from returns.maybe import Nothing
 from sklearn import svm
-from support import blobs, rbf_matrix
+from support import allow_batched_pivots, blobs, rbf_matrix
 
 import fsvm as f
 from fsvm import datasets
-from fsvm.solver import batched_solve, batched_steps, steps
+from fsvm.solver import batched_steps, steps
 from fsvm.solver.batched_solve import solve_batch
 from fsvm.solver.batched_steps import Batch, states_of
 from fsvm.solver.limits import Limits
@@ -80,7 +80,8 @@ def test_a_point_cannot_pivot_with_itself():
     assert batched_steps.pivot_pair(BATCH, states, candidates._replace(j=candidates.i)) is Nothing
 
 
-def test_folds_with_their_own_penalties_are_libsvms():
+def test_folds_with_their_own_penalties_are_libsvms(monkeypatch):
+    allow_batched_pivots(monkeypatch, 1000)
     found = solve_batch(BATCH, ZEROS)
     for C, rows, beta, level, report in zip(PENALTIES, IS_TRAINED_ON, *found, strict=True):
         peer = svm.SVC(C=C, gamma=0.3, tol=1e-8).fit(XS[rows], LABELS[rows])
@@ -88,7 +89,8 @@ def test_folds_with_their_own_penalties_are_libsvms():
         assert report.converged and 0 <= report.duality_gap < 1e-3
 
 
-def test_a_batch_keeps_any_sum_so_it_solves_one_class_too():
+def test_a_batch_keeps_any_sum_so_it_solves_one_class_too(monkeypatch):
+    allow_batched_pivots(monkeypatch, 1000)
     batch = batch_of(ZEROS[:2], ZEROS[:2], ZEROS[:2] + 1)
     found = solve_batch(batch, ZEROS[:2] + np.array([[0.2], [0.5]]))
     for nu, beta, level, _ in zip([0.2, 0.5], *found, strict=True):
@@ -99,6 +101,6 @@ def test_a_batch_keeps_any_sum_so_it_solves_one_class_too():
 def test_an_unfinished_problem_says_why(monkeypatch):
     late = solve_batch(BATCH, ZEROS, replace(Limits(), deadline=0)).reports
     assert {(report.status, report.pivots) for report in late} == {("time_limit", 0)}
-    monkeypatch.setattr(batched_solve, "PIVOTS_PER_POINT", 0)
+    allow_batched_pivots(monkeypatch, 50)
     easiest, *_, hardest = solve_batch(BATCH, ZEROS).reports
     assert easiest.converged and (hardest.status, hardest.pivots) == ("stopped", 50)

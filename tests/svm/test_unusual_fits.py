@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn import svm
-from support import blobs
+from support import allow_batched_pivots, blobs
 
 import fsvm as f
-from fsvm.solver import batched_solve, batched_steps
+from fsvm.solver import batched_steps
 from fsvm.solver.limits import Limits
 from fsvm.svm.many_classes import small_pairs
 
@@ -99,8 +99,7 @@ def test_small_classes_that_are_resumed_with_no_time_decide_as_they_did(kernel):
 
 @pytest.mark.parametrize("most_pivots", [1000, 5])
 def test_pairs_of_a_linear_kernel_are_libsvms_whichever_stage_ends_them(most_pivots, monkeypatch):
-    monkeypatch.setattr(batched_solve, "PIVOTS_PER_POINT", 0)
-    monkeypatch.setattr(batched_solve, "EXTRA_PIVOTS", most_pivots)
+    allow_batched_pivots(monkeypatch, most_pivots)
     model = f.svc(f.dot, C=0.1, tolerance=1e-7)(XS + 5, LABELS)
     peer = svm.SVC(kernel="linear", C=0.1, tol=1e-7, decision_function_shape="ovo")
     expected = -peer.fit(XS + 5, LABELS).decision_function(XS + 5)

@@ -31,7 +31,7 @@ from fsvm.svm.model import Model, report_of
 from fsvm.svm.parallel import distribute
 from fsvm.svm.plans import Plan, all_of, alone
 from fsvm.svm.progress import with_bar
-from fsvm.svm.sharing import bind_shared, can_batch
+from fsvm.svm.sharing import bind_shared, is_one_job
 from fsvm.svm.task import Task
 from fsvm.svm.together import carry_out
 
@@ -135,7 +135,7 @@ def parts_for(
         ]
         return Separate(tuple(models), tuple(support_rows))
 
-    if executor is None and can_batch(learner, len(data), fits=len(subproblems)):
+    if is_one_job(learner, data, len(subproblems), executor):
         learner_of_parts, numbered, bound = _on_shared_matrix(learner, data)
         plans = [_plan_part(learner_of_parts, numbered, bound, each) for each in subproblems]
         return all_of(plans).map(list).map(joined)
