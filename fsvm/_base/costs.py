@@ -82,6 +82,9 @@ BATCHED_PIVOT = 10
 # Its calls of numpy take this long, however many problems share them.
 BATCHED_CALLS = 40_000
 
+# A batch converts the price of a Newton move, which is in pivots, at this rate.
+MOVE_PRICE_UNIT = 5_000
+
 # A small problem that needs Newton moves takes about this long alone, and this long for each point.
 SOLVE_ALONE = 1_500_000
 SOLVE_ALONE_PER_POINT = 8_000

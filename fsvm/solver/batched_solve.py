@@ -1,7 +1,7 @@
 """The driver for a batch of small problems: it pivots them together, and checks each answer.
 
-It has no accelerators. A problem that needs them is reported as stopped, and its caller hands it on
-to `solve`, from the weights that it has reached.
+Its only accelerator is the exact Newton move. A problem that needs more is reported as stopped, and
+its caller hands it on to `solve`, from the weights that it has reached.
 """
 
 from collections.abc import Callable
@@ -14,11 +14,14 @@ import numpy as np
 
 from fsvm._base import costs
 from fsvm._base.arrays import Array
+from fsvm.solver.batched_moves import after_due_moves
 from fsvm.solver.batched_steps import Batch, States, pivots, states_of
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.solver.optimality import complementarity, room_to_move, rounding_bounds
 from fsvm.solver.report import Report, Status
 
+# Pivots are taken in rounds of this many, so that counting the free weights costs little.
+ROUND = 16
 # Dropping finished problems copies the arrays, so it waits until no more than this share go on.
 WORTH_DROPPING = 0.75
 # Pivoting aims at this share of the tolerance, which leaves room for rounding.
@@ -67,30 +70,37 @@ def _descend(batch: Batch, states: States, limits: Limits) -> tuple[Array, Array
     pivot_counts = states.pivots.copy()
     unfinished = np.arange(len(beta))
     size = beta.shape[1]
-    budget: float = costs.SOLVE_ALONE + costs.SOLVE_ALONE_PER_POINT * size
+    budget = costs.SOLVE_ALONE + costs.SOLVE_ALONE_PER_POINT * size
+    spent = 0.0
+    spent_idly = np.zeros(len(beta))
     while len(unfinished):
         price = costs.BATCHED_CALLS / len(unfinished) + costs.BATCHED_PIVOT * size
-        states, going_on, steps = _until_few_go_on(batch, states, int(budget / price), limits)
-        budget = max(budget - steps * price, 0)
-        beta[unfinished] = states.beta
-        pivot_counts[unfinished] = states.pivots
-        unfinished = unfinished[going_on]
-        batch = batch.only(going_on)
-        states = states.only(going_on)
+        most_steps = min(ROUND, max(int((budget - spent) / price), 0))
+        before = states
+        states, going_on, steps = _until_few_go_on(batch, before, most_steps, limits)
+        spent += steps * price
+        # Most problems of a large batch are solved before any move could be due.
+        if len(going_on) and spent > costs.MOVE_PRICE_UNIT * costs.MOVE_OVERHEAD:
+            states, spent_idly = after_due_moves(batch, before, states, spent_idly, price)
+        if len(going_on) <= WORTH_DROPPING * len(unfinished):
+            beta[unfinished] = states.beta
+            pivot_counts[unfinished] = states.pivots
+            unfinished, spent_idly = unfinished[going_on], spent_idly[going_on]
+            batch, states = batch.only(going_on), states.only(going_on)
     return beta, pivot_counts
 
 
 def _until_few_go_on(
     batch: Batch, states: States, most_steps: int, limits: Limits
 ) -> tuple[States, Array, int]:
-    """The states once it is worth dropping ended problems; which go on; and the steps taken."""
+    """The states after a round, which ends if few go on; which those are; and the steps taken."""
     stream = islice(pivots(batch, states), most_steps)
     steps = 0
     while not limits.is_out_of_time and (later := next(stream, None)) is not None:
         has_moved = later.pivots > states.pivots
         states = later
         steps += 1
-        if np.count_nonzero(has_moved) <= WORTH_DROPPING * len(has_moved):
+        if steps == most_steps or np.count_nonzero(has_moved) <= WORTH_DROPPING * len(has_moved):
             return states, np.flatnonzero(has_moved), steps
     return states, np.arange(0), steps
 

@@ -84,7 +84,7 @@ class States(NamedTuple):
 
     def only(self, chosen: Array) -> "States":
         """The states of the problems at these places in the batch."""
-        return _read_only(*(array.take(chosen, 0) for array in self))
+        return read_only(*(array.take(chosen, 0) for array in self))
 
 
 class Candidates(NamedTuple):
@@ -192,7 +192,7 @@ def next_state(batch: Batch, states: States, candidates: Candidates, moves: Move
     rising.put(fallen, falling.take(fallen))
     rising.put(i[moves.new_i == moves.top], inf)
     falling.put(j[moves.new_j == moves.bottom], -inf)
-    return _read_only(beta, rising, falling, states.pivots + has_moved)
+    return read_only(beta, rising, falling, states.pivots + has_moved)
 
 
 def pivots(batch: Batch, states: States) -> Iterator[States]:
@@ -207,10 +207,10 @@ def states_of(batch: Batch, beta: Array, errors: Array) -> States:
     rising = np.where(beta < batch.upper, errors, inf)
     falling = np.where(beta > batch.lower, errors, -inf)
     # Freezing a view leaves the caller's own array writeable.
-    return _read_only(beta.view(), rising, falling, np.zeros(len(beta), int))
+    return read_only(beta.view(), rising, falling, np.zeros(len(beta), int))
 
 
-def _read_only(*arrays: Array) -> States:
+def read_only(*arrays: Array) -> States:
     """The states of these arrays, which are made read-only so that states can be shared safely."""
     for array in arrays:
         array.setflags(write=False)

@@ -13,7 +13,7 @@ in pivots.
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -68,10 +68,10 @@ def with_newton_moves(descent: Descent, problem: Problem, state: State) -> Itera
         spent_since_newton += idle_pivots
 
         free_count = int(np.count_nonzero(is_free))
-        newton_price = _newton_price(free_count)
+        exact_price = newton_price(free_count)
         conjugate_price = _conjugate_price(free_count, len(problem))
-        conjugate_saves = newton_price > CONJUGATE_SAVING * conjugate_price
-        if spent_since_newton > newton_price:
+        conjugate_saves = exact_price > CONJUGATE_SAVING * conjugate_price
+        if spent_since_newton > exact_price:
             state = move_free_weights(problem, pivoted, by_newton)
             spent_since_conjugate = 0
             spent_since_newton = 0
@@ -88,7 +88,7 @@ def with_newton_moves(descent: Descent, problem: Problem, state: State) -> Itera
         yield state
 
 
-def _newton_price(free_count: int) -> float:
+def newton_price(free_count: Any) -> Any:
     """An exact move passes over the Hessian a few times, and factorises it."""
     passes = free_count**2 / costs.NEWTON_SQUARES_PER_PIVOT
     factorisation = free_count**3 / costs.NEWTON_CUBES_PER_PIVOT
