@@ -48,6 +48,11 @@ def read_text(path: PathLike) -> str:
         raise FormatError(f"{path} is damaged or cut short: {error}") from None
 
 
+def with_plain_line_ends(text: str) -> str:
+    """The text with the line endings of Windows and of old Macs made into those of Unix."""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
 def write_text(path: PathLike, text: str) -> None:
     """Write UTF-8 text, as `write_bytes` does."""
     content = text.encode()

@@ -122,7 +122,7 @@ def read_as_needed(file: DataFile, needs: Needs) -> Rows:
         lines=whole.lines,
         notes=_notes_on_label(sheet, file, label),
         is_labelled=np.isin(whole.lines, sheet.lines),
-        ids=None if id_column is None else whole.unstripped(id_column),
+        ids=None if id_column is None else list(whole.cells(id_column).unstripped()),
     )
 
 

@@ -1,7 +1,8 @@
 """Delimited tables.
 
-Reading one has three stages. rows.py splits the text into cells. sheets.py makes a sheet of them,
-asking headers.py where the data begins. Then reading.py turns the sheet's columns into arrays.
+Reading one has three stages. rows.py splits the text into cells, where delimiters.py says to.
+sheets.py makes a sheet of them, asking headers.py where the data begins. Then reading.py turns the
+sheet's columns into arrays. A rule that concerns every row works on a column at a time.
 
 Terms:
     title: A row above the table that is no part of it, such as "Pets of 2020".

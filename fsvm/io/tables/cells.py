@@ -5,11 +5,21 @@ apostrophe. So "1,234" has two readings, and the rest of the file must settle wh
 """
 
 import math
+import re
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import partial
 
-from fsvm.points.cells import is_blank, number_in
+import numpy as np
+import toolz
+
+from fsvm._base.arrays import Array
+from fsvm.io.tables.columns import SEPARATOR, Column
+from fsvm.points.cells import is_blank
 from fsvm.tables.amounts import taken_apart
 
+# No number without a unit has any other character than these, or a hyphen after a digit.
+_SIGN_OF_TEXT = re.compile(r"[^\d\s.,'’()eE+−–-]|\d-")
 # Among numbers these mark a missing value, but they are also ordinary names for a class or column.
 _MARKS_THAT_ARE_WORDS = frozenset({"none", "nat"})
 
@@ -21,10 +31,15 @@ def means_missing(cell: str) -> bool:
 
 def parse_number(cell: str, decimal: str) -> float | None:
     """The cell's value under this decimal mark, or None if it is not a number."""
+    if _SIGN_OF_TEXT.search(cell):
+        return None
     # Most numbers have no thousands mark, and those are much quicker to read.
-    if decimal == "." or "." not in cell:
-        plain = number_in(cell.replace(decimal, "."))
-        if plain is not None:
+    if cell.isascii() and (decimal == "." or "." not in cell):
+        try:
+            plain = float(cell.replace(decimal, "."))
+        except ValueError:
+            pass
+        else:
             return plain if math.isfinite(plain) else None
     written = taken_apart(cell)
     # A column with a unit stays text, so that a model can learn which unit to expect.
@@ -33,19 +48,36 @@ def parse_number(cell: str, decimal: str) -> float | None:
     return written.value(decimal)
 
 
+def parse_numbers(cells: Column, decimal: str) -> Array:
+    """`parse_number` of each cell, with NaN for None. numpy converts plain numbers all at once."""
+    text = cells.text[1:-1]
+    if text and text.isascii() and "\n" not in text and (decimal == "." or "." not in text):
+        # With its commas gone, the column can be given to numpy as one line of a CSV file.
+        line = text.replace(",", "." if decimal == "," else "?").replace(SEPARATOR, ",")
+        with suppress(ValueError):
+            numbers = np.loadtxt([line], delimiter=",", comments=None, ndmin=1)
+            return np.where(np.isfinite(numbers), numbers, np.nan)
+    return cells.mapped(partial(parse_number, decimal=decimal), float)
+
+
 def spells_number(cell: str) -> bool:
     """Whether the cell is a number under either decimal mark."""
     return parse_number(cell, ".") is not None or parse_number(cell, ",") is not None
 
 
-def find_decimal_mark(cells: Iterable[str], delimiter: str) -> str:
-    """The decimal mark of the first cell that is a number under only one of the two.
+def _has_mark(cells: Column) -> bool:
+    return any("." in piece or "," in piece for piece in cells.pieces)
+
+
+def find_decimal_mark(columns: Iterable[Column], delimiter: str) -> str:
+    """The decimal mark of the first cell, row by row, that is a number under only one of the two.
 
     If there is no such cell, it is the point. But where that would be a guess which changes a
     value, ValueError is raised.
     """
     first_ambiguous = None
-    for cell in cells:
+    with_marks = [iter(each) for each in columns if _has_mark(each)]
+    for cell in toolz.unique(toolz.interleave(with_marks)):
         if "." not in cell and "," not in cell:
             continue
         with_point = parse_number(cell, ".")

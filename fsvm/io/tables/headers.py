@@ -7,12 +7,12 @@ names.
 The option `header` is what the user said, or None if they said nothing.
 """
 
-from itertools import compress
+from itertools import chain, compress
 
 import toolz
 
 from fsvm.io.tables.cells import means_missing, spells_number
-from fsvm.io.tables.rows import Row
+from fsvm.io.tables.rows import Row, Rows
 from fsvm.tables.amounts import notation_of, taken_apart
 
 # No file is expected to have this many titles, so the search for them ends here.
@@ -21,7 +21,7 @@ MOST_TITLES = 20
 ROWS_TO_JUDGE = 50
 
 
-def count_titles(rows: list[Row], width: int, header: bool | None) -> int:
+def count_titles(rows: Rows, width: int, header: bool | None) -> int:
     """The number of titles above a table whose rows have `width` cells.
 
     A row with empty cells may be data, so it is a title only if it cannot be: because a header
@@ -34,15 +34,16 @@ def count_titles(rows: list[Row], width: int, header: bool | None) -> int:
     return next((at for at in places if not _begins_with_title(rows[at:], width, header)), 0)
 
 
-def _place_of_header(rows: list[Row], width: int) -> int | None:
+def _place_of_header(rows: Rows, width: int) -> int | None:
     """The index of the header, if there is one that names columns of numbers.
 
     A title fills fewer cells than a header does. So only a row that has more filled cells than
     every row above it is considered.
     """
-    for place, row in enumerate(rows[:MOST_TITLES]):
+    first_rows = list(rows[:MOST_TITLES])
+    for place, row in enumerate(first_rows):
         spans_the_table = len(row.cells) >= width and len(row.filled) > 1
-        is_fullest_yet = all(len(above.filled) < len(row.filled) for above in rows[:place])
+        is_fullest_yet = all(len(above.filled) < len(row.filled) for above in first_rows[:place])
         if spans_the_table and is_fullest_yet:
             if _names_numeric_columns(row, below=rows[place + 1 :]):
                 return place
@@ -52,9 +53,9 @@ def _place_of_header(rows: list[Row], width: int) -> int | None:
     return None
 
 
-def _begins_with_title(rows: list[Row], width: int, header: bool | None) -> bool:
+def _begins_with_title(rows: Rows, width: int, header: bool | None) -> bool:
     """Whether the first row is a lone text that can be neither data nor a header."""
-    first = rows[0]
+    first = rows.at(0)
     is_lone_text = width > 1 and len(first.filled) == 1 and _is_word(first.filled[0])
     if not is_lone_text or is_r_header(first, below=rows[1:], width=width):
         return False
@@ -63,7 +64,7 @@ def _begins_with_title(rows: list[Row], width: int, header: bool | None) -> bool
     # A spreadsheet writes a title in the first cell, and pads it with empty ones. But in a table
     # of two columns, that is just a row with one missing value.
     is_padded = width > 2 and first.cells[0] != ""
-    return is_padded and (bool(header) or _is_numeric_column(rows, 0))
+    return is_padded and (bool(header) or _numeric_columns(rows, 1)[0])
 
 
 def _is_word(cell: str) -> bool:
@@ -71,7 +72,7 @@ def _is_word(cell: str) -> bool:
     return not spells_number(cell) and not means_missing(cell)
 
 
-def is_r_header(row: Row, below: list[Row], width: int) -> bool:
+def is_r_header(row: Row, below: Rows, width: int) -> bool:
     """Whether the row is a header with no cell above the rows' names, as R's `write.table` has it.
 
     R either numbers the rows from 1, or quotes their distinct names as it does the header's.
@@ -80,15 +81,15 @@ def is_r_header(row: Row, below: list[Row], width: int) -> bool:
     is_all_words = all(cell and not spells_number(cell) for cell in row.cells)
     if not (below and is_one_cell_short and is_all_words):
         return False
-    row_names = [each.cells[0] for each in below]
-    are_numbered = width > 2 and row_names == counting_from(1, len(row_names))
-    are_quoted = all(each.source[0].startswith('"') for each in [row, *below])
-    return are_numbered or (are_quoted and toolz.isdistinct(row_names))
+    row_names = list(below.column(0))
+    if width > 2 and row_names == counting_from(1, len(row_names)):
+        return True
+    are_quoted = all(each.source.startswith('"') for each in chain([row], below))
+    return are_quoted and toolz.isdistinct(row_names)
 
 
-def begins_with_header(rows: list[Row]) -> bool:
+def is_header(first: Row, below: Rows) -> bool:
     """Whether the first row is a header. ValueError if it is not plainly that, or plainly data."""
-    first, *below = rows
     if _names_numeric_columns(first, below):
         return True
     if _is_plainly_data(first, below):
@@ -100,7 +101,7 @@ def begins_with_header(rows: list[Row]) -> bool:
     raise ValueError(f"line {first.line} may be a header or data{evidence}; say which with header")
 
 
-def _names_amounts(row: Row, below: list[Row]) -> bool:
+def _names_amounts(row: Row, below: Rows) -> bool:
     """Whether the row has words above all the columns such as "12 kg", and there is one."""
     columns = zip(*(each.cells for each in [row, *below[:ROWS_TO_JUDGE]]), strict=False)
     names = [name for name, *cells in columns if notation_of({x for x in cells if _is_word(x)})]
@@ -108,7 +109,7 @@ def _names_amounts(row: Row, below: list[Row]) -> bool:
     return any(map(_is_word, names)) and not has_numbers
 
 
-def _is_plainly_data(row: Row, below: list[Row]) -> bool:
+def _is_plainly_data(row: Row, below: Rows) -> bool:
     """Whether the row has numbers where the table has, and shows no sign of being names."""
     if all(map(means_missing, row.cells)) and len(set(row.cells)) < len(row.cells):
         # One column might be named "NA", but a header's names would all differ.
@@ -123,7 +124,7 @@ def _is_plainly_data(row: Row, below: list[Row]) -> bool:
     return not may_be_default_names and not _names_a_category(row, below, is_numeric)
 
 
-def _names_numeric_columns(row: Row, below: list[Row]) -> bool:
+def _names_numeric_columns(row: Row, below: Rows) -> bool:
     """Whether the row has words above all the columns of numbers, and there is such a column."""
     width = len(row.cells)
     is_numeric = _numeric_columns(below, width) if below else [True] * width
@@ -136,7 +137,7 @@ def _names_numeric_columns(row: Row, below: list[Row]) -> bool:
     return not has_numbers and not all(map(means_missing, above_numbers))
 
 
-def _names_a_category(row: Row, below: list[Row], is_numeric: list[bool]) -> bool:
+def _names_a_category(row: Row, below: Rows, is_numeric: list[bool]) -> bool:
     """Whether the row has a word that looks like the name of a categorical column.
 
     Such a column repeats a few values, its *levels*. A word above it that is none of those is
@@ -144,23 +145,30 @@ def _names_a_category(row: Row, below: list[Row], is_numeric: list[bool]) -> boo
     """
     for column, word in enumerate(row.cells):
         if not means_missing(word) and not is_numeric[column]:
-            levels = {each.cells[column] if column < len(each.cells) else None for each in below}
+            levels = set(below.column(column))
             levels_repeat = len(levels) <= len(below) / 2
             if levels_repeat and word not in levels:
                 return True
     return False
 
 
-def _numeric_columns(rows: list[Row], width: int) -> list[bool]:
-    return [_is_numeric_column(rows, column) for column in range(width)]
+def _numeric_columns(rows: Rows | list[Row], width: int) -> list[bool]:
+    """For each column, whether most of its first cells are numbers, leaving aside any gaps."""
+    first_rows = [row.cells for row in rows[:ROWS_TO_JUDGE]]
+    columns = ([row[at] for row in first_rows if at < len(row)] for at in range(width))
+    return list(map(_are_mostly_numbers, columns))
 
 
-def _is_numeric_column(rows: list[Row], column: int) -> bool:
-    """Whether most of the column's first cells are numbers, leaving aside the missing values."""
-    cells = [row.cells[column] for row in rows[:ROWS_TO_JUDGE] if column < len(row.cells)]
-    present = [cell for cell in cells if not means_missing(cell)]
-    numbers = [cell for cell in present if spells_number(cell)]
-    return len(numbers) > len(present) / 2
+def _are_mostly_numbers(cells: list[str]) -> bool:
+    numbers = words = 0
+    for cell in cells:
+        if spells_number(cell):
+            numbers += 1
+        elif not means_missing(cell):
+            words += 1
+        if max(numbers, words) > len(cells) / 2:
+            break
+    return numbers > words
 
 
 def counting_from(first: int, count: int) -> list[str]:

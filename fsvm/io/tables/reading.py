@@ -4,19 +4,19 @@ sheets.py reads the file as text, and sheet_columns.py finds the columns. This f
 column into numbers or leaves it as text, and names the line of any cell that does not fit.
 """
 
-import math
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any, NoReturn, TypeAlias
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NoReturn
 
 import numpy as np
 import toolz
 
-from fsvm._base.arrays import Array, object_array
+from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike
-from fsvm.io.tables.cells import means_missing, parse_number
+from fsvm.io.tables.cells import means_missing, parse_numbers
+from fsvm.io.tables.columns import Column
 from fsvm.io.tables.sheet_columns import (
     CellType,
     ColumnRoles,
@@ -26,21 +26,16 @@ from fsvm.io.tables.sheet_columns import (
     with_categories,
 )
 from fsvm.io.tables.sheets import Sheet, read_sheet
-from fsvm.points.cells import (
-    BOOLEANS,
-    EXACT_INTEGERS,
-    as_column,
-    as_seen,
-    has_leading_zeros,
-    is_blank,
-)
+from fsvm.points.cells import BOOLEANS, EXACT_INTEGERS, as_column, as_seen, is_blank
 from fsvm.points.forms import Points
 from fsvm.points.labels import FEWEST_ROWS_PER_CLASS, MOST_CLASSES, merged_spellings
 from fsvm.points.table import Key, Table
 from fsvm.tables.amounts import amount_in, notation_of
 
-# A number would not keep these digits: it drops a leading 0, and rounds 16 digits or more.
-_CODE = re.compile("0[0-9]+|[-+]?[0-9]{16,}")
+# These find a whole cell in a column's text. A number would not keep its digits: it drops a
+# leading 0, which nobody writes in an amount, and rounds 16 digits or more.
+_PADDED = re.compile(r"\r[^\S\r]*+0[0-9]++[^\S\r]*+\r")
+_LONG = re.compile(r"\r[^\S\r]*+[-+]?+[0-9]{16,}+[^\S\r]*+\r")
 _INTEGER = re.compile("[-+]?[0-9]+")
 
 # numpy pads every text in an array to the longest, so longer labels than this are kept as objects.
@@ -48,9 +43,6 @@ LONGEST_PADDED = 1000
 
 _ADVICE_ON_CATEGORIES = "; correct it, or if the column holds levels, name it in categories"
 _ADVICE_ON_MISSING_VALUES = "; gaps=True reads it as a gap"
-
-# Each distinct cell of a column, with its value as a number, or None if it is not one.
-_Parsed: TypeAlias = dict[str, float | None]
 
 
 def read_table(
@@ -166,42 +158,42 @@ def _feature(
 ) -> Array:
     """One column as numbers or as text."""
     cells = sheet.cells(column)
-    counts = Counter(cells)
-    present = [cell for cell in counts if not is_blank(cell)]
-    are_booleans = bool(present) and all(cell in BOOLEANS for cell in present)
     if cell_type in (None, CellType.NUMBERS):
-        # Parsing is slow, so a repeated cell is parsed once.
-        parsed = {cell: parse_number(cell, sheet.decimal) for cell in counts}
-        if cell_type is CellType.NUMBERS and are_booleans:
-            parsed = {cell: BOOLEANS.get(cell) for cell in counts}
-        if cell_type is CellType.NUMBERS or _are_amounts(counts, parsed, allow_missing):
+        numbers = parse_numbers(cells, sheet.decimal)
+        if cell_type is CellType.NUMBERS and np.isnan(numbers).all() and _are_booleans(cells):
+            numbers = cells.mapped(BOOLEANS.get, float)
+        others = cells.counts(where=np.isnan(numbers))
+        if cell_type is CellType.NUMBERS or _are_amounts(cells, numbers, others, allow_missing):
             advice = _ADVICE_ON_CATEGORIES if cell_type is None else ""
-            numbers = _numbers(sheet, column, parsed, allow_missing=allow_missing, advice=advice)
+            _refuse_non_numbers(sheet, column, others, allow_missing=allow_missing, advice=advice)
             return _with_exact_integers(numbers, cells)
-    if "" in counts and not allow_missing:
+    if not allow_missing and "" in cells.spellings:
         _refuse_cell(sheet, column, "", expected="value", advice=_ADVICE_ON_MISSING_VALUES)
-    if are_booleans and allow_missing:
-        return object_array(None if means_missing(cell) else cell for cell in cells)
+    if allow_missing and _are_booleans(cells):
+        return cells.mapped(lambda cell: None if means_missing(cell) else cell, object)
     # In text only an empty cell is missing, because a word such as "NA" may be a real category.
-    return object_array(cell or None for cell in cells)
+    return cells.mapped(lambda cell: cell or None, object)
 
 
-def _are_amounts(counts: Counter[str], parsed: _Parsed, allow_missing: bool) -> bool:
+def _are_booleans(cells: Column) -> bool:
+    spellings = cells.spellings
+    are_all = all(cell in BOOLEANS or is_blank(cell) for cell in spellings)
+    return are_all and any(cell in BOOLEANS for cell in spellings)
+
+
+def _are_amounts(cells: Column, numbers: Array, others: Counter[str], allow_missing: bool) -> bool:
     """Whether at least half of the cells that are present are numbers, and none is a code.
 
     So a mistyped number is reported, and does not silently turn its column into categories.
+    `others` counts the cells that are no numbers.
     """
-    if has_leading_zeros(object_array(counts)):
-        return False
     # Unless missing values are expected, a word such as "none" is taken at face value.
     is_missing = is_blank if allow_missing else means_missing
-    present = [cell for cell in counts if not is_missing(cell)]
-    present_count = sum(counts[cell] for cell in present)
-    word_count = sum(counts[cell] for cell in present if parsed[cell] is None)
-    return word_count <= present_count / 2
+    word_count = sum(count for cell, count in others.items() if not is_missing(cell))
+    return word_count <= len(numbers) - others.total() and not _PADDED.search(cells.text)
 
 
-def _with_exact_integers(numbers: Array, cells: list[str]) -> Array:
+def _with_exact_integers(numbers: Array, cells: Column) -> Array:
     """The numbers, as integers if they are ids that are too long for floats to keep apart."""
     if not (np.abs(numbers) >= EXACT_INTEGERS).any():
         return numbers
@@ -217,35 +209,37 @@ def labels_in(sheet: Sheet, column: int, cell_type: CellType | None = None) -> A
     they are text, "Yes" and "yes" are one label. A missing label is an error.
     """
     cells = sheet.cells(column)
-    spellings = list(toolz.unique(cells))
-    for cell in filter(means_missing, spellings):
+    labels = parse_numbers(cells, sheet.decimal)
+    words = cells.counts(where=np.isnan(labels))
+    for cell in filter(means_missing, words):
         _refuse_cell(sheet, column, cell, expected="value")
     if cell_type in (CellType.TEXT, CellType.CATEGORY):
         return _as_texts(cells)
-    parsed = {cell: parse_number(cell, sheet.decimal) for cell in spellings}
-    if cell_type is None and (None in parsed.values() or any(map(_CODE.fullmatch, spellings))):
+    if cell_type is None and (words or _PADDED.search(cells.text) or _LONG.search(cells.text)):
         return merged_spellings(_as_texts(cells))
-    if None in parsed.values() and (notation := notation_of(spellings)):
+    if words and (notation := notation_of(cells.spellings)):
         # The targets of a regression are numbers, even if they have a unit.
         notation = notation._replace(decimal=",") if sheet.decimal == "," else notation
-        parsed = {cell: amount_in(cell, notation) for cell in spellings}
-    labels = _numbers(sheet, column, parsed, allow_missing=False)
+        labels = cells.mapped(lambda cell: amount_in(cell, notation), float)
+    _refuse_non_numbers(sheet, column, cells.counts(~np.isfinite(labels)), allow_missing=False)
     if ((labels % 1 == 0) & (abs(labels) < EXACT_INTEGERS)).all():
         return labels.astype(int)
-    may_be_classes = len(spellings) <= max(MOST_CLASSES, len(cells) / FEWEST_ROWS_PER_CLASS)
+    most_classes = max(MOST_CLASSES, len(labels) / FEWEST_ROWS_PER_CLASS)
+    # There are at least as many spellings as numbers, and the numbers are quicker to count.
+    may_be_classes = len(np.unique(labels)) <= most_classes and len(cells.spellings) <= most_classes
     if cell_type is None and may_be_classes:
-        _refuse_two_spellings(sheet, column, parsed)
+        _refuse_two_spellings(sheet, column, dict(zip(cells, labels.tolist(), strict=True)))
     return labels
 
 
-def _as_texts(cells: list[str]) -> Array:
-    texts = [as_seen(cell) for cell in cells]
-    return np.array(texts) if max(map(len, texts)) <= LONGEST_PADDED else object_array(texts)
+def _as_texts(cells: Column) -> Array:
+    is_short = max(len(as_seen(cell)) for cell in cells.spellings) <= LONGEST_PADDED
+    return cells.mapped(as_seen, str if is_short else object)
 
 
-def _refuse_two_spellings(sheet: Sheet, column: int, parsed: _Parsed) -> None:
+def _refuse_two_spellings(sheet: Sheet, column: int, parsed: dict[str, float]) -> None:
     """Raise an error for labels such as 1.1 and 1.10, which are one number but two versions."""
-    fractions = [cell for cell, number in parsed.items() if number and not number.is_integer()]
+    fractions = [cell for cell, number in parsed.items() if not number.is_integer()]
     for first, *others in toolz.groupby(parsed.get, fractions).values():
         if others:
             raise FormatError(
@@ -254,22 +248,18 @@ def _refuse_two_spellings(sheet: Sheet, column: int, parsed: _Parsed) -> None:
             )
 
 
-def _numbers(
-    sheet: Sheet, column: int, parsed: _Parsed, *, allow_missing: bool, advice: str = ""
-) -> Array:
-    """The column as finite floats, with NaN for each missing value if those are allowed.
+def _refuse_non_numbers(
+    sheet: Sheet, column: int, cells: Collection[str], *, allow_missing: bool, advice: str = ""
+) -> None:
+    """Raise an error for the first of these cells that is not a missing value which is allowed.
 
     `advice` ends the error about a cell that is a word.
     """
-    for cell, value in parsed.items():
-        if value is not None and math.isfinite(value):
-            continue
+    for cell in cells:
         if not is_blank(cell):
             _refuse_cell(sheet, column, cell, expected="number", advice=advice)
         if not allow_missing:
             _refuse_cell(sheet, column, cell, expected="number", advice=_ADVICE_ON_MISSING_VALUES)
-    # numpy converts None to NaN.
-    return np.array([parsed[cell] for cell in sheet.cells(column)], dtype=float)
 
 
 def _refuse_cell(
@@ -282,5 +272,5 @@ def _refuse_cell(
 
 def _place_of(sheet: Sheet, column: int, cell: str) -> str:
     """Where the column first holds this cell."""
-    line = sheet.lines[sheet.cells(column).index(cell)]
+    line = sheet.lines[list(sheet.cells(column)).index(cell)]
     return f"{sheet.path}: line {line}, column {sheet.names[column]}"

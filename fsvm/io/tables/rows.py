@@ -2,31 +2,34 @@
 
 The option `quotes` says whether quote marks enclose cells. If it is None they are taken to, but a
 file in which that may have joined several rows into one is refused. The mark is ", or in files such
-as Weka's, '.
+as Weka's, '. Every line of the text must end in "\\n" alone.
 """
 
 import csv
 import io
 import re
 import threading
+from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from itertools import islice, zip_longest
+from typing import NamedTuple, TypeAlias
 
-from fsvm.io.tables.cells import spells_number
+import toolz
 
-# The space comes last, because it loses any tie.
-DELIMITERS = "\t;|, "
-# This many rows are enough to tell the delimiter, so a long file is split in full only once.
-ROWS_TO_JUDGE = 200
-# If spaces give a smaller share of numbers than this, they are probably the spaces between words.
-LEAST_NUMBERS_BETWEEN_SPACES = 0.5
+from fsvm.io.tables.columns import SEPARATOR, Column
+
+# Rows are turned into columns this many at a time, so that few cells are ever separate strings.
+BATCH = 64
 # This is the highest limit on a cell's length that the csv module takes on every platform.
 LONGEST_CELL = 2**31 - 1
 
 _CELL_LIMIT_LOCK = threading.Lock()
+
+# A row's first line, the bytes at which it starts and stops, and its cells as they were written.
+_Record: TypeAlias = tuple[int, int, int, list[str]]
 
 
 class Row(NamedTuple):
@@ -35,14 +38,12 @@ class Row(NamedTuple):
     Attributes:
         line: The number of the line on which it begins, from 1.
         cells: Its cells, without the spaces around them.
-        source: The lines that it was read from. A quoted cell may span several.
-        unstripped: Its cells with any spaces that follow them, or that quote marks enclose.
+        source: The text that it was read from. A quoted cell may make that several lines.
     """
 
     line: int
     cells: list[str]
-    source: list[str]
-    unstripped: list[str]
+    source: str
 
     @property
     def filled(self) -> list[str]:
@@ -50,26 +51,156 @@ class Row(NamedTuple):
         return [cell for cell in self.cells if cell]
 
 
-def read_rows(text: str, delimiter: str, quotes: bool | None) -> list[Row]:
-    """Every row, even if empty. ValueError if a quote mark may have joined some of them."""
-    with _long_cells_allowed():
-        rows = list(_split(text, delimiter, quotes, strict=True))
+class Source:
+    """A text, and how to split it. Use it only while `long_cells_allowed`."""
+
+    def __init__(self, text: str, delimiter: str, quotes: bool | None) -> None:
+        self.delimiter = delimiter
+        self.quotes = quotes
+        self.mark = '"' if quotes is False else _quote_mark(text, delimiter)
+        self.escape = "\\" if self.mark == "'" and "\\'" in text else None
+        # A stream of bytes takes a quarter of the memory of a stream of text.
+        self.content = text.encode()
+
+    def records(self, line: int = 1, start: int = 0, *, strict: bool) -> Iterator[_Record]:
+        """Every row from this line and byte on. A misplaced quote mark is an error if `strict`."""
+        stream = io.BytesIO(self.content)
+        stream.seek(start)
+        lines: Iterator[str] = map(bytes.decode, stream)
+        if self.delimiter == " ":
+            # Spaces at the ends of a line only align it, and must not count as empty cells.
+            lines = (each.strip(" \n") + "\n" for each in lines)
+        reader = csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            skipinitialspace=True,
+            quoting=csv.QUOTE_NONE if self.quotes is False else csv.QUOTE_MINIMAL,
+            quotechar=self.mark,
+            escapechar=self.escape,
+            strict=strict,
+        )
+        first_line = line
+        try:
+            for cells in reader:
+                stop = stream.tell()
+                yield line, start, stop, cells
+                line, start = first_line + reader.line_num, stop
+        except csv.Error as error:
+            if strict:
+                raise ValueError(
+                    f"line {line} has a stray quote mark ({error}); "
+                    "if quote marks are just text in this file, say so with quotes"
+                ) from None
+
+    def row(self, record: _Record) -> Row:
+        line, start, stop, cells = record
+        source = self.content[start:stop].decode()
+        source = source.strip(" \n") if self.delimiter == " " else source
+        return Row(line, list(map(str.strip, cells)), source)
+
+    def filled_rows(self, line: int = 1, start: int = 0) -> Iterator[Row]:
+        """The rows from this line and byte on, but for those with nothing in them."""
+        rows = map(self.row, self.records(line, start, strict=False))
+        return (row for row in rows if any(row.cells))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A run of a file's filled rows. Their columns are at hand, but a whole row is split anew.
+
+    Attributes:
+        source: The file's text.
+        batches: For each `BATCH` rows of the file, each column's cells, joined.
+        all_lines: The line on which each row of the file begins.
+        all_starts: The byte at which each begins.
+        all_widths: The number of cells in each.
+        places: Which of the file's rows these are.
+    """
+
+    source: Source
+    batches: list[list[str]]
+    all_lines: Sequence[int]
+    all_starts: Sequence[int]
+    all_widths: Sequence[int]
+    places: range
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    def __getitem__(self, part: slice) -> "Rows":
+        return replace(self, places=self.places[part])
+
+    def __iter__(self) -> Iterator[Row]:
+        if not self.places:
+            return iter(())
+        first = self.places.start
+        rows = self.source.filled_rows(self.all_lines[first], self.all_starts[first])
+        return islice(rows, len(self))
+
+    def at(self, place: int) -> Row:
+        return next(iter(self[place:]))
+
+    @property
+    def lines(self) -> Sequence[int]:
+        return self.all_lines[self.places.start : self.places.stop]
+
+    @property
+    def widths(self) -> Sequence[int]:
+        return self.all_widths[self.places.start : self.places.stop]
+
+    def column(self, column: int) -> Column:
+        """The cells of one column. A row that is too short for it has an empty one."""
+        if not self.places:
+            return Column([])
+        first, surplus_above = divmod(self.places[0], BATCH)
+        last, place_in_last = divmod(self.places[-1], BATCH)
+        pieces = [
+            batch[column] if column < len(batch) else SEPARATOR * (BATCH - 1)
+            for batch in self.batches[first : last + 1]
+        ]
+        pieces[-1] = SEPARATOR.join(pieces[-1].split(SEPARATOR)[: place_in_last + 1])
+        pieces[0] = pieces[0].split(SEPARATOR, surplus_above)[-1]
+        return Column(pieces)
+
+
+def read_rows(text: str, delimiter: str, quotes: bool | None) -> tuple[Rows, list[Row]]:
+    """The filled rows, and the empty ones. ValueError if a quote mark may have joined some."""
+    source = Source(text, delimiter, quotes)
+    empty: list[Row] = []
+
+    def filled_records() -> Iterator[_Record]:
+        for record in source.records(strict=True):
+            cells = record[-1]
+            # The first cell nearly always settles it.
+            if (cells and cells[0].strip()) or any(map(str.strip, cells)):
+                yield record
+            else:
+                empty.append(source.row(record))
+
+    batches = []
+    lines, starts, widths = array("q"), array("q"), array("q")
+    for batch in toolz.partition_all(BATCH, filled_records()):
+        batch_lines, batch_starts, _, cells = zip(*batch, strict=True)
+        lines.extend(batch_lines)
+        starts.extend(batch_starts)
+        widths.extend(map(len, cells))
+        batches.append(list(map(SEPARATOR.join, zip_longest(*cells, fillvalue=""))))
+    rows = Rows(source, batches, lines, starts, widths, range(len(lines)))
     if quotes is None:
-        _refuse_joined_rows([row for row in rows if any(row.cells)], delimiter)
-    return rows
+        _refuse_joined_rows(rows)
+    return rows, empty
 
 
-def usual_width(rows: list[Row]) -> int:
+def usual_width(widths: Sequence[int]) -> int:
     """The commonest number of cells. Later rows win a tie, because the first may be titles."""
-    if not rows:
+    if not widths:
         return 0
-    widths = Counter(len(row.cells) for row in reversed(rows))
-    commonest, _ = widths.most_common(1)[0]
+    commonest, _ = Counter(reversed(widths)).most_common(1)[0]
     return commonest
 
 
 @contextmanager
-def _long_cells_allowed() -> Iterator[None]:
+def long_cells_allowed() -> Iterator[None]:
     """Lift the csv module's limit on a cell's length for a while. The whole process shares it."""
     with _CELL_LIMIT_LOCK:
         usual_limit = csv.field_size_limit(LONGEST_CELL)
@@ -86,105 +217,28 @@ def _quote_mark(text: str, delimiter: str) -> str:
     """
     if "'" not in text:
         return '"'
-    boundary = f"[{re.escape(delimiter)}\r\n]"
-    openings = re.finditer(rf"""(?:\A|{boundary}) *+(?=['"])""", text)
+    boundary = f"[{re.escape(delimiter)}\n]"
+    text = "\n" + text
+    openings = re.finditer(rf"""{boundary} *+(?=['"])""", text)
     # Inside such a cell, an apostrophe is doubled or has a backslash before it.
-    enclosed = re.compile(rf"'(?:[^'\\\r\n]|\\.|'')*+' *(?:{boundary}|\Z)")
-    are_enclosed = {enclosed.match(text, opening.end()) is not None for opening in openings}
-    return "'" if are_enclosed == {True} else '"'
+    enclosed = re.compile(rf"'(?:[^'\\\n]|\\.|'')*+' *(?:{boundary}|\Z)")
+    are_enclosed = (enclosed.match(text, opening.end()) for opening in openings)
+    return "'" if next(are_enclosed, None) and all(are_enclosed) else '"'
 
 
-def _split(text: str, delimiter: str, quotes: bool | None, *, strict: bool) -> Iterator[Row]:
-    """Every row, even if empty. A misplaced quote mark is an error only if `strict`."""
-    lines = list(io.StringIO(text, newline=None))
-    if delimiter == " ":
-        # Spaces at the ends of a line only align it, and must not count as empty cells.
-        lines = [line.strip(" \n") + "\n" for line in lines]
-    mark = '"' if quotes is False else _quote_mark(text, delimiter)
-    reader = csv.reader(
-        lines,
-        delimiter=delimiter,
-        skipinitialspace=True,
-        quoting=csv.QUOTE_NONE if quotes is False else csv.QUOTE_MINIMAL,
-        quotechar=mark,
-        escapechar="\\" if mark == "'" and "\\'" in text else None,
-        strict=strict,
-    )
-    lines_read = 0
-    try:
-        for cells in reader:
-            stripped = [cell.strip() for cell in cells]
-            yield Row(lines_read + 1, stripped, lines[lines_read : reader.line_num], cells)
-            lines_read = reader.line_num
-    except csv.Error as error:
-        if strict:
-            raise ValueError(
-                f"line {lines_read + 1} has a stray quote mark ({error}); "
-                "if quote marks are just text in this file, say so with quotes"
-            ) from None
-
-
-def _refuse_joined_rows(rows: list[Row], delimiter: str) -> None:
+def _refuse_joined_rows(rows: Rows) -> None:
     """Raise ValueError if a row spans several lines that each have enough cells to be a row."""
-    width = usual_width(rows)
-    for row in rows:
-        lines = [line for line in row.source if line.strip()]
+    places = [at for at, batch in enumerate(rows.batches) if "\n" in "".join(batch)]
+    if not places:
+        return
+    width = usual_width(rows.widths)
+    delimiter = rows.source.delimiter
+    for row in toolz.concat(rows[at * BATCH : (at + 1) * BATCH] for at in places):
+        lines = [line for line in row.source.split("\n") if line.strip()]
+        if delimiter == " ":
+            lines = [line.strip(" ") for line in lines]
         if len(lines) > 1 and all(line.count(delimiter) + 1 >= width for line in lines):
             raise ValueError(
                 f"a quote that opens on line {row.line} spans {len(lines)} lines, each of which "
                 "could be a row; say whether this file quotes its cells with quotes"
             )
-
-
-class _Merit(NamedTuple):
-    """How well a delimiter splits a text. Merits compare by the first field, and then the second.
-
-    Attributes:
-        regular_rows: The share of the rows that have the usual width.
-        numbers: The share of those rows' cells that are numbers.
-    """
-
-    regular_rows: float
-    numbers: float
-
-
-def find_delimiter(text: str, quotes: bool | None) -> str:
-    """The delimiter that gives the largest share of the rows the same number of cells.
-
-    Of two that do equally well, it is the one that makes more of the cells numbers.
-    """
-    merits = {
-        delimiter: merit
-        for delimiter in DELIMITERS
-        if (merit := _merit_of(delimiter, text, quotes)) is not None
-    }
-    if not merits:
-        # Any delimiter that occurs will do, so that reading can go on to name the faulty row.
-        return next((each for each in DELIMITERS if each != " " and each in text), ",")
-    if "\t" in merits:
-        # A tab is hardly ever part of a text.
-        return "\t"
-    if len(merits) > 1 and " " in merits and merits[" "].numbers < LEAST_NUMBERS_BETWEEN_SPACES:
-        del merits[" "]
-    highest = max(merits.values())
-    best, *tied = (delimiter for delimiter, merit in merits.items() if merit == highest)
-    if tied and tied[0] != " ":
-        raise ValueError(f"both {best!r} and {tied[0]!r} split it evenly; say which with delimiter")
-    return best
-
-
-def _merit_of(delimiter: str, text: str, quotes: bool | None) -> _Merit | None:
-    """How well the delimiter splits the text, or None if it is not a plausible one.
-
-    It is plausible if at least half of the rows get the same number of cells, and that is 2 or
-    more.
-    """
-    filled_rows = (row for row in _split(text, delimiter, quotes, strict=False) if any(row.cells))
-    with _long_cells_allowed():
-        rows = list(islice(filled_rows, ROWS_TO_JUDGE))
-    width = usual_width(rows)
-    regular = [row for row in rows if len(row.cells) == width]
-    if width <= 1 or len(regular) < len(rows) / 2:
-        return None
-    numbers = sum(1 for row in regular for cell in row.cells if spells_number(cell))
-    return _Merit(regular_rows=len(regular) / len(rows), numbers=numbers / len(regular) / width)

@@ -73,7 +73,7 @@ def data_columns(sheet: Sheet, *, has_label: bool) -> list[int]:
 def _is_blank(sheet: Sheet, column: int) -> bool:
     """Whether a column has no name, and nothing in it."""
     is_named = sheet.has_header and sheet.names[column] != ""
-    return not is_named and not any(map(str.strip, sheet.columns[column]))
+    return not is_named and not any(sheet.cells(column))
 
 
 def warn_of_columns_left_out(sheet: Sheet, roles: ColumnRoles) -> None:
@@ -86,7 +86,7 @@ def warn_of_columns_left_out(sheet: Sheet, roles: ColumnRoles) -> None:
     for column in sorted(left_out):
         if not sheet.has_header:
             warn(f"{sheet.path}: column {column} is empty, and is left out")
-        elif not _is_blank(sheet, column) and not _counts_up(sheet.cells(column)):
+        elif not _is_blank(sheet, column) and not _counts_up(list(sheet.cells(column))):
             warn(f"{sheet.path}: the column with no name is left out, as the rows' names")
 
 

@@ -6,11 +6,14 @@ have other words. The proof is in the arithmetic: the row's numbers are the sums
 
 import math
 import re
-from collections.abc import Sequence
 from itertools import pairwise
 
-from fsvm.io.tables.cells import parse_number
-from fsvm.io.tables.rows import Row
+import numpy as np
+
+from fsvm._base.arrays import Array
+from fsvm.io.tables.cells import parse_number, parse_numbers
+from fsvm.io.tables.columns import Column
+from fsvm.io.tables.rows import Row, Rows
 from fsvm.tables.amounts import taken_apart
 
 _WORD_FOR_TOTAL = re.compile(r"\b(?:(?:sub)?totals?|sum)\b", re.IGNORECASE)
@@ -26,88 +29,104 @@ ROUNDING = 1e-3
 # A few small counts often add up to another by chance. A sum is *large*, and hardly due to chance,
 # if it is over this many times each of its terms.
 LARGE_SUM = 4
+# An ordinary row meets a number as large as its own within this many others, as a rule.
+ROWS_TO_TRY = 60
 
 
-def find_total(rows: Sequence[Row], decimal: str) -> Row | None:
+def find_total(rows: Rows, width: int, decimal: str) -> Row | None:
     """A row that holds totals, subtotals or means, if there is one."""
-    named = [place for place, row in enumerate(rows) if _is_called_total(row)]
-    subtotals = [
-        rows[place]
-        for previous, place in pairwise([-1, *named])
-        if _is_total(rows[place], rows[previous + 1 : place], decimal)
-    ]
+    named = sorted({at for column in range(width) for at in _called_total(rows.column(column))})
+    candidates = ((rows.at(at), rows[above + 1 : at]) for above, at in pairwise([-1, *named]))
+    subtotals = [row for row, others in candidates if _is_total(row, others, decimal)]
     # If the word is a level, then only a few of its rows will happen to sum those above them.
     if subtotals and len(subtotals) >= len(named) / 2:
         return subtotals[0]
-    last = [(rows[at], rows[:at]) for at in range(1, len(rows))[-MOST_SUMMARIES:]]
-    for row, others in [*last, (rows[0], rows[1:])]:
+    last = [(rows.at(at), rows[:at]) for at in range(1, len(rows))[-MOST_SUMMARIES:]]
+    for row, others in [*last, (rows.at(0), rows[1:])]:
         if _is_total(row, others, decimal) or _is_mean(row, others, decimal):
             return row
     return None
 
 
-def _is_mean(row: Row, others: Sequence[Row], decimal: str) -> bool:
+def _called_total(cells: Column) -> list[int]:
+    """The places of the cells that hold a word for a total."""
+    # Looking for a fixed text is many times quicker than matching a pattern.
+    text = cells.text.casefold()
+    if "total" not in text and "sum" not in text:
+        return []
+    return np.flatnonzero(cells.mapped(_WORD_FOR_TOTAL.search, bool)).tolist()
+
+
+def _is_mean(row: Row, others: Rows, decimal: str) -> bool:
     """Whether the row alone is called a mean, and half of its numbers are the others' means."""
     called = [
         at for at, cell in enumerate(row.cells) if cell.lower().strip(":.") in _WORDS_FOR_MEAN
     ]
     # The word may also be a level, between "poor" and "good".
-    if not called or any(each.cells[called[0]] == row.cells[called[0]] for each in others):
+    if not called or row.cells[called[0]] in others.column(called[0]):
         return False
     are_means = []
     for column, cell in enumerate(row.cells):
         if number := _amount_in(cell, decimal):
-            amounts = (_amount_in(each.cells[column], decimal) for each in others)
-            terms = [amount for amount in amounts if amount is not None]
+            terms = _amounts_in(others.column(column), decimal).tolist()
             is_mean = math.isclose(sum(terms), number * len(terms), rel_tol=ROUNDING_OF_MEAN)
             are_means.append(is_mean and len(set(terms)) > 1)
     return any(are_means) and sum(are_means) >= len(are_means) / 2
 
 
-def _is_called_total(row: Row) -> bool:
-    return _WORD_FOR_TOTAL.search(" ".join(row.cells)) is not None
-
-
 def _amount_in(cell: str, decimal: str) -> float | None:
     """The cell's number, with or without a unit."""
+    if (number := parse_number(cell, decimal)) is not None:
+        return number
     written = taken_apart(cell)
     if written is None or not any(written.unit):
-        return parse_number(cell, decimal)
+        return None
     # Cells with units do not settle the file's decimal mark, so they may have a comma in any case.
     return written.value(decimal) or written.value(",")
 
 
-def _is_total(row: Row, others: Sequence[Row], decimal: str) -> bool:
+def _amounts_in(cells: Column, decimal: str) -> Array:
+    """The numbers of the cells that have one."""
+    amounts = parse_numbers(cells, decimal)
+    if np.isnan(amounts).any():
+        amounts = cells.mapped(lambda cell: _amount_in(cell, decimal), float)
+    return amounts[~np.isnan(amounts)]
+
+
+def _is_total(row: Row, others: Rows, decimal: str) -> bool:
     """Whether two of three signs show: the word, a large sum, and sums in half of the numbers.
 
     The other numbers may be means, or rates, which do not add up.
     """
+    is_called_total = _WORD_FOR_TOTAL.search(" ".join(row.cells)) is not None
     numbers = [_amount_in(cell, decimal) for cell in row.cells]
+    first_rows = [each.cells for each in others[:ROWS_TO_TRY]]
+
+    def is_exceeded(number: float, column: int) -> bool:
+        terms = (_amount_in(cells[column], decimal) or 0.0 for cells in first_rows)
+        return any(abs(term) >= abs(number) for term in terms)
+
     ratios = [
-        _ratio_to_largest_term(number, others, column, decimal, _is_called_total(row))
+        None
+        if is_exceeded(number, column)
+        else _ratio_to_largest_term(
+            number, _amounts_in(others.column(column), decimal), is_called_total
+        )
         for column, number in enumerate(numbers)
         if number
     ]
     sums = [ratio for ratio in ratios if ratio is not None]
     if not sums:
         return False
-    signs = [_is_called_total(row), max(sums) > LARGE_SUM, len(sums) >= len(ratios) / 2]
+    signs = [is_called_total, max(sums) > LARGE_SUM, len(sums) >= len(ratios) / 2]
     return sum(signs) >= 2
 
 
-def _ratio_to_largest_term(
-    total: float, rows: Sequence[Row], column: int, decimal: str, is_called_total: bool
-) -> float | None:
-    """How many times the column's largest number `total` is, or None if it is not their sum."""
-    terms = []
-    for row in rows:
-        term = _amount_in(row.cells[column], decimal) or 0.0
-        if abs(term) >= abs(total):
-            # An ordinary row soon meets a number as large as its own, so few cells are parsed.
-            return None
-        terms.append(term)
-    if not any(terms):
+def _ratio_to_largest_term(total: float, terms: Array, is_called_total: bool) -> float | None:
+    """How many times the largest of the terms `total` is, or None if it is not their sum."""
+    largest = float(np.abs(terms).max(initial=0))
+    if not 0 < largest < abs(total):
         return None
-    ratio = abs(total) / max(map(abs, terms))
+    ratio = abs(total) / largest
     tolerance = STALENESS if is_called_total and ratio > LARGE_SUM else ROUNDING
-    return ratio if math.isclose(sum(terms), total, rel_tol=tolerance) else None
+    return ratio if math.isclose(sum(terms.tolist()), total, rel_tol=tolerance) else None
