@@ -1,21 +1,24 @@
 """Parsing the rows that LIBSVM's data files and model files share.
 
-Files can have millions of entries, so no Python code runs for each one. A regular expression checks
-the syntax of a whole line, and numpy then converts and checks all the entries at once. An error
-names the file, the line and the token.
+Files can have millions of entries, so no Python code runs for each one. Regular expressions check
+the syntax of each *shape* of line once: a shape is a line with all its digits made 0. numpy then
+converts and checks all the entries at once. An error names the file, the line and the token.
 """
 
 import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
+import toolz
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
-from fsvm._base.files import PathLike
+from fsvm._base.files import PathLike, with_plain_line_ends
 from fsvm._base.matrices import Sparse
+from fsvm.io.decimals import SEPARATOR, Tokens, read_decimals
 from fsvm.points.cells import EXACT_INTEGERS
 
 # A line's number in its file, counted from 1, and its text.
@@ -25,6 +28,12 @@ NumberedLine: TypeAlias = tuple[int, str]
 LONGEST_QUOTE = 40
 # Indices are parsed as floats, which hold every integer of this many digits exactly.
 INDEX_DIGITS = 15
+# Converting this many lines at a time keeps the arrays small.
+LINES_AT_ONCE = 1024
+
+_TO_SHAPE = bytes.maketrans(b"123456789", b"000000000")
+_SPACES = bytes(code for code in range(128) if chr(code).isspace())
+_TO_SEPARATORS = bytes.maketrans(b":" + _SPACES, SEPARATOR.encode() * (1 + len(_SPACES)))
 
 # The quantifiers `?+`, `*+` and `++` are possessive: they never backtrack, so a match takes linear
 # time. A number is a decimal with an optional exponent, which rules out "nan" and "inf".
@@ -33,7 +42,7 @@ _ENTRY = re.compile(rf"[0-9]{{1,{INDEX_DIGITS}}}+:{_NUMBER.pattern}")
 _ENTRIES = re.compile(rf"(?:{_ENTRY.pattern}(?:[ \t]++|\Z))*+")
 _SEVERAL_LABELS = re.compile(r"[-+]?[0-9]+(,[-+]?[0-9]+)+")
 # SVMlight's files for ranking give each row a query id, for which fsvm has no use.
-_QUERY_ID = re.compile(r"^qid:[0-9]+\s+")
+_QUERY_ID = re.compile(r"qid:[0-9]+(?:\s+|\Z)")
 
 
 class ParsedRows(NamedTuple):
@@ -46,11 +55,8 @@ class ParsedRows(NamedTuple):
 def numbered_lines(text: str) -> Iterator[NumberedLine]:
     """The lines that hold anything, without their comments."""
     # `splitlines` would also split at form feeds, and so count lines as no editor does.
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    for number, line in enumerate(lines, start=1):
-        content = line.partition("#")[0].strip()
-        if content:
-            yield number, content
+    lines = re.sub("#.*", "", with_plain_line_ends(text)).split("\n")
+    return filter(itemgetter(1), enumerate(map(str.strip, lines), start=1))
 
 
 def first_index(zero_based: bool) -> int:
@@ -70,16 +76,12 @@ def parse_rows(
     # Without scipy this import fails, and it is better to learn that before the parsing.
     from fsvm.points.open_rows import OpenRows
 
-    halves = [_split_line(path, line, leading_count) for line in lines]
-    leading_tokens = [tokens for tokens, _ in halves]
-    entry_texts = [text for _, text in halves]
-    leading_numbers = np.array(leading_tokens, dtype=float).reshape(-1, leading_count)
-
-    # Without its colons, the text is a list of numbers: index, value, index, value...
-    numbers = np.fromstring("".join(entry_texts).replace(":", " "), sep=" ")
-    columns = numbers[0::2].astype(np.int64) - first_index(zero_based)
-    values = numbers[1::2].copy()
-    row_starts = np.cumsum([0, *(text.count(":") for text in entry_texts)])
+    # The empty batch gives the arrays their shapes, even if there are no lines.
+    batches = [(), *toolz.partition_all(LINES_AT_ONCE, lines)]
+    parts = [_parse_batch(path, batch, leading_count) for batch in batches]
+    leading_numbers, indices, values, counts = map(np.concatenate, zip(*parts, strict=True))
+    columns = indices - first_index(zero_based)
+    row_starts = np.concatenate([[0], np.cumsum(counts)])
     _check_entries(path, lines, columns, values, row_starts)
     _check_leading_numbers(path, lines, leading_numbers)
 
@@ -94,16 +96,49 @@ def parse_rows(
     return ParsedRows(points, leading_numbers)
 
 
-def _split_line(path: PathLike, line: NumberedLine, leading_count: int) -> tuple[list[str], str]:
-    """A line's leading numbers and its entries, still as text, if the syntax of both is sound."""
+def _parse_batch(
+    path: PathLike, lines: Sequence[NumberedLine], leading_count: int
+) -> tuple[Array, Array, Array, Array]:
+    """The lines' leading numbers, the indices, the values, and each line's count of entries."""
+    text = "\n".join(map(itemgetter(1), lines))
+    shapes = text.encode().translate(_TO_SHAPE).splitlines()
+    first_of_each_shape = dict(zip(reversed(shapes), reversed(lines), strict=True))
+    for line in sorted(first_of_each_shape.values()):
+        _check_syntax(path, line, leading_count)
+
+    count_of = {shape: shape.count(b":") - shape.count(b"qid") for shape in first_of_each_shape}
+    counts = np.fromiter(map(count_of.get, shapes), np.int64)
+    numbers = _numbers_in(_QUERY_ID.sub("", text) if "q" in text else text)
+    # A line has its leading numbers, and then an index and a value for each entry.
+    lengths = leading_count + 2 * counts
+    leading = (np.cumsum(lengths) - lengths)[:, None] + np.arange(leading_count)
+    entries = np.delete(numbers, leading)
+    return numbers[leading], entries[0::2].astype(np.int64), entries[1::2].copy(), counts
+
+
+def _numbers_in(text: str) -> Array:
+    """All the numbers in some lines whose syntax is sound."""
+    # In such lines, whatever is not ASCII is some kind of space.
+    content = f" {text} ".encode("ascii", "replace").replace(b"?", b" ")
+    tokens = Tokens(content.translate(_TO_SEPARATORS))
+    numbers = read_decimals(tokens)
+    # Each space after another leaves an empty token. Only a number such as "1." is still unread.
+    is_number = tokens.lengths > 0
+    are_left = is_number & np.isnan(numbers)
+    if are_left.any():
+        numbers[are_left] = list(map(float, tokens.chosen(are_left).split()))
+    return numbers[is_number]
+
+
+def _check_syntax(path: PathLike, line: NumberedLine, leading_count: int) -> None:
+    """Refuse a line that is not some leading numbers, and then entries."""
     line_number, text = line
     tokens = text.split(maxsplit=leading_count)
     if len(tokens) < leading_count:
         _refuse(path, line_number, text, f"has fewer than {leading_count} coefficients")
-    # The final space keeps this row's entries apart from the next row's when they are joined.
-    entry_text = tokens.pop() + " " if len(tokens) > leading_count else ""
-    if entry_text.startswith("qid:"):
-        entry_text = _QUERY_ID.sub("", entry_text)
+    entry_text = tokens.pop() if len(tokens) > leading_count else ""
+    if query_id := _QUERY_ID.match(entry_text):
+        entry_text = entry_text[query_id.end() :]
 
     for token in tokens:
         if not _NUMBER.fullmatch(token):
@@ -112,7 +147,6 @@ def _split_line(path: PathLike, line: NumberedLine, leading_count: int) -> tuple
         # If every token is sound, then the spacing is at fault, and the whole text is quoted.
         malformed = (token for token in entry_text.split() if not _ENTRY.fullmatch(token))
         _refuse(path, line_number, next(malformed, entry_text), "is not index:value")
-    return tokens, entry_text
 
 
 def _check_entries(

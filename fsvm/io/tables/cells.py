@@ -7,15 +7,15 @@ apostrophe. So "1,234" has two readings, and the rest of the file must settle wh
 import math
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
-from fsvm.io.tables.columns import SEPARATOR, Column
-from fsvm.points.cells import is_blank
+from fsvm.io.decimals import read_decimals
+from fsvm.io.tables.columns import Column
+from fsvm.points.cells import PADDED, is_blank
 from fsvm.tables.amounts import taken_apart
 
 # No number without a unit has any other character than these, or a hyphen after a digit.
@@ -50,14 +50,19 @@ def parse_number(cell: str, decimal: str) -> float | None:
 
 def parse_numbers(cells: Column, decimal: str) -> Array:
     """`parse_number` of each cell, with NaN for None. numpy converts plain numbers all at once."""
-    text = cells.text[1:-1]
-    if text and text.isascii() and "\n" not in text and (decimal == "." or "." not in text):
-        # With its commas gone, the column can be given to numpy as one line of a CSV file.
-        line = text.replace(",", "." if decimal == "," else "?").replace(SEPARATOR, ",")
-        with suppress(ValueError):
-            numbers = np.loadtxt([line], delimiter=",", comments=None, ndmin=1)
-            return np.where(np.isfinite(numbers), numbers, np.nan)
-    return cells.mapped(partial(parse_number, decimal=decimal), float)
+    numbers = read_decimals(cells.tokens, decimal)
+    are_left = ~np.isfinite(numbers)
+    numbers[are_left] = cells.chosen(are_left).mapped(partial(parse_number, decimal=decimal), float)
+    return numbers
+
+
+def has_padded_digits(cells: Column) -> bool:
+    """Whether some cell is like "007". Nobody writes an amount so, and it must be a code."""
+    content = cells.tokens.bytes
+    # Most columns have no 0 at all between a space or a separator and a digit.
+    may_be_space = (content[:-2] <= ord(" ")) | (content[:-2] > 127)
+    may_have = (may_be_space & (content[1:-1] == ord("0")) & (content[2:] >= ord("0"))).any()
+    return bool(may_have) and any(map(PADDED.fullmatch, cells))
 
 
 def spells_number(cell: str) -> bool:

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from fsvm._base.arrays import Array
-
-# No cell holds this, because every line ending has become "\n".
-SEPARATOR = "\r"
+from fsvm.io.decimals import SEPARATOR, Tokens
 
 
 class Column:
     """Some cells, in order. Each of the `pieces` is one or more of them, joined by `SEPARATOR`.
+
+    No cell holds that, because every line ending has become a line feed.
 
     A cell is given out without the spaces around it. What is worked out from the cells is cached,
     so a column is made when it is needed, and is not kept.
@@ -40,6 +40,16 @@ class Column:
         return SEPARATOR.join(["", *self.pieces, ""])
 
     @cached_property
+    def tokens(self) -> Tokens:
+        return Tokens(self.text.encode())
+
+    def chosen(self, where: Array) -> "Column":
+        """The cells in some of the rows."""
+        if where.all():
+            return self
+        return Column([self.tokens.chosen(where).decode()] if where.any() else [])
+
+    @cached_property
     def _encoded(self) -> tuple[list[str], Array]:
         """The distinct cells, in the order in which they come, and each cell's place among them."""
         places: dict[str, int] = defaultdict(count().__next__)
@@ -56,12 +66,10 @@ class Column:
         distinct, codes = self._encoded
         return np.array(list(map(function, distinct)), dtype)[codes]
 
-    def counts(self, where: Array) -> Counter[str]:
-        """How often each cell occurs in the chosen rows."""
+    def counts(self) -> Counter[str]:
+        """How often each cell occurs."""
+        distinct, codes = self._encoded
         counts: Counter[str] = Counter()
-        if where.any():
-            distinct, codes = self._encoded
-            for cell, times in zip(distinct, np.bincount(codes[where]).tolist(), strict=False):
-                if times:
-                    counts[cell] = counts.get(cell, 0) + times
+        for cell, times in zip(distinct, np.bincount(codes).tolist(), strict=True):
+            counts[cell] = counts.get(cell, 0) + times
         return counts

@@ -70,9 +70,13 @@ def find_delimiter(text: str, quotes: bool | None) -> str:
 
 def _are_spaces_within_cells(splits: dict[str, _Split]) -> bool:
     """Whether the spaces only part words, or part a number from its unit, as in `3 m,£20,yes`."""
-    if _rivals_of_spaces(splits):
-        return splits[" "].numbers <= LEAST_NUMBERS_BETWEEN_SPACES
-    return splits[" "].numbers < LEAST_NUMBERS_BETWEEN_SPACES
+    spaces = splits[" "]
+    if spaces.numbers < LEAST_NUMBERS_BETWEEN_SPACES:
+        return True
+    rivals = tuple(_rivals_of_spaces(splits))
+    # In `3 m, 4 kg, 5`, the spaces merely follow the commas.
+    follow_rival = all(any(cell.endswith(rivals) for cell in row.cells) for row in spaces.regular)
+    return bool(rivals) and (follow_rival or spaces.numbers == LEAST_NUMBERS_BETWEEN_SPACES)
 
 
 def _rivals_of_spaces(splits: dict[str, _Split]) -> list[str]:
@@ -87,7 +91,12 @@ def _rivals_of_spaces(splits: dict[str, _Split]) -> list[str]:
     ]
 
 
+def _is_within_digits(mark: str, cell: str) -> bool:
+    written = taken_apart(cell)
+    return written is not None and mark not in "".join(written.unit)
+
+
 def _has_bare(mark: str, row: Row) -> bool:
     """Whether a cell holds the mark, and is neither an amount such as 1,5 nor in quote marks."""
-    words = [cell for cell in row.cells if mark in cell and not taken_apart(cell)]
+    words = [cell for cell in row.cells if mark in cell and not _is_within_digits(mark, cell)]
     return any(f'"{word}"' not in row.source and f"'{word}'" not in row.source for word in words)

@@ -15,7 +15,8 @@ import toolz
 from fsvm._base.arrays import Array
 from fsvm._base.errors import FormatError
 from fsvm._base.files import PathLike
-from fsvm.io.tables.cells import means_missing, parse_numbers
+from fsvm.io.decimals import EXACT_DIGITS
+from fsvm.io.tables.cells import has_padded_digits, means_missing, parse_numbers
 from fsvm.io.tables.columns import Column
 from fsvm.io.tables.sheet_columns import (
     CellType,
@@ -32,10 +33,8 @@ from fsvm.points.labels import FEWEST_ROWS_PER_CLASS, MOST_CLASSES, merged_spell
 from fsvm.points.table import Key, Table
 from fsvm.tables.amounts import amount_in, notation_of
 
-# These find a whole cell in a column's text. A number would not keep its digits: it drops a
-# leading 0, which nobody writes in an amount, and rounds 16 digits or more.
-_PADDED = re.compile(r"\r[^\S\r]*+0[0-9]++[^\S\r]*+\r")
-_LONG = re.compile(r"\r[^\S\r]*+[-+]?+[0-9]{16,}+[^\S\r]*+\r")
+# A float would round an integer of this many digits.
+_LONG = re.compile("[-+]?[0-9]{16,}")
 _INTEGER = re.compile("[-+]?[0-9]+")
 
 # numpy pads every text in an array to the longest, so longer labels than this are kept as objects.
@@ -162,7 +161,7 @@ def _feature(
         numbers = parse_numbers(cells, sheet.decimal)
         if cell_type is CellType.NUMBERS and np.isnan(numbers).all() and _are_booleans(cells):
             numbers = cells.mapped(BOOLEANS.get, float)
-        others = cells.counts(where=np.isnan(numbers))
+        others = cells.chosen(np.isnan(numbers)).counts()
         if cell_type is CellType.NUMBERS or _are_amounts(cells, numbers, others, allow_missing):
             advice = _ADVICE_ON_CATEGORIES if cell_type is None else ""
             _refuse_non_numbers(sheet, column, others, allow_missing=allow_missing, advice=advice)
@@ -190,7 +189,7 @@ def _are_amounts(cells: Column, numbers: Array, others: Counter[str], allow_miss
     # Unless missing values are expected, a word such as "none" is taken at face value.
     is_missing = is_blank if allow_missing else means_missing
     word_count = sum(count for cell, count in others.items() if not is_missing(cell))
-    return word_count <= len(numbers) - others.total() and not _PADDED.search(cells.text)
+    return word_count <= len(numbers) - others.total() and not has_padded_digits(cells)
 
 
 def _with_exact_integers(numbers: Array, cells: Column) -> Array:
@@ -210,18 +209,19 @@ def labels_in(sheet: Sheet, column: int, cell_type: CellType | None = None) -> A
     """
     cells = sheet.cells(column)
     labels = parse_numbers(cells, sheet.decimal)
-    words = cells.counts(where=np.isnan(labels))
+    words = cells.chosen(np.isnan(labels)).spellings
     for cell in filter(means_missing, words):
         _refuse_cell(sheet, column, cell, expected="value")
     if cell_type in (CellType.TEXT, CellType.CATEGORY):
         return _as_texts(cells)
-    if cell_type is None and (words or _PADDED.search(cells.text) or _LONG.search(cells.text)):
+    if cell_type is None and (words or _has_codes(cells, labels)):
         return merged_spellings(_as_texts(cells))
     if words and (notation := notation_of(cells.spellings)):
         # The targets of a regression are numbers, even if they have a unit.
         notation = notation._replace(decimal=",") if sheet.decimal == "," else notation
         labels = cells.mapped(lambda cell: amount_in(cell, notation), float)
-    _refuse_non_numbers(sheet, column, cells.counts(~np.isfinite(labels)), allow_missing=False)
+    words = cells.chosen(~np.isfinite(labels)).spellings
+    _refuse_non_numbers(sheet, column, words, allow_missing=False)
     if ((labels % 1 == 0) & (abs(labels) < EXACT_INTEGERS)).all():
         return labels.astype(int)
     most_classes = max(MOST_CLASSES, len(labels) / FEWEST_ROWS_PER_CLASS)
@@ -230,6 +230,12 @@ def labels_in(sheet: Sheet, column: int, cell_type: CellType | None = None) -> A
     if cell_type is None and may_be_classes:
         _refuse_two_spellings(sheet, column, dict(zip(cells, labels.tolist(), strict=True)))
     return labels
+
+
+def _has_codes(cells: Column, numbers: Array) -> bool:
+    """Whether a number would lose some digits of a cell: a leading 0, or the last of very many."""
+    long_cells = cells.chosen((cells.tokens.lengths > EXACT_DIGITS) & (numbers % 1 == 0))
+    return has_padded_digits(cells) or any(map(_LONG.fullmatch, long_cells))
 
 
 def _as_texts(cells: Column) -> Array:

@@ -10,16 +10,17 @@ import io
 import re
 import threading
 from array import array
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
 import toolz
 
-from fsvm.io.tables.columns import SEPARATOR, Column
+from fsvm.io.decimals import SEPARATOR
+from fsvm.io.tables.columns import Column
 
 # Rows are turned into columns this many at a time, so that few cells are ever separate strings.
 BATCH = 64
@@ -167,23 +168,22 @@ def read_rows(text: str, delimiter: str, quotes: bool | None) -> tuple[Rows, lis
     """The filled rows, and the empty ones. ValueError if a quote mark may have joined some."""
     source = Source(text, delimiter, quotes)
     empty: list[Row] = []
-
-    def filled_records() -> Iterator[_Record]:
-        for record in source.records(strict=True):
-            cells = record[-1]
-            # The first cell nearly always settles it.
-            if (cells and cells[0].strip()) or any(map(str.strip, cells)):
-                yield record
-            else:
-                empty.append(source.row(record))
-
     batches = []
     lines, starts, widths = array("q"), array("q"), array("q")
-    for batch in toolz.partition_all(BATCH, filled_records()):
+
+    def is_filled(record: _Record) -> bool:
+        cells = record[-1]
+        # The first cell nearly always settles it.
+        if (cells and cells[0].strip()) or any(map(str.strip, cells)):
+            return True
+        empty.append(source.row(record))
+        return False
+
+    for batch in toolz.partition_all(BATCH, filter(is_filled, source.records(strict=True))):
         batch_lines, batch_starts, _, cells = zip(*batch, strict=True)
-        lines.extend(batch_lines)
-        starts.extend(batch_starts)
-        widths.extend(map(len, cells))
+        lines.fromlist(list(batch_lines))
+        starts.fromlist(list(batch_starts))
+        widths.fromlist(list(map(len, cells)))
         batches.append(list(map(SEPARATOR.join, zip_longest(*cells, fillvalue=""))))
     rows = Rows(source, batches, lines, starts, widths, range(len(lines)))
     if quotes is None:
@@ -195,8 +195,8 @@ def usual_width(widths: Sequence[int]) -> int:
     """The commonest number of cells. Later rows win a tie, because the first may be titles."""
     if not widths:
         return 0
-    commonest, _ = Counter(reversed(widths)).most_common(1)[0]
-    return commonest
+    counts = np.bincount(widths)
+    return next(width for width in reversed(widths) if counts[width] == counts.max())
 
 
 @contextmanager

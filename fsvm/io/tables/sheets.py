@@ -5,13 +5,15 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
 import toolz
 
 from fsvm._base.errors import FormatError, warn
 from fsvm._base.files import PathLike, read_text, with_plain_line_ends
+from fsvm.io.decimals import SEPARATOR
 from fsvm.io.other_formats import refuse_arff, refuse_libsvm
 from fsvm.io.tables.cells import find_decimal_mark
-from fsvm.io.tables.columns import SEPARATOR, Column
+from fsvm.io.tables.columns import Column
 from fsvm.io.tables.delimiters import find_delimiter
 from fsvm.io.tables.headers import count_titles, counting_from, is_header, is_r_header
 from fsvm.io.tables.rows import Row, Rows, long_cells_allowed, read_rows, usual_width
@@ -139,7 +141,7 @@ def _as_sheet(
 
 def _shortest_width(first: Row, below: Rows) -> int:
     """The fewest cells in any row. ValueError if another row has something beyond that many."""
-    widths = {len(first.cells), *below.widths}
+    widths = {len(first.cells), *np.flatnonzero(np.bincount(below.widths)).tolist()}
     shortest = min(widths)
     beyond = (below.column(column) for column in range(shortest, max(widths)))
     if any(first.cells[shortest:]) or any(map(any, beyond)):

@@ -6,7 +6,7 @@ have other words. The proof is in the arithmetic: the row's numbers are the sums
 
 import math
 import re
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -29,8 +29,8 @@ ROUNDING = 1e-3
 # A few small counts often add up to another by chance. A sum is *large*, and hardly due to chance,
 # if it is over this many times each of its terms.
 LARGE_SUM = 4
-# An ordinary row meets a number as large as its own within this many others, as a rule.
-ROWS_TO_TRY = 60
+# An ordinary row meets a number as large as its own within this many rows of an end, as a rule.
+ROWS_TO_TRY = 30
 
 
 def find_total(rows: Rows, width: int, decimal: str) -> Row | None:
@@ -99,26 +99,26 @@ def _is_total(row: Row, others: Rows, decimal: str) -> bool:
     The other numbers may be means, or rates, which do not add up.
     """
     is_called_total = _WORD_FOR_TOTAL.search(" ".join(row.cells)) is not None
-    numbers = [_amount_in(cell, decimal) for cell in row.cells]
-    first_rows = [each.cells for each in others[:ROWS_TO_TRY]]
-
-    def is_exceeded(number: float, column: int) -> bool:
-        terms = (_amount_in(cells[column], decimal) or 0.0 for cells in first_rows)
-        return any(abs(term) >= abs(number) for term in terms)
-
+    amounts = enumerate(_amount_in(cell, decimal) for cell in row.cells)
+    numbers = {column: number for column, number in amounts if number}
+    # A sum exceeds each of its terms, so a few rows rule out most columns before they are parsed.
+    candidates = numbers
+    for other in chain(others[-ROWS_TO_TRY:], others[:ROWS_TO_TRY]):
+        candidates = {
+            column: number
+            for column, number in candidates.items()
+            if abs(_amount_in(other.cells[column], decimal) or 0.0) < abs(number)
+        }
+        if not candidates or (not is_called_total and len(candidates) < len(numbers) / 2):
+            return False
     ratios = [
-        None
-        if is_exceeded(number, column)
-        else _ratio_to_largest_term(
-            number, _amounts_in(others.column(column), decimal), is_called_total
-        )
-        for column, number in enumerate(numbers)
-        if number
+        _ratio_to_largest_term(number, _amounts_in(others.column(column), decimal), is_called_total)
+        for column, number in candidates.items()
     ]
     sums = [ratio for ratio in ratios if ratio is not None]
     if not sums:
         return False
-    signs = [is_called_total, max(sums) > LARGE_SUM, len(sums) >= len(ratios) / 2]
+    signs = [is_called_total, max(sums) > LARGE_SUM, len(sums) >= len(numbers) / 2]
     return sum(signs) >= 2
 
 
