@@ -16,7 +16,7 @@ from fsvm._base.errors import KernelError
 from fsvm.kernels.evaluation.prepared import Prepared, block, diagonal
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.matrix import tiles
-from fsvm.matrix.cache import ABSENT, Allowance, RowCache
+from fsvm.matrix.cache import Allowance, RowCache
 from fsvm.matrix.matrix import VALUE_BYTES, Chunk, Matrix, View, is_everything
 
 # A product copies out the points of this many tiles' rows at a time, which bounds its memory.
@@ -102,6 +102,8 @@ class Computed(Matrix):
         has_no_pool = len(diagonal) < costs.WORTH_A_POOL
         is_slow = side.cost > costs.WORTH_CACHING
         self.is_worth_keeping = (is_slow or has_no_pool) and allowance.total > 0
+        # Each chunk's cache outlives a fit, so fits that share the matrix share it.
+        self._caches: dict[int, RowCache] = {}
         self.pool_bytes = 0
         if self.is_worth_keeping or len(diagonal) <= costs.WORTH_HOLDING_CHEAP_VALUES:
             self.pool_bytes = allowance.for_pool
@@ -119,6 +121,17 @@ class Computed(Matrix):
         return self._checked(tiles.kernel_block(self.kernel, self.side[rows], right, self.cost))
 
     def tile(self, rows: Array, columns: Array) -> Array:
+        """K[rows, columns]. Points that join a pool were just predicted, so much may be cached."""
+        caches = [each for each in self._caches.values() if columns[0] in each.points]
+        if not caches:
+            return self._tile_afresh(rows, columns)
+        values: Array = np.empty((len(rows), len(columns)), self.dtype)
+        is_known = caches[0].copy_known(rows, columns, into=values)
+        if not is_known.all():
+            values[~is_known] = self._tile_afresh(rows[~is_known], columns)
+        return values
+
+    def _tile_afresh(self, rows: Array, columns: Array) -> Array:
         return self._checked(block(self.kernel, self.side[rows], self.side[columns]))
 
     def square(self, rows: Array) -> Array:
@@ -177,12 +190,6 @@ class Computed(Matrix):
     def _chunk_points(self) -> list[Array]:
         return random_chunks(len(self))
 
-    @cached_property
-    def _caches(self) -> list[RowCache]:
-        """A cache for each chunk. They outlive a fit, so fits that share the matrix share them."""
-        widths = map(len, self._chunk_points)
-        return [RowCache(len(self), width, self.dtype, self.allowance) for width in widths]
-
     def chunks(self) -> list[Chunk]:
         return [
             Chunk(points, partial(self._product_with_chunk, number))
@@ -190,25 +197,13 @@ class Computed(Matrix):
         ]
 
     def _product_with_chunk(self, number: int, rows: Array, weights: Array, wanted: Array) -> Array:
-        """weights · K[rows, chunk[wanted]], reading the rows that are cached and caching others.
-
-        A row is cached for the whole chunk. One that finds no room is computed only where wanted.
-        """
-        columns = self._chunk_points[number]
+        """weights · K[rows, chunk[wanted]], through the chunk's cache if that saves time."""
+        points = self._chunk_points[number]
         if not self.is_worth_keeping:
-            return self._product_afresh(rows, weights, columns[wanted])
-        cache = self._caches[number]
-        slots = cache.slot_of[rows]
-        is_old = slots != ABSENT
-        total = tiles.sum_of_rows(cache.store[: cache.filled], slots[is_old], weights[is_old])
-        new = np.flatnonzero(~is_old)
-        empty = cache.empty_slots(len(new))
-        kept, not_kept = np.split(new, [len(empty)])
-        total += self._product_afresh(rows[kept], weights[kept], columns, keep_in=empty)
-        # The rows are registered last, so that Ctrl-C cannot leave one half written.
-        cache.register(rows[kept])
-        others = self._product_afresh(rows[not_kept], weights[not_kept], columns[wanted])
-        return np.asarray(total[wanted] + others)
+            return self._product_afresh(rows, weights, points[wanted])
+        if number not in self._caches:
+            self._caches[number] = RowCache(len(self), points, self.dtype, self.allowance)
+        return self._caches[number].product(rows, weights, wanted, self._product_afresh)
 
     def subset(self, index: Array) -> Matrix:
         """The matrix of the points in `index`, which may repeat.

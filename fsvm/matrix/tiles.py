@@ -109,8 +109,8 @@ def round_up(amount: float, multiple: int) -> int:
 def even_spans(start: int, stop: int, longest: int) -> list[slice]:
     """As few slices of about equal length as cover the range, with none longer than `longest`."""
     count = ceil((stop - start) / longest)
-    edges = np.linspace(start, stop, count + 1).round().astype(int).tolist()
-    return [slice(first, last) for first, last in pairwise(edges)]
+    edges = [start + round((stop - start) * number / count) for number in range(count)]
+    return [slice(first, last) for first, last in pairwise([*edges, stop])]
 
 
 def square_side(cost: float) -> int:

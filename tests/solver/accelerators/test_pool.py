@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 import fsvm as f
 from fsvm._base import costs
 from fsvm._base.errors import NoSolution
+from fsvm.kernels.evaluation import euclid
 from fsvm.matrix import pooled
 from fsvm.matrix.cache import RowCache
 from fsvm.solver.accelerators.pool import members, passes
@@ -162,6 +163,25 @@ def test_cached_values_and_the_pool_stay_within_the_memory(task, cache_mb, monke
     cached = sum(each.used for each in made[RowCache])
     held = max(each.buffer.nbytes for each in made[pooled.Held])
     assert 0 < cached <= cache_mb * 1e6 - held
+
+
+def test_the_pool_and_the_cache_seldom_compute_the_same_value(monkeypatch):
+    computed = []
+    measure = type(euclid.DISTANCE)
+
+    def counted(self, left, right, pair, block=measure.block):
+        values = block(self, left, right, pair)
+        computed.append(values.size if values.dtype == np.float32 else 0)
+        return values
+
+    monkeypatch.setattr(measure, "block", counted)
+    monkeypatch.setattr(costs, "TILE_ROWS", 64)
+    xs, ys, _, _ = data_for("svc")
+    model = fit("svc", with_many_features(xs), ys, kernel=f.radial_bias(0.7))
+    support = len(model.coefficients)
+    # Each support vector must meet every point, and the matrix is symmetric.
+    needed = support * COUNT - support**2 / 2
+    assert sum(computed) < 1.6 * needed
 
 
 @pytest.mark.parametrize("task", ["svc", "nu_svc", "one_class"])
