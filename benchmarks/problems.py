@@ -108,9 +108,9 @@ def noisy(count: int = 30_000, seed: int = 0) -> Problem:
     return Problem(xs, signs(labels), {"C": 1, "gamma": 1 / 49})
 
 
-def noisy_images() -> Problem:
+def noisy_images(count: int = 20_000) -> Problem:
     """With noise on every pixel, over a third of the images are free support vectors."""
-    xs, digits = mnist(20_000)
+    xs, digits = mnist(count)
     xs += 0.15 * np.random.default_rng(0).normal(size=xs.shape)
     return Problem(xs, signs(digits < 5), {"C": 10, "gamma": 0.02})
 

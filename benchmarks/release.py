@@ -10,11 +10,12 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
 from measuring import chosen, heading, learner_for, peak_megabytes, race, row
-from problems import PROBLEMS, Problem, generated, mnist, semeion
+from problems import PROBLEMS, Problem, generated, mnist, noisy_images, semeion
 
 import fsvm
 from fsvm import datasets
@@ -78,6 +79,7 @@ def tuning() -> Job:
 
 JOBS: dict[str, Callable[[], Job]] = {
     **{name: partial(fit, load) for name, load in PROBLEMS.items()},
+    "noisy images, 12,000": partial(fit, partial(noisy_images, 12_000)),
     "all of MNIST": partial(fit, lambda: Problem(*mnist(60_000), {"C": 10, "gamma": 0.02})),
     "200,000 points": partial(fit, partial(generated, 200_000)),
     "600 rows, one at a time": single_rows,
@@ -107,10 +109,13 @@ def main(release: str) -> None:
     archive = subprocess.check_output(["git", "archive", RELEASE, "fsvm"], cwd=ROOT)
     subprocess.run(["tar", "-x", "-C", release], input=archive, check=True)
     heading("job", "release", "today", "today / release", "peak MB: release", "today")
+    ratios = []
     for name, _ in chosen(JOBS):
         turns = [(time_with(release, name), time_with(ROOT, name)) for _ in range(TURNS)]
         (before, memory_before), (now, memory_now) = np.min(turns, axis=0).tolist()
         row(name, before, now, now / before, round(memory_before), round(memory_now))
+        ratios.append(now / before)
+    row("geometric mean", "", "", geometric_mean(ratios), "", "")
 
 
 if __name__ == "__main__":
