@@ -12,7 +12,7 @@ FRAME = pd.DataFrame(
         "$price$": np.arange(20.0),
         "size": SIZES,
         "when": pd.date_range("2024-01-01", periods=20),
-        "note": [f"a note on order {i}" for i in range(20)],
+        "note": [f"a note on order {letter}" for letter in "abcdefghijklmnopqrst"],
     }
 )
 
