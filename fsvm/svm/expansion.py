@@ -26,9 +26,12 @@ from fsvm.kernels.evaluation.prepared import Prepared, Preparer, prepare
 from fsvm.kernels.kernel import Kernel, require_finite
 from fsvm.kernels.vector import dot
 from fsvm.matrix import tiles
+from fsvm.matrix.binding import shared_matrix
 from fsvm.matrix.features import InMemory
+from fsvm.matrix.matrix import Matrix
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.vectors import as_vectors
+from fsvm.svm.plans import suits_batches
 
 # At most this many points are prepared together, which bounds the memory that prediction takes.
 POINTS_AT_ONCE = 4096
@@ -120,6 +123,9 @@ class Expansion:
 
     def _sums_by_group(self, points: Points) -> Array:
         """The sum over each group's vectors, indexed by group, column of coefficients and point."""
+        shared = shared_matrix(self.kernel)
+        if shared is not None and suits_batches(shared.matrix):
+            return self._sums_looked_up(shared.matrix, np.asarray(points))
         bands, encode, cost = self._prepared_support
         sums = np.zeros((*self.serves.shape, points.shape[0]))
         groups_by_band = self._groups_by_band
@@ -130,6 +136,12 @@ class Expansion:
 
         tiles.in_strips(add, self.kernel, bands, encode(points), cost)
         return sums
+
+    def _sums_looked_up(self, matrix: Matrix, rows: Array) -> Array:
+        """`_sums_by_group`, where the vectors and points are row numbers in a small matrix."""
+        values = matrix.block(rows, np.asarray(self.vectors)).T
+        edges = pairwise(accumulate(self.sizes, initial=0))
+        return np.array([self.coefficients[a:b].T @ values[a:b] for a, b in edges])
 
     def _add_up_groups(self, sums_by_group: Array) -> Array:
         """A row for each part, which totals the sums of the groups that serve it."""
