@@ -220,11 +220,16 @@ class Task(Learner[Machine]):
         return replace(machine, support=rows[machine.support])
 
     @property
+    def has_one_dual(self) -> bool:
+        """Whether it solves just the dual that it states, with a tolerance known beforehand."""
+        return type(self).solve_dual is Task.solve_dual
+
+    @property
     def can_be_batched(self) -> bool:
         """Whether the batched steps suit it. They solve one dual, with no limits of its own."""
         has_limits = self.time_limit is not None or self.max_pivots != inf
         is_watched = self.progress or self.trace is not None
-        return type(self).solve_dual is Task.solve_dual and not has_limits and not is_watched
+        return self.has_one_dual and not has_limits and not is_watched
 
     def plan(self, data: Data, start: Model | None) -> Plan[Machine]:
         """Pose the dual for a batch, if the points are row numbers in a small shared matrix."""

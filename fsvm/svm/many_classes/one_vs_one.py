@@ -116,9 +116,9 @@ class OneVsOne(Multiclass):
 
         We give exactly 0 to the lower code. LIBSVM gives it to the class that its file lists later.
         """
-        low, high = np.triu_indices(len(self.classes), 1)
         if self.order is None:
-            return np.zeros(len(low))
+            return np.zeros(len(self.parts.reports))
+        low, high = np.triu_indices(len(self.classes), 1)
         place_in_file = np.argsort(self.order)
         return np.where(place_in_file[high] > place_in_file[low], JUST_BELOW_ZERO, 0)
 

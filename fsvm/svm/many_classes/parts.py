@@ -43,10 +43,11 @@ def parts_of_each_class(count: int) -> Array:
     >>> parts_of_each_class(3).tolist()
     [[0, 1], [0, 2], [1, 2]]
     """
+    codes = np.arange(count)
     upper_triangle = np.zeros((count, count), int)
-    upper_triangle[np.triu_indices(count, 1)] = np.arange(comb(count, 2))
+    upper_triangle[codes[:, None] < codes] = np.arange(comb(count, 2))
     part_of_pair = upper_triangle + upper_triangle.T
-    is_other_class = ~np.eye(count, dtype=bool)
+    is_other_class = codes[:, None] != codes
     return part_of_pair[is_other_class].reshape(count, -1)
 
 

@@ -18,8 +18,8 @@ The data's targets are the classes' codes, and each pair's machine is positive f
 from concurrent.futures import Executor
 from dataclasses import replace
 from functools import partial
-from math import ceil, comb, inf, isfinite
-from typing import TypeGuard, cast
+from math import ceil, comb, inf
+from typing import cast
 
 import numpy as np
 
@@ -47,12 +47,12 @@ from fsvm.svm.tasks.classification import SVC
 UNREACHED = Report(Status.STOPPED, pivots=0, kkt_gap=inf, objective=0.0, duality_gap=inf)
 
 
-def is_worth_batching(task: Task, codes: Array) -> TypeGuard[SVC]:
+def is_worth_batching(task: Task, codes: Array) -> bool:
     """Whether batches can do this task, and there are enough small classes to repay them.
 
-    They are given only C-SVC with a soft margin, and can neither limit nor trace their pivots.
+    They are given only classifiers with one dual, and can neither limit nor trace their pivots.
     """
-    if not isinstance(task, SVC) or not isfinite(task.C):
+    if not (task.classifies and task.has_one_dual) or task.own_options.get("C") == inf:
         return False
     if task.max_pivots != inf or task.trace is not None:
         return False
@@ -61,7 +61,7 @@ def is_worth_batching(task: Task, codes: Array) -> TypeGuard[SVC]:
 
 
 def train_in_batches(
-    task: SVC, data: Data, start: Fused | Separate | None, executor: Executor | None
+    task: Task, data: Data, start: Fused | Separate | None, executor: Executor | None
 ) -> Fused:
     """The parts of one against one. If time runs out, they are as far as training got."""
     limits = task.limits()
@@ -76,7 +76,7 @@ def train_in_batches(
         if not limits.is_out_of_time:
             _solve_block(table, task, bound, data, limits, classes)
 
-    unfinished = np.flatnonzero([not report.converged for report in table.reports])
+    unfinished = np.flatnonzero([each.status is not Status.CONVERGED for each in table.reports])
     if limits.is_out_of_time:
         stopped = partial(replace, status=limits.early_status)
         table.reports[unfinished] = list(map(stopped, table.reports[unfinished]))
@@ -144,7 +144,7 @@ class PairTable:
 
 
 def _solve_block(
-    table: PairTable, task: SVC, bound: Bound, data: Data, limits: Limits, classes: Array
+    table: PairTable, task: Task, bound: Bound, data: Data, limits: Limits, classes: Array
 ) -> None:
     """Solve the pairs of these classes that no earlier block had, and write them to the table.
 
@@ -154,7 +154,6 @@ def _solve_block(
     class_sizes = table.class_sizes[classes]
     with threads.one_blas_thread():
         matrix = BlockMatrix(bound.matrix, [table.rows_by_class[code] for code in classes])
-    largest_alphas = task.C * data.weights
 
     def solve_pairs(pairs: Array) -> None:
         rows, is_real, kernel_rows = matrix.slots(pairs)
@@ -164,21 +163,13 @@ def _solve_block(
         spread = partial(np.repeat, repeats=rows.shape[1] // 2, axis=1)
         columns = spread(_column_against(own, other))
         signs = spread(np.where(own > other, 1.0, -1.0))
-        # β lies between 0 and y·(the largest α). Making that 0 for the padding holds its β at zero.
-        signed_bounds = np.where(is_real, signs * largest_alphas[rows], 0)
-        batch = Batch(
-            kernel_rows=kernel_rows,
-            numbers=np.arange(len(pairs)),
-            diagonal=bound.matrix.diagonal[rows],
-            targets=signs,
-            lower=signed_bounds.clip(max=0),
-            upper=signed_bounds.clip(min=0),
-            tolerance=task.tolerance,
-        )
+        targets, lower, upper = _duals(task, data, rows, np.where(is_real, signs, 0))
+        numbers, diagonal = np.arange(len(pairs)), bound.matrix.diagonal[rows]
+        batch = Batch(kernel_rows, numbers, diagonal, targets, lower, upper, task.tolerance)
         guess = table.coefficients[rows, columns].clip(batch.lower, batch.upper)
         found = solve_batch(batch, balanced(guess), limits)
 
-        # A pair that overflowed keeps its guess, from which the ordinary solver will try again.
+        # A pair that overflowed, or had no room to move, is left as it was to the ordinary solver.
         is_finite = np.isfinite(found.levels) & np.isfinite(found.beta).all(axis=1)
         is_kept = is_real & is_finite[:, None]
         table.coefficients[rows[is_kept], columns[is_kept]] = found.beta[is_kept]
@@ -186,6 +177,7 @@ def _solve_block(
         biases = bound.bias_change(rows, found.beta) - found.levels
         table.biases[parts] = np.where(is_finite, biases, 0)
         table.reports[parts] = found.reports
+        table.reports[parts[~is_finite]] = UNREACHED
 
     # The pairs are sorted by their larger class, so that neighbours need little padding.
     larger, smaller = np.tril_indices(len(classes), -1)
@@ -202,6 +194,31 @@ def _solve_block(
     tiles.map_tiles(solve_pairs, batches, slot_count, slot_cost)
 
 
+def _duals(task: Task, data: Data, rows: Array, signs: Array) -> tuple[Array, Array, Array]:
+    """Each pair's targets, lower bounds and upper bounds. A sign of zero marks the padding.
+
+    The padding has no room to move. Neither has a pair whose dual does not suit a batch.
+    """
+    weights = data.weights
+    if isinstance(task, SVC):
+        # Its dual treats each row by itself, so one call states those of all the pairs.
+        slots = Data(rows.ravel(), signs.ravel(), (weights[rows] * np.abs(signs)).ravel())
+        dual = task.dual(slots)
+        return signs, dual.lower.reshape(rows.shape), dual.upper.reshape(rows.shape)
+    targets, lower, upper = np.zeros((3, *rows.shape))
+    # A dual is given its rows in the data's order. The padding is sorted to the end.
+    orders = np.where(signs == 0, len(data), rows).argsort(axis=1)
+    callers_rows = np.arange(len(data)) if data.rows is None else data.rows
+    for pair, count in enumerate(np.count_nonzero(signs, axis=1)):
+        at = pair, orders[pair, :count]
+        own = rows[at]
+        dual = task.dual(Data(own, signs[at], weights[own], callers_rows[own]))
+        if dual.rows is None and (dual.total, dual.offset, dual.unit) == (0, 0, 1):
+            targets[at], lower[at], upper[at] = dual.targets, dual.lower, dual.upper
+    suits = ((lower <= 0) & (upper >= 0) & np.isfinite(upper - lower)).all(axis=1, keepdims=True)
+    return targets, np.where(suits, lower, 0), np.where(suits, upper, 0)
+
+
 def _batch_count(slot_count: int) -> int:
     """How many batches to divide these slots among, so that each has at most about `BATCH_CELLS`.
 
@@ -214,7 +231,7 @@ def _batch_count(slot_count: int) -> int:
 
 
 def _solve_one_by_one(
-    table: PairTable, task: SVC, bound: Bound, data: Data, parts: Array, executor: Executor | None
+    table: PairTable, task: Task, bound: Bound, data: Data, parts: Array, executor: Executor | None
 ) -> None:
     """The second stage, in which the ordinary solver goes on with these parts from the table."""
     lows, highs = np.triu_indices(len(table.class_sizes), 1)
@@ -232,7 +249,7 @@ def _solve_one_by_one(
         table.reports[part] = machine.report
 
 
-def _as_start(table: PairTable, task: SVC, low: int, high: int) -> Machine:
+def _as_start(table: PairTable, task: Task, low: int, high: int) -> Machine:
     """A pair as it stands, for the ordinary solver to go on from. Its points are row numbers."""
     rows, columns = table.cells_of_pair(low, high)
     return Machine(
@@ -246,7 +263,7 @@ def _as_start(table: PairTable, task: SVC, low: int, high: int) -> Machine:
     )
 
 
-def _fused(table: PairTable, task: SVC, data: Data) -> Fused:
+def _fused(table: PairTable, task: Task, data: Data) -> Fused:
     """The parts of the model: the table, without the rows that are no part's support vector."""
     rows = np.concatenate(table.rows_by_class)
     is_support = np.asarray(table.coefficients.any(axis=1))

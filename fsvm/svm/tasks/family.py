@@ -92,7 +92,7 @@ def _checked(dual: Dual, name: str, data: Data) -> Dual:
     if dual.groups:
         raise ValueError(f"the Dual of {name} may have a total, but no groups")
     rows = np.arange(len(data)) if dual.rows is None else np.asarray(dual.rows)
-    if rows.ndim != 1 or rows.dtype.kind not in "iu" or not np.isin(rows, range(len(data))).all():
+    if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < 0) | (rows >= len(data))).any():
         raise ValueError(f"the rows of {name}'s Dual must be integers from 0 to {len(data) - 1}")
     targets, lower, upper = (
         _for_each_variable(dual, role, name, len(rows)) for role in ("targets", "lower", "upper")
