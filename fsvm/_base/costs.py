@@ -144,7 +144,13 @@ WIDE_ROWS = 6000
 ROWS_PER_FEATURE = 3
 
 # With fewer points than this, a warm start takes longer than the pivots that it saves.
-WORTH_A_WARM_START = 100
+WORTH_A_WARM_START = 200
+
+# With more variables than this, the errors of a warm start would keep a time limit waiting.
+LARGEST_WARM_START = 2400
+
+# With more free coefficients than this, a warm start's Newton steps take longer than pivots.
+MOST_GUESSED_FREE = 650
 
 # With fewer points than this, looking for repeated points takes longer than it saves.
 WORTH_A_DUPLICATE_SEARCH = 2000

@@ -47,8 +47,8 @@ def work(monkeypatch):
 
 # Each accelerator has the work that it saves, a budget for that work, a learner and its data.
 GUARDS = {
-    "with_newton_moves": ("pivots", 600, f.svc(KERNEL, C=1000), blobs(300, spread=2)),
-    "with_warm_start": ("pivots", 130, f.svc(KERNEL, C=0.1), blobs(600, spread=2)),
+    "with_newton_moves": ("pivots", 400, f.svc(KERNEL, C=1000), blobs(180, spread=2)),
+    "with_warm_start": ("pivots", 50, f.svc(KERNEL, C=3), blobs(600, spread=2)),
     "on_working_sets": ("blocks", 600, f.svc(KERNEL), blobs(2000, spread=2)),
     "on_a_pool": (
         "values",
