@@ -23,7 +23,7 @@ def object_array(items: Iterable[object]) -> Array:
 def frozen(array: Array) -> Array:
     """A read-only view. The array itself keeps its flags, since it may be the caller's."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 

@@ -47,6 +47,9 @@ DenseOrSparse: TypeAlias = Array | Sparse
 
 def is_sparse(value: object) -> "TypeIs[Sparse]":
     """Whether `value` is a scipy sparse matrix. It cannot be one if scipy was never imported."""
+    # Most values are arrays, and scipy takes ten times as long to say so.
+    if type(value) is np.ndarray:
+        return False
     module = sys.modules.get("scipy.sparse")
     return module is not None and bool(module.issparse(value))
 

@@ -24,7 +24,7 @@ COLUMNS_AT_ONCE = 8192
 
 def is_everything(index: Array, count: int) -> bool:
     """Whether the index lists all of `count` points, in their order."""
-    return np.array_equal(index, np.arange(count))
+    return len(index) == count and np.array_equal(index, np.arange(count))
 
 
 class Chunk(NamedTuple):

@@ -105,6 +105,8 @@ def merged_spellings(labels: Array) -> Array:
     ['a', 'A', 'b']
     """
     texts = [text for text, _ in _texts_in(labels).most_common()]
+    if not texts:
+        return labels
     key = as_seen if _case_has_meaning(texts) else text_key
     commonest = {key(text): text for text in reversed(texts)}
     return _replaced(labels, {text: commonest[key(text)] for text in texts})

@@ -111,7 +111,7 @@ def certain_gap(problem: Problem, state: State) -> float:
     rising = state.rising - rounding
     falling = state.falling + rounding
     leads = [_largest_lead_of_two(rising[group], falling[group]) for group in problem.groups]
-    return float(np.max([0.0, *leads]))
+    return float(np.array([0.0, *leads]).max())
 
 
 def _largest_lead_of_two(rising: Array, falling: Array) -> float:

@@ -145,6 +145,8 @@ class Expansion:
 
     def _add_up_groups(self, sums_by_group: Array) -> Array:
         """A row for each part, which totals the sums of the groups that serve it."""
+        if self.serves.size == 1:
+            return np.asarray(sums_by_group[0])
         sums = sums_by_group.reshape(self.serves.size, -1)
         first_places, *other_places = self._places_in_serves
         totals = sums.take(first_places, axis=0)

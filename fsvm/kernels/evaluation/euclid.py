@@ -211,7 +211,7 @@ class _Distance(_Euclidean):
 
 def _recompute_cancelled(distances: Array, left: Vectors, right: Vectors) -> None:
     """Overwrite the distances that the expansion cancelled away, with direct differences."""
-    cancelled = np.flatnonzero(distances < CANCELLED * left.norms[:, None])
+    cancelled = (distances < CANCELLED * left.norms[:, None]).ravel().nonzero()[0]
     batch_size = FEWEST_PAIRS_AT_ONCE + COORDINATES_AT_ONCE // left.matrix.shape[1]
     for span in spans(len(cancelled), batch_size):
         rows, columns = np.divmod(cancelled[span], distances.shape[1])

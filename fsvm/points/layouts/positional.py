@@ -116,6 +116,8 @@ class DenseLayout(PositionalLayout):
 
     def _check_axes(self, points: Points) -> None:
         """An image may come as one flat row, but another shape would put its cells out of place."""
+        if len(points.shape) <= 2:
+            return
         expected = [length for length in self.points.shape[1:] if length > 1]
         given = [length for length in points.shape[1:] if length > 1]
         if len(expected) > 1 and len(given) > 1 and expected != given:
