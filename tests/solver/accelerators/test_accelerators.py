@@ -68,6 +68,12 @@ def test_each_keeps_the_work_within_a_budget_that_is_broken_without_it(name, wor
     assert fast <= budget < work(learn, *data)[unit]
 
 
+def test_the_warm_start_serves_regression_too(work, without):
+    fast = work(f.svr(KERNEL), *wave(400))["pivots"]
+    without("with_warm_start")
+    assert 2 * fast < work(f.svr(KERNEL), *wave(400))["pivots"]
+
+
 def test_a_small_fit_loads_neither_the_pool_nor_the_linear_descent():
     fit = "fsvm.svc(fsvm.radial_bias(1.0))([[0], [1], [3]], [0, 0, 1])"
     loaded = python("-c", f"import sys, fsvm; {fit}; print(*sys.modules)").split()
