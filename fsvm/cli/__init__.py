@@ -24,10 +24,6 @@ from collections.abc import Sequence
 from fsvm.cli.advice import in_terms_of_flags
 from fsvm.cli.arguments import parse_arguments
 from fsvm.cli.commands import Command, GridCommand, PredictCommand, ScaleCommand, TrainCommand
-from fsvm.cli.predicting import predict
-from fsvm.cli.scaling import scale
-from fsvm.cli.searching import grid
-from fsvm.cli.training import train
 
 SUCCEEDED = 0
 FAILED = 1
@@ -70,14 +66,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(command: Command) -> Sequence[str]:
     """Do the command's work, and give its notes."""
+    # Importing takes longer than a small job does, so each command loads only its own code.
     match command:
         case TrainCommand():
+            from fsvm.cli.training import train
+
             return train(command)
         case PredictCommand():
+            from fsvm.cli.predicting import predict
+
             return predict(command)
         case ScaleCommand():
+            from fsvm.cli.scaling import scale
+
             return scale(command)
         case GridCommand():
+            from fsvm.cli.searching import grid
+
             return grid(command)
 
 

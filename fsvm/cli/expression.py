@@ -22,9 +22,6 @@ MOST_CHARACTERS = 2000
 LONGEST_RANGE = 10**6
 
 _FEATURES = ["columns", "scaled", "ngrams", "with_ranks"]
-# A built-in kernel is known only once its file has been imported.
-import_every_kind()
-_NAMES = [*BUILT_IN, "exponential", "normalized", *_FEATURES]
 _OPERATORS: dict[type[ast.operator], Callable[..., object]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -73,7 +70,15 @@ def _range(*bounds: int) -> range:
     return numbers
 
 
-_VALUES = {name: getattr(fsvm, name) for name in _NAMES} | {"range": _range, "inf": math.inf}
+def _named(name: str) -> object:
+    """What a name in an expression stands for."""
+    # A built-in kernel is known only once its file has been imported.
+    import_every_kind()
+    names = [*BUILT_IN, "exponential", "normalized", *_FEATURES]
+    values = {each: getattr(fsvm, each) for each in names} | {"range": _range, "inf": math.inf}
+    if name not in values:
+        raise ValueError(f"{name} is unknown; choose from {', '.join(names)}")
+    return values[name]
 
 
 def _value(node: ast.expr) -> Any:
@@ -85,9 +90,7 @@ def _value(node: ast.expr) -> Any:
         case ast.Constant(value=int() | float() | str() as constant):
             return constant
         case ast.Name(id=name):
-            if name not in _VALUES:
-                raise ValueError(f"{name} is unknown; choose from {', '.join(_NAMES)}")
-            return _VALUES[name]
+            return _named(name)
         case ast.List(elts=items):
             return [_value(item) for item in items]
         # A key of None stands for ** in a dict, which is not allowed.

@@ -16,7 +16,6 @@ from fsvm.cli.commands import DataFile, SvmType, TrainingOptions
 from fsvm.cli.expression import parse_kernel
 from fsvm.cli.inputs import Rows, naming_lines, read_for_training
 from fsvm.cli.table_kernel import keys_of, notes_on_kinds
-from fsvm.cli.texts import idle_text_keys
 from fsvm.io.libsvm.names import are_integers, kernel_name
 from fsvm.points.cells import as_floats
 from fsvm.points.conversions import columns_of
@@ -113,6 +112,9 @@ def _idle_texts(rows: Rows, kinds: dict[Key, Kind], svm_type: SvmType) -> list[K
     """The texts to leave out. A one-class SVM has no targets by which to judge them."""
     if svm_type is SvmType.ONE_CLASS or Kind.TEXT not in kinds.values():
         return []
+    # This loads much of `automatic`, which would slow the start of every other job.
+    from fsvm.cli.texts import idle_text_keys
+
     data = as_data(rows.by_position(), rows.labels)
     return idle_text_keys(data, kinds, regresses=svm_type.regresses)
 

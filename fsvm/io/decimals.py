@@ -85,7 +85,7 @@ def _by_division(content: Array, stops: Array, lengths: Array, mark: str) -> Arr
     is_negative = first == ord("-")
     has_sign = is_negative | (first == ord("+"))
     is_plain = (digit_count + mark_count + has_sign == short_lengths) & (mark_count <= 1)
-    values = integers / _POWERS_OF_TEN.take(decimals, mode="clip")
+    values: Array = integers / _POWERS_OF_TEN.take(decimals, mode="clip")
     values *= 1 - np.int8(2) * is_negative
     values[~is_plain | (digit_count == 0)] = np.nan
     return values
