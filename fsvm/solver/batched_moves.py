@@ -30,7 +30,7 @@ def after_due_moves(
     if not is_due.any():
         return after, spent
     beta, rising, falling, pivots = (array.copy() for array in after)
-    for place in np.flatnonzero(is_due):
+    for place in np.flatnonzero(is_due).tolist():
         state = State(*(array[place] for array in after))
         moved = move_free_weights(_problem_at(batch, place), state, by_newton)
         beta[place], rising[place], falling[place] = moved.beta, moved.rising, moved.falling

@@ -162,7 +162,7 @@ def _is_fsvm_function(function: LearnerLike) -> bool:
     return is_family or str(getattr(function, "__module__", "")).startswith("fsvm.")
 
 
-def _name_of(function: object) -> str:
+def _name_of(function: Any) -> str:
     return str(getattr(applied_function(function), "__name__", function))
 
 

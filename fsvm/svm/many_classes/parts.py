@@ -48,7 +48,7 @@ def parts_of_each_class(count: int) -> Array:
     upper_triangle[codes[:, None] < codes] = np.arange(comb(count, 2))
     part_of_pair = upper_triangle + upper_triangle.T
     is_other_class = codes[:, None] != codes
-    return part_of_pair[is_other_class].reshape(count, -1)
+    return np.asarray(part_of_pair[is_other_class].reshape(count, -1))
 
 
 def support_of(part: Model) -> Array:
