@@ -129,6 +129,9 @@ CLASSES_WORTH_A_BATCH = 6
 # Fewer problems than this are solved sooner one by one.
 WORTH_A_BATCH = 3
 
+# Among no more problems than this, pivots are still so dear that each repays a warm start.
+FEW_IN_A_BATCH = 12
+
 # The kernel matrix that batches read from has at most this many rows.
 BATCH_ROWS = 3200
 

@@ -54,7 +54,7 @@ DAMPING = 0.12
 @accelerator
 def with_warm_start(descent: Descent, problem: Problem, state: State) -> Iterator[State]:
     """Begin a small problem from a guess that is at least as good as the given state."""
-    if _is_worth_a_guess(problem, state):
+    if is_worth_a_guess(problem, state):
         if len(problem) <= costs.SMALL:
             # The descent will want the whole matrix, so the guess may as well read from it.
             values = problem.matrix.square(np.arange(len(problem)))
@@ -64,7 +64,7 @@ def with_warm_start(descent: Descent, problem: Problem, state: State) -> Iterato
     yield from descent(problem, state)
 
 
-def _is_worth_a_guess(problem: Problem, state: State) -> bool:
+def is_worth_a_guess(problem: Problem, state: State) -> bool:
     """Whether the problem is small and like C-SVC or SVR, and the run has neither begun nor ended.
 
     The guess keeps one sum fixed, and takes the size of its steps from the bounds and the targets.
