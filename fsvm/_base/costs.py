@@ -83,7 +83,7 @@ BATCHED_PIVOT = 10
 BATCHED_CALLS = 40_000
 
 # A batch converts the price of a Newton move, which is in pivots, at this rate.
-MOVE_PRICE_UNIT = 5_000
+MOVE_PRICE_UNIT = 10_000
 
 # A small problem that needs Newton moves takes about this long alone, and this long for each point.
 SOLVE_ALONE = 1_500_000
