@@ -37,6 +37,9 @@ WORTH_HALVING = 1e6
 # For Fᵀ·F, sparse features are made dense this many rows at a time, which bounds the memory.
 ROWS_MADE_DENSE = 2048
 
+# Compacting copies the features, which pays only if it leaves at most this share of the columns.
+WORTH_COMPACTING = 0.5
+
 
 class Features(ABC):
     """What a descent may ask of F.
@@ -244,11 +247,11 @@ class SparseFeatures(InMemory):
         """
         count, width = self.shape
         uses = np.bincount(self.matrix.indices, minlength=width)
-        would_be_wider = np.count_nonzero(uses <= 1) < count
-        if would_be_wider:
+        shared_count = np.count_nonzero(uses > 1)
+        if shared_count + count > WORTH_COMPACTING * width:
             return self
         most_used_first = np.argsort(-uses, kind="stable")
-        shared_columns = most_used_first[: np.count_nonzero(uses > 1)]
+        shared_columns = most_used_first[:shared_count]
         is_unshared = uses == 1
         squares = with_stored_values(self.matrix, self.matrix.data**2)
         unshared_lengths = np.sqrt(squares @ is_unshared.astype(float))

@@ -10,7 +10,6 @@ from collections.abc import Generator, Iterator
 
 import numpy as np
 
-from fsvm._base import costs
 from fsvm.matrix.features import Features
 from fsvm.solver.linear.projected import projected_descent, suits_projection
 from fsvm.solver.linear.proximal import (
@@ -22,10 +21,6 @@ from fsvm.solver.linear.proximal import (
 from fsvm.solver.linear.streaming import streamed_steps
 from fsvm.solver.optimality import attainable_gap, can_improve, kkt_gap, levels, objective
 from fsvm.solver.problem import Checked, Problem, State, state_of
-
-# Where Newton steps are found by conjugate gradients, σ·k(x, x) is at first no more than this.
-# That keeps the Hessian close to the identity, for which they need few iterations.
-WIDE_START = 2.0
 
 
 def feature_descent(problem: Problem, state: State) -> Generator[State, None, State]:
@@ -60,19 +55,15 @@ def _proximal_descent(problem: Problem, state: State) -> Generator[State, None, 
 def _steps_from(problem: Problem, state: State) -> Iterator[ProximalResult | None]:
     """The proximal steps from this state, which are streamed if the features are too many."""
     features: Features = problem.matrix.features
-    width = features.shape[1]
     feature_problem = FeatureProblem(
         features=features,
         targets=problem.targets,
         lower=problem.lower,
         upper=problem.upper,
         total=float(state.beta.sum()),
-        held_w=np.zeros(width),
+        held_w=np.zeros(features.shape[1]),
     )
     sigma = feature_problem.first_sigma()
-    if width > costs.MOST_UNKNOWNS:
-        squared_radius = problem.typical_radius**2
-        sigma = min(sigma, WIDE_START / squared_radius if squared_radius else WIDE_START)
     # The bias is minus the level that the free rows' errors share.
     bias = -levels(problem, state)[0]
     start = PrimalDual(beta=state.beta, w=features.summed(state.beta), b=bias, sigma=sigma)

@@ -18,6 +18,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.matrix.features import InMemory
+from fsvm.solver.descent import pair_steps
 from fsvm.solver.feasible import NEGLIGIBLE, feasible
 from fsvm.solver.optimality import attainable_gap, can_improve, kkt_gap, levels
 from fsvm.solver.problem import TINY, Checked, Problem, State, state_at
@@ -31,14 +32,14 @@ LEAST_EIGENVALUE = 0.1
 
 # A round ends after this many steps, or when its rows have this share of the KKT gap left. By then
 # other rows would move, and many of its own have settled on a bound.
-STEPS = 30
-GAP_LEFT = 0.2
+STEPS = 15
+GAP_LEFT = 0.3
 
 # The last round aims at this share of the tolerance, which leaves room for float32's rounding.
 LAST_AIM = 0.8
 
 # If the KKT gap has not halved in this many rounds, the descent leaves the rest to others.
-PATIENCE = 20
+PATIENCE = 40
 
 # A point's step is scaled as if it had at least this share of the usual length. It may be empty.
 SHORTEST = 0.1
@@ -169,7 +170,10 @@ def projected_descent(problem: Problem, state: State) -> Generator[State, None, 
     gap_at_last_progress = inf
     idle_rounds = 0
     while can_improve(problem, state) and idle_rounds < PATIENCE:
-        beta, pace = _round(problem, state, pace)
+        # Between two texts that are nearly the same, the objective is so flat that gradient steps
+        # crawl. One pivot of SMO settles such a pair.
+        start = next(pair_steps(problem, state), state) if idle_rounds else state
+        beta, pace = _round(problem, start, pace)
         later = Checked(*state_at(problem, beta))
         if not is_finite(later) or np.array_equal(beta, state.beta):
             break
