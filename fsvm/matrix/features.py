@@ -140,11 +140,7 @@ class InMemory(Features):
         if not pairs_of_bands:
             return [FeatureBand(slice(None), self.matrix, self.matrix.T)]
         height = ceil(count / min(2 * pairs_of_bands, MOST_BANDS))
-        bands = []
-        for rows in spans(count, height):
-            matrix = self._view_of(rows)
-            bands.append(FeatureBand(rows, matrix, matrix.T))
-        return bands
+        return [self._band(rows) for rows in spans(count, height)]
 
     @property
     def _column_products_cost(self) -> float:
@@ -164,9 +160,9 @@ class InMemory(Features):
 
     # The rest is for a dense matrix, and `SparseFeatures` overrides it.
 
-    def _view_of(self, rows: slice) -> DenseOrSparse:
+    def _band(self, rows: slice) -> FeatureBand:
         """Consecutive rows, without a copy."""
-        return self.matrix[rows]
+        return FeatureBand(rows, self.matrix[rows], self.matrix[rows].T)
 
     def row_products(self) -> Array:
         """F·Fᵀ, which is the kernel matrix."""
@@ -208,16 +204,18 @@ class SparseFeatures(InMemory):
         """Empty columns cost a descent nothing, so the width does not matter here."""
         return costs.SMALL
 
-    def _view_of(self, rows: slice) -> Sparse:
+    def _band(self, rows: slice) -> FeatureBand:
         """Consecutive rows, without a copy, so that the bands take no more memory for values."""
-        # scipy's slicing would copy the values, so an empty matrix is given views of them.
+        # scipy would copy the values to slice or transpose them, so empty matrices are given views.
         whole = self.matrix
         entries = slice(whole.indptr[rows.start], whole.indptr[rows.stop])
-        view = type(whole)((rows.stop - rows.start, self.shape[1]))
-        view.data = whole.data[entries]
-        view.indices = whole.indices[entries]
-        view.indptr = whole.indptr[rows.start : rows.stop + 1] - entries.start
-        return view
+        matrix = type(whole)((rows.stop - rows.start, self.shape[1]))
+        transposed = matrix.T
+        for view in (matrix, transposed):
+            view.data = whole.data[entries]
+            view.indices = whole.indices[entries]
+            view.indptr = whole.indptr[rows.start : rows.stop + 1] - entries.start
+        return FeatureBand(rows, matrix, transposed)
 
     def row_products(self) -> Array:
         # Without the columns that none of these rows uses, the rest may be dense enough for BLAS.

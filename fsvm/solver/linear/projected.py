@@ -10,7 +10,8 @@ works in float32 on the rows that are likely to move, and then every error is fo
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 from math import inf
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from fsvm.matrix.features import InMemory
 from fsvm.solver.descent import pair_steps
 from fsvm.solver.feasible import NEGLIGIBLE, feasible
 from fsvm.solver.optimality import attainable_gap, can_improve, kkt_gap, levels
-from fsvm.solver.problem import TINY, Checked, Problem, State, state_at
+from fsvm.solver.problem import TINY, Checked, Problem, State, state_at, state_of
 from fsvm.solver.stopping import is_finite
 
 # The steps suit a problem if, in a sample of this many points, three quarters of the eigenvalues of
@@ -40,6 +41,11 @@ LAST_AIM = 0.8
 
 # If the KKT gap has not halved in this many rounds, the descent leaves the rest to others.
 PATIENCE = 40
+
+# After this many such rounds, each begins with pivots. They are among this many violators on either
+# side, and there are as many pivots.
+IDLE_BEFORE_PIVOTS = 2
+VIOLATORS = 16
 
 # A point's step is scaled as if it had at least this share of the usual length. It may be empty.
 SHORTEST = 0.1
@@ -170,9 +176,7 @@ def projected_descent(problem: Problem, state: State) -> Generator[State, None, 
     gap_at_last_progress = inf
     idle_rounds = 0
     while can_improve(problem, state) and idle_rounds < PATIENCE:
-        # Between two texts that are nearly the same, the objective is so flat that gradient steps
-        # crawl. One pivot of SMO settles such a pair.
-        start = next(pair_steps(problem, state), state) if idle_rounds else state
+        start = _after_pivots(problem, state) if idle_rounds >= IDLE_BEFORE_PIVOTS else state
         beta, pace = _round(problem, start, pace)
         later = Checked(*state_at(problem, beta))
         if not is_finite(later) or np.array_equal(beta, state.beta):
@@ -184,6 +188,28 @@ def projected_descent(problem: Problem, state: State) -> Generator[State, None, 
             gap_at_last_progress = kkt_gap(problem, state)
             idle_rounds = 0
     return state
+
+
+def _after_pivots(problem: Problem, state: State) -> State:
+    """The state after a few pivots of SMO among the worst violators.
+
+    Between two texts that are nearly the same, the objective is so flat that gradient steps crawl.
+    One pivot settles such a pair.
+    """
+    rows = np.union1d(np.argsort(state.rising)[:VIOLATORS], np.argsort(-state.falling)[:VIOLATORS])
+    part = replace(
+        problem,
+        matrix=problem.matrix.square(rows),
+        diagonal=problem.diagonal[rows],
+        targets=problem.targets[rows],
+        lower=problem.lower[rows],
+        upper=problem.upper[rows],
+    )
+    start = state_of(part, state.beta[rows], state.errors[rows])
+    beta = state.beta.copy()
+    for later in islice(pair_steps(part, start), VIOLATORS):
+        beta[rows] = later.beta
+    return state_at(problem, beta)
 
 
 def _round(problem: Problem, state: State, pace: Pace) -> tuple[Array, Pace]:

@@ -7,6 +7,8 @@ from sklearn import svm
 from support import all_coefficients, svc_gap
 
 import fsvm as f
+from fsvm._base import costs
+from fsvm.matrix.features import InMemory
 from fsvm.solver.linear import descent, projected
 
 
@@ -95,3 +97,19 @@ def test_a_table_with_one_hot_columns_is_left_to_proximal_steps(monkeypatch):
     amounts = np.random.default_rng(0).normal(size=(len(LABELS), 5))
     monkeypatch.delattr(descent, "projected_descent")
     assert f.svc(f.dot)(sparse.hstack([amounts, XS / 4]), LABELS).report.converged
+
+
+def test_nearly_repeated_texts_do_not_make_it_crawl(steps):
+    near_copies = XS[:10].copy()
+    near_copies.data *= np.random.default_rng(0).normal(1, 0.02, near_copies.nnz)
+    xs, labels = sparse.vstack([XS, near_copies]), np.append(LABELS, LABELS[:10])
+    assert f.svc(f.dot, C=10, tolerance=1e-5)(xs, labels).report.converged
+    assert len(steps) < 450
+
+
+def test_bands_of_sparse_features_are_no_copies(monkeypatch):
+    monkeypatch.setattr(costs, "WORTH_A_BAND", 1000)
+    monkeypatch.setattr(costs, "BAND_COLUMN", 0)
+    features = InMemory(XS)
+    assert features.summed(SCORES) == pytest.approx(SCORES @ XS) and len(features._bands) > 1
+    assert all(np.shares_memory(band.transposed.data, XS.data) for band in features._bands)
