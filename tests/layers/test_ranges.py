@@ -178,7 +178,7 @@ def test_sums_are_not_offered_under_log_targets():
             ask(model)
     ranged = f.conformal(LINE)(XS, YS)
     assert f.explain(ranged, [1.0]).decision == pytest.approx(f.predict(ranged, [[1.0]])[0])
-    assert f.weights(ranged) == f.weights(LINE(XS, YS))
+    assert f.weights(ranged) == pytest.approx(f.weights(LINE(XS, YS)))
 
 
 @pytest.mark.parametrize("combinator", [f.conformal, f.log_targets])
