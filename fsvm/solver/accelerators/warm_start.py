@@ -44,8 +44,6 @@ PENALTY = 3
 # Sharpening ends after this many rounds, or after one that frees or holds only so many weights.
 NEWTON_ROUNDS = 14
 FEW_CHANGES = 1
-# It is given up if a round would change this many times as many weights as the last one did.
-MOST_GROWTH = 1.5
 # At first, this times √(K[i, i] / C) is added to the Hessian's diagonal. Without that, the steps of
 # nearly dependent points are huge, and the rounds go in circles.
 DAMPING = 0.12
@@ -184,13 +182,11 @@ def _sharpened(problem: Problem, state: State) -> Array:
         alone = beta - (errors - level) / curvatures
         was_free = is_free
         is_free = (problem.lower < alone) & (alone < problem.upper)
-        changes = np.count_nonzero(is_free != was_free)
-        if changes > MOST_GROWTH * last_changes:
-            break
         unclipped = np.where(is_free, beta, alone)
+        changes = np.count_nonzero(is_free != was_free)
         if changes <= FEW_CHANGES:
             break
-        # As the set of free weights settles, the steps may be bolder.
+        # The steps grow bolder as the set of free weights settles, and shorter if it does not.
         damping *= changes / last_changes
         last_changes = changes
     return unclipped
