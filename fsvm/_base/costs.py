@@ -129,9 +129,6 @@ CLASSES_WORTH_A_BATCH = 6
 # Fewer problems than this are solved sooner one by one.
 WORTH_A_BATCH = 3
 
-# Among no more problems than this, pivots are still so dear that each repays a warm start.
-FEW_IN_A_BATCH = 12
-
 # The kernel matrix that batches read from has at most this many rows.
 BATCH_ROWS = 3200
 
@@ -147,13 +144,7 @@ WIDE_ROWS = 6000
 ROWS_PER_FEATURE = 3
 
 # With fewer points than this, a warm start takes longer than the pivots that it saves.
-WORTH_A_WARM_START = 200
-
-# With more variables than this, the errors of a warm start would keep a time limit waiting.
-LARGEST_WARM_START = 2400
-
-# With more free coefficients than this, a warm start's Newton steps take longer than pivots.
-MOST_GUESSED_FREE = 650
+WORTH_A_WARM_START = 100
 
 # With fewer points than this, looking for repeated points takes longer than it saves.
 WORTH_A_DUPLICATE_SEARCH = 2000

@@ -31,22 +31,6 @@ def feasible(guess: Array, lower: Array, upper: Array, total: float) -> Array:
     return _filled_to_bounds(beta, bounds, total).clip(lower, upper)
 
 
-def nearest_feasible(point: Array, lower: Array, upper: Array, total: float) -> Array:
-    """The weights nearest to `point` that sum to `total`, within bounds that must be finite.
-
-    They are point + shift, clipped. As the shift grows, each weight leaves its lower bound and
-    later meets its upper one. Between those events, the sum grows by one for each that is free.
-    """
-    events = np.concatenate([lower - point, upper - point])
-    order = events.argsort()
-    shifts = events[order]
-    free_counts = np.where(order < len(point), 1, -1).cumsum()
-    growth = (free_counts[:-1] * (shifts[1:] - shifts[:-1])).cumsum()
-    shift = np.interp(total - lower.sum(), np.append(0, growth), shifts)
-    # `feasible` takes up what rounding has left in the sum.
-    return feasible(point + shift, lower, upper, total)
-
-
 def balanced(beta: Array) -> Array:
     """Rows of weights that each sum to zero. In each, those of the heavier sign are scaled down.
 

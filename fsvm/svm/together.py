@@ -13,11 +13,9 @@ import toolz
 from fsvm._base import costs
 from fsvm._base.arrays import Array, spans
 from fsvm.matrix.threads import one_blas_thread
-from fsvm.solver.accelerators.warm_start import better_start, is_worth_a_guess
 from fsvm.solver.batched_solve import solve_batch
 from fsvm.solver.batched_steps import Batch, KernelRows
 from fsvm.solver.limits import Limits
-from fsvm.solver.problem import Problem, state_at
 from fsvm.solver.solve import Solution
 from fsvm.svm.parallel import stop_if_abandoned
 from fsvm.svm.plans import Plan, Posed
@@ -50,12 +48,11 @@ def _solve_together(values: Array, problems: Sequence[Posed]) -> list[Solution]:
     """Solve problems on the matrix `values`, as one batch with a row of slots for each problem."""
     slots, points, kernel_rows = _layout(values, problems)
     targets, lower, upper, beta = np.zeros((4, *points.shape))
-    is_few = len(problems) <= costs.FEW_IN_A_BATCH
     for number, (problem, own) in enumerate(zip(problems, slots, strict=True)):
         targets[number][own] = problem.dual.targets
         lower[number][own] = problem.dual.lower
         upper[number][own] = problem.dual.upper
-        beta[number][own] = _guessed_start(problem) if is_few else problem.beta
+        beta[number][own] = problem.beta
     numbers = np.arange(len(problems))
     tolerances = np.array([problem.tolerance for problem in problems])
     batch = Batch(
@@ -72,20 +69,6 @@ def _solve_together(values: Array, problems: Sequence[Posed]) -> list[Solution]:
         Solution(weights[own], (level,), report)
         for weights, level, report, own in zip(*found, slots, strict=True)
     ]
-
-
-def _guessed_start(posed: Posed) -> Array:
-    """The weights from which `solve` would begin to pivot, if it had this problem alone."""
-    if len(posed.rows) < costs.WORTH_A_WARM_START:
-        return posed.beta
-    matrix, dual = posed.matrix.subset(posed.rows), posed.dual
-    problem = Problem(
-        matrix, matrix.diagonal, dual.targets, dual.lower, dual.upper, posed.tolerance
-    )
-    # Overflow shows in the batch's reports, so numpy need not warn of it.
-    with np.errstate(all="ignore"):
-        state = state_at(problem, posed.beta)
-        return better_start(problem, state).beta if is_worth_a_guess(problem, state) else posed.beta
 
 
 def _layout(values: Array, problems: Sequence[Posed]) -> tuple[list[Array], Array, KernelRows]:

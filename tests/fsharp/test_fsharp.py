@@ -54,8 +54,8 @@ def test_a_plain_function_gives_the_built_ins_model():
 
 def test_depth_limits_passes_and_the_run_says_so():
     with pytest.warns(f.ConvergenceWarning, match="depth") as caught:
-        report = f.smo(*blobs(180, spread=4), f.dot, f.Parameters(1000, depth=1)).report
-    assert (report.converged, report.status, report.pivots) == (False, "depth", 180)
+        report = f.smo(*blobs(200, spread=4), f.dot, f.Parameters(1000, depth=1)).report
+    assert (report.converged, report.status, report.pivots) == (False, "depth", 200)
     assert caught[0].filename == __file__
 
 

@@ -50,8 +50,6 @@ def test_start_must_be_the_right_kind_of_model():
 @pytest.fixture
 def ctrl_c(monkeypatch, press_ctrl_c):
     """Sends this process a real SIGINT at the given pivot."""
-    # A warm start would leave too few pivots to count.
-    monkeypatch.setattr("fsvm._base.costs.LARGEST_WARM_START", 0)
 
     def press(at):
         calls = iter(range(1, 10**9))

@@ -99,14 +99,3 @@ def test_a_users_dual_of_many_small_classes_is_batched_if_it_suits(total, lone_c
     model = learn(xs, labels, weights)
     assert len(lone_solves) == lone_count and model.report.converged
     assert model.parts(xs) == pytest.approx(one_by_one.parts(xs), abs=1e-4)
-
-
-def test_a_few_larger_folds_begin_from_the_warm_start(monkeypatch):
-    xs, labels = datasets.make_moons(400, noise=0.3, random_state=3)
-    batches = calls_of(monkeypatch, together, "solve_batch")
-    found = f.cross_predict(f.svc(f.radial_bias(1.0)), xs, labels, folds=FOLDS, using=f.decision)
-    expected = model_selection.cross_val_predict(
-        svm.SVC(gamma=1), xs, labels, cv=FOLDS, method="decision_function"
-    )
-    ((_, starts, *_),) = batches
-    assert starts.any(axis=1).all() and found == pytest.approx(expected, abs=1e-2)

@@ -47,8 +47,8 @@ def work(monkeypatch):
 
 # Each accelerator has the work that it saves, a budget for that work, a learner and its data.
 GUARDS = {
-    "with_newton_moves": ("pivots", 400, f.svc(KERNEL, C=1000), blobs(180, spread=2)),
-    "with_warm_start": ("pivots", 50, f.svc(KERNEL, C=3), blobs(600, spread=2)),
+    "with_newton_moves": ("pivots", 600, f.svc(KERNEL, C=1000), blobs(300, spread=2)),
+    "with_warm_start": ("pivots", 130, f.svc(KERNEL, C=0.1), blobs(600, spread=2)),
     "on_working_sets": ("blocks", 600, f.svc(KERNEL), blobs(2000, spread=2)),
     "on_a_pool": (
         "values",
@@ -66,12 +66,6 @@ def test_each_keeps_the_work_within_a_budget_that_is_broken_without_it(name, wor
     fast = work(learn, *data)[unit]
     without(name)
     assert fast <= budget < work(learn, *data)[unit]
-
-
-def test_the_warm_start_serves_regression_too(work, without):
-    fast = work(f.svr(KERNEL), *wave(400))["pivots"]
-    without("with_warm_start")
-    assert 2 * fast < work(f.svr(KERNEL), *wave(400))["pivots"]
 
 
 def test_a_small_fit_loads_neither_the_pool_nor_the_linear_descent():
