@@ -12,7 +12,7 @@ import fsvm
         ("print(fsvm.gaussian(2)([0], [0]), fsvm.laplacian(2)([0], [0]))", "1.0 1.0"),
         ("print(fsvm.kernel_family(lambda pair, s: s * pair.dot)(2.0)([1], [3]))", "6.0"),
         ("print(fsvm.io.read_table.__name__, fsvm.automatic.__name__)", "read_table automatic"),
-        ("from fsvm.cli.expression import _NAMES; print('spectrum' in _NAMES)", "True"),
+        ("import fsvm.cli.expression as e; print(e.parse_kernel('spectrum(2)'))", "spectrum(2)"),
     ],
 )
 def test_a_name_works_when_it_is_the_first_to_be_used(program, printed):
