@@ -67,17 +67,27 @@ class ClassificationTask(Task):
 
     def train(self, data: Data, start: Model | None) -> Any:
         """A `Machine` for two classes, and a `OneVsOne` model for more."""
-        return carry_out(self.plan(data, start))
+        classes, data = self._prepared(data)
+        if len(classes) > 2:
+            return carry_out(self._plan_each_pair(data, start))
+        return replace(super().train(data, start), classes=classes)
 
     def plan(self, data: Data, start: Model | None) -> Plan[Any]:
+        """The same, as one of many fits that pivot together."""
+        classes, data = self._prepared(data)
+        if len(classes) > 2:
+            return self._plan_each_pair(data, start)
+        return super().plan(data, start).map(partial(replace, classes=classes))
+
+    def _prepared(self, data: Data) -> tuple[Array, Data]:
+        """The sorted labels, and the data with its class weights. Two labels become −1 and 1."""
         data = with_class_weights(data, self.class_weight)
         classes, codes = data.classes()
         self._check_feasible(codes, data.weights)
         if len(classes) > 2:
-            return self._plan_each_pair(data, start)
+            return classes, data
         # The smaller label has the code 0 and becomes −1. The larger has the code 1 and becomes +1.
-        signed = replace(data, given_targets=2.0 * codes - 1)
-        return super().plan(signed, start).map(partial(replace, classes=classes))
+        return classes, replace(data, given_targets=2.0 * codes - 1)
 
     def _plan_each_pair(self, data: Data, start: Model | None) -> Plan[Model]:
         # A program that has only two classes need not load the code for many.
