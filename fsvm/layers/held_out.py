@@ -27,9 +27,9 @@ from fsvm.svm.learner import Learner
 from fsvm.svm.many_classes.training import class_weights_of, on_real_points
 from fsvm.svm.model import Model, classes_of, report_of
 from fsvm.svm.parallel import distribute
-from fsvm.svm.plans import all_of, attempted
+from fsvm.svm.plans import Plan, all_of, alone, attempted
 from fsvm.svm.progress import with_bar
-from fsvm.svm.sharing import by_row_numbers, can_share, is_batched, is_one_job
+from fsvm.svm.sharing import by_row_numbers, can_plan_at_once, can_share, is_batched, is_one_job
 from fsvm.svm.task import Task
 from fsvm.svm.together import carry_out
 
@@ -42,8 +42,8 @@ HeldOut: TypeAlias = Callable[[Output], tuple[Data, Array]]
 # A path is learners with one kernel, by their numbers. Each can start from the last one's model.
 Path: TypeAlias = Mapping[int, Learner[Model]]
 
-# A job is the number of a path, and those of some folds.
-Job: TypeAlias = tuple[int, Sequence[int]]
+# A job is the numbers of some paths, and those of some folds.
+Job: TypeAlias = tuple[Sequence[int], Sequence[int]]
 
 
 class FoldResult(NamedTuple):
@@ -75,16 +75,31 @@ def over_folds(
     Raises:
         OutOfTime: After Ctrl-C, since the outputs of hurried fits would mislead.
     """
-    folds = range(len(splits))
-    jobs: list[Job] = []
-    for number, path in enumerate(paths):
-        if is_one_job(toolz.first(path.values()), data, len(path) * len(folds), executor):
-            jobs.append((number, folds))
-        else:
-            jobs.extend((number, [fold]) for fold in folds)
     work = partial(_run_jobs, output, paths, data, splits, needs_points)
-    results = distribute(work, jobs, executor)
+    results = distribute(work, _jobs(paths, data, len(splits), executor), executor)
     yield from with_bar(results, sum(map(len, paths)) * len(splits), "fit", progress)
+
+
+def _jobs(
+    paths: Sequence[Path], data: Data, fold_count: int, executor: Executor | None
+) -> list[Job]:
+    """Paths of small fits are joined in one job while there is room. Others have one for a fold."""
+    folds = range(fold_count)
+    jobs: list[Job] = []
+    joined: list[int] = []
+    for number, path in enumerate(paths):
+        if not is_one_job(toolz.first(path.values()), data, len(path) * fold_count, executor):
+            jobs.extend(([number], [fold]) for fold in folds)
+            joined = []
+            continue
+        fits = fold_count * sum(len(paths[each]) for each in [*joined, number])
+        if joined and can_plan_at_once(len(data), fits, kernels=len(joined) + 1):
+            joined = [*joined, number]
+            jobs[-1] = joined, folds
+        else:
+            joined = [number]
+            jobs.append((joined, folds))
+    return jobs
 
 
 def _run_jobs(
@@ -96,17 +111,30 @@ def _run_jobs(
     jobs: Sequence[Job],
 ) -> Iterator[FoldResult]:
     """One worker's share of the jobs."""
-    for number, path_jobs in groupby(jobs, key=toolz.first):
-        # Ctrl-C may have come already, and a matrix takes a while to compute.
-        Limits().require_time()
-        folds = [fold for _, own_folds in path_jobs for fold in own_folds]
-        path, path_data = _with_shared_matrix(paths[number], data, len(folds), needs_points)
-        own_splits = {fold: splits[fold] for fold in folds}
-        fits = len(folds) * len(path)
-        if all(is_batched(learner, fits) for learner in path.values()):
-            yield from _run_together(output, path, path_data, own_splits)
-        else:
-            yield from _run_in_turn(output, path, path_data, own_splits)
+    for numbers, own_jobs in groupby(jobs, key=toolz.first):
+        own_splits = {fold: splits[fold] for _, folds in own_jobs for fold in folds}
+        plans = (
+            _plan_path(output, paths[each], data, own_splits, needs_points) for each in numbers
+        )
+        yield from toolz.concat(carry_out(all_of(list(plans))))
+
+
+def _plan_path(
+    output: Output, path: Path, data: Data, splits: Mapping[int, Split], needs_points: bool
+) -> Plan[Iterator[FoldResult]]:
+    """The plan for each learner's result on each fold. Small fits all pivot together."""
+    # Ctrl-C may have come already, and a matrix takes a while to compute.
+    Limits().require_time()
+    path, data = _with_shared_matrix(path, data, len(splits), needs_points)
+    if not all(is_batched(learner, len(splits) * len(path)) for learner in path.values()):
+        return alone(partial(_run_in_turn, output, path, data, splits))
+    plans = []
+    for fold, (train_rows, test_rows) in splits.items():
+        train, test = data[train_rows], data[test_rows]
+        for candidate, learner in path.items():
+            plan = attempted(partial(learner.plan, train, None))
+            plans.append(plan.map(partial(_result, output, candidate, fold, test)))
+    return all_of(plans)
 
 
 def _with_shared_matrix(
@@ -142,19 +170,6 @@ def _run_in_turn(
             outcome = carry_out(attempted(partial(learner.plan, train, start)))
             start = start if isinstance(outcome, NoSolution) else outcome
             yield _result(output, candidate, fold, test, outcome)
-
-
-def _run_together(
-    output: Output, path: Path, data: Data, splits: Mapping[int, Split]
-) -> Iterator[FoldResult]:
-    """The same results, from small fits that all pivot together."""
-    plans = []
-    for fold, (train_rows, test_rows) in splits.items():
-        train, test = data[train_rows], data[test_rows]
-        for candidate, learner in path.items():
-            plan = attempted(partial(learner.plan, train, None))
-            plans.append(plan.map(partial(_result, output, candidate, fold, test)))
-    return carry_out(all_of(plans))
 
 
 def _result(

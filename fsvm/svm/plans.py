@@ -34,7 +34,7 @@ class Posed(NamedTuple):
 class Plan(NamedTuple, Generic[T]):
     """Some problems, and the function that makes a result from their solutions, in that order.
 
-    A solution is None if too few problems had its matrix to make a batch.
+    A solution is None if too few problems had a matrix of its size to make a batch.
     """
 
     problems: Sequence[Posed]
