@@ -106,12 +106,14 @@ def taken_apart(text: str) -> Written | None:
 
     >>> taken_apart("-$1,954.50")
     Written(sign=-1, digits='1,954.50', unit=Unit(before='$', after=''))
+    >>> taken_apart("--1") is None
+    True
     """
     text = _NO_CENTS.sub("00", text.translate(_TO_ASCII).strip())
     # Accountants put a loss in brackets.
     is_loss = text.startswith("(") and text.endswith(")")
     match = _AMOUNT.fullmatch(text[1:-1] if is_loss else text)
-    if match is None:
+    if match is None or (match["sign"] and match["inner_sign"]):
         return None
     is_negative = is_loss or "-" in (match["sign"], match["inner_sign"])
     unit = Unit((match["before"] or "").strip(), _singular((match["after"] or "").strip()))
