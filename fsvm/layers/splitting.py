@@ -157,8 +157,10 @@ def _random_splits(data: Data, most_folds: int, seed: int, has_classes: bool) ->
     splits = []
     for train, test in random_folds(data.targets, count, seed=seed, groups=data.groups):
         # A class that lies within one fold cannot be held out, so it is trained on there too.
-        is_absent = ~np.isin(codes, codes[train])
-        splits.append((np.union1d(train, np.flatnonzero(is_absent)), test))
+        is_absent = np.bincount(codes[train], minlength=len(class_sizes)) == 0
+        is_trained_on = is_absent[codes]
+        is_trained_on[train] = True
+        splits.append((np.flatnonzero(is_trained_on), test))
     return splits
 
 

@@ -53,8 +53,8 @@ def _comparable(truth: ValuesLike, predicted: ValuesLike) -> tuple[Array, Array]
     # numpy would convert labels of different kinds to one kind. As objects they stay as they are.
     are_one_kind = true_labels.dtype.kind == predictions.dtype.kind
     all_labels = np.concatenate([true_labels, predictions], dtype=None if are_one_kind else object)
-    true_labels, predictions = np.split(merged_spellings(all_labels), 2)
-    return true_labels, predictions
+    merged = merged_spellings(all_labels)
+    return merged[: len(true_labels)], merged[len(true_labels) :]
 
 
 def _refuse_text_against_numbers(texts: Array, numbers: Array) -> None:

@@ -5,10 +5,11 @@ the row twice, and a weight of 0 is the same as leaving it out.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from fsvm._base.arrays import Array
+from fsvm._base.arrays import Array, frozen
 from fsvm.points.cells import unmasked
 from fsvm.points.forms import Points, PointsLike, as_points
 from fsvm.points.labels import as_groups, as_labels, encode_labels, merged_spellings
@@ -39,7 +40,7 @@ class Data:
 
     def __getitem__(self, rows: Array) -> "Data":
         # Most fits ask for every row in order, and the points may be too large to copy.
-        if len(rows) == len(self) and np.array_equal(rows, np.arange(len(self))):
+        if len(rows) == len(self) and (rows == np.arange(len(rows))).all():
             return self
         return Data(
             points=self.points[rows],
@@ -65,7 +66,7 @@ class Data:
     @property
     def counted_rows(self) -> Array:
         """The numbers of the rows that count, which are those whose weight is not zero."""
-        rows = np.flatnonzero(self.weights)
+        rows = np.arange(len(self)) if self.given_weights is None else self.weights.nonzero()[0]
         if len(rows) == 0:
             raise ValueError("every weight is zero, so there is nothing to learn from")
         return rows
@@ -76,7 +77,7 @@ class Data:
         Such a row is as good as absent, so whatever its point holds must not cause an error or
         change a result. Dropping the row would do that too, but would renumber the others.
         """
-        if self.weights.all():
+        if self.given_weights is None or self.weights.all():
             return self
         rows = np.where(self.weights > 0, np.arange(len(self)), self.counted_rows[0])
         return replace(self, points=self.points[rows])
@@ -86,6 +87,11 @@ class Data:
 
         A code is the position of the row's label among those, or −1 if its weight is zero.
         """
+        return self._classes_and_codes
+
+    @cached_property
+    def _classes_and_codes(self) -> tuple[Array, Array]:
+        """They are kept, since each layer and each cell of a grid asks the same data for them."""
         rows = self.counted_rows
         classes, counted_codes = encode_labels(self.targets[rows])
         if len(classes) < 2:
@@ -95,7 +101,7 @@ class Data:
             )
         codes = np.full(len(self), -1)
         codes[rows] = counted_codes
-        return classes, codes
+        return frozen(classes), frozen(codes)
 
 
 def regression_targets(data: Data) -> Array:

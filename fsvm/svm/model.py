@@ -56,7 +56,7 @@ def _read_only(array: Array) -> Array:
     """The array in C order, so that a model computes the same bits before and after saving."""
     if array.flags.c_contiguous and not array.flags.writeable:
         return array
-    return frozen(np.require(array, requirements="C"))
+    return frozen(np.asanyarray(array, order="C"))
 
 
 class Fitted(Frozen):

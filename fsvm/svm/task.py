@@ -250,8 +250,9 @@ class Task(Learner[Machine]):
             if solutions[0] is None:
                 return train_from(start)
             fit = self.answer(dual, solutions[0], len(rows))
-            machine = self._machine(fit, counted, Bound(self.kernel, View(shared.matrix, points)))
-            machine = replace(machine, support=rows[machine.support])
+            fit = fit._replace(coefficients=np.bincount(rows, fit.coefficients, len(data)))
+            view = View(shared.matrix, np.asarray(data.points))
+            machine = self._machine(fit, data, Bound(self.kernel, view))
             if fit.report.converged:
                 return machine
             # A straggler goes on alone, with Newton moves. One that overflowed begins again.
@@ -262,6 +263,10 @@ class Task(Learner[Machine]):
         return Plan(
             [Posed(shared.matrix, variables, dual, beta, self.tolerance * dual.unit)], finish
         )
+
+    def plan_part(self, data: Data, start: Model | None) -> Plan[Machine]:
+        """`plan`, for a part of a model of many classes. Its targets are −1 and 1."""
+        return self.plan(data, start)
 
     def made_usable(self, machine: Machine, data: Data) -> Machine:
         """A machine whose fit to this data was cut short, with any repair that it needs."""
@@ -295,7 +300,7 @@ class Task(Learner[Machine]):
 
     def _machine(self, fit: DualFit, data: Data, bound: Bound) -> Machine:
         """The machine of the points whose coefficients are not zero."""
-        support = np.flatnonzero(fit.coefficients)
+        (support,) = fit.coefficients.nonzero()
         coefficients = fit.coefficients[support]
         return Machine(
             task=self.name,

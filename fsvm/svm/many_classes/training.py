@@ -221,10 +221,10 @@ def _plan_part(
     """The plan for one part, whose labels are −1 and 1."""
     rows = subproblem.rows(data.targets)
     signs = np.where(data.targets[rows] == subproblem.positive, 1, -1)
-    signed = replace(data[rows], given_targets=signs)
     if not isinstance(learner, Task):
-        return learner.plan(signed, subproblem.start)
-    plan = learner.plan(signed, _restricted(subproblem.start, rows))
+        return learner.plan(replace(data[rows], given_targets=signs), subproblem.start)
+    signed = replace(data[rows], given_targets=signs.astype(float))
+    plan = learner.plan_part(signed, _restricted(subproblem.start, rows))
     return plan.map(partial(_ready_to_fuse, rows=rows, bound=bound))
 
 

@@ -79,6 +79,12 @@ class ClassificationTask(Task):
             return self._plan_each_pair(data, start)
         return super().plan(data, start).map(partial(replace, classes=classes))
 
+    def plan_part(self, data: Data, start: Model | None) -> Plan[Machine]:
+        """The labels are signs already, so their classes need not be found."""
+        data = with_class_weights(data, self.class_weight)
+        self._check_feasible((data.targets > 0).astype(int), data.weights)
+        return super().plan(data, start)
+
     def _prepared(self, data: Data) -> tuple[Array, Data]:
         """The sorted labels, and the data with its class weights. Two labels become −1 and 1."""
         data = with_class_weights(data, self.class_weight)
