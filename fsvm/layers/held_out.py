@@ -29,7 +29,7 @@ from fsvm.svm.model import Model, classes_of, report_of
 from fsvm.svm.parallel import distribute
 from fsvm.svm.plans import Plan, all_of, alone, attempted
 from fsvm.svm.progress import with_bar
-from fsvm.svm.sharing import by_row_numbers, can_plan_at_once, can_share, is_batched, is_one_job
+from fsvm.svm.sharing import by_row_numbers, can_join, can_share, is_batched, is_one_job
 from fsvm.svm.task import Task
 from fsvm.svm.together import carry_out
 
@@ -93,7 +93,7 @@ def _jobs(
             joined = []
             continue
         fits = fold_count * sum(len(paths[each]) for each in [*joined, number])
-        if joined and can_plan_at_once(len(data), fits, kernels=len(joined) + 1):
+        if joined and can_join(len(data), fits, kernels=len(joined) + 1):
             joined = [*joined, number]
             jobs[-1] = joined, folds
         else:

@@ -31,8 +31,10 @@ MANY_FITS = 10
 # A plan holds a few numbers for each of its rows, so this bounds the memory that plans take.
 MOST_PLANNED_ROWS = 2**18
 
-# The matrices of the fits that are planned at once have at most this many values between them.
-MOST_PLANNED_VALUES = 2**23
+# Kernels share a job until its fits have this many rows. More would gain little, and leave an
+# executor with too few jobs. Their matrices may have this many values between them.
+MOST_JOINED_ROWS = 2**16
+MOST_JOINED_VALUES = 2**23
 
 
 def can_share(learner: Learner[Model]) -> bool:
@@ -45,14 +47,14 @@ def can_share(learner: Learner[Model]) -> bool:
 
 def can_batch(learner: Learner[Model], rows: int, fits: int) -> bool:
     """Whether to plan this many fits to subsets of the rows at once, to pivot them together."""
-    is_small = rows <= costs.SMALL and can_plan_at_once(rows, fits, kernels=1)
+    is_small = rows <= costs.SMALL and fits * rows <= MOST_PLANNED_ROWS
     task = learner.task
     return is_small and task is not None and task.can_be_batched and can_share(learner)
 
 
-def can_plan_at_once(rows: int, fits: int, kernels: int) -> bool:
-    """Whether there is room for the plans of so many fits, and the matrices of so many kernels."""
-    return fits * rows <= MOST_PLANNED_ROWS and kernels * rows**2 <= MOST_PLANNED_VALUES
+def can_join(rows: int, fits: int, kernels: int) -> bool:
+    """Whether this many fits, which have this many kernels between them, are one small job."""
+    return fits * rows <= MOST_JOINED_ROWS and kernels * rows**2 <= MOST_JOINED_VALUES
 
 
 def is_one_job(learner: Learner[Model], data: Data, fits: int, executor: Executor | None) -> bool:

@@ -10,6 +10,7 @@ import pytest
 from support import blobs
 
 import fsvm as f
+from fsvm.svm import sharing
 
 XS, LABELS = blobs(150, 3, features=40, spread=6)
 GRID = {"C": [0.1, 1, 10], "sigma": [20, 40, 60, 80]}
@@ -64,7 +65,9 @@ def test_tuning_matches_the_serial_one(executor):
     assert spread.history == serial.history
 
 
-def test_the_data_travels_once_a_worker():
+def test_the_data_travels_once_a_worker(monkeypatch):
+    # So small a grid would otherwise be one job.
+    monkeypatch.setattr(sharing, "MOST_JOINED_ROWS", 0)
     sent = []
 
     class Counting(ThreadPoolExecutor):

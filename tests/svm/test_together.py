@@ -7,7 +7,7 @@ from support import allow_batched_pivots
 
 import fsvm as f
 from fsvm.solver import batched_moves
-from fsvm.svm import task, together
+from fsvm.svm import sharing, task, together
 
 XS, LABELS = datasets.make_blobs(120, 4, centers=3, cluster_std=4, random_state=1)
 RBF = f.radial_bias(8.0)
@@ -55,6 +55,30 @@ def test_the_cells_of_a_grid_with_one_kernel_are_one_batch(monkeypatch):
     search = f.grid_search(lambda C: f.svc(RBF, C=C), grid, XS, LABELS == 0, folds=SPLITS)
     peer = model_selection.GridSearchCV(svm.SVC(gamma=1 / 64), grid, cv=FOLDS).fit(XS, LABELS == 0)
     assert [len(batch.numbers) for batch, *_ in batches] == [12]
+    scores = [row["score"] for row in search.table]
+    assert scores == pytest.approx(peer.cv_results_["mean_test_score"])
+
+
+@pytest.mark.parametrize("count", [2, 5])
+@pytest.mark.parametrize(("most_rows", "kernels"), [(10_000, [3]), (2000, [2, 1])])
+def test_the_kernels_of_a_small_grid_share_a_batch(count, most_rows, kernels, monkeypatch):
+    # A pair of five classes picks its values out, and a pair of two reads whole rows.
+    xs, labels = datasets.make_blobs(120, 4, centers=count, cluster_std=6, random_state=3)
+    monkeypatch.setattr(sharing, "MOST_JOINED_ROWS", most_rows)
+    batches = calls_of(monkeypatch, together, "solve_batch")
+    lone_solves = calls_of(monkeypatch, task, "solve")
+    grid = {"C": [0.5, 5], "gamma": [0.001, 0.01, 0.1]}
+
+    def make(C, gamma):
+        return f.svc(f.radial_bias(gamma**-0.5), C=C, tolerance=1e-6)
+
+    search = f.grid_search(make, grid, xs, labels, folds=SPLITS)
+    peer = model_selection.GridSearchCV(svm.SVC(tol=1e-6), grid, cv=FOLDS).fit(xs, labels)
+    per_kernel = 8 * count * (count - 1) // 2
+    sizes = [len(batch.numbers) for batch, *_ in batches]
+    assert sizes[: len(kernels)] == [per_kernel * each for each in kernels]
+    # Only the refit of two classes is solved alone.
+    assert len(lone_solves) == (count == 2)
     scores = [row["score"] for row in search.table]
     assert scores == pytest.approx(peer.cv_results_["mean_test_score"])
 
