@@ -19,7 +19,7 @@ from fsvm._base.currying import options_first
 from fsvm._base.schema import floats, saved_as
 from fsvm.layers.held_out import HeldOut
 from fsvm.layers.layered import Layered, innermost
-from fsvm.layers.platt import couple, fit_sharpness, fit_sigmoid, log_sigmoid
+from fsvm.layers.platt import Sample, couple, fit_sharpness, fit_sigmoids, log_sigmoid
 from fsvm.layers.splitting import Folds
 from fsvm.layers.step import Internal, OutputMap, Step
 from fsvm.points.forms import Points
@@ -71,13 +71,12 @@ def part_sigmoids(model: Model, tested: Data, decisions: Array) -> Sigmoids:
     classes, codes = tested.classes()
     counts = _as_counts(tested.weights)
     subproblems = pair_subproblems if _has_a_part_for_each_pair(model) else rest_subproblems
-    sigmoids = []
+    samples = []
     for column, subproblem in zip(decisions.T, subproblems(len(classes)), strict=True):
         rows = subproblem.rows(codes)
         is_positive = codes[rows] == subproblem.positive
-        sigmoids.append(fit_sigmoid(column[rows], is_positive, counts[rows]))
-    slopes, offsets = np.array(sigmoids).T
-    return Sigmoids(slopes, offsets)
+        samples.append(Sample(column[rows], is_positive, counts[rows]))
+    return Sigmoids(*fit_sigmoids(samples))
 
 
 def _decision(sigmoids: Sigmoids, model: Model, points: Points) -> Array:

@@ -13,8 +13,10 @@ the log-odds, as far as all the rows together bear out. This is temperature scal
 Sun and Weinberger, 2017).
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -72,65 +74,91 @@ def soft_targets(positive: Array, weights: Array) -> Array:
     return np.asarray(np.where(positive, (positives + 1) / (positives + 2), 1 / (negatives + 2)))
 
 
-def fit_sigmoid(scores: Array, positive: Array, weights: Array) -> tuple[float, float]:
-    """The slope and offset of greatest likelihood, against Platt's softened targets.
+class Sample(NamedTuple):
+    """The rows that one sigmoid is fitted to. `positive` says which are of the positive class."""
+
+    scores: Array
+    positive: Array
+    weights: Array
+
+
+def fit_sigmoids(samples: Sequence[Sample]) -> tuple[Array, Array]:
+    """Each sample's slope and offset of greatest likelihood, against Platt's softened targets.
 
     If the scores say nothing of the classes, or have them the wrong way round, then the sigmoid is
     almost flat, at the positive class's share of the rows.
     """
-    prior_log_odds = np.log((weights[positive].sum() + 1) / (weights[~positive].sum() + 1))
+    scores, positive, weights = map(np.concatenate, zip(*samples, strict=True))
+    sizes = np.array([len(sample.scores) for sample in samples])
+    starts = sizes.cumsum() - sizes
+    positives, negatives = np.add.reduceat([weights * positive, weights * ~positive], starts, -1)
+    prior_log_odds = np.log((positives + 1) / (negatives + 1))
     # The scores are scaled to unit size, so that the fit is the same in any units.
-    largest = float(np.abs(scores).max())
-    scale = largest if largest != 0 else 1.0
-    slope, offset = _logistic_regression(
-        design=np.column_stack([scores / scale, np.ones(len(scores))]),
-        targets=soft_targets(positive, weights),
-        shares=weights / weights.sum(),
-        start=np.array([0, prior_log_odds]),
+    largest = np.maximum.reduceat(np.abs(scores), starts)
+    scales = np.where(largest != 0, largest, 1.0)
+    slopes, offsets = _logistic_regressions(
+        scores=scores / scales.repeat(sizes),
+        targets=np.concatenate([soft_targets(each.positive, each.weights) for each in samples]),
+        shares=weights / (positives + negatives).repeat(sizes),
+        sizes=sizes,
+        theta=np.array([np.zeros(len(sizes)), prior_log_odds]),
     )
-    if slope < LEAST_SLOPE:
-        return LEAST_SLOPE / max(scale, 1), float(prior_log_odds)
-    return float(slope / scale), float(offset)
+    is_flat = slopes < LEAST_SLOPE
+    slopes = np.where(is_flat, LEAST_SLOPE / np.maximum(scales, 1), slopes / scales)
+    return slopes, np.where(is_flat, prior_log_odds, offsets)
 
 
-def _logistic_regression(design: Array, targets: Array, shares: Array, start: Array) -> Array:
-    """The θ for which σ(design·θ) has the least cross-entropy with the targets.
+def _logistic_regressions(
+    scores: Array, targets: Array, shares: Array, sizes: Array, theta: Array
+) -> Array:
+    """The θ for which σ(θ₀·score + θ₁) has the least cross-entropy with the targets, from `theta`.
 
     This is Newton's method with backtracking, as Lin, Lin and Weng (2007) advise for Platt's
-    sigmoid. `shares` holds the rows' weights, which sum to 1.
+    sigmoid. The rows come in samples of these `sizes`, and θ has a column for each sample. `shares`
+    holds the rows' weights, which sum to 1 in each sample.
     """
+    totals = partial(np.add.reduceat, indices=sizes.cumsum() - sizes, axis=-1)
+    design = np.array([scores, np.ones(len(scores))])
+    squares = design[:, None] * design
+    ridge = RIDGE * np.eye(2)
 
-    def cross_entropy(theta: Array) -> float:
-        logits = design @ theta
-        return float(shares @ ((1 - targets) * logits - log_sigmoid(logits)))
+    def logits_of(theta: Array) -> Array:
+        slopes, offsets = theta.repeat(sizes, axis=1)
+        return np.asarray(slopes * scores + offsets)
 
-    theta = start
-    loss = cross_entropy(theta)
-    ridge = RIDGE * np.eye(len(theta))
+    def cross_entropies(theta: Array) -> Array:
+        logits = logits_of(theta)
+        return np.asarray(totals(shares * ((1 - targets) * logits - log_sigmoid(logits))))
+
+    losses = cross_entropies(theta)
+    goes_on = np.ones(len(sizes), bool)
     for _ in range(MOST_NEWTON_STEPS):
-        chances = np.exp(log_sigmoid(design @ theta))
-        gradient = design.T @ (shares * (chances - targets))
+        chances = np.exp(log_sigmoid(logits_of(theta)))
+        gradients = totals(design * (shares * (chances - targets)))
         curvatures = shares * chances * (1 - chances)
-        hessian = design.T @ (design * curvatures[:, None])
-        step = np.linalg.solve(hessian + ridge, -gradient)
-        if -gradient @ step < LEAST_PROMISE:
-            return np.asarray(theta + step)
-        improved = _backtrack(cross_entropy, theta, loss, step)
-        if improved is None:
+        hessians = totals(squares * curvatures).T + ridge
+        steps = goes_on * np.linalg.solve(hessians, -gradients.T[:, :, None])[:, :, 0].T
+        goes_on &= np.vecdot(-gradients, steps, axis=0) >= LEAST_PROMISE
+        # A sample's last step is taken whole, since rounding could hide what it gains.
+        steps, losses, is_stuck = _backtrack(cross_entropies, theta, losses, steps, goes_on)
+        theta = theta + steps
+        goes_on &= ~is_stuck
+        if not goes_on.any():
             break
-        theta, loss = improved
     return theta
 
 
 def _backtrack(
-    loss: Callable[[Array], float], theta: Array, current_loss: float, step: Array
-) -> tuple[Array, float] | None:
-    """The first of θ + step, θ + step/2, θ + step/4... that lowers the loss, and its loss."""
-    for halvings in range(MOST_HALVINGS):
-        trial: Array = theta + step / 2**halvings
-        if (trial_loss := loss(trial)) < current_loss:
-            return trial, trial_loss
-    return None
+    loss: Callable[[Array], Array], theta: Array, losses: Array, steps: Array, is_tested: Array
+) -> tuple[Array, Array, Array]:
+    """The steps, each halved until it lowers its loss; the new losses; and which never did."""
+    for _ in range(MOST_HALVINGS):
+        trial_losses = loss(theta + steps)
+        is_worse = is_tested & ~(trial_losses < losses)
+        if not is_worse.any():
+            break
+        steps = np.where(is_worse, steps / 2, steps)
+    return np.where(is_worse, 0, steps), trial_losses, is_worse
 
 
 def fit_sharpness(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fsvm._base.arrays import Array
-from fsvm.layers.platt import fit_sigmoid, log_sigmoid, soft_targets
+from fsvm.layers.platt import Sample, fit_sigmoids, log_sigmoid, soft_targets
 
 # A perfect fit would have an infinite loss, so this share of the targets' variance is always added.
 LEAST_RELATIVE_VARIANCE = 1e-12
@@ -39,7 +39,7 @@ def gaussian_losses(outputs: Array, targets: Array, row_weights: Array) -> RowLo
 def platt_losses(outputs: Array, signs: Array, row_weights: Array) -> RowLosses:
     """The cross-entropies of two classes, under the Platt sigmoid that fits best."""
     is_positive = signs > 0
-    steepness, offset = fit_sigmoid(outputs, is_positive, row_weights)
+    (steepness,), (offset,) = fit_sigmoids([Sample(outputs, is_positive, row_weights)])
     # Platt's targets t fall a little short of 0 and 1, so that no fit can be certain.
     targets = soft_targets(is_positive, row_weights)
     logits = steepness * outputs + offset
