@@ -16,6 +16,12 @@ XS, LABELS = blobs(150, 3, features=40, spread=6)
 GRID = {"C": [0.1, 1, 10], "sigma": [20, 40, 60, 80]}
 
 
+@pytest.fixture(autouse=True)
+def two_jobs_of_two_kernels(monkeypatch):
+    """So small a grid would otherwise be one job, for one worker."""
+    monkeypatch.setattr(sharing, "MOST_JOINED_ROWS", 5000)
+
+
 def search(executor):
     return f.grid_search(
         lambda C, sigma: f.svc(f.radial_bias(sigma), C=C), GRID, XS, LABELS, executor=executor
@@ -65,9 +71,7 @@ def test_tuning_matches_the_serial_one(executor):
     assert spread.history == serial.history
 
 
-def test_the_data_travels_once_a_worker(monkeypatch):
-    # So small a grid would otherwise be one job.
-    monkeypatch.setattr(sharing, "MOST_JOINED_ROWS", 0)
+def test_the_data_travels_once_a_worker():
     sent = []
 
     class Counting(ThreadPoolExecutor):
