@@ -56,8 +56,10 @@ def test_it_is_libsvms_model_with_weights(steps, regresses):
     weights = np.random.default_rng(0).uniform(0.1, 2, len(LABELS))
     ours, theirs, targets = (f.svr, svm.SVR, SCORES) if regresses else (f.svc, svm.SVC, LABELS)
     model = ours(f.dot, tolerance=1e-6)(XS, targets, weights)
-    peer = theirs(kernel="linear", tol=1e-6).fit(XS, targets, weights)
-    expected = peer.predict(XS) if regresses else peer.decision_function(XS)
+    # On sparse points, scikit-learn 1.6 gives another model than it does on their matrix.
+    K = (XS @ XS.T).toarray()
+    peer = theirs(kernel="precomputed", tol=1e-6).fit(K, targets, weights)
+    expected = peer.predict(K) if regresses else peer.decision_function(K)
     assert steps and model.decision(XS) == pytest.approx(expected, abs=1e-4)
 
 
