@@ -143,7 +143,7 @@ def _square_tile_size(count: int, cost: float) -> int:
     size = round_up(count / SQUARE_BANDS, ALIGNMENT)
     if cost > costs.DEAR:
         return min(size, SLOW_TILE_SIDE)
-    return min(max(size, LEAST_BAND_ROWS), costs.TILE_ROWS)
+    return min(max(size, LEAST_BAND_ROWS), square_side(cost))
 
 
 # These functions compute kernel values.

@@ -13,19 +13,22 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array
+from fsvm._base.arrays import Array, spans
+from fsvm.matrix.tiles import COPIED_VALUES
 from fsvm.solver.batched_moves import after_due_moves
 from fsvm.solver.batched_steps import Batch, States, pivots, states_of
 from fsvm.solver.limits import NO_LIMITS, Limits
 from fsvm.solver.optimality import complementarity, room_to_move, rounding_bounds
-from fsvm.solver.report import Report, Status
+from fsvm.solver.report import Reports, Status
 
 # Pivots are taken in rounds of this many, so that counting the free weights costs little.
 ROUND = 16
 # Dropping finished problems copies the arrays, so it waits until no more than this share go on.
 WORTH_DROPPING = 0.75
 # Pivoting aims at this share of the tolerance, which leaves room for rounding.
-AIM = 0.99
+AIM = 0.97
+# Pivots are in float32 if the tolerance is this many times its rounding of any term of an error.
+FLOAT32_MARGIN = 50
 
 # It takes a row of weights β for each problem, and gives each one's Kβ.
 Products: TypeAlias = Callable[[Array], Array]
@@ -36,7 +39,7 @@ class Solutions(NamedTuple):
 
     beta: Array
     levels: Array
-    reports: list[Report]
+    reports: Reports
 
 
 def solve_batch(
@@ -53,10 +56,21 @@ def solve_batch(
 
     # Overflow shows in the reports, so numpy need not warn of it.
     with np.errstate(all="ignore"):
-        aimed = replace(batch, tolerance=AIM * batch.tolerance)
-        beta, pivot_counts = _descend(aimed, states_of(batch, beta, errors(beta)), limits)
+        aimed = replace(batch, tolerance=AIM * batch.tolerance, precision=_precision_for(batch))
+        beta, pivot_counts = _descend(aimed, states_of(aimed, beta, errors(beta)), limits)
         if_unfinished = limits.early_status if limits.is_out_of_time else Status.STOPPED
         return _checked(batch, beta, errors(beta), pivot_counts, if_unfinished)
+
+
+def _precision_for(batch: Batch) -> type[np.floating]:
+    """float32, which halves the memory that a pivot passes over, unless it is too coarse.
+
+    No answer rests on this choice, since each is checked by errors that are computed in float64.
+    """
+    largest_value = np.float32(np.abs(batch.diagonal).max())
+    largest_term = largest_value * (batch.upper - batch.lower).max() + np.abs(batch.targets).max()
+    rounding = np.finfo(np.float32).eps * largest_term
+    return np.float32 if FLOAT32_MARGIN * rounding < np.min(batch.tolerance) else np.float64
 
 
 def _descend(batch: Batch, states: States, limits: Limits) -> tuple[Array, Array]:
@@ -107,12 +121,15 @@ def _until_few_go_on(
 
 def _products_by_rows(batch: Batch, beta: Array) -> Array:
     """Kβ for each problem, from the rows of K at its support vectors."""
-    products = np.zeros(beta.shape)
-    support_first = np.argsort(beta == 0, axis=1, kind="stable")
     largest_support = np.count_nonzero(beta, axis=1).max()
-    for positions in support_first.T[:largest_support]:
-        cells = batch.first_cells + positions
-        products += beta.take(cells)[:, None] * batch.rows(cells)
+    support = np.argsort(beta == 0, axis=1, kind="stable")[:, :largest_support]
+    weights = np.take_along_axis(beta, support, axis=1)
+    products = np.empty(beta.shape)
+    for some in spans(len(beta), max(COPIED_VALUES // (largest_support * beta.shape[1]), 1)):
+        numbers = batch.numbers[some].repeat(largest_support)
+        rows = batch.kernel_rows(numbers, support[some].ravel())
+        by_problem = rows.reshape(-1, largest_support, beta.shape[1])
+        products[some] = (weights[some, None, :] @ by_problem)[:, 0]
     return products
 
 
@@ -126,12 +143,15 @@ def _checked(
     is_optimal = certain_gaps <= batch.tolerance
 
     levels = _levels(batch, beta, errors)
-    statuses = [Status.CONVERGED if each else if_unfinished for each in is_optimal.tolist()]
-    kkt_gaps = (falling.max(axis=1) - rising.min(axis=1)).clip(min=0)
-    objectives = np.vecdot(beta, batch.targets - errors) / 2
-    duality_gaps = complementarity(errors - levels[:, None], beta, batch.lower, batch.upper)
-    columns = [each.tolist() for each in (pivot_counts, kkt_gaps, objectives, duality_gaps)]
-    return Solutions(beta, levels, reports=list(map(Report, statuses, *columns)))
+    columns = {
+        "status": np.array([if_unfinished, Status.CONVERGED], object).take(is_optimal),
+        "pivots": pivot_counts,
+        "kkt_gap": (falling.max(axis=1) - rising.min(axis=1)).clip(min=0),
+        "objective": np.vecdot(beta, batch.targets - errors) / 2,
+        "duality_gap": complementarity(errors - levels[:, None], beta, batch.lower, batch.upper),
+        "cause": np.full(len(beta), "", object),
+    }
+    return Solutions(beta, levels, Reports(columns))
 
 
 def _levels(batch: Batch, beta: Array, errors: Array) -> Array:

@@ -1,7 +1,7 @@
 """How a run ended: its status, its distance from the optimum, and advice if it fell short."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import Field, dataclass, fields
 from enum import StrEnum
 from math import inf
 
@@ -113,6 +113,45 @@ class Report:
         return f"{self.cause} when {advice}"
 
 
+@dataclass(frozen=True, eq=False)
+class Reports:
+    """Many reports, which are read like a tuple. A `Report` is made only when it is asked for.
+
+    300 classes have 44,850 pairs, and making an object for each would slow their fit.
+
+    Attributes:
+        columns: For each field of a `Report`, by name and in order, an array of its values.
+    """
+
+    columns: dict[str, Array]
+
+    def __len__(self) -> int:
+        return len(self.columns["status"])
+
+    def __getitem__(self, position: int) -> Report:
+        return Report(*(column.item(position) for column in self.columns.values()))
+
+    def __iter__(self) -> Iterator[Report]:
+        return map(Report, *(column.tolist() for column in self.columns.values()))
+
+    def __reduce__(self) -> schema.Reduction:
+        # A pickle must not depend on the place of this class.
+        return tuple, (list(self),)
+
+
+def in_columns(reports: Iterable[Report | None]) -> Reports:
+    """The reports that are not None, as a `Reports`."""
+    if isinstance(reports, Reports):
+        return reports
+    known = [each for each in reports if each is not None]
+
+    def column(field: Field[object]) -> Array:
+        dtype = field.type if field.type in (int, float) else object
+        return np.array([getattr(each, field.name) for each in known], dtype)
+
+    return Reports({field.name: column(field) for field in fields(Report)})
+
+
 def report(problem: Problem, state: State, status: Status) -> Report:
     """The report on a state, in the units of the final model."""
     # ν-SVC's coefficients will be divided by its margin, and objectives are quadratic in them.
@@ -135,22 +174,20 @@ def combined_report(reports: Iterable[Report | None]) -> Report | None:
 
     A user's own model may have no report. If none of them has one, there is no summary.
     """
-    known = [each for each in reports if each is not None]
-    if not known:
+    known = in_columns(reports).columns
+    if not len(known["status"]):
         return None
-    unconverged = [each for each in known if each.status != Status.CONVERGED]
+    is_unconverged = known["status"] != Status.CONVERGED
     # An interruption outranks every other ending, because the caller must raise it again.
-    interrupted = [each for each in unconverged if each.status == Status.INTERRUPTED]
-    worst = (interrupted or unconverged or known)[0]
-    objectives = np.array([(each.objective, each.duality_gap) for each in known], dtype=float)
-    total_objective, total_duality_gap = objectives.sum(axis=0).tolist()
+    is_interrupted = known["status"] == Status.INTERRUPTED
+    worst = (is_interrupted if is_interrupted.any() else is_unconverged).argmax()
     return Report(
-        status=worst.status,
-        pivots=int(sum(each.pivots for each in known)),
-        kkt_gap=float(np.max([each.kkt_gap for each in known])),
-        objective=total_objective,
-        duality_gap=total_duality_gap,
-        cause=worst.cause,
+        status=known["status"][worst],
+        pivots=int(known["pivots"].sum()),
+        kkt_gap=float(known["kkt_gap"].max()),
+        objective=float(known["objective"].sum()),
+        duality_gap=float(known["duality_gap"].sum()),
+        cause=known["cause"][worst],
     )
 
 

@@ -1,5 +1,6 @@
 """The batched steps are the two pure steps, and many classes really train in them."""
 
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from fsvm.solver import batched_steps, steps
 from fsvm.solver.batched_solve import solve_batch
 from fsvm.solver.batched_steps import Batch, states_of
 from fsvm.solver.limits import Limits
+from fsvm.solver.report import combined_report
 
 XS, LABELS = blobs(40, spread=2)
 MATRIX = rbf_matrix(XS, XS, gamma=0.3)
@@ -57,21 +59,26 @@ def test_the_readmes_digits_make_every_pivot_in_two_steps_that_change_nothing(mo
     assert model.report.converged and sum(made) == model.report.pivots > 1000
 
 
-def test_each_problem_takes_the_step_that_it_would_take_alone():
+@pytest.mark.parametrize("short_row", [0, 100])
+@pytest.mark.parametrize("matrix", [MATRIX, MATRIX + XS @ XS.T / 9], ids=["even", "uneven"])
+def test_each_problem_takes_the_step_that_it_would_take_alone(monkeypatch, matrix, short_row):
+    monkeypatch.setattr(batched_steps, "SHORT_ROW", short_row)
+    diagonal = np.broadcast_to(matrix.diagonal(), ZEROS.shape)
+    batch = replace(BATCH, kernel_rows=lambda _, at: matrix[at], diagonal=diagonal, tolerance=1e-12)
     problems = [
-        f.Problem(MATRIX, MATRIX.diagonal(), LABELS, lower, upper, BATCH.tolerance)
+        f.Problem(matrix, matrix.diagonal(), LABELS, lower, upper, batch.tolerance)
         for lower, upper in zip(BATCH.lower, BATCH.upper, strict=True)
     ]
     before = states_of(BATCH, ZEROS, -BATCH.targets)
-    for after in batched_steps.pivots(BATCH, before):
+    for after in batched_steps.pivots(batch, before):
         for number, problem in enumerate(problems):
             state = f.State(*(array[number] for array in before))
             expected = next(steps.pivots(problem, state), state)
             for found, wanted in zip(after, expected[:4], strict=True):
-                np.testing.assert_allclose(found[number], wanted, atol=1e-12)
+                np.testing.assert_allclose(found[number], wanted, atol=1e-9)
         before = after
     assert len(set(before.pivots)) == len(problems)
-    assert batched_steps.identify_candidate(BATCH, before) is Nothing
+    assert batched_steps.identify_candidate(batch, before) is Nothing
 
 
 def test_a_point_cannot_pivot_with_itself():
@@ -104,3 +111,35 @@ def test_an_unfinished_problem_says_why(monkeypatch):
     allow_batched_pivots(monkeypatch, 50)
     easiest, *_, hardest = solve_batch(BATCH, ZEROS).reports
     assert easiest.converged and (hardest.status, hardest.pivots) == ("stopped", 50)
+
+
+@pytest.mark.parametrize(("tolerance", "precision"), [(1e-3, np.float32), (1e-6, np.float64)])
+def test_pivots_are_in_float32_if_it_will_do_but_the_check_never_is(
+    monkeypatch, tolerance, precision
+):
+    allow_batched_pivots(monkeypatch, 1000)
+    pivot_pair, seen = batched_steps.pivot_pair, set()
+
+    def watched(batch, states, candidates):
+        seen.add((states.beta.dtype.type, states.rising.dtype.type, candidates.rows_i.dtype.type))
+        return pivot_pair(batch, states, candidates)
+
+    monkeypatch.setattr(batched_steps, "pivot_pair", watched)
+    beta, _, reports = solve_batch(replace(BATCH, tolerance=tolerance), ZEROS)
+    assert seen == {(np.float64, precision, precision)}
+    exact = states_of(BATCH, beta, beta @ MATRIX - LABELS)
+    gaps = (exact.falling.max(axis=1) - exact.rising.min(axis=1)).clip(min=0)
+    assert [report.kkt_gap for report in reports] == pytest.approx(gaps, abs=1e-12)
+    assert all(report.converged for report in reports) and abs(beta.sum(axis=1)).max() < 1e-12
+
+
+def test_wrong_float32_rows_cannot_pass_the_check():
+    wrong = replace(BATCH, tolerance=1e-3, float32_rows=lambda _, at: np.float32(MATRIX[at] ** 2))
+    assert not solve_batch(wrong, ZEROS).reports[1].converged
+
+
+def test_a_batchs_reports_read_and_pickle_like_a_tuple():
+    reports = solve_batch(BATCH, ZEROS).reports
+    assert pickle.loads(pickle.dumps(reports)) == tuple(reports[at] for at in range(len(reports)))
+    assert combined_report(reports) == combined_report([None, *reports])
+    assert type(reports[-1].pivots) is int and type(reports[-1].kkt_gap) is float

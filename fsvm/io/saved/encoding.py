@@ -29,7 +29,7 @@ from fsvm.points.forms import Bags
 from fsvm.points.frames import frame_style_of, is_pandas_series
 from fsvm.points.table import Table
 from fsvm.points.vectors import is_open_ended
-from fsvm.solver.report import Report, Status
+from fsvm.solver.report import Report, Reports, Status
 
 Node = dict[str, object]
 
@@ -61,7 +61,7 @@ class ModelEncoder:
             return _text_node(*kind_and_text)
         if is_interval(value):
             return self._interval(value, depth)
-        if type(value) is tuple and set(map(type, value)) == {Report}:
+        if type(value) is Reports or (type(value) is tuple and set(map(type, value)) == {Report}):
             return self._registered(as_columns(value), depth)
         if type(value) is tuple or type(value) is list:
             return {"kind": type(value).__name__, "items": self._nodes(value, depth)}

@@ -4,7 +4,7 @@
 than the model takes to train, and would be most of the file.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -33,8 +33,9 @@ class ReportColumns(NamedTuple):
     duality_gaps: Array
 
 
-def as_columns(reports: Sequence[Report]) -> ReportColumns:
+def as_columns(given: Iterable[Report]) -> ReportColumns:
     """One or more reports, as they are saved."""
+    reports = list(given)
     endings = [(report.status, report.cause) for report in reports]
     position_of = {ending: position for position, ending in enumerate(dict.fromkeys(endings))}
     return ReportColumns(

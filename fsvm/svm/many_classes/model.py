@@ -62,7 +62,7 @@ class Multiclass(Fitted):
     @cached_property
     def report(self) -> Report:
         """One report for all the parts. It is None only if fsvm's solver trained none of them."""
-        return cast(Report, combined_report(list(self.parts.reports)))
+        return cast(Report, combined_report(self.parts.reports))
 
     @property
     def kernel(self) -> Kernel:

@@ -16,6 +16,7 @@ The slots marked "-" are padding, whose weights the solver holds at zero. A row 
 is then some whole segments of a row of the block's, which are much quicker to copy than values.
 """
 
+from functools import partial
 from itertools import combinations
 from math import ceil, isqrt
 
@@ -28,6 +29,8 @@ from fsvm.solver.batched_steps import KernelRows
 
 # Longer segments are quicker to copy, but their padding may add at most a tenth to a block's rows.
 MOST_PADDING = 1.1
+# Each value of a block is held in float64, and again in float32.
+BYTES_HELD = 1.5 * VALUE_BYTES
 
 
 def class_blocks(class_sizes: Array, cache_mb: float) -> list[Array]:
@@ -38,7 +41,7 @@ def class_blocks(class_sizes: Array, cache_mb: float) -> list[Array]:
     """
     by_size = np.argsort(class_sizes, kind="stable")
     small_classes = by_size[class_sizes[by_size] <= costs.SMALL_CLASS]
-    rows_that_fit = max(isqrt(int(cache_mb * 1e6 / VALUE_BYTES)), 1)
+    rows_that_fit = max(isqrt(int(cache_mb * 1e6 / BYTES_HELD)), 1)
     block_rows = min(costs.BATCH_ROWS, rows_that_fit)
     ends = class_sizes[small_classes].cumsum()
     tier_count = ceil(2 * ends[-1] / block_rows)
@@ -56,12 +59,15 @@ class BlockMatrix:
         self._padded_sizes = _rounded_up(self._sizes, length)
         self._rows = np.concatenate(list(map(np.resize, rows_by_class, self._padded_sizes)))
         self._segments = matrix.square(self._rows).reshape(-1, length)
+        # Values that are too large for float32 are never read from this copy.
+        with np.errstate(over="ignore"):
+            self._rounded = self._segments.astype(np.float32)
 
-    def slots(self, pairs: Array) -> tuple[Array, Array, KernelRows]:
+    def slots(self, pairs: Array) -> tuple[Array, Array, KernelRows, KernelRows]:
         """Lay out one batch. Each row of `pairs` holds the positions of two classes in the block.
 
         Gives the training row in each slot, whether it is a point of the pair and not padding, and
-        the function by which the batch gets rows of the pairs' own matrices.
+        the functions that give rows of the pairs' own matrices, in float64 and in float32.
         """
         offsets = np.arange(self._padded_sizes[pairs].max())
         width = 2 * len(offsets)
@@ -75,13 +81,14 @@ class BlockMatrix:
         # Each pair wants the same segments of every row of the block's matrix.
         wanted_segments = indices[:, ::length] // length
 
-        def kernel_rows(numbers: Array, slots: Array) -> Array:
+        def rows_from(segments: Array, numbers: Array, slots: Array) -> Array:
             # This runs twice in every pivot, and `take` is quicker than indexing.
             chosen = wanted_segments.take(numbers, axis=0)
             chosen += first_segments.take(numbers * width + slots)[:, None]
-            return np.asarray(self._segments.take(chosen, axis=0).reshape(-1, width))
+            return np.asarray(segments.take(chosen, axis=0).reshape(-1, width))
 
-        return self._rows[indices], is_real, kernel_rows
+        exact, rounded = partial(rows_from, self._segments), partial(rows_from, self._rounded)
+        return self._rows[indices], is_real, exact, rounded
 
 
 def _segment_length(class_sizes: Array) -> int:

@@ -19,7 +19,7 @@ from fsvm._base.arrays import Array
 from fsvm.kernels.evaluation.reading import stored_points
 from fsvm.kernels.kernel import Kernel
 from fsvm.points.forms import Points, is_stored_form
-from fsvm.solver.report import Report
+from fsvm.solver.report import Report, Reports
 from fsvm.svm.expansion import Expansion
 from fsvm.svm.machine import Machine
 from fsvm.svm.model import Fitted, Frozen, Model, decision, report_of
@@ -126,7 +126,7 @@ class Fused(Frozen):
     sizes: tuple[int, ...]
     serves: Array
     biases: Array
-    reports: tuple[Report | None, ...]
+    reports: tuple[Report | None, ...] | Reports
 
     def __call__(self, points: Points) -> Array:
         """The decisions, with a row for each point and a column for each part."""

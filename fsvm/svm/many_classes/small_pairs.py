@@ -31,7 +31,7 @@ from fsvm.solver.batched_solve import solve_batch
 from fsvm.solver.batched_steps import Batch
 from fsvm.solver.feasible import balanced
 from fsvm.solver.limits import Limits
-from fsvm.solver.report import Report, Status
+from fsvm.solver.report import Report, Reports, Status, in_columns
 from fsvm.svm.data import Data
 from fsvm.svm.machine import Machine
 from fsvm.svm.many_classes.pair_blocks import BlockMatrix, class_blocks
@@ -76,10 +76,9 @@ def train_in_batches(
         if not limits.is_out_of_time:
             _solve_block(table, task, bound, data, limits, classes)
 
-    unfinished = np.flatnonzero([each.status is not Status.CONVERGED for each in table.reports])
+    unfinished = np.flatnonzero(table.reports["status"] != Status.CONVERGED)
     if limits.is_out_of_time:
-        stopped = partial(replace, status=limits.early_status)
-        table.reports[unfinished] = list(map(stopped, table.reports[unfinished]))
+        table.reports["status"][unfinished] = limits.early_status
     else:
         timed = task.with_options(time_limit=limits.seconds_left)
         _solve_one_by_one(table, timed, bound, data, unfinished, executor)
@@ -111,7 +110,8 @@ class PairTable:
         serves: In a row of class c, column k of `coefficients` belongs to the part `serves[c, k]`.
         coefficients: β, with a row for each training row, and a column for each other class.
         biases: The bias of each part.
-        reports: The report of each part, which is `UNREACHED` until it has been solved.
+        reports: The columns of the parts' reports. Each is `UNREACHED` until its part is solved.
+        is_tried: Whether each part has been in a batch.
     """
 
     def __init__(self, codes: Array, start: Fused | Separate | None) -> None:
@@ -124,7 +124,9 @@ class PairTable:
         self.serves = parts_of_each_class(class_count)
         self.coefficients = np.zeros((len(codes), class_count - 1))
         self.biases = np.zeros(comb(class_count, 2))
-        self.reports = np.full(len(self.biases), UNREACHED, object)
+        unreached = in_columns([UNREACHED]).columns
+        self.reports = {name: each.repeat(len(self.biases)) for name, each in unreached.items()}
+        self.is_tried = np.zeros(len(self.biases), bool)
         if isinstance(start, Fused) and np.array_equal(start.serves, self.serves):
             # The start may have been trained on more rows than there are now.
             is_present = start.support < len(codes)
@@ -156,7 +158,7 @@ def _solve_block(
         matrix = BlockMatrix(bound.matrix, [table.rows_by_class[code] for code in classes])
 
     def solve_pairs(pairs: Array) -> None:
-        rows, is_real, kernel_rows = matrix.slots(pairs)
+        rows, is_real, kernel_rows, float32_rows = matrix.slots(pairs)
         # The first half of a pair's slots are of one class, and the second half of the other.
         own = classes[pairs]
         other = own[:, ::-1]
@@ -166,6 +168,7 @@ def _solve_block(
         targets, lower, upper = _duals(task, data, rows, np.where(is_real, signs, 0))
         numbers, diagonal = np.arange(len(pairs)), bound.matrix.diagonal[rows]
         batch = Batch(kernel_rows, numbers, diagonal, targets, lower, upper, task.tolerance)
+        batch = replace(batch, float32_rows=float32_rows)
         guess = table.coefficients[rows, columns].clip(batch.lower, batch.upper)
         found = solve_batch(batch, balanced(guess), limits)
 
@@ -176,13 +179,14 @@ def _solve_block(
         parts = table.parts_of(own)
         biases = bound.bias_change(rows, found.beta) - found.levels
         table.biases[parts] = np.where(is_finite, biases, 0)
-        table.reports[parts] = found.reports
-        table.reports[parts[~is_finite]] = UNREACHED
+        for name, column in found.reports.columns.items():
+            table.reports[name][parts[is_finite]] = column[is_finite]
+        table.is_tried[parts] = True
 
     # The pairs are sorted by their larger class, so that neighbours need little padding.
     larger, smaller = np.tril_indices(len(classes), -1)
     all_pairs = np.column_stack([smaller, larger])
-    is_new = [report is UNREACHED for report in table.reports[table.parts_of(classes[all_pairs])]]
+    is_new = ~table.is_tried[table.parts_of(classes[all_pairs])]
     pairs = all_pairs[is_new]
     # A pair's smaller class is padded to about the size of its larger class.
     slot_count = 2 * int(class_sizes[larger[is_new]].sum())
@@ -246,7 +250,8 @@ def _solve_one_by_one(
         by_row = np.bincount(machine.support, machine.coefficients, minlength=len(data))
         table.coefficients[rows, columns] = by_row[rows]
         table.biases[part] = machine.bias + bound.bias_change(rows, by_row[rows])
-        table.reports[part] = machine.report
+    for name, column in in_columns(machine.report for machine in machines).columns.items():
+        table.reports[name][parts] = column
 
 
 def _as_start(table: PairTable, task: Task, low: int, high: int) -> Machine:
@@ -278,5 +283,5 @@ def _fused(table: PairTable, task: Task, data: Data) -> Fused:
         sizes=tuple(group_sizes.tolist()),
         serves=table.serves,
         biases=table.biases,
-        reports=tuple(table.reports),
+        reports=Reports(table.reports),
     )
