@@ -198,40 +198,50 @@ def couple(later_wins: Array, count: int, order: Array | None) -> Array:
     Returns:
         An array with a row for each point, and a column for each class.
     """
-    q = _coupling_matrices(later_wins, count)
-    p = np.full((len(later_wins), count), 1 / count)
+    # The points are on the last axis, along which numpy is quickest.
+    q = _coupling_matrices(later_wins.T, count)
+    p = np.full((count, len(later_wins)), 1 / count)
+    unsettled = np.arange(len(later_wins))
     for _ in range(max(MOST_SWEEPS, count)):
-        gradient = np.einsum("nij,nj->ni", q, p)
-        violations = np.abs(gradient - np.vecdot(p, gradient)[:, None])
-        is_unsettled = violations.max(axis=1) >= COUPLING_TOLERANCE / count
-        if not is_unsettled.any():
+        own_p = p.take(unsettled, axis=1)
+        gradient = np.einsum("ijn,jn->in", q, own_p)
+        violations = np.abs(gradient - (own_p * gradient).sum(axis=0))
+        # A point that has settled is left alone, so its answer does not depend on the others.
+        goes_on = violations.max(axis=0) >= COUPLING_TOLERANCE / count
+        if not goes_on.any():
             break
-        p = _sweep(q, p, gradient, is_unsettled, range(count) if order is None else order)
-    return p.clip(min=LEAST_COUPLED_PROBABILITY)
+        if not goes_on.all():
+            arrays = unsettled, q, own_p, gradient
+            unsettled, q, own_p, gradient = (each.compress(goes_on, axis=-1) for each in arrays)
+        p[:, unsettled] = _sweep(q, own_p, gradient, range(count) if order is None else order)
+    return np.ascontiguousarray(p.T).clip(min=LEAST_COUPLED_PROBABILITY)
 
 
 def _coupling_matrices(later_wins: Array, count: int) -> Array:
     """Each point's Q, in which Q[i, i] = Σⱼ r[j, i]², and elsewhere Q[i, j] = −r[i, j]·r[j, i]."""
-    earlier, later = np.triu_indices(count, 1)
-    r = np.zeros((len(later_wins), count, count))
-    r[:, later, earlier] = later_wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
-    r[:, earlier, later] = 1 - r[:, later, earlier]
-    q: Array = -r * r.transpose(0, 2, 1)
-    q[:, range(count), range(count)] = (r**2).sum(axis=1)
+    codes = np.arange(count)
+    earlier, later = np.nonzero(codes[:, None] < codes)
+    chances = later_wins.clip(LEAST_PROBABILITY, 1 - LEAST_PROBABILITY)
+    r = np.zeros((count, count, later_wins.shape[1]))
+    r[later, earlier] = chances
+    r[earlier, later] = 1 - chances
+    q: Array = -r * r.transpose(1, 0, 2)
+    q[codes, codes] = np.einsum("jin,jin->in", r, r)
     return q
 
 
-def _sweep(q: Array, p: Array, gradient: Array, is_unsettled: Array, order: Iterable[int]) -> Array:
-    """The probabilities after one step for each class i, which brings (Qp)ᵢ to the value pᵀQp."""
-    # A point that has settled takes steps of zero, so its answer does not depend on the others.
-    step_factors = np.where(is_unsettled, 1.0, 0.0)
-    p = p.copy()
+def _sweep(q: Array, p: Array, gradient: Array, order: Iterable[int]) -> Array:
+    """The probabilities after one step for each class i, which brings (Qp)ᵢ to the value pᵀQp.
+
+    Each step changes the sum of p. The next steps allow for that, so p is divided by it only once.
+    """
+    p, gradient = p.copy(), gradient.copy()
+    total = p.sum(axis=0)
+    value = (p * gradient).sum(axis=0)
     for i in order:
-        excess = (gradient[:, i] - np.vecdot(p, gradient)) * step_factors
-        step = (-excess / q[:, i, i])[:, None]
-        p[:, i] += step[:, 0]
-        # Dividing by the new sum of p brings that back to 1.
-        total = 1 + step
-        p = p / total
-        gradient = (gradient + step * q[:, i]) / total
-    return p
+        step = (value / total - gradient[i]) / q[i, i]
+        p[i] += step
+        total += step
+        value += step * (2 * gradient[i] + step * q[i, i])
+        gradient += step * q[i]
+    return np.asarray(p / total)
