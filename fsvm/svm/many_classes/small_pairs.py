@@ -112,6 +112,7 @@ class PairTable:
         biases: The bias of each part.
         reports: The columns of the parts' reports. Each is `UNREACHED` until its part is solved.
         is_tried: Whether each part has been in a batch.
+        has_start: Whether the coefficients began as those of an earlier model.
     """
 
     def __init__(self, codes: Array, start: Fused | Separate | None) -> None:
@@ -127,7 +128,9 @@ class PairTable:
         unreached = in_columns([UNREACHED]).columns
         self.reports = {name: each.repeat(len(self.biases)) for name, each in unreached.items()}
         self.is_tried = np.zeros(len(self.biases), bool)
+        self.has_start = False
         if isinstance(start, Fused) and np.array_equal(start.serves, self.serves):
+            self.has_start = True
             # The start may have been trained on more rows than there are now.
             is_present = start.support < len(codes)
             self.coefficients[start.support[is_present]] = start.coefficients[is_present]
@@ -169,8 +172,10 @@ def _solve_block(
         numbers, diagonal = np.arange(len(pairs)), bound.matrix.diagonal[rows]
         batch = Batch(kernel_rows, numbers, diagonal, targets, lower, upper, task.tolerance)
         batch = replace(batch, float32_rows=float32_rows)
-        guess = table.coefficients[rows, columns].clip(batch.lower, batch.upper)
-        found = solve_batch(batch, balanced(guess), limits)
+        beta = np.zeros(rows.shape)
+        if table.has_start:
+            beta = balanced(table.coefficients[rows, columns].clip(lower, upper))
+        found = solve_batch(batch, beta, limits)
 
         # A pair that overflowed, or had no room to move, is left as it was to the ordinary solver.
         is_finite = np.isfinite(found.levels) & np.isfinite(found.beta).all(axis=1)
@@ -209,16 +214,16 @@ def _duals(task: Task, data: Data, rows: Array, signs: Array) -> tuple[Array, Ar
         slots = Data(rows.ravel(), signs.ravel(), (weights[rows] * np.abs(signs)).ravel())
         dual = task.dual(slots)
         return signs, dual.lower.reshape(rows.shape), dual.upper.reshape(rows.shape)
-    targets, lower, upper = np.zeros((3, *rows.shape))
     # A dual is given its rows in the data's order. The padding is sorted to the end.
     orders = np.where(signs == 0, len(data), rows).argsort(axis=1)
-    callers_rows = np.arange(len(data)) if data.rows is None else data.rows
-    for pair, count in enumerate(np.count_nonzero(signs, axis=1)):
-        at = pair, orders[pair, :count]
-        own = rows[at]
-        dual = task.dual(Data(own, signs[at], weights[own], callers_rows[own]))
+    rows, signs = (np.take_along_axis(each, orders, axis=1) for each in (rows, signs))
+    columns = rows, signs, weights[rows], rows if data.rows is None else data.rows[rows]
+    stated = np.zeros((3, *rows.shape))
+    for pair, count in enumerate(np.count_nonzero(signs, axis=1).tolist()):
+        dual = task.dual(Data(*(column[pair, :count] for column in columns)))
         if dual.rows is None and (dual.total, dual.offset, dual.unit) == (0, 0, 1):
-            targets[at], lower[at], upper[at] = dual.targets, dual.lower, dual.upper
+            stated[:, pair, :count] = dual.targets, dual.lower, dual.upper
+    targets, lower, upper = np.take_along_axis(stated, orders.argsort(axis=1)[None], axis=2)
     suits = ((lower <= 0) & (upper >= 0) & np.isfinite(upper - lower)).all(axis=1, keepdims=True)
     return targets, np.where(suits, lower, 0), np.where(suits, upper, 0)
 

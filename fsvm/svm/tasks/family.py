@@ -89,18 +89,19 @@ class OwnRegression(OwnTask, RegressionTask):
 
 def _checked(dual: Dual, name: str, data: Data) -> Dual:
     """The dual with an array for each field, or an error that says why it has no solution."""
+    # This runs for every pair of classes. On short arrays, `count_nonzero` is quicker than `any`.
     if dual.groups:
         raise ValueError(f"the Dual of {name} may have a total, but no groups")
     rows = np.arange(len(data)) if dual.rows is None else np.asarray(dual.rows)
-    if rows.ndim != 1 or rows.dtype.kind not in "iu" or ((rows < 0) | (rows >= len(data))).any():
+    if dual.rows is not None and not _are_row_numbers(rows, len(data)):
         raise ValueError(f"the rows of {name}'s Dual must be integers from 0 to {len(data) - 1}")
     targets, lower, upper = (
         _for_each_variable(dual, role, name, len(rows)) for role in ("targets", "lower", "upper")
     )
-    if np.isinf(targets).any():
+    if np.count_nonzero(np.isinf(targets)):
         raise ValueError(f"the targets of {name}'s Dual contain infinity")
     is_crossed = (lower > upper) | (lower == np.inf) | (upper == -np.inf)
-    if is_crossed.any():
+    if np.count_nonzero(is_crossed):
         at = is_crossed.argmax()
         row = rows[at] if data.rows is None else data.rows[rows[at]]
         found = f"lower is {lower[at]:g} and upper is {upper[at]:g}"
@@ -116,11 +117,15 @@ def _checked(dual: Dual, name: str, data: Data) -> Dual:
     return replace(dual, targets=targets, lower=lower, upper=upper, total=total, rows=own_rows)
 
 
+def _are_row_numbers(rows: Array, count: int) -> bool:
+    return rows.ndim == 1 and rows.dtype.kind in "iu" and bool(((rows >= 0) & (rows < count)).all())
+
+
 def _for_each_variable(dual: Dual, role: str, name: str, count: int) -> Array:
     numbers = np.asarray(vars(dual)[role], float)
     if numbers.shape not in ((), (count,)):
         raise ValueError(f"{name} gave {role} of shape {numbers.shape}, for {count} variables")
-    if np.isnan(numbers).any():
+    if np.count_nonzero(np.isnan(numbers)):
         raise ValueError(f"{name} gave NaN in {role}")
     return np.full(count, numbers)
 
