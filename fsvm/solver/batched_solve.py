@@ -29,6 +29,8 @@ WORTH_DROPPING = 0.75
 AIM = 0.97
 # Pivots are in float32 if the tolerance is this many times its rounding of any term of an error.
 FLOAT32_MARGIN = 50
+# Beyond this factor from 1, kernel values could take a curvature or a gain out of float32's range.
+FLOAT32_SCALE = 1e12
 
 # It takes a row of weights β for each problem, and gives each one's Kβ.
 Products: TypeAlias = Callable[[Array], Array]
@@ -67,7 +69,9 @@ def _precision_for(batch: Batch) -> type[np.floating]:
 
     No answer rests on this choice, since each is checked by errors that are computed in float64.
     """
-    largest_value = np.float32(np.abs(batch.diagonal).max())
+    largest_value = np.abs(batch.diagonal).max()
+    if not 1 / FLOAT32_SCALE < largest_value < FLOAT32_SCALE:
+        return np.float64
     largest_term = largest_value * (batch.upper - batch.lower).max() + np.abs(batch.targets).max()
     rounding = np.finfo(np.float32).eps * largest_term
     return np.float32 if FLOAT32_MARGIN * rounding < np.min(batch.tolerance) else np.float64

@@ -143,3 +143,11 @@ def test_a_batchs_reports_read_and_pickle_like_a_tuple():
     assert pickle.loads(pickle.dumps(reports)) == tuple(reports[at] for at in range(len(reports)))
     assert combined_report(reports) == combined_report([None, *reports])
     assert type(reports[-1].pivots) is int and type(reports[-1].kkt_gap) is float
+
+
+@pytest.mark.parametrize("scale", [1e-50, 1e36])
+def test_values_beyond_float32_are_still_solved_in_the_batch(monkeypatch, scale):
+    allow_batched_pivots(monkeypatch, 1000)
+    arrays = BATCH.diagonal * scale, BATCH.targets, BATCH.lower / scale, BATCH.upper / scale
+    scaled = Batch(lambda _, at: MATRIX[at] * scale, BATCH.numbers, *arrays, tolerance=1e-3)
+    assert all(report.converged for report in solve_batch(scaled, ZEROS).reports)
