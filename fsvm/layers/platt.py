@@ -138,7 +138,7 @@ def _logistic_regressions(
         curvatures = shares * chances * (1 - chances)
         hessians = totals(squares * curvatures).T + ridge
         steps = goes_on * np.linalg.solve(hessians, -gradients.T[:, :, None])[:, :, 0].T
-        goes_on &= np.vecdot(-gradients, steps, axis=0) >= LEAST_PROMISE
+        goes_on &= -(gradients * steps).sum(axis=0) >= LEAST_PROMISE
         # A sample's last step is taken whole, since rounding could hide what it gains.
         steps, losses, is_stuck = _backtrack(cross_entropies, theta, losses, steps, goes_on)
         theta = theta + steps

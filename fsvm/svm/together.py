@@ -94,7 +94,7 @@ def _layout(
     width = max(len(problem.rows) for problem in problems)
 
     def whole_rows(numbers: Array, at: Array) -> Array:
-        return values.take(first_rows.take(numbers) + at, axis=0)
+        return np.asarray(values.take(first_rows.take(numbers) + at, axis=0))
 
     if width >= MOST_POINTS * size and all(_is_rising(problem.rows) for problem in problems):
         every_point = np.broadcast_to(np.arange(size), (len(problems), size))
