@@ -23,7 +23,10 @@ def after_due_moves(
     `spent` is what each had spent on idle pivots by `before`. Pivots have since led to `after`.
     """
     is_free = _is_free(after)
-    changes = np.count_nonzero(is_free != _is_free(before), axis=1)
+    # A weight that goes from one bound straight to the other is never free, but its pivot is not
+    # idle, since no move could replace it.
+    stayed_free = is_free & _is_free(before)
+    changes = np.count_nonzero((after.beta != before.beta) & ~stayed_free, axis=1)
     idle_pivots = np.maximum(after.pivots - before.pivots - changes, 0)
     spent = spent + pivot_price * idle_pivots
     is_due = spent > costs.MOVE_PRICE_UNIT * newton_price(np.count_nonzero(is_free, axis=1))

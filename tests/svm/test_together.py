@@ -103,6 +103,13 @@ def test_a_large_c_is_ended_by_newton_moves_in_the_batch(monkeypatch):
     assert moves and found == pytest.approx(expected, abs=1e-3)
 
 
+def test_pivots_that_take_weights_straight_to_their_bounds_earn_no_move(monkeypatch):
+    xs, labels = datasets.make_circles(600, noise=0.4, random_state=0)
+    moves = calls_of(monkeypatch, batched_moves, "move_free_weights")
+    f.cross_validate(f.svc(f.radial_bias(1.0), C=0.01), xs, labels)
+    assert len(moves) <= 5
+
+
 @pytest.mark.parametrize("labels", [LABELS, LABELS == 0])
 @pytest.mark.parametrize("kernel", [RBF, f.dot])
 def test_a_calibrations_own_fit_is_of_the_real_points(kernel, labels):
