@@ -129,8 +129,9 @@ CLASSES_WORTH_A_BATCH = 6
 # Fewer problems than this are solved sooner one by one.
 WORTH_A_BATCH = 3
 
-# The kernel matrix that batches read from has at most this many rows.
-BATCH_ROWS = 3200
+# The kernel matrix that batches read from has at most this many rows, if `cache_mb` allows. Smaller
+# blocks compute many values twice, and make more batches.
+BATCH_ROWS = 6000
 
 # A batch has about this many cells. A smaller one spends more on numpy's calls, and a larger one
 # spends more on memory.

@@ -151,3 +151,12 @@ def test_values_beyond_float32_are_still_solved_in_the_batch(monkeypatch, scale)
     arrays = BATCH.diagonal * scale, BATCH.targets, BATCH.lower / scale, BATCH.upper / scale
     scaled = Batch(lambda _, at: MATRIX[at] * scale, BATCH.numbers, *arrays, tolerance=1e-3)
     assert all(report.converged for report in solve_batch(scaled, ZEROS).reports)
+
+
+def test_classes_that_need_several_blocks_get_the_model_of_one():
+    random = np.random.default_rng(3)
+    labels = random.integers(12, size=300)
+    xs = random.normal(size=(12, 3))[labels] + random.normal(size=(300, 3))
+    whole, cut = (f.svc(f.radial_bias(2.0), cache_mb=mb)(xs, labels) for mb in (100, 0.2))
+    assert cut.report.converged
+    assert cut.part_decisions(xs) == pytest.approx(whole.part_decisions(xs), abs=5e-3)
