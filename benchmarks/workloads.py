@@ -3,11 +3,9 @@
 python benchmarks/workloads.py [name of a function below ...]
 """
 
-import tempfile
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from measuring import (
@@ -22,14 +20,12 @@ from measuring import (
     run_cases,
     with_peak_memory,
 )
-from problems import DATA, PROBLEMS, Problem, generated, mnist, noisy, semeion
-from sklearn.datasets import load_svmlight_file
+from problems import PROBLEMS, Problem, generated, mnist, noisy, semeion
 from sklearn.model_selection import GridSearchCV
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 import fsvm
-from fsvm import io
 
 MNIST = {"C": 10, "gamma": 0.02}
 
@@ -158,17 +154,5 @@ def memory() -> None:
         row(name, round(peak), round(3 * size + CACHE_MB + 200))
 
 
-def reading() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        a9a, longer = DATA / "libsvm" / "a9a", Path(folder, "ten times")
-        longer.write_bytes(10 * a9a.read_bytes())
-        runs = {
-            "fsvm": lambda: io.read_libsvm(a9a),
-            "load_svmlight_file": lambda: load_svmlight_file(a9a),
-            "fsvm, ten times the rows": lambda: io.read_libsvm(longer),
-        }
-        compare("reading a9a", race(runs, 4))
-
-
 if __name__ == "__main__":
-    run_cases(ten_classes, bonus, search, one_point, growth, time_limit, memory, reading)
+    run_cases(ten_classes, bonus, search, one_point, growth, time_limit, memory)
