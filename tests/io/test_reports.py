@@ -18,7 +18,7 @@ def test_the_json_does_not_grow_with_the_pairs(tmp_path):
     f.save(model := model_of(60), tmp_path / "model")
     with zipfile.ZipFile(tmp_path / "model") as archive:
         assert archive.getinfo("model.json").file_size < 3000
-    assert f.load(tmp_path / "model").parts.reports == model.parts.reports
+    assert list(f.load(tmp_path / "model").parts.reports) == list(model.parts.reports)
 
 
 def test_every_field_of_an_unfinished_report_comes_back(tmp_path):

@@ -16,6 +16,7 @@ import fsvm as f
 from fsvm.kernels.evaluation import remembered
 from fsvm.kernels.evaluation.batched import BLOCK_ROWS
 from fsvm.sklearn import SVC
+from fsvm.svm import sharing
 
 XS = np.random.default_rng(0).normal(size=(60, 3))
 TWO = XS[:, 0] + XS[:, 1] > 0
@@ -87,7 +88,9 @@ def test_points_that_are_equal_but_can_be_told_apart_have_their_own_images():
     assert values[0].tolist() == [1, 3, 4, 0, 1]
 
 
-def test_a_worker_maps_each_row_once():
+def test_a_worker_maps_each_row_once(monkeypatch):
+    # So small a grid would otherwise be one job, for one worker.
+    monkeypatch.setattr(sharing, "MOST_JOINED_ROWS", 0)
     feature, seen = counted()
     with ThreadPoolExecutor(2) as pool:
         search(RBF.on(feature), executor=pool)
