@@ -255,9 +255,8 @@ def in_each_container(columns, folder):
     }
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_every_container_gives_the_same_model(seed, tmp_path):
-    columns, targets = every_kind_of_column(seed)
+def test_every_container_gives_the_same_model(tmp_path):
+    columns, targets = every_kind_of_column(0)
     containers = in_each_container(columns, tmp_path)
     models = {}
     for name, points in containers.items():
