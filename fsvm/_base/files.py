@@ -25,7 +25,7 @@ from fsvm._base.errors import FormatError
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
-_COMPRESSORS: dict[str, ModuleType] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+COMPRESSORS: dict[str, ModuleType] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 # These folders list the files that a process has open, on macOS and on Linux.
 _DESCRIPTOR_FOLDER = re.compile(r"/dev/fd|/proc/\d+(/task/\d+)?/fd")
 # Linux follows no more symbolic links than this, and so never goes round a loop of them.
@@ -35,7 +35,7 @@ MOST_LINKS = 40
 def read_text(path: PathLike) -> str:
     """A file's UTF-8 text, without any byte-order mark."""
     content = Path(path).read_bytes()
-    compressor = _COMPRESSORS.get(Path(path).suffix.lower())
+    compressor = COMPRESSORS.get(Path(path).suffix.lower())
     try:
         if compressor:
             content = compressor.decompress(content)
@@ -56,7 +56,7 @@ def with_plain_line_ends(text: str) -> str:
 def write_text(path: PathLike, text: str) -> None:
     """Write UTF-8 text, as `write_bytes` does."""
     content = text.encode()
-    compressor = _COMPRESSORS.get(Path(path).suffix.lower())
+    compressor = COMPRESSORS.get(Path(path).suffix.lower())
     write_bytes(path, compressor.compress(content) if compressor else content)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm._base.errors import ROW, BadPoint, FormatError, warn
+from fsvm._base.files import COMPRESSORS
 from fsvm._base.matrices import DenseOrSparse, dense, is_sparse
 from fsvm.cli.columns import (
     NO_LABEL,
@@ -32,7 +33,6 @@ from fsvm.points.table import Table
 from fsvm.points.vectors import as_vectors
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".arff")
-COMPRESSION_SUFFIXES = (".gz", ".bz2", ".xz")
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,4 +177,4 @@ def _is_table(file: DataFile) -> bool:
 def suffix_of(path: str) -> str:
     """The name's suffix in lower case, or the one before it if the file is compressed."""
     name = Path(path.lower())
-    return Path(name.stem).suffix if name.suffix in COMPRESSION_SUFFIXES else name.suffix
+    return Path(name.stem).suffix if name.suffix in COMPRESSORS else name.suffix

@@ -25,6 +25,7 @@ from fsvm.io.libsvm.layout import class_order
 from fsvm.io.libsvm.model_reading import read_libsvm_model
 from fsvm.io.saved.saving import is_saved_model
 from fsvm.layers.imputed import IMPUTED
+from fsvm.layers.layer import kind_of_model
 from fsvm.layers.layered import innermost
 from fsvm.layers.questions import find, has_output, has_probabilities
 from fsvm.points.conversions import columns_of
@@ -70,9 +71,7 @@ def predict(command: PredictCommand) -> tuple[str, ...]:
 
 def _answers_of(model: Model) -> Array | None:
     """The labels that the model answers with, or None if it is a regression."""
-    core = innermost(model)
-    is_one_class = isinstance(core, Machine) and core.task == "one_class"
-    return ONE_CLASS_ANSWERS if is_one_class else classes_of(model)
+    return ONE_CLASS_ANSWERS if kind_of_model(model) == "one_class" else classes_of(model)
 
 
 def _check_flags(command: PredictCommand, model: Model, *, is_in_our_format: bool) -> None:

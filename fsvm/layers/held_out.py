@@ -224,7 +224,7 @@ def with_its_folds(task: Task, data: Data, folds: Folds, seed: int) -> tuple[Mod
     """
     splits = splits_to_learn_from(folds, data, task, seed, task.classifies)
     every_row = np.arange(len(data))
-    fits = over_folds(_unapplied, [{0: task}], data, [(every_row, every_row[:0]), *splits])
+    fits = over_folds(model_and_points, [{0: task}], data, [(every_row, every_row[:0]), *splits])
     whole, *results = solved(fits)
 
     def held_out(output: Output) -> tuple[Data, Array]:
@@ -236,7 +236,8 @@ def with_its_folds(task: Task, data: Data, folds: Folds, seed: int) -> tuple[Mod
     return on_real_points(model, task, data.points), held_out
 
 
-def _unapplied(model: Model, points: Points) -> tuple[Model, Points]:
+def model_and_points(model: Model, points: Points) -> tuple[Model, Points]:
+    """The output for a caller that will apply the model itself, as a scorer does."""
     return model, points
 
 

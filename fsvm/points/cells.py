@@ -73,14 +73,19 @@ def is_boolean(value: object) -> bool:
     return isinstance(value, bool | np.bool_)
 
 
+def pandas_type(value: object) -> str | None:
+    """The name of the value's class, if that is one of pandas'."""
+    return type(value).__name__ if type(value).__module__.startswith("pandas") else None
+
+
 def is_interval(value: object) -> TypeGuard[Any]:
     """Whether this is a range of values, as `pd.cut` gives. It names a level."""
-    return type(value).__name__ == "Interval" and type(value).__module__.startswith("pandas")
+    return pandas_type(value) == "Interval"
 
 
 def is_period(value: object) -> bool:
     """Whether this is one of pandas' months, quarters or other periods, which print as dates."""
-    return type(value).__name__ == "Period" and type(value).__module__.startswith("pandas")
+    return pandas_type(value) == "Period"
 
 
 def as_python_scalar(value: object) -> object:
@@ -171,11 +176,6 @@ def spells_numbers(column: Array) -> bool:
         else is_number(cell) or is_missing(cell)
         for cell in column.flat
     )
-
-
-def has_leading_zeros(column: Array) -> bool:
-    """Whether some cell is text such as "007", which shows that the digits are codes."""
-    return any(isinstance(x, str) and PADDED.fullmatch(x) for x in column)
 
 
 def as_floats(column: Array) -> Array:

@@ -56,11 +56,6 @@ class CalibratedEstimator(FittedEstimator):
         return probability(self.model_, X)
 
 
-def model_and_points(model: Model, points: Points) -> tuple[Model, Points]:
-    """What a scorer gets in place of outputs."""
-    return model, points
-
-
 def by_scorer(scorer: Callable[..., float], model: Model, points: Points, truth: Array) -> float:
     """The scorer's verdict on the model. It gets the points in the form that the caller gave."""
     if has_probabilities(model):

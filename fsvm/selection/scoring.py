@@ -14,12 +14,12 @@ import numpy as np
 import toolz
 
 from fsvm._base.arrays import Array
-from fsvm.layers.held_out import Output
+from fsvm.layers.held_out import Output, model_and_points
 from fsvm.layers.questions import has_probabilities
 from fsvm.points.forms import Points
 from fsvm.selection.metrics import accuracy, positive_class, r_squared
 from fsvm.selection.ranking import require_known_labels
-from fsvm.selection.scorers import by_scorer, model_and_points
+from fsvm.selection.scorers import by_scorer
 from fsvm.svm.model import Model, classes_of, decision, predict, probability
 
 Score: TypeAlias = Callable[..., float]

@@ -11,13 +11,19 @@ from fsvm._base.arrays import Array
 from fsvm._base.currying import curried3
 from fsvm._base.errors import ConvergenceWarning, warn
 from fsvm.kernels.evaluation.remembered import remembering_images
-from fsvm.layers.held_out import FoldResult, Path, in_order_of_rows, over_folds, solved
+from fsvm.layers.held_out import (
+    FoldResult,
+    Path,
+    in_order_of_rows,
+    model_and_points,
+    over_folds,
+    solved,
+)
 from fsvm.layers.layer import kind_of_learner
 from fsvm.layers.splitting import Folds, Split, splits_of
 from fsvm.points.forms import PointsLike
 from fsvm.points.labels import LabelKind, LabelsLike, encode_labels, kind_of_labels
 from fsvm.selection.mistakes import checked_score
-from fsvm.selection.scorers import model_and_points
 from fsvm.selection.scoring import Score, output_for, scored
 from fsvm.solver.report import ADVICE, Status
 from fsvm.svm.data import Data, as_data

@@ -5,9 +5,9 @@ import numpy as np
 from fsvm._base.arrays import Array
 from fsvm.layers.splitting import Folds, Split, possible_fold_count, splits_of, splits_within
 from fsvm.svm.data import Data
+from fsvm.svm.growing import rows_to_sample
 from fsvm.svm.learner import Learner
 from fsvm.svm.model import Model
-from fsvm.svm.sampling import sampling_order
 
 # The default number of folds, which is lowered if there are fewer rows or groups.
 FOLDS = 5
@@ -21,10 +21,9 @@ def sampled_rows(data: Data, size: int, *, has_classes: bool, seed: int) -> Arra
     With classes, each class's first few rows in a random order are taken before any others, so that
     a rare class is not missed.
     """
-    rows = data.counted_rows
-    codes = data.classes()[1][rows] if has_classes else np.zeros(len(rows), int)
-    quota = int(CLASS_FLOOR * size / (codes.max() + 1))
-    return np.sort(rows[sampling_order(codes, seed, quota)[:size]])
+    class_count = len(data.classes()[0]) if has_classes else 1
+    quota = int(CLASS_FLOOR * size / class_count)
+    return np.sort(rows_to_sample(data, has_classes, seed, quota)[:size])
 
 
 def sample_splits(

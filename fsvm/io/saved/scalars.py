@@ -10,6 +10,8 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from fsvm.points.cells import is_period, pandas_type
+
 _MICROSECOND = timedelta(microseconds=1)
 
 
@@ -68,7 +70,7 @@ def as_text(value: object) -> tuple[str, str] | None:
         return "datetime64", str(value)
     if isinstance(value, np.timedelta64):
         return "timedelta64", f"{value.astype(np.int64)} {value.dtype}"
-    if _pandas_type(value) == "Period" or _has_nanoseconds(value):
+    if is_period(value) or _has_nanoseconds(value):
         return as_pandas_text(value)
     # pandas has subclasses of these, one of which stands for a missing time.
     if isinstance(value, datetime):
@@ -82,7 +84,7 @@ def as_text(value: object) -> tuple[str, str] | None:
 
 def as_pandas_text(value: Any) -> tuple[str, str] | None:
     """The kind and the text that bring back one of pandas' times as it is, or else None."""
-    match _pandas_type(value):
+    match pandas_type(value):
         case "Timestamp":
             # The zones of the standard library have a `key`, and those of pytz have a `zone`.
             zone = getattr(value.tz, "key", None) or getattr(value.tz, "zone", "")
@@ -94,14 +96,9 @@ def as_pandas_text(value: Any) -> tuple[str, str] | None:
     return None
 
 
-def _pandas_type(value: object) -> str | None:
-    """The name of the value's class, if that is one of pandas'."""
-    return type(value).__name__ if type(value).__module__.startswith("pandas") else None
-
-
 def _has_nanoseconds(value: Any) -> bool:
     """Whether this is one of pandas' times, and is too fine for Python's own."""
-    match _pandas_type(value):
+    match pandas_type(value):
         case "Timestamp":
             return bool(value.nanosecond)
         case "Timedelta":

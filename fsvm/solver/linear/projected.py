@@ -10,7 +10,7 @@ works in float32 on the rows that are likely to move, and then every error is fo
 """
 
 from collections.abc import Generator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from math import inf
 from typing import NamedTuple
@@ -19,10 +19,11 @@ import numpy as np
 
 from fsvm._base.arrays import Array
 from fsvm.matrix.features import InMemory
+from fsvm.solver.accelerators.working_sets import restricted, subproblem
 from fsvm.solver.descent import pair_steps
 from fsvm.solver.feasible import NEGLIGIBLE, feasible
 from fsvm.solver.optimality import attainable_gap, can_improve, kkt_gap, levels
-from fsvm.solver.problem import TINY, Checked, Problem, State, state_at, state_of
+from fsvm.solver.problem import TINY, Checked, Problem, State, state_at
 from fsvm.solver.stopping import is_finite
 
 # The steps suit a problem if, in a sample of this many points, three quarters of the eigenvalues of
@@ -197,15 +198,8 @@ def _after_pivots(problem: Problem, state: State) -> State:
     One pivot settles such a pair.
     """
     rows = np.union1d(np.argsort(state.rising)[:VIOLATORS], np.argsort(-state.falling)[:VIOLATORS])
-    part = replace(
-        problem,
-        matrix=problem.matrix.square(rows),
-        diagonal=problem.diagonal[rows],
-        targets=problem.targets[rows],
-        lower=problem.lower[rows],
-        upper=problem.upper[rows],
-    )
-    start = state_of(part, state.beta[rows], state.errors[rows])
+    part = subproblem(problem, rows, problem.matrix.square(rows), problem.tolerance)
+    start = restricted(state, rows)
     beta = state.beta.copy()
     for later in islice(pair_steps(part, start), VIOLATORS):
         beta[rows] = later.beta
