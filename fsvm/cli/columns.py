@@ -174,7 +174,8 @@ def _columns_in_order(sheet: Sheet, file: DataFile, needs: Needs) -> list[int]:
     columns = _not_left_out(sheet, file, range(len(sheet.names)))
     record = needs.record
     if record is not None and record.skipped and not file.ignore:
-        training_width = record.width + len(record.skipped) + (record.label is not None)
+        label_count = 0 if record.label is None else 1
+        training_width = record.width + len(record.skipped) + label_count
         id_column = column_of(sheet, file.id_column)
         if len(sheet.names) == training_width and id_column in (None, *record.skipped):
             return [column for column in columns if column not in record.skipped]

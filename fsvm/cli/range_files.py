@@ -99,8 +99,8 @@ def read_ranges(path: PathLike) -> Ranges:
 def is_range_file(path: Path) -> bool:
     """Whether the file holds ranges. Their second line has two numbers, unlike a column named x."""
     read_ranges(path)
-    _, limits, *_ = *read_text(path).splitlines(), ""
-    return len(limits.split()) == 2
+    lines = read_text(path).splitlines()
+    return len(lines) > 1 and len(lines[1].split()) == 2
 
 
 def _parse(words: list[str]) -> Ranges:

@@ -52,7 +52,7 @@ def read_decimals(tokens: Tokens, mark: str = ".") -> Array:
     for span in spans(len(values), TOKENS_AT_ONCE):
         if is_short[span].any():
             # A token of no length has no digits, so it gets NaN.
-            lengths = tokens.lengths[span] * is_short[span]
+            lengths = np.where(is_short[span], tokens.lengths[span], 0)
             values[span] = _by_division(tokens.bytes, tokens.stops[span], lengths, mark)
     are_left = ends_in_digit & np.isnan(values)
     if are_left.any():
@@ -76,6 +76,8 @@ def _by_division(content: Array, stops: Array, lengths: Array, mark: str) -> Arr
         # Bytes wrap around, so whatever is below "0" becomes large.
         digits = characters - np.uint8(ord("0"))
         is_digit, is_mark = digits <= 9, characters == ord(mark)
+        # A digit shifts its integer one place, and is added to it. Any other byte changes nothing.
+        # Multiplying by a mask does that for all the tokens at once.
         integers *= 1 + np.uint8(9) * is_digit
         integers += digits * is_digit
         digit_count += is_digit
@@ -86,6 +88,6 @@ def _by_division(content: Array, stops: Array, lengths: Array, mark: str) -> Arr
     has_sign = is_negative | (first == ord("+"))
     is_plain = (digit_count + mark_count + has_sign == short_lengths) & (mark_count <= 1)
     values: Array = integers / _POWERS_OF_TEN.take(decimals, mode="clip")
-    values *= 1 - np.int8(2) * is_negative
+    values = np.where(is_negative, -values, values)
     values[~is_plain | (digit_count == 0)] = np.nan
     return values

@@ -83,7 +83,7 @@ def over_folds(
 def _jobs(
     paths: Sequence[Path], data: Data, fold_count: int, executor: Executor | None
 ) -> list[Job]:
-    """Paths of small fits are joined in one job while there is room. Others have one for a fold."""
+    """Paths of small fits share a job while there is room. Any other has a job for each fold."""
     folds = range(fold_count)
     jobs: list[Job] = []
     joined: list[int] = []

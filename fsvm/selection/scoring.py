@@ -60,10 +60,10 @@ def output_for(score: Score | None) -> Output:
     parameters = _parameters(score)
     positional = [each for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     required = [each for each in positional if each.default is each.empty]
-    first, second, *_ = *(each.name for each in parameters), "", ""
-    if first == "estimator" or len(required) == 3:
+    names = [each.name for each in parameters]
+    if names[:1] == ["estimator"] or len(required) == 3:
         return model_and_points
-    return OUTPUT_BY_PARAMETER.get(second, predict)
+    return OUTPUT_BY_PARAMETER.get(names[1], predict) if len(names) > 1 else predict
 
 
 def with_positive_class(score: Score, truth: Array, classes: Array) -> Score:

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from fsvm._base import costs
-from fsvm._base.arrays import Array, spans
+from fsvm._base.arrays import Array, object_array, spans
 from fsvm.matrix.tiles import COPIED_VALUES
 from fsvm.solver.batched_moves import after_due_moves
 from fsvm.solver.batched_steps import Batch, States, pivots, states_of
@@ -146,9 +146,10 @@ def _checked(
     certain_gaps = (falling + rounding).max(axis=1) - (rising - rounding).min(axis=1)
     is_optimal = certain_gaps <= batch.tolerance
 
+    statuses = [Status.CONVERGED if each else if_unfinished for each in is_optimal.tolist()]
     levels = _levels(batch, beta, errors)
     columns = {
-        "status": np.array([if_unfinished, Status.CONVERGED], object).take(is_optimal),
+        "status": object_array(statuses),
         "pivots": pivot_counts,
         "kkt_gap": (falling.max(axis=1) - rising.min(axis=1)).clip(min=0),
         "objective": np.vecdot(beta, batch.targets - errors) / 2,

@@ -178,7 +178,7 @@ def combined_report(reports: Iterable[Report | None]) -> Report | None:
     if not len(known["status"]):
         return None
     is_unconverged = known["status"] != Status.CONVERGED
-    # An interruption outranks every other ending, because the caller must raise it again.
+    # An interruption outranks every other ending, since whoever pressed Ctrl-C needs no warning.
     is_interrupted = known["status"] == Status.INTERRUPTED
     worst = (is_interrupted if is_interrupted.any() else is_unconverged).argmax()
     return Report(

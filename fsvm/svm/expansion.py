@@ -141,7 +141,8 @@ class Expansion:
         """`_sums_by_group`, where the vectors and points are row numbers in a small matrix."""
         values = matrix.block(rows, np.asarray(self.vectors)).T
         edges = pairwise(accumulate(self.sizes, initial=0))
-        return np.array([self.coefficients[a:b].T @ values[a:b] for a, b in edges])
+        groups = [slice(start, stop) for start, stop in edges]
+        return np.array([self.coefficients[group].T @ values[group] for group in groups])
 
     def _add_up_groups(self, sums_by_group: Array) -> Array:
         """A row for each part, which totals the sums of the groups that serve it."""

@@ -96,7 +96,7 @@ def _layout(
     def whole_rows(numbers: Array, at: Array) -> Array:
         return np.asarray(values.take(first_rows.take(numbers) + at, axis=0))
 
-    if width >= MOST_POINTS * size and all(_is_rising(problem.rows) for problem in problems):
+    if width >= MOST_POINTS * size and all(_is_increasing(problem.rows) for problem in problems):
         every_point = np.broadcast_to(np.arange(size), (len(problems), size))
         return [each.rows for each in problems], every_point, whole_rows
 
@@ -113,6 +113,6 @@ def _layout(
     return [np.arange(len(problem.rows)) for problem in problems], points, kernel_rows
 
 
-def _is_rising(rows: Array) -> bool:
+def _is_increasing(rows: Array) -> bool:
     """Whether the rows are in order, and so distinct. Those of a regression come twice."""
     return bool((rows[1:] > rows[:-1]).all())

@@ -62,7 +62,9 @@ def descend(objective: Objective, rounds: int, limits: Limits) -> Iterator[Round
 
     def round_of(trial: ParameterTrial, moves: Array) -> Round:
         limits.require_time()
-        penalty = prior.penalty(moves) + NEW_PERIOD_PENALTY * moves[is_period].any()
+        penalty = prior.penalty(moves)
+        if moves[is_period].any():
+            penalty += NEW_PERIOD_PENALTY
         return Round(trial.values, trial.loss.value, penalty / row_count)
 
     moves = np.zeros(len(start))
