@@ -28,6 +28,7 @@ def read_libsvm(path: PathLike, *, zero_based: bool = False) -> tuple[Any, Array
 
     Index 1 is column 0 unless `zero_based`; the base is never guessed. fsvm's models treat the
     columns beyond a file's last as zeros, so training and test files need not be equally wide.
+    Comments, blank lines, `qid:` and unsorted indices are allowed.
 
     Args:
         path: The file.

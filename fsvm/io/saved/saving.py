@@ -29,7 +29,11 @@ LARGEST_MANIFEST = 2**28
 def save(model: Model, path: PathLike) -> None:
     """Write any of fsvm's models to one file, atomically. A user's function is stored by name.
 
-    The model is read back before anything is written, so a file that `save` wrote will load.
+    The model is read back before anything is written, so a file that `save` wrote will load. Folds
+    of your own are not kept, since a splitter is code.
+
+    A file that is replaced keeps its mode, and one that is write-protected raises PermissionError.
+    A device or a pipe is written to, and never replaced.
 
     Args:
         model: A model that fsvm trained.

@@ -59,7 +59,8 @@ def read_table(
 
     The points are an array if they are unnamed numbers. Otherwise they are a table, whose columns
     models match by name; `np.asarray` makes it an array, and `.columns` is a dict of arrays.
-    An option that is None is found from the file.
+    An option that is None is found from the file. Integers too large for a float stay integers.
+    With `label=None` no row moves, so that predictions line up with the file.
 
     Args:
         path: The file.
