@@ -189,7 +189,22 @@ class _Classifier(Estimator):
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class SVC(_Classifier, svm.SVC):  # type: ignore[misc]
-    """`sklearn.svm.SVC`, whose `kernel` may also be any fsvm kernel."""
+    """`sklearn.svm.SVC`, whose `kernel` may also be any fsvm kernel.
+
+    The fitted fsvm model is `model_`. All five estimators differ from scikit-learn's in these ways:
+
+    - Solutions agree within `tol`. `n_iter_` and `max_iter` count fsvm's steps of SMO.
+    - `shrinking` is ignored, and `verbose` shows a progress bar.
+    - A negative weight counts as zero, with a warning.
+    - A model that was trained on dense input also accepts sparse input.
+    - A plain function as `kernel` gets X in blocks, if there are over 25,000 points.
+    - They pass `check_estimator`, but for its two checks that a weight equals repeating a row.
+      Those want seven digits, which takes `tol=1e-10`, a fixed `gamma` and a suitable ν.
+
+    The two classifiers leave a class out of `classes_` if its weights are all zero. They refuse two
+    spellings of one class, since scikit-learn's scores compare labels exactly. `probability=True`
+    uses other folds, and neither it nor `probA_` and `probB_` are deprecated.
+    """
 
     C: float = 1.0
     _parameter_constraints = _constraints_with_probability(svm.SVC)
@@ -200,7 +215,11 @@ class SVC(_Classifier, svm.SVC):  # type: ignore[misc]
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class NuSVC(_Classifier, svm.NuSVC):  # type: ignore[misc]
-    """`sklearn.svm.NuSVC`, whose `kernel` may also be any fsvm kernel."""
+    """`sklearn.svm.NuSVC`, whose `kernel` may also be any fsvm kernel.
+
+    It differs as `SVC` does. Also, `class_weight` takes effect, and a ν that leaves no margin is an
+    error. So it fails `check_class_weight_classifiers`, whose weights make ν=0.5 infeasible.
+    """
 
     nu: float = 0.5
     _parameter_constraints = _constraints_with_probability(svm.NuSVC)
@@ -217,21 +236,31 @@ class _Regressor(Estimator):
 
 
 class SVR(_Regressor, svm.SVR):  # type: ignore[misc]
-    """`sklearn.svm.SVR`, whose `kernel` may also be any fsvm kernel."""
+    """`sklearn.svm.SVR`, whose `kernel` may also be any fsvm kernel.
+
+    `fsvm.sklearn.SVC` lists the differences.
+    """
 
     def _task(self, **options: Any) -> Task:
         return regression.SVR(C=self.C, epsilon=self.epsilon, **options)
 
 
 class NuSVR(_Regressor, svm.NuSVR):  # type: ignore[misc]
-    """`sklearn.svm.NuSVR`, whose `kernel` may also be any fsvm kernel."""
+    """`sklearn.svm.NuSVR`, whose `kernel` may also be any fsvm kernel.
+
+    `fsvm.sklearn.SVC` lists the differences.
+    """
 
     def _task(self, **options: Any) -> Task:
         return regression.NuSVR(C=self.C, nu=self.nu, **options)
 
 
 class OneClassSVM(Estimator, svm.OneClassSVM):  # type: ignore[misc]
-    """`sklearn.svm.OneClassSVM`, whose `kernel` may also be any fsvm kernel."""
+    """`sklearn.svm.OneClassSVM`, whose `kernel` may also be any fsvm kernel.
+
+    It differs as `SVC` does. Also, a point within `tol` outside the boundary has decision 0 and is
+    an inlier, so that rounding does not decide for the points on the boundary.
+    """
 
     _needs_targets = False
 

@@ -240,6 +240,10 @@ def estimator(learner: LearnerLike, *, regresses: bool = False) -> Any:
     X reaches the learner as it is, with any text, missing values or graphs. Searches can set
     `C`, `nu`, `epsilon`, `kernel`, and the kernel's parameters, as in `kernel__sigma`.
 
+    It passes `check_estimator`, with two exceptions. A flat X is accepted, since a point may be one
+    number. And a weight equals repeating a row to seven digits only at `tolerance=1e-10`, and never
+    under `calibrated`, whose folds split the repeats.
+
     Args:
         learner: Any of fsvm's learners, or a function of your own.
         regresses: Whether such a function is a regression. scikit-learn asks before any training,
