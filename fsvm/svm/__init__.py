@@ -13,6 +13,7 @@
     growing.py        fits to growing samples, so that a time limit finds a model
     class_weights.py  weights of classes, turned into weights of rows
     sharing.py        one kernel matrix for many fits
+    plans.py          the duals that a fit needs solved; together.py solves many small ones at once
     parallel.py       fits on a pool of threads or processes
     progress.py       progress bars
 
