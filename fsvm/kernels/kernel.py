@@ -101,7 +101,10 @@ class Kernel(Expression, ABC):
     ) -> "Kernel":
         """This kernel between `feature(x)` and `feature(y)`. Saved models use `name`.
 
-        With `batched`, the feature is given blocks of points, and gives a row for each point.
+        With `batched`, the feature is given blocks of points, and gives a row for each point. A
+        block is an array, a sparse matrix or a data frame if you gave one, and otherwise a list.
+        A point's row must not depend on the others in its block.
+
         If `feature` is a kernel, the points are compared in its feature space.
         """
         if isinstance(getattr(feature, "__signature__", None), FamilySignature):

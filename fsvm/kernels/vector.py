@@ -281,6 +281,9 @@ class Circle(Feature):
 def periodic(pair: Pair, length_scale: Width = 1.0, *, periodicity: Positive = 1.0) -> Values:
     """exp(−2·Σ sin²(π·(xᵢ − yᵢ) / periodicity) / length_scale²).
 
+    This is the product of scikit-learn's `ExpSineSquared` over the coordinates, because that
+    formula on a distance is a true kernel only in one dimension.
+
     Args:
         length_scale: A smaller one tells closer phases apart.
         periodicity: The period.

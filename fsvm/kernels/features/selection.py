@@ -97,7 +97,9 @@ def namer_from(names: Iterable[Key]) -> Namer:
 def columns(*keys: Key | Iterable[Key]) -> Callable[[Point], Point]:
     """The feature that keeps some columns of a point, by position or by name.
 
-    One key gives that field itself, which may be a string or any other object.
+    One key gives that field itself, which may be a string or any other object. A model stores only
+    the columns that its kernel reads. In an array the others keep their places, as missing values,
+    so new points must have the same width.
 
     Args:
         *keys: Positions or names, or ranges and lists of them. A name that is a tuple, as in a
