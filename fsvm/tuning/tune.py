@@ -279,7 +279,8 @@ def tune(
 ) -> Tuning:
     """Find C, epsilon and the kernel's parameters, by the gradient of the cross-validated loss.
 
-    Parameters change by factors, so each keeps its sign. Whole-number and discrete ones stay.
+    Parameters change by factors, so each keeps its sign. Whole-number and discrete ones stay, and
+    so does a 0 or an infinity. With over 200 pairs of classes, a random 200 stand for the rest.
 
     Args:
         learner: `svc` or `svr`, inside any of fsvm's combinators. Its values are the start.
@@ -366,6 +367,11 @@ def tuned(
     So `cross_validate(tuned(learner), ...)` is an honest estimate: each fold is tuned afresh, and
     keeps that call's `groups` together. Called with `start=` an earlier model of its own, it goes
     on from that model's parameters, for a quarter of the rounds.
+
+    A model's `learner` refits with the chosen parameters, and survives `save`. It keeps options
+    such as `class_weight`, but not `executor`, `progress` or `time_limit`, which belong to one run.
+    It tunes no fold of a calibration, so on the very rows that chose the parameters, its
+    probabilities are too sure. Give it new rows, or train the tuned learner again.
 
     Args:
         learner: As in `tune`.
