@@ -109,6 +109,9 @@ def contributions(
     model reads up to ten columns, and sampled if it reads more. With more than two classes, the
     decision is the one that `explain` splits, and by default its classes are chosen for each row.
 
+    A date, a category, a text or a vector has one share. Under `calibrated` the shares are of the
+    log-odds. For `one_class`, the most negative share is the column that made the row unusual.
+
     Args:
         model: Any trained model, with any wrappers.
         xs: The rows to explain.

@@ -157,7 +157,8 @@ CALIBRATED = Step(
 def calibrated(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Learner[Layered]:
     """The classifier with `probability`, from sigmoids fitted to decisions on held-out folds.
 
-    Its models predict their likeliest class. A small class lowers the number of folds.
+    Its models predict their likeliest class. A small class lowers the number of folds. Their
+    `decision` is the log-odds, or with more than two classes the log-probabilities.
 
     Args:
         learner: One of fsvm's learners, or a function `(xs, targets, weights=None)` that gives a

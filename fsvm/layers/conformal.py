@@ -130,7 +130,8 @@ def conformal(learner: LearnerLike, *, folds: Folds = 5, seed: int = 0) -> Learn
     """The regression with `interval`, from its errors on held-out folds.
 
     Its predictions are those of the learner itself. Every range has the same width, unless there
-    is a `log_targets` inside or around it. Rows count in proportion to their weights.
+    is a `log_targets` inside or around it. Rows count in proportion to their weights. Half the
+    width is the ⌈coverage·(n + 1)⌉-th smallest of the n held-out errors.
 
     Args:
         learner: A regression: one of fsvm's, or a function of your own.

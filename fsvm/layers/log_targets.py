@@ -57,6 +57,10 @@ def log_targets(learner: LearnerLike) -> Learner[Layered]:
     It suits prices and counts. The inner learner's C and epsilon are on the log scale, so an
     epsilon of 0.1 ignores errors of about 10%. With `conformal`, ranges widen with the value.
 
+    Targets far below 1 are hardly changed, so give those in a smaller unit. Put any
+    `standardized(..., targets=True)` inside it. `explain` and `weights` refuse its models, since
+    their terms would add up to the logarithm.
+
     Args:
         learner: A regression: one of fsvm's, or a function of your own.
 

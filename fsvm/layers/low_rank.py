@@ -75,6 +75,10 @@ def low_rank(learner: LearnerLike, *, rank: int = 500, seed: int = 0) -> Learner
     model holds only those landmarks. Features beyond the learner's `cache_mb` are not kept but
     computed again, and a `numpy.memmap` is read some rows at a time.
 
+    A quarter of the landmarks are shared equally among the classes, so that a rare class has its
+    own. The model's report is that of the approximate kernel. `tuned` tunes the exact kernel on its
+    sample, and then fits the approximation to all the rows.
+
     If the learner has a `time_limit`, fits with fewer rows and landmarks come first. When the time
     runs out, the model is the largest of them that finished, and its report and a warning give its
     size. The limit may be passed by one step: the eigenvectors of the landmarks' matrix, a Newton

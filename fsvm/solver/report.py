@@ -73,7 +73,12 @@ class Report:
         cause: What in the data defeated floating point, if that is plain to see. For a large,
             slow or low-rank fit that was stopped, how far it had got.
 
-    A fit that is stopped before it has measured its gaps on all the points gives infinity.
+    A fit that is stopped before it has measured its gaps on all the points gives infinity. With
+    many classes, the status and the KKT gap are the worst of the parts', and the rest are sums.
+    With `C=inf`, the duality gap is that of the soft margin whose C is the largest weight.
+
+    The KKT gap is in the units of the decision. In regression and `one_class`, the tolerance on it
+    shrinks with tiny outputs, and grows with targets that spread over millions.
     """
 
     status: Status

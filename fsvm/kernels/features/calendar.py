@@ -193,6 +193,7 @@ def with_calendar(
     For a column "when", it gives the field `elapsed(when)`. For each cycle it gives a point on a
     circle, such as `week_cos(when)` and `week_sin(when)`, so that Sunday is next to Monday. Cycles
     follow the clock of the training rows' time zone. A missing time gives 0 in every field.
+    Rows from many zones each keep their own clock. A year of two digits lies from 1940 to 2039.
 
     Training fills in the settings that you leave out, and `model.kernel` shows them. It keeps the
     cycles that the data spans, and gives elapsed time a mean of 0 and a deviation of 1. Outside a

@@ -240,6 +240,10 @@ def svc(
 
     Labels may be of any type. With more than two classes it trains one against one.
 
+    Labels that differ only in outer spaces, Unicode form or the case of one plain word are one
+    class. Case still tells codes such as "a" and "A" apart. More than 20 classes need two rows each
+    on average, since otherwise the labels are probably ids or amounts.
+
     Args:
         kernel: A kernel, or any function of two points.
         C: The price of each unit of slack. A larger C fits the training points more closely.

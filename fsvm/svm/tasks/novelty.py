@@ -138,7 +138,9 @@ def one_class(
 ) -> Learner[Machine]:
     """A detector of novelty that takes at most a share `nu` of its training points for outliers.
 
-    Call it with points alone. It predicts 1 for an inlier, and −1 for an outlier.
+    Call it with points alone. It predicts 1 for an inlier, and −1 for an outlier. A decision just
+    below zero, within the tolerance, counts as an inlier, since the rows on the boundary are only
+    placed that exactly.
 
     Args:
         kernel: A kernel, or any function of two points.
