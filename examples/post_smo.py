@@ -1,11 +1,14 @@
 """SMO's double loop as the F# post runs it, for `digits_sevens.py --post`.
 
-It differs from Platt's in three ways, marked below, and so stops short of the optimum. Rounding
+The post ports the solver in chapter 6 of Peter Harrington's Machine Learning in Action.
+
+Its loop differs from Platt's in three ways, marked below, and stops short of the optimum. Rounding
 leaves a weight at 1e-17 and not at 0, so its point counts as free. Its error is far from the
 others', so it is everyone's partner. It cannot move, and so a whole pass changes nothing.
 
 Like the post, this file works in the unsigned weights α = y·β. Its `segment` and `best_change` make
-the same move as the step in β that docs/maths.md derives and textbook_smo.py takes.
+the same move as the step in β that docs/maths.md derives and textbook_smo.py takes. Its steps,
+`partner_for` and `move_pair`, take other arguments than the course's two, and so have other names.
 """
 
 from typing import NamedTuple
@@ -50,7 +53,7 @@ def best_change(problem, state, i, j, low, high) -> Maybe[float]:
     return Some(change) if change else Nothing
 
 
-def identify_candidate(problem, state, bias, random, i) -> Maybe[int]:
+def partner_for(problem, state, bias, random, i) -> Maybe[int]:
     """If point i breaks the KKT conditions: the free point whose error differs most, or any."""
     excess, alpha = problem.y[i] * (state.errors[i] + bias), state.alpha[i]
     wants_more = excess < -problem.tolerance and alpha < problem.C
@@ -61,7 +64,7 @@ def identify_candidate(problem, state, bias, random, i) -> Maybe[int]:
     return Some(free[np.abs(state.errors[free] - state.errors[i]).argmax()])
 
 
-def pivot_pair(problem, state, i, j) -> Maybe[State]:
+def move_pair(problem, state, i, j) -> Maybe[State]:
     def moved(change):
         if abs(change) < SMALL_CHANGE:
             return Nothing
@@ -88,9 +91,9 @@ def post_smo(dataset, labels, kernel, parameters, seed=0):
     for _ in range(parameters.depth):
         first = state
         for i in range(len(labels)) if is_full else np.flatnonzero(is_free(problem, state)):
-            j = identify_candidate(problem, state, bias, random, i).value_or(i)
+            j = partner_for(problem, state, bias, random, i).value_or(i)
             # Second: when a pivot fails, no other partner is tried.
-            if j != i and (after := pivot_pair(problem, state, i, j).value_or(None)):
+            if j != i and (after := move_pair(problem, state, i, j).value_or(None)):
                 state, bias = after, next_bias(problem, state, after, i, j)
         if state is first and not is_full:  # Third: Platt stops only after an unchanged full pass.
             break

@@ -1,9 +1,9 @@
-"""A whole SVM, trained by Platt's SMO, with the structure and the names of the F# post.
+"""A whole SVM, trained by SMO in two pure steps, with the names of the F# post.
 
-It works in the signed weights β = y·α, and takes the step that docs/maths.md derives.
+The post ports the solver in chapter 6 of Peter Harrington's Machine Learning in Action. This file
+works in the signed weights β = y·α, and takes the step that docs/maths.md derives.
 """
 
-from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ def radial_bias(sigma, x, y):
 class Parameters(NamedTuple):
     C: float
     tolerance: float = 1e-3
-    depth: int = 1000  # passes, at most
+    depth: int = 1000  # the most pivots, as a multiple of the number of points
 
 
 class Problem(NamedTuple):
@@ -34,8 +34,9 @@ class State(NamedTuple):
     errors: np.ndarray  # each point's decision without the bias, minus its label
 
 
-def is_free(problem, state):
-    return (problem.lower < state.beta) & (state.beta < problem.upper)
+class Candidate(NamedTuple):
+    i: int  # the point whose β is to rise
+    j: int  # the point whose β is to fall
 
 
 def movable(problem, state):
@@ -45,12 +46,12 @@ def movable(problem, state):
     return rising, falling
 
 
-def identify_candidate(problem, state, point) -> Maybe[tuple[int, int]]:
-    """The point and the partner that give the largest lead, as (i, j): i rises, and j falls."""
+@curry
+def identify_candidate(problem: Problem, state: State) -> Maybe[Candidate]:
+    """The pair with the largest lead, or Nothing at the optimum."""
     rising, falling = movable(problem, state)
-    pairs = (point, falling.argmax()), (rising.argmin(), point)
-    i, j = max(pairs, key=lambda pair: falling[pair[1]] - rising[pair[0]])
-    return Some((i, j)) if falling[j] - rising[i] > problem.tolerance else Nothing
+    i, j = rising.argmin(), falling.argmax()
+    return Some(Candidate(i, j)) if falling[j] - rising[i] > problem.tolerance else Nothing
 
 
 def best_move(problem, state, i, j) -> Maybe[float]:
@@ -76,19 +77,15 @@ def next_state(problem, state, i, j, amount) -> State:
     return State(beta, state.errors + amount * (problem.K[i] - problem.K[j]))
 
 
-def pivot_pair(problem, state, pair) -> Maybe[State]:
+@curry
+def pivot_pair(problem: Problem, state: State, candidate: Candidate) -> Maybe[State]:
     """The state after the best move of the two weights, if they can move."""
-    i, j = pair
+    i, j = candidate.i, candidate.j
     return Maybe.do(
         next_state(problem, state, i, j, amount)
         for unclipped in best_move(problem, state, i, j)
         for amount in within_bounds(problem, state, i, j, unclipped)
     )
-
-
-def examine(problem, state, point) -> State:
-    pivot = partial(pivot_pair, problem, state)
-    return identify_candidate(problem, state, point).bind(pivot).value_or(state)
 
 
 def smo(dataset, labels, kernel, parameters):
@@ -97,15 +94,14 @@ def smo(dataset, labels, kernel, parameters):
     y = np.asarray(labels, float)
     limits = parameters.C * y
     problem = Problem(K, np.minimum(limits, 0), np.maximum(limits, 0), parameters.tolerance)
-    state, is_full = State(np.zeros(len(K)), -y), True
-    for _ in range(parameters.depth):
-        rows = range(len(K)) if is_full else np.flatnonzero(is_free(problem, state))
-        before, state = state, reduce(partial(examine, problem), rows, state)
-        if is_full and state is before:
+    state = State(np.zeros(len(y)), -y)
+    for _ in range(parameters.depth * len(y)):
+        step = identify_candidate(problem, state).bind(pivot_pair(problem, state))
+        if step == Nothing:
             break
-        is_full = state is before  # settle the free points, and then look at all again
+        state = step.unwrap()
     else:
-        raise RuntimeError(f"{parameters.depth} passes did not reach the optimum")
+        raise RuntimeError(f"a depth of {parameters.depth} did not reach the optimum")
     rising, falling = movable(problem, state)
     bias = -(rising.min() + falling.max()) / 2
     used = state.beta != 0

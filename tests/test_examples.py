@@ -258,7 +258,7 @@ def test_the_short_examples_run_without_data(run, monkeypatch, name, pattern, le
     ],
 )
 def test_the_assignments_checker(run, capsys, tmp_path, right, wrong, hint):
-    solution = (ROOT / "tests" / "lab" / "solution.py").read_text(encoding="utf-8")
+    solution = (EXAMPLES / "solutions" / "svm.py").read_text(encoding="utf-8")
     (tmp_path / "mine.py").write_text(solution.replace(right, wrong), encoding="utf-8")
     with pytest.raises(SystemExit) as caught:
         run("assignment/check.py", "mine.py")

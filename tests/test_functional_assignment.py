@@ -10,7 +10,8 @@ from support import ROOT, blobs
 import fsvm
 
 FOLDER = ROOT / "examples" / "functional_assignment"
-SOLUTION = (FOLDER / "solution.py").read_text(encoding="utf-8")
+SOLUTION_FILE = ROOT / "examples" / "solutions" / "core.py"
+SOLUTION = SOLUTION_FILE.read_text(encoding="utf-8")
 SUM = "return lambda x: lambda z: sum(factor * kernel(x)(z) for factor, kernel in terms)"
 LATE_LIST = """parts = [lambda x, z: factor * kernel(x)(z) for factor, kernel in terms]
     return lambda x: lambda z: sum(part(x, z) for part in parts)"""
@@ -20,9 +21,9 @@ LATE_TOTAL = """total = lambda x: lambda z: 0
     return total"""
 CHAIN = "identify_candidate(problem, state).bind(pivot_pair(problem, state))"
 UNCHAINED = """(Nothing if (pair := identify_candidate(problem, state)) == Nothing
-        else pivot_pair(problem, state)(pair.value))"""
+        else pivot_pair(problem, state, pair.value))"""
 CLIP = "min(lead / curvature, room_to_rise, room_to_fall)"
-MOVE = "beta[i] += amount\n        beta[j] -= amount"
+MOVE = "beta[i] += amount\n    beta[j] -= amount"
 ERRORS = "errors = state.errors + amount * (K[i] - K[j])"
 FLOOR = "max(K[i, i] + K[j, j] - 2 * K[i, j], LEAST_CURVATURE)"
 RISING = "rising = np.where(state.beta < problem.upper, state.errors, np.inf)"
@@ -56,8 +57,10 @@ SLIPS = {
         ("factor * kernel", "kernel", "by its factor"),
     ],
     "identify_candidate": [
-        ("Some((i, j))", "Some((j, i))", "swapped"),
-        ("Some((i, j))", "(i, j)", "Wrap it in Some"),
+        ("Candidate(i, j)", "Candidate(j, i)", "swapped"),
+        ("Some(Candidate(i, j))", "Candidate(i, j)", "Wrap it in Some"),
+        ("Candidate(i, j)", "(i, j)", "must hold a Candidate"),
+        ("@curried\ndef identify", "def identify", "@curried, and then"),
         ("falling[j] - rising[i]", "rising[i] - falling[j]", "Mind the sign"),
         ("> problem.tolerance", "> 0", "within a tolerance"),
         ("j))\n    return Nothing", "j))", "returned None"),
@@ -72,9 +75,9 @@ SLIPS = {
         (ERRORS, "errors = state.errors; errors += amount * (K[i] - K[j])", "changed state.errors"),
         (ERRORS, f"{ERRORS}; K[i] -= K[j]", "changed problem.K"),
         (ERRORS, f"state.{ERRORS}", "frozen"),
-        ("def pivot_pair(problem, state)", "def pivot_pair(problem, state, pair)", "not curried"),
-        ("pivot(pair):\n        i, j = pair", "pivot(i, j):", "just one argument"),
-        ("i, j = pair", "j, i = pair", "swapped"),
+        ("@curried\ndef pivot_pair", "def pivot_pair", "@curried, and then"),
+        (", candidate: Candidate", "", "pivot_pair(problem, state, candidate)"),
+        ("i, j = candidate.i", "j, i = candidate.i", "swapped"),
         ("lead / curvature", "-lead / curvature", "The lead is"),
         (MOVE, "beta[i] -= amount; beta[j] += amount", "weights move the wrong way"),
         ("- 2 * K[i, j]", "+ 2 * K[i, j]", "Check the lead and the curvature"),
@@ -151,7 +154,7 @@ def test_each_slip_gets_its_hint(check, part, right, wrong, hint):
 @pytest.mark.parametrize(("seed", "C"), [(0, 0.01), (1, 1.0), (2, 30.0)])
 def test_the_solution_reaches_our_optimum(monkeypatch, seed, C):
     monkeypatch.syspath_prepend(FOLDER)
-    given, work = (runpy.run_path(str(FOLDER / name)) for name in ("given.py", "solution.py"))
+    given, work = (runpy.run_path(str(path)) for path in (FOLDER / "given.py", SOLUTION_FILE))
     xs, labels = blobs(40, seed=seed, spread=2)
     xs[-5:] = xs[:5]
     K = given["kernel_matrix"](work["radial_bias"](2.0), xs)

@@ -1,4 +1,4 @@
-"""Test a student's functions against fsvm.lab, and give a hint for each that differs.
+"""Test a student's functions on recorded cases, and give a hint for each that is wrong.
 
 This runs the student's file, so check only files that you would run anyway.
 """
@@ -12,11 +12,13 @@ from pathlib import Path
 
 import numpy as np
 
-from fsvm import lab
-
-RANDOM = np.random.default_rng(0)
-Y = np.where(np.arange(31) % 3, -1, 1)
-X = RANDOM.normal(size=(2, 31)) + 0.7 * Y + 1
+# These are inputs, the right results for them, and the results of the usual slips.
+CASES_FILE = Path(__file__).with_name("cases.npz")
+if not CASES_FILE.is_file():
+    sys.exit(f"error: {CASES_FILE} is missing; copy the whole folder")
+with np.load(CASES_FILE) as file:
+    CASES = dict(file)
+X, Y = CASES["X"], CASES["y"]
 LINEAR, RBF = {"kernel": "linear"}, {"kernel": "rbf", "sigma": 1.5}
 
 
@@ -53,26 +55,30 @@ def expect(what, found, wanted, hint, mistakes=(), slack=1e-6):
 
 def check_get_kernel(function):
     a, b = X[:, :3], X[:, 3:8]
-    squares = ((a[:, :, None] - b[:, None]) ** 2).sum(axis=0)
     mistakes = [
-        ((a.T @ b).T, "Give a row to each column of Xi."),
-        ((a.T @ b) ** 3, "Add 1 before taking the power."),
-        (np.exp(-squares / 1.5**2), "Divide by 2σ², and not by σ²."),
-        (np.exp(-squares / 3), "Square σ."),
-        (np.exp(-np.sqrt(squares) / 4.5), "Square the distance."),
+        (CASES["K transposed"], "Give a row to each column of Xi."),
+        (CASES["K without the 1"], "Add 1 before taking the power."),
+        (CASES["K without the 2"], "Divide by 2σ², and not by σ²."),
+        (CASES["K with plain sigma"], "Square σ."),
+        (CASES["K with plain distance"], "Square the distance."),
     ]
     for options in (LINEAR, {"kernel": "polynomial", "d": 3}, RBF):
-        found, wanted = call(function, a, b, options), lab.get_kernel(a, b, options)
+        found, wanted = call(function, a, b, options), CASES[f"K {options['kernel']}"]
         expect(f"K for {options}", found, wanted, "Points are columns.", mistakes)
-    pixels = np.array([[200, 3], [100, 250]], np.uint8)
     for options in (LINEAR, {"kernel": "rbf", "sigma": 200}):
-        found, wanted = (call(each, pixels, pixels, options) for each in (function, lab.get_kernel))
+        found = call(function, CASES["pixels"], CASES["pixels"], options)
+        wanted = CASES[f"pixels {options['kernel']}"]
         expect("K for uint8", found, wanted, "Small integers overflow: convert them to float.")
 
 
+def recorded_model(name, options):
+    arrays = {key: CASES[f"{name} {key}"] for key in ("sv", "y", "alpha")}
+    return arrays | {"b": float(CASES[f"{name} b"]), "options": options, "fun": None}
+
+
 def check_svm(function):
-    for points, C, options in ((X, 0.5, RBF), (X + 3 * Y, np.inf, LINEAR)):
-        found, wanted = call(function, points, Y, C, options), lab.svm(points, Y, C, options)
+    for name, points, C, options in (("soft", X, 0.5, RBF), ("hard", X + 3 * Y, np.inf, LINEAR)):
+        found, wanted = call(function, points, Y, C, options), recorded_model(name, options)
         if missing := [key for key in wanted if not isinstance(found, dict) or key not in found]:
             raise Hint(f"the model must be a dict, and lacks {missing}")
         if not np.size(found["alpha"]):
@@ -95,17 +101,15 @@ def check_svm(function):
 
 
 def check_classif_svm(function):
-    model, points = lab.svm(X, Y, 0.5, RBF), RANDOM.normal(1, 2, (2, 200))
-    K = lab.get_kernel(model["sv"], points, RBF)
-    sums = (model["alpha"] * model["y"]) @ K
+    model = recorded_model("soft", RBF) | {"fun": function}
     mistakes = [
-        (sums + model["b"], "Return labels, and not decisions."),
-        (sums + model["b"] >= 0, "The labels are +1 and −1."),
-        (np.sign(sums), "Add the bias."),
-        (np.sign(sums - model["b"]), "Add the bias; do not subtract it."),
-        (np.sign(model["alpha"] @ K + model["b"]), "Multiply each α by its label."),
+        (CASES["decisions"], "Return labels, and not decisions."),
+        (CASES["labels"] > 0, "The labels are +1 and −1."),
+        (CASES["labels without bias"], "Add the bias."),
+        (CASES["labels less bias"], "Add the bias; do not subtract it."),
+        (CASES["labels without y"], "Multiply each α by its label."),
     ]
-    found, wanted = call(function, points, model), lab.classif_svm(points, model)
+    found, wanted = call(function, CASES["new points"], model), CASES["labels"]
     expect("the result", found, wanted, 'Use the kernel in model["options"].', mistakes)
     on_boundary = call(function, np.zeros((2, 1)), model | {"options": LINEAR, "b": 0.0})
     expect("the result", on_boundary, [1], "A decision of exactly 0 gives +1.")
@@ -114,24 +118,23 @@ def check_classif_svm(function):
 def check_svm_crossvalidation(function):
     tests = np.split(np.arange(31), [5, 15])
     trains = [np.setdiff1d(np.arange(31), test) for test in tests]
-    wanted = lab.svm_crossvalidation(trains, tests, X, Y, 10, RBF)
+    wanted = CASES["error"]
     mistakes = [
         (1 - wanted, "Count the wrong labels, and not the right ones."),
         (3 * wanted, "Take the mean over the folds, and not the sum."),
-        (lab.svm_crossvalidation(trains, trains, X, Y, 10, RBF), "Test on itst, and not on itrn."),
-        (lab.svm_crossvalidation(tests, trains, X, Y, 10, RBF), "Train on itrn, and test on itst."),
-        (lab.svm_crossvalidation([np.arange(31)] * 3, tests, X, Y, 10, RBF), "Train on itrn only."),
+        (CASES["error on itrn"], "Test on itst, and not on itrn."),
+        (CASES["error swapped"], "Train on itrn, and test on itst."),
+        (CASES["error trained on all"], "Train on itrn only."),
     ]
     found = call(function, trains, tests, X, Y, 10, RBF)
     expect("the error", found, wanted, "Find each fold's share, and then their mean.", mistakes)
 
 
 def check_compute_measurements_2d(function):
-    train, test = (
-        {"images": RANDOM.integers(256, size=(4, 6, 9), dtype=np.uint8), "labels": Y[:9]}
-        for _ in range(2)
-    )
-    found, (wanted, _, known) = call(function, train), lab.compute_measurements_2d(train)
+    train = {"images": CASES["training images"], "labels": Y[:9]}
+    test = {"images": CASES["test images"], "labels": Y[:9]}
+    known = {name: float(CASES[name]) for name in ("lr_mean", "lr_std", "ud_mean", "ud_std")}
+    found, wanted = call(function, train), CASES["training features"]
     if not isinstance(found, tuple) or len(found) != 3:
         raise Hint("return three things: X, the labels and the normalization")
     mistakes = [
@@ -143,7 +146,7 @@ def check_compute_measurements_2d(function):
     expect("the labels", found[1], train["labels"], "Return them as they are.")
     for name, value in known.items():
         expect(f'"{name}"', found[2].get(name, np.nan), value, "Find it before standardising.")
-    found, wanted = (call(each, test, known)[0] for each in (function, lab.compute_measurements_2d))
+    found, wanted = call(function, test, known)[0], CASES["test features"]
     expect("X for test images", found, wanted, "Use the normalization that is given.")
 
 

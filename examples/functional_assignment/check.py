@@ -6,13 +6,14 @@ import sys
 import traceback
 from contextlib import contextmanager
 from copy import deepcopy
+from inspect import signature
 from numbers import Integral, Real
 from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
 import numpy as np
-from given import State, classifier, initial_state, kernel_matrix, make_problem
+from given import Candidate, State, classifier, initial_state, kernel_matrix, make_problem
 
 from fsvm import datasets
 
@@ -177,15 +178,28 @@ def described(problem, state):
     return f"With C={problem.upper.max():g}, beta={shown(state.beta)}, errors={shown(state.errors)}"
 
 
+def check_heading(work, name, *parameters):
+    """The two steps have the same parameters as fsvm's own, and are curried as those are."""
+    function = getattr(work, name)
+    hint = f"Keep the stub's heading: @curried, and then def {name}({', '.join(parameters)})."
+    expect(len(signature(function).parameters) == len(parameters), hint)
+    try:
+        expect(callable(function(None)), hint)
+    except TypeError:
+        raise Slip(hint) from None
+
+
 def check_identify_candidate(work):
+    check_heading(work, "identify_candidate", "problem", "state")
+
     def chosen(problem, state):
         with unchanged(problem=problem, state=state):
             result = maybe(work, work.identify_candidate(problem, state), "identify_candidate")
         if result == work.Nothing:
             return None
         pair = result.value
-        is_pair = np.shape(pair) == (2,) and all(isinstance(at, Integral) for at in pair)
-        expect(is_pair, f"The Some must hold two positions (i, j), but it holds {pair!r}.")
+        is_pair = isinstance(pair, Candidate) and all(isinstance(at, Integral) for at in pair)
+        expect(is_pair, f"The Some must hold a Candidate of two positions, but it holds {pair!r}.")
         return tuple(map(int, pair))
 
     for C, beta, right in ((1, [-0.1, 0, 0, 0.1], (2, 1)), (0.1, [0, -0.1, 0.1, 0], (3, 0))):
@@ -209,9 +223,8 @@ def check_identify_candidate(work):
 
 def pivoted(work, problem, state, pair):
     """The state that pivot_pair gives, or None for Nothing."""
-    form = "pivot_pair(problem, state)(pair)"
     with unchanged(problem=problem, state=state):
-        result = maybe(work, applied(work.pivot_pair, [(problem, state), (pair,)], form), form)
+        result = maybe(work, work.pivot_pair(problem, state, Candidate(*pair)), "pivot_pair")
     if result == work.Nothing:
         return None
     expect(isinstance(result.value, State), "The Some must hold a State(beta, errors).")
@@ -240,6 +253,7 @@ def check_move(work, problem, state, pair, amount, hint):
 
 
 def check_pivot_pair(work):
+    check_heading(work, "pivot_pair", "problem", "state", "candidate")
     roomy = four_points(1, [-0.05, 0, 0, 0.05])
     if not pivoted(work, *roomy, (2, 1)):
         other = pivoted(work, *roomy, (1, 2))

@@ -7,12 +7,12 @@ No function may change its arguments, or the arrays inside them.
 from dataclasses import dataclass
 
 import numpy as np  # noqa: F401
-from given import State  # noqa: F401
+from given import Candidate, Maybe, Problem, State, curried
 
 
 # Part 1
 @dataclass(frozen=True)
-class Some:
+class Some(Maybe):
     """A Maybe that holds a value."""
 
     value: object
@@ -27,7 +27,7 @@ class Some:
 
 
 @dataclass(frozen=True)
-class NothingType:
+class NothingType(Maybe):
     """The Maybe that holds no value. Both methods give Nothing, and never call the function."""
 
     def bind(self, function):
@@ -53,14 +53,16 @@ def weighted_sum(terms):
 
 
 # Part 4
-def identify_candidate(problem, state):
-    """Some((i, j)), where weight i is to rise and j to fall, or Nothing at the optimum."""
+@curried
+def identify_candidate(problem: Problem, state: State) -> Maybe[Candidate]:
+    """Some(Candidate(i, j)), where weight i is to rise and j to fall, or Nothing at the optimum."""
     raise NotImplementedError
 
 
 # Part 5
-def pivot_pair(problem, state):
-    """A function from one tuple (i, j) to Some(the next State), or to Nothing if no move pays."""
+@curried
+def pivot_pair(problem: Problem, state: State, candidate: Candidate) -> Maybe[State]:
+    """Some(the State after the best move of this pair), or Nothing if no move pays."""
     raise NotImplementedError
 
 

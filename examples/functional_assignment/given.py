@@ -1,8 +1,16 @@
 """The values that the assignment works on, and the code around them. Leave this file as it is."""
 
-from typing import NamedTuple
+from functools import partial, wraps
+from inspect import signature
+from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
+
+T = TypeVar("T")
+
+
+class Maybe(Generic[T]):
+    """Either Some(value) or Nothing. In an annotation, Maybe[State] says what the value is."""
 
 
 class Problem(NamedTuple):
@@ -20,6 +28,24 @@ class State(NamedTuple):
 
     beta: np.ndarray  # the signed weights, which sum to zero
     errors: np.ndarray  # K @ beta − y
+
+
+class Candidate(NamedTuple):
+    """A pair of points to move, by their positions."""
+
+    i: int  # its weight is to rise
+    j: int  # its weight is to fall
+
+
+def curried(function):
+    """Let a function take its arguments a few at a time, so that f(a, b)(c) is f(a, b, c)."""
+    needed = len(signature(function).parameters)
+
+    @wraps(function)
+    def call(*arguments):
+        return function(*arguments) if len(arguments) >= needed else partial(call, *arguments)
+
+    return call
 
 
 def make_problem(K, labels, C, tolerance=1e-3):

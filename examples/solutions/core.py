@@ -1,16 +1,19 @@
-"""A solution to the assignment. Take this file out before you hand the folder to students."""
+"""A solution to examples/functional_assignment, for teachers.
+
+In that folder, `python check.py ../solutions/core.py` checks it.
+"""
 
 from dataclasses import dataclass
 from math import exp
 
 import numpy as np
-from given import State
+from given import Candidate, Maybe, Problem, State, curried
 
 LEAST_CURVATURE = 1e-12
 
 
 @dataclass(frozen=True)
-class Some:
+class Some(Maybe):
     value: object
 
     def bind(self, function):
@@ -21,7 +24,7 @@ class Some:
 
 
 @dataclass(frozen=True)
-class NothingType:
+class NothingType(Maybe):
     def bind(self, function):
         return self
 
@@ -47,34 +50,33 @@ def weighted_sum(terms):
     return lambda x: lambda z: sum(factor * kernel(x)(z) for factor, kernel in terms)
 
 
-def identify_candidate(problem, state):
+@curried
+def identify_candidate(problem: Problem, state: State) -> Maybe[Candidate]:
     rising = np.where(state.beta < problem.upper, state.errors, np.inf)
     falling = np.where(state.beta > problem.lower, state.errors, -np.inf)
     i = int(rising.argmin())
     j = int(falling.argmax())
     if falling[j] - rising[i] > problem.tolerance:
-        return Some((i, j))
+        return Some(Candidate(i, j))
     return Nothing
 
 
-def pivot_pair(problem, state):
-    def pivot(pair):
-        i, j = pair
-        K = problem.K
-        lead = state.errors[j] - state.errors[i]
-        curvature = max(K[i, i] + K[j, j] - 2 * K[i, j], LEAST_CURVATURE)
-        room_to_rise = problem.upper[i] - state.beta[i]
-        room_to_fall = state.beta[j] - problem.lower[j]
-        amount = min(lead / curvature, room_to_rise, room_to_fall)
-        if amount <= 0:
-            return Nothing
-        beta = state.beta.copy()
-        beta[i] += amount
-        beta[j] -= amount
-        errors = state.errors + amount * (K[i] - K[j])
-        return Some(State(beta, errors))
-
-    return pivot
+@curried
+def pivot_pair(problem: Problem, state: State, candidate: Candidate) -> Maybe[State]:
+    i, j = candidate.i, candidate.j
+    K = problem.K
+    lead = state.errors[j] - state.errors[i]
+    curvature = max(K[i, i] + K[j, j] - 2 * K[i, j], LEAST_CURVATURE)
+    room_to_rise = problem.upper[i] - state.beta[i]
+    room_to_fall = state.beta[j] - problem.lower[j]
+    amount = min(lead / curvature, room_to_rise, room_to_fall)
+    if amount <= 0:
+        return Nothing
+    beta = state.beta.copy()
+    beta[i] += amount
+    beta[j] -= amount
+    errors = state.errors + amount * (K[i] - K[j])
+    return Some(State(beta, errors))
 
 
 def step(problem, state):

@@ -1,4 +1,4 @@
-"""The assignment, worked from the wording of its stubs."""
+"""A solution to examples/assignment, for teachers. It follows the wording of the stubs."""
 
 import numpy as np
 
