@@ -13,5 +13,5 @@ Every function is curried, as in F#, and every label is +1 or −1. Read the fil
 A *pivot* is one step of SMO, which changes the α of two points. A point is *free* if 0 < α < C.
 
 The post's `dot` and `radial_bias` are among the kernels, and its `parse` and `render` are in
-fsvm.datasets. The tutorial has a table of all its names.
+fsvm.datasets. The tutorial says which names differ from the post's.
 """
