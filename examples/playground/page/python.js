@@ -1,0 +1,102 @@
+// Asking the worker questions, and showing its progress while it loads.
+
+import { byId, say } from "./dom.js";
+
+// Fits and tuning have shorter limits of their own. This one catches whatever has none, such as
+// a kernel that is nested so deeply that one value would take hours.
+const SECONDS_TO_ANSWER = 20;
+
+// For each question that has no answer yet, this holds the function that delivers one.
+const waiting = new Map();
+let lastId = 0;
+let worker = null;
+let isReady = false;
+let alarm = null;
+
+startWorker();
+
+/** A promise of the answer to one of the QUESTIONS in views/__init__.py. It may hold an `error`. */
+export function ask(question, scene, details = {}) {
+  const id = ++lastId;
+  worker.postMessage({ id, request: JSON.stringify({ question, scene, details }) });
+  return new Promise((deliver) => {
+    waiting.set(id, deliver);
+    if (waiting.size === 1) {
+      resetAlarm();
+    }
+  });
+}
+
+/**
+ * A function that starts `work`, or if that is running already, has it run once more afterwards.
+ * So however fast a drag is, questions never pile up, and the last position is always answered.
+ */
+export function oneAtATime(work) {
+  let isRunning = false;
+  let isWanted = false;
+  return async () => {
+    isWanted = true;
+    while (isWanted && !isRunning) {
+      isWanted = false;
+      isRunning = true;
+      try {
+        await work();
+      } finally {
+        isRunning = false;
+      }
+    }
+  };
+}
+
+function startWorker() {
+  isReady = false;
+  showLoading("Loading Python…");
+  worker = new Worker("worker.js", { type: "module" });
+  worker.onerror = () => showFailure("its scripts did not load");
+  worker.onmessage = ({ data }) => {
+    if (data.failure) {
+      showFailure(data.failure);
+    } else if (data.stage && !isReady) {
+      showLoading(data.stage, data.share);
+    } else if (data.ready) {
+      isReady = true;
+      byId("loading").hidden = true;
+    } else if (data.answer) {
+      waiting.get(data.id)(data.answer);
+      waiting.delete(data.id);
+    }
+    resetAlarm();
+  };
+}
+
+function resetAlarm() {
+  clearTimeout(alarm);
+  if (isReady && waiting.size > 0) {
+    alarm = setTimeout(giveUp, SECONDS_TO_ANSWER * 1000);
+  }
+}
+
+function giveUp() {
+  worker.terminate();
+  startWorker();
+  const error = `That took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler kernel.`;
+  waiting.forEach((deliver) => deliver({ error }));
+  waiting.clear();
+}
+
+function showLoading(stage, share) {
+  byId("loading").hidden = false;
+  byId("progress").hidden = false;
+  say("stage", stage);
+  if (share === undefined) {
+    byId("progress").removeAttribute("value");
+  } else {
+    byId("progress").value = share;
+  }
+}
+
+function showFailure(cause) {
+  worker.terminate();
+  byId("progress").hidden = true;
+  say("stage", `Python could not start: ${cause}. Reload to try again.`);
+}

@@ -1,0 +1,95 @@
+// The coloured regions, the boundary and the margins, drawn from a square grid of decisions.
+
+import { byId } from "./dom.js";
+
+const canvas = byId("regions");
+
+// From the lowest decisions up, each colour covers all that lies above its level.
+const BELOW_ALL = "#c6dff0";
+const BANDS = [
+  { level: -1, colour: "#e9f3f9", lineWidth: 1 },
+  { level: 0, colour: "#fdf5e4", lineWidth: 2.5 },
+  { level: 1, colour: "#f8e0ad", lineWidth: 1 },
+];
+
+/** Draw these decisions, which run along the rows from the bottom left. With none, draw nothing. */
+export function drawRegions(decisions) {
+  // Setting a canvas's size also clears it.
+  canvas.width = canvas.height = Math.round(canvas.clientWidth * devicePixelRatio);
+  // Before the first pivot every decision is zero, and no place belongs to either class.
+  if (!decisions?.some((value) => value !== 0)) {
+    return;
+  }
+  const cells = Math.sqrt(decisions.length) - 1;
+  const pen = canvas.getContext("2d");
+  const scale = canvas.width / cells;
+  pen.setTransform(scale, 0, 0, -scale, 0, canvas.height);
+  pen.fillStyle = BELOW_ALL;
+  pen.fillRect(0, 0, cells, cells);
+
+  const bands = BANDS.map((band) => ({ ...band, ...contour(decisions, cells, band.level) }));
+  for (const { colour, area } of bands) {
+    pen.fillStyle = colour;
+    pen.fill(area);
+  }
+  pen.strokeStyle = "#222";
+  pen.lineCap = "round";
+  for (const { lineWidth, line } of bands) {
+    pen.lineWidth = (lineWidth * devicePixelRatio) / scale;
+    pen.stroke(line);
+  }
+}
+
+/** The area where the values are above the level, and its edge, by marching squares. */
+function contour(values, cells, level) {
+  const area = new Path2D();
+  const line = new Path2D();
+  const corner = (x, y) => ({ x, y, height: values[y * (cells + 1) + x] - level });
+  for (let y = 0; y < cells; y++) {
+    // Most cells lie wholly above or below the level. A run of those above it is one rectangle.
+    let run = 0;
+    for (let x = 0; x < cells; x++) {
+      const corners = [corner(x, y), corner(x + 1, y), corner(x + 1, y + 1), corner(x, y + 1)];
+      const above = corners.filter(({ height }) => height > 0).length;
+      run = above === 4 ? run + 1 : endRun(area, x, y, run);
+      if (above > 0 && above < 4) {
+        addCrossedCell(area, line, corners);
+      }
+    }
+    endRun(area, cells, y, run);
+  }
+  return { area, line };
+}
+
+function endRun(area, x, y, run) {
+  if (run > 0) {
+    area.rect(x - run, y, run, 1);
+  }
+  return 0;
+}
+
+/** Walk round a cell, and keep the corners above the level and the places where a side crosses it. */
+function addCrossedCell(area, line, corners) {
+  const outline = [];
+  corners.forEach((from, side) => {
+    const to = corners[(side + 1) % 4];
+    if (from.height > 0) {
+      outline.push(from);
+    }
+    if (from.height > 0 !== to.height > 0) {
+      const share = from.height / (from.height - to.height);
+      const x = from.x + share * (to.x - from.x);
+      const y = from.y + share * (to.y - from.y);
+      outline.push({ x, y, isCrossing: true });
+    }
+  });
+  area.moveTo(outline[0].x, outline[0].y);
+  outline.forEach((from, place) => {
+    const to = outline[(place + 1) % outline.length];
+    area.lineTo(to.x, to.y);
+    if (from.isCrossing && to.isCrossing) {
+      line.moveTo(from.x, from.y);
+      line.lineTo(to.x, to.y);
+    }
+  });
+}

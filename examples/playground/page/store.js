@@ -1,0 +1,69 @@
+// The one place where the scene changes. It keeps the address up to date, and follows it.
+
+import { say } from "./dom.js";
+import { FIRST_SCENE, addressOf, sceneFrom } from "./scene.js";
+
+// Browsers refuse to change the address much more often than this.
+const MILLISECONDS_BETWEEN_ADDRESSES = 350;
+
+export let scene = FIRST_SCENE;
+let onChange = () => {};
+let isAddressOld = false;
+let pause = null;
+
+/** Take the scene from the address, and call `listener` now and after every change. */
+export function watch(listener) {
+  onChange = listener;
+  addEventListener("hashchange", followAddress);
+  // Whoever turns to the address bar, to copy the link or to reload, must find the latest scene.
+  addEventListener("blur", writeAddress);
+  addEventListener("pointerup", writeAddress);
+  followAddress();
+}
+
+export function change(fields) {
+  say("notice", "");
+  isAddressOld = true;
+  show({ ...scene, ...fields });
+  if (pause === null) {
+    writeAddressAndPause();
+  }
+}
+
+/** A change that replaces the user's work. The browser's Back button undoes it. */
+export function replaceWork(fields) {
+  history.replaceState(null, "", `#${addressOf(scene)}`);
+  history.pushState(null, "", location.href);
+  change(fields);
+  writeAddress();
+}
+
+/** Show a scene that the user did not make. A broken link stays in the address, to be mended. */
+export function show(next) {
+  scene = Object.freeze(next);
+  onChange();
+}
+
+function followAddress() {
+  isAddressOld = false;
+  say("notice", "");
+  let next = scene;
+  try {
+    next = location.hash ? sceneFrom(location.hash.slice(1)) : scene;
+  } catch (error) {
+    say("notice", `This link could not be opened. ${error.message}.`);
+  }
+  show(next);
+}
+
+function writeAddress() {
+  if (isAddressOld) {
+    isAddressOld = false;
+    history.replaceState(null, "", `#${addressOf(scene)}`);
+  }
+}
+
+function writeAddressAndPause() {
+  pause = isAddressOld ? setTimeout(writeAddressAndPause, MILLISECONDS_BETWEEN_ADDRESSES) : null;
+  writeAddress();
+}
