@@ -30,6 +30,11 @@ def test_the_core_fits_and_predicts_without_its_clients():
     assert "fsvm._released.migration" not in loaded
 
 
+def test_a_typed_kernel_loads_only_what_it_names():
+    program = "import sys, fsvm.cli.expression as e; e.parse_kernel('2 * dot'); print(*sys.modules)"
+    assert not {"fsvm.tuning", "fsvm.auto"} & set(python("-c", program).split())
+
+
 def test_names_are_listed_before_they_are_loaded_and_others_are_refused():
     assert {"svc", "Step", "automatic"} <= set(dir(fsvm)) >= set(fsvm.__all__)
     with pytest.raises(AttributeError, match="no attribute 'svcc'"):

@@ -72,13 +72,19 @@ def _range(*bounds: int) -> range:
 
 def _named(name: str) -> object:
     """What a name in an expression stands for."""
-    # A built-in kernel is known only once its file has been imported.
-    import_every_kind()
-    names = [*BUILT_IN, "exponential", "normalized", *_FEATURES]
-    values = {each: getattr(fsvm, each) for each in names} | {"range": _range, "inf": math.inf}
-    if name not in values:
-        raise ValueError(f"{name} is unknown; choose from {', '.join(names)}")
-    return values[name]
+    plain_values = {"range": _range, "inf": math.inf}
+    if name in plain_values:
+        return plain_values[name]
+    # A built-in kernel is listed only once its file has been imported, which this does.
+    value = getattr(fsvm, name) if name in fsvm.__all__ else None
+    if name not in _known_names():
+        import_every_kind()
+        raise ValueError(f"{name} is unknown; choose from {', '.join(_known_names())}")
+    return value
+
+
+def _known_names() -> list[str]:
+    return [*sorted(BUILT_IN), "exponential", "normalized", *_FEATURES]
 
 
 def _value(node: ast.expr) -> Any:
@@ -103,8 +109,8 @@ def _value(node: ast.expr) -> Any:
             return _combined(_OPERATORS[type(symbol)], _value(left), _value(right))
         case ast.Call(func=ast.Attribute(value=kernel, attr="on"), args=[argument], keywords=[]):
             feature = _value(argument)
-            if not isinstance(feature, Feature):
-                raise ValueError(f".on takes a feature: {', '.join(_FEATURES)}")
+            if not isinstance(feature, Feature | Kernel):
+                raise ValueError(f".on takes a kernel, or a feature: {', '.join(_FEATURES)}")
             return as_kernel(_value(kernel)).on(feature)
         case ast.Call(func=ast.Attribute(value=kernel, attr="named"), args=[argument], keywords=[]):
             return as_kernel(_value(kernel)).named(_value(argument))

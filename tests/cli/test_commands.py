@@ -188,7 +188,10 @@ def test_expressions_are_parsed_and_never_run():
         2
     ).on(f.columns("a"))
     assert parse_kernel(repr(kernel)) == kernel
+    assert parse_kernel("gaussian(2).on(spectrum(3))") == f.gaussian(2).on(f.spectrum(3))
     for text in (
+        "dot.on(gaussian)",
+        "load('x')",
         "dot.__class__",
         "open('x')",
         "(lambda: 1)()",
