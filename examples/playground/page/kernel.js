@@ -52,6 +52,10 @@ export function marksOf(answer, points, allPoints) {
   return { under: [], over: [...rings, ...crosses] };
 }
 
+export function headline({ heldOut }) {
+  return heldOut ? `${heldOut.right} of ${heldOut.count} held-out points are right.` : "";
+}
+
 export function describe(answer, row) {
   return `weight α = ${written(answer.alphas[row])}`;
 }

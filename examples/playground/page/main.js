@@ -13,7 +13,8 @@ import * as settings from "./settings.js";
 import * as steps from "./steps.js";
 import { change, scene, watch } from "./store.js";
 
-// A view has `showAnswer` for its panel, `marksOf` for the plane, and `describe` for one point.
+// A view has `showAnswer` for its panel, and `marksOf` for the plane. Under the plane goes its
+// `headline`, or what `describe` says of one point.
 const VIEWS = { margin, kernel, steps };
 
 // This is the latest answer with the scene that it is about, or null if there is none to show.
@@ -79,7 +80,7 @@ function readout(place) {
     const usesKeys = byId("plane").matches(":focus-visible");
     return usesKeys
       ? `Cursor at (${x}, ${y}). Enter adds a point; N chooses one.`
-      : "Click to add a point, or drag one.";
+      : `${latest ? VIEWS[scene.view].headline(latest.answer) : ""} Click to add a point.`;
   }
   const where = `(${point.x}, ${point.y}), class ${point.label > 0 ? "+1" : "−1"}`;
   if (point.heldOut) {

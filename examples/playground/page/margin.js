@@ -61,12 +61,16 @@ export function marksOf(answer, points) {
     }
   }
   const tagged = withSlack.length <= MOST_TAGS ? withSlack : [];
-  const over = tagged.map((point) => marks.tag(point, point.slack.toFixed(2)));
-  const [onBoundary, onMargin] = handles();
-  if (onBoundary) {
-    under.push(marks.segment(onBoundary, shifted(scene, onBoundary, 1), "edge"));
+  under.push(...tagged.map((point) => marks.tag(point, point.slack.toFixed(2))));
+  const diamonds = handles();
+  if (diamonds.length > 0) {
+    under.push(marks.segment(diamonds[0], shifted(scene, diamonds[0], 1), "edge"));
   }
-  return { under, over: [...over, ...[onBoundary, onMargin].filter(Boolean).map(marks.handle)] };
+  return { under, over: diamonds.map(marks.handle) };
+}
+
+export function headline({ yours }) {
+  return `Your objective is ${written(yours.objective)}.`;
 }
 
 export function describe(answer, row) {

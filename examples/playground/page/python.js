@@ -3,12 +3,14 @@
 import { byId, say } from "./dom.js";
 
 // Fits and tuning have shorter limits of their own. This one catches whatever has none, such as
-// a kernel that is nested so deeply that one value would take hours.
+// drawing the regions of a sum of many slow kernels.
 const SECONDS_TO_ANSWER = 20;
+const TOO_SLOW = { error: `This kernel took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler one.` };
 
-// For each question that has no answer yet, this holds the function that delivers one.
-const waiting = new Map();
-let lastId = 0;
+// These questions have no answer yet. The worker takes them in order.
+const waiting = [];
+// These are the questions that were stopped, each with its kernel. They are not tried again.
+const stopped = new Set();
 let worker = null;
 let isReady = false;
 let alarm = null;
@@ -17,11 +19,15 @@ startWorker();
 
 /** A promise of the answer to one of the QUESTIONS in views/__init__.py. It may hold an `error`. */
 export function ask(question, scene, details = {}) {
-  const id = ++lastId;
-  worker.postMessage({ id, request: JSON.stringify({ question, scene, details }) });
+  const topic = `${question} ${scene.kernel}`;
+  if (stopped.has(topic)) {
+    return Promise.resolve(TOO_SLOW);
+  }
+  const request = JSON.stringify({ question, scene, details });
+  worker.postMessage(request);
   return new Promise((deliver) => {
-    waiting.set(id, deliver);
-    if (waiting.size === 1) {
+    waiting.push({ topic, request, deliver });
+    if (waiting.length === 1) {
       resetAlarm();
     }
   });
@@ -62,8 +68,7 @@ function startWorker() {
       isReady = true;
       byId("loading").hidden = true;
     } else if (data.answer) {
-      waiting.get(data.id)(data.answer);
-      waiting.delete(data.id);
+      waiting.shift().deliver(data.answer);
     }
     resetAlarm();
   };
@@ -71,17 +76,18 @@ function startWorker() {
 
 function resetAlarm() {
   clearTimeout(alarm);
-  if (isReady && waiting.size > 0) {
+  if (isReady && waiting.length > 0) {
     alarm = setTimeout(giveUp, SECONDS_TO_ANSWER * 1000);
   }
 }
 
 function giveUp() {
+  const { topic, deliver } = waiting.shift();
+  stopped.add(topic);
+  deliver(TOO_SLOW);
   worker.terminate();
   startWorker();
-  const error = `That took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler kernel.`;
-  waiting.forEach((deliver) => deliver({ error }));
-  waiting.clear();
+  waiting.forEach(({ request }) => worker.postMessage(request));
 }
 
 function showLoading(stage, share) {

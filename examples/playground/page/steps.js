@@ -68,6 +68,10 @@ export function marksOf({ betas, pair }, points) {
   return { under: [marks.segment(i, j, "link")], over: [...rings, ...squares, ...tags] };
 }
 
+export function headline({ step, pair }) {
+  return pair ? `After pivot ${step}.` : `Optimal after pivot ${step}.`;
+}
+
 export function describe({ betas, errors }, row) {
   return `β = ${written(betas[row])}, error = ${written(errors[row])}`;
 }
