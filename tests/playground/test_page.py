@@ -277,7 +277,7 @@ def test_the_keyboard_alone_does_the_same(page):
 def test_a_set_replaces_the_points_and_back_restores_them(page):
     page.locator("#count").select_option("20")
     page.get_by_role("button", name="circle").click()
-    expect(page.locator("#points use")).to_have_count(20)
+    expect(page.locator("#points path")).to_have_count(20)
     expect(page.locator("#points .held-out")).to_have_count(5)
     page.get_by_role("button", name="Hold out none").click()
     expect(page.locator("#training")).to_have_text("of 20 training points")
@@ -285,7 +285,7 @@ def test_a_set_replaces_the_points_and_back_restores_them(page):
     expect(page.locator("#training")).to_have_text("of 15 training points")
     for _ in range(3):
         page.go_back()
-    expect(page.locator("#points use")).to_have_count(48)
+    expect(page.locator("#points path")).to_have_count(48)
 
 
 @pytest.mark.parametrize(
@@ -326,7 +326,7 @@ def test_no_points_and_one_class_get_a_message_and_the_points_stay(page, view):
     page.get_by_label("Add −1").check()
     page.mouse.click(*pixel_of(page, 1, 1))
     expect(page.locator("#message")).to_be_hidden()
-    expect(page.locator("#points use")).to_have_count(2)
+    expect(page.locator("#points path")).to_have_count(2)
 
 
 def test_a_point_too_many_is_refused(page):
@@ -337,7 +337,7 @@ def test_a_point_too_many_is_refused(page):
     expect(page.locator("#notice")).to_contain_text("at most 300 points")
     follow(page, address(points, labels))
     expect(page.locator("#notice")).to_contain_text("and it has 301")
-    expect(page.locator("#points use")).to_have_count(300)
+    expect(page.locator("#points path")).to_have_count(300)
 
 
 @pytest.mark.parametrize(
@@ -378,7 +378,7 @@ def test_a_link_with_a_bad_kernel_keeps_its_points_and_its_text(page):
     follow(page, address(*FOUR, kernel="<b>dot</b>"))
     expect(page.locator("#message")).to_contain_text("Cannot read the kernel '<b>dot</b>'")
     expect(page.locator("#expression")).to_have_value("<b>dot</b>")
-    expect(page.locator("#points use")).to_have_count(4)
+    expect(page.locator("#points path")).to_have_count(4)
 
 
 def test_a_reload_keeps_the_whole_scene(page):
@@ -394,11 +394,11 @@ def test_a_reload_keeps_the_whole_scene(page):
         page.get_by_role("button", name="Step", exact=True).click()
     expect(page.locator("#pivots")).to_have_text("3")
     expect_address(page, "step", "3")
-    before = page.locator("main").aria_snapshot(), page.locator("#program").text_content()
+    before = page.locator("#panel").aria_snapshot(), page.locator("#program").text_content()
     page.reload()
     settle(page)
     expect(page.get_by_role("slider", name="gamma")).to_be_visible()
-    after = page.locator("main").aria_snapshot(), page.locator("#program").text_content()
+    after = page.locator("#panel").aria_snapshot(), page.locator("#program").text_content()
     assert after == before
     page.get_by_role("radio", name="Margin").check()
     expect(page.locator("[data-number=b] td >> nth=0")).to_have_text("−3.250")
@@ -406,8 +406,8 @@ def test_a_reload_keeps_the_whole_scene(page):
 
 
 def test_points_can_be_dragged_while_python_is_stuck_and_it_then_starts_afresh(page):
-    # Aligning two series of 40 values, for every place in the plane, would take minutes.
-    type_into(page, "Kernel", f"global_alignment(1).on(columns({'0, 1, ' * 20}))")
+    # Aligning two series of 300 values, for every place in the plane, would take minutes.
+    type_into(page, "Kernel", f"global_alignment(1).on(columns({'0, 1, ' * 150}))")
     expect(page).to_have_url(re.compile("global_alignment"))
     page.mouse.move(*pixel_of(page, *POINTS[0]))
     page.mouse.down()
@@ -429,7 +429,7 @@ def test_a_phone_sees_progress_and_then_every_view_without_scrolling_sideways(ph
     phone.context.route("**/fsvm.zip", lambda route: held_back.append(route))
     page.goto(f"{phone.home}#{scene(compare='true')}")
     expect(page.locator("#stage")).to_have_text(re.compile(r"Loading Python: [1-9]\d* of \d+ MB"))
-    expect(page.locator("#points use")).to_have_count(48)
+    expect(page.locator("#points path")).to_have_count(48)
     held_back[0].continue_()
     settle(page)
     expect(page.locator("#loading")).to_be_hidden()
@@ -456,12 +456,19 @@ def test_a_finger_drags_a_point_and_scrolls_past_the_rest(phone):
         session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
 
     page.touchscreen.tap(*pixel_of(page, 3.5, 0.5))
-    expect(page.locator("#points use")).to_have_count(5)
+    expect(page.locator("#points path")).to_have_count(5)
     swipe((1, 2), (1, 3.5))
     expect(page.locator("#program")).to_contain_text("[[1.0, 1.0], [1.0, 3.5], ")
     assert page.evaluate("scrollY") == 0
     swipe((2, 0.3), (2, 1.5))
-    assert page.evaluate("scrollY") > 0 and page.locator("#points use").count() == 5
+    assert page.evaluate("scrollY") > 0 and page.locator("#points path").count() == 5
+
+
+def test_a_choice_that_is_made_while_it_loads_is_kept_with_the_first_points(phone):
+    phone.page.goto(phone.home)
+    phone.page.get_by_role("radio", name="Steps").tap()
+    settle(phone.page)
+    expect(phone.page).to_have_url(re.compile(r"#points=([pnPN][\d._]+){40}&.*view=steps$"))
 
 
 @pytest.mark.parametrize("name", ["fsvm.zip", "pyodide.asm.wasm", "pyodide.js"])

@@ -1,6 +1,6 @@
 // The two kinds of small chart: a bar for each point, and a rising curve.
 
-import { byId, shape } from "./dom.js";
+import { draw, shape } from "./dom.js";
 import { classOf } from "./marks.js";
 
 // These are the edges of the plotted area, within an SVG of 320 by 104 units.
@@ -21,13 +21,13 @@ export function drawBars(id, values, points, { low, high, levels, marked = [] })
       height: Math.abs(heightOf(from) - heightOf(to)),
       class: style,
     });
-  byId(id).replaceChildren(
+  draw(id, [
     ...marked.map((position) => column(position, low, high, "marked")),
     ...values.map((value, position) => column(position, 0, value, classOf(points[position]))),
     ...levelLine(heightOf(0), "0", "axis"),
     ...levels.flatMap(([value, text]) => levelLine(heightOf(value), text, "level")),
     ...footing("point 0", values.length - 1),
-  );
+  ]);
 }
 
 /** A curve of values that rise from 0, under a line at the optimum if that is known. */
@@ -38,13 +38,13 @@ export function drawCurve(id, values, optimum) {
   const across = scale(0, length, LEFT, RIGHT);
   const places = values.map((value, step) => [across(step), heightOf(value)]);
   const [cx, cy] = places.at(-1);
-  byId(id).replaceChildren(
+  draw(id, [
     ...levelLine(heightOf(0), "0", "axis"),
     ...(optimum === undefined ? [] : levelLine(heightOf(optimum), short(optimum), "level")),
     shape("polyline", { points: places.join(" "), class: "curve" }),
     shape("circle", { cx, cy, r: 3 }),
     ...footing("pivot 0", length),
-  );
+  ]);
 }
 
 /** A number in the few characters that an axis has room for. */

@@ -27,6 +27,19 @@ function filled(node, attributes, text) {
   return node;
 }
 
+/** Give an element these children. Those that it has already stay, which makes a drag much smoother. */
+export function draw(id, nodes) {
+  const old = [...byId(id).children];
+  nodes.forEach((node, place) => {
+    if (place >= old.length) {
+      byId(id).append(node);
+    } else if (!old[place].isEqualNode(node)) {
+      old[place].replaceWith(node);
+    }
+  });
+  old.slice(nodes.length).forEach((node) => node.remove());
+}
+
 /** Grey out a button. Unlike a truly disabled one, it keeps the keyboard's focus. */
 export function setAvailable(id, isAvailable) {
   byId(id).setAttribute("aria-disabled", !isAvailable);

@@ -18,7 +18,7 @@ export const attention = { chosen: -1, hovered: -1, cursor: { x: SIDE / 2, y: SI
 /** Start listening. `handles()` gives the view's own things to drag, each with a `dragTo`. */
 export function listen(handles, redraw) {
   let held = null;
-  let hasPressedNothing = false;
+  let emptyPlace = null;
   const targetAt = (event, reach) => nearest([...handles(), ...draggablePoints()], event, reach);
   const reachOf = (event) => (event.pointerType === "touch" ? REACH.finger : REACH.mouse);
 
@@ -27,7 +27,7 @@ export function listen(handles, redraw) {
       return;
     }
     const target = targetAt(event, reachOf(event));
-    hasPressedNothing = !target;
+    emptyPlace = target ? null : placeOf(event);
     attention.chosen = target?.place ?? -1;
     if (tool() === "remove" && attention.chosen >= 0) {
       removeChosen();
@@ -54,14 +54,16 @@ export function listen(handles, redraw) {
   plane.addEventListener("pointerleave", () => hover(-1));
 
   // A point is added on a click and not on a press, so that a finger can scroll past the plane.
-  plane.addEventListener("click", (event) => {
-    if (hasPressedNothing) {
-      add(snapped(placeOf(event)));
+  plane.addEventListener("click", () => {
+    if (emptyPlace) {
+      add(snapped(emptyPlace));
     }
-    hasPressedNothing = false;
+    emptyPlace = null;
   });
   // But a finger that is on a point drags it.
-  plane.addEventListener("touchmove", (event) => held && event.preventDefault(), { passive: false });
+  plane.addEventListener("touchmove", (event) => held && event.preventDefault(), {
+    passive: false,
+  });
 
   plane.addEventListener("keydown", (event) => {
     const action = event.ctrlKey || event.metaKey || event.altKey ? null : actionOf(event);
@@ -86,7 +88,12 @@ function actionOf({ key, shiftKey }) {
     return () => nudge(ARROWS[key], shiftKey ? SMALL_MOVE : LARGE_MOVE);
   }
   const chosen = scene.points[attention.chosen];
-  const always = { enter: clickAtCursor, " ": clickAtCursor, n: () => choose(1), p: () => choose(-1) };
+  const always = {
+    enter: clickAtCursor,
+    " ": clickAtCursor,
+    n: () => choose(1),
+    p: () => choose(-1),
+  };
   const withAPoint = chosen && {
     delete: removeChosen,
     backspace: removeChosen,
@@ -121,7 +128,9 @@ function letGo() {
 
 function clickAtCursor() {
   const { x, y } = attention.cursor;
-  attention.chosen = scene.points.findIndex((each) => Math.hypot(each.x - x, each.y - y) < LARGE_MOVE * 0.75);
+  attention.chosen = scene.points.findIndex(
+    (each) => Math.hypot(each.x - x, each.y - y) < LARGE_MOVE * 0.75,
+  );
   if (attention.chosen < 0) {
     add(attention.cursor);
   } else if (tool() === "remove") {
@@ -141,7 +150,9 @@ function add(place) {
 }
 
 function edit(place, fields) {
-  change({ points: scene.points.map((each, at) => (at === place ? { ...each, ...fields } : each)) });
+  change({
+    points: scene.points.map((each, at) => (at === place ? { ...each, ...fields } : each)),
+  });
 }
 
 function removeChosen() {

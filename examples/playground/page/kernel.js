@@ -5,7 +5,8 @@ import * as marks from "./marks.js";
 import { ask } from "./python.js";
 import { replaceWork, scene } from "./store.js";
 
-const ABOUT_TUNING = "It sets C and the parameters by cross-validation, and never sees the held-out points.";
+const ABOUT_TUNING =
+  "It sets C and the parameters by cross-validation, and never sees the held-out points.";
 
 // What is said beside the button stays for as long as this scene's model does.
 let spokenOf = null;
@@ -28,7 +29,9 @@ onClick("tune", async () => {
   } else {
     replaceWork({ C: answer.C, kernel: answer.kernel });
     const [before, after] = [answer.lossBefore, answer.lossAfter].map(written);
-    report(`On the training points, the cross-validated loss fell from ${before} to ${after}. ${answer.warning}`);
+    report(
+      `On the training points, the cross-validated loss fell from ${before} to ${after}. ${answer.warning}`,
+    );
   }
 });
 
@@ -40,7 +43,10 @@ export function showSettings() {
 
 export function showAnswer({ heldOut, supportVectors, margin }, points) {
   say("accuracy", heldOut ? `${(100 * heldOut.accuracy).toFixed(1)}%` : "–");
-  say("tally", heldOut ? `${heldOut.right} of ${heldOut.count} right` : "hold out some points first");
+  say(
+    "tally",
+    heldOut ? `${heldOut.right} of ${heldOut.count} right` : "hold out some points first",
+  );
   say("support", supportVectors);
   say("training", `of ${points.length} training points`);
   say("width", written(margin));

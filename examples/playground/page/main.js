@@ -1,13 +1,13 @@
 // The loop of the page. When the scene changes, the points are drawn at once and Python is asked
 // about it. When the answer comes, the rest is drawn. No script here fits or scores anything.
 
-import { byId, onClick, say } from "./dom.js";
+import { byId, draw, onClick, say } from "./dom.js";
 import { attention, listen } from "./editing.js";
 import * as kernel from "./kernel.js";
 import * as margin from "./margin.js";
 import * as marks from "./marks.js";
 import { ask, oneAtATime } from "./python.js";
-import { drawRegions } from "./regions.js";
+import { drawRegions, fitRegions } from "./regions.js";
 import * as sets from "./sets.js";
 import * as settings from "./settings.js";
 import * as steps from "./steps.js";
@@ -64,12 +64,16 @@ function drawMarks() {
   if (latest) {
     // A dragged point takes its ring along, without waiting for the answer.
     const points = isAnswerAboutThesePoints() ? scene.points : latest.asked.points;
-    ({ under, over } = VIEWS[latest.asked.view].marksOf(latest.answer, trainingPoints(points), points));
+    ({ under, over } = VIEWS[latest.asked.view].marksOf(
+      latest.answer,
+      trainingPoints(points),
+      points,
+    ));
   }
   const chosen = scene.points[attention.chosen];
-  byId("under").replaceChildren(...under);
-  byId("points").replaceChildren(...scene.points.map(marks.point));
-  byId("over").replaceChildren(...over, chosen ? marks.square(chosen, "chosen") : marks.cursor(attention.cursor));
+  draw("under", under);
+  draw("points", scene.points.map(marks.point));
+  draw("over", [chosen ? marks.square(chosen, "chosen") : marks.cursor(attention.cursor), ...over]);
   say("readout", readout(attention.hovered >= 0 ? attention.hovered : attention.chosen));
 }
 
@@ -88,7 +92,9 @@ function readout(place) {
   }
   // Points are numbered as fsvm numbers them, among those that it trains on.
   const row = isAnswerAboutThesePoints() ? latest.answer.places.indexOf(place) : -1;
-  return row < 0 ? where : `Point ${row}: ${where}; ${VIEWS[scene.view].describe(latest.answer, row)}`;
+  return row < 0
+    ? where
+    : `Point ${row}: ${where}; ${VIEWS[scene.view].describe(latest.answer, row)}`;
 }
 
 function isAnswerAboutThesePoints() {
@@ -111,7 +117,10 @@ onClick("copy", async () => {
 });
 byId("views").addEventListener("change", ({ target }) => change({ view: target.value }));
 ["focus", "blur"].forEach((kind) => byId("plane").addEventListener(kind, drawMarks));
-new ResizeObserver(() => drawRegions(latest?.answer.decisions)).observe(byId("plane"));
+new ResizeObserver(() => {
+  fitRegions();
+  drawRegions(latest?.answer.decisions);
+}).observe(byId("plane"));
 listen(() => (scene.view === "margin" && latest ? margin.handles() : []), drawMarks);
 
 // The address is read first, since the first set is only for a page that has no scene in it.

@@ -44,7 +44,10 @@ export function showAnswer(answer, points) {
   const { slacks } = answer.yours;
   const high = Math.max(2, Math.ceil(Math.max(...slacks)));
   // On a long axis, the text of the line at 1 would lie over that of the line at 0.
-  const levels = [[1, high <= 8 ? "1" : ""], [high, short(high)]];
+  const levels = [
+    [1, high <= 8 ? "1" : ""],
+    [high, short(high)],
+  ];
   drawBars("slacks", slacks, points, { low: 0, high, levels });
 }
 
@@ -79,7 +82,9 @@ export function describe(answer, row) {
 
 /** A diamond on the boundary, which moves the line, and one on the margin, which sets w. */
 export function handles() {
-  const onLine = hasBoundary(scene) ? [lastHeld, CENTRE].map((near) => onLevel(scene, near, 0)) : [];
+  const onLine = hasBoundary(scene)
+    ? [lastHeld, CENTRE].map((near) => onLevel(scene, near, 0))
+    : [];
   const anchor = onLine.find(isInPlane);
   if (!anchor) {
     return [];
@@ -128,7 +133,10 @@ function linesOf(line) {
   const reach = SIDE / Math.hypot(line.w1, line.w2);
   return (hasBoundary(line) ? [-1, 0, 1] : []).map((level) => {
     const { x, y } = onLevel(line, CENTRE, level);
-    const [from, to] = [-reach, reach].map((far) => ({ x: x - far * line.w2, y: y + far * line.w1 }));
+    const [from, to] = [-reach, reach].map((far) => ({
+      x: x - far * line.w2,
+      y: y + far * line.w1,
+    }));
     return marks.segment(from, to, level === 0 ? "best" : "best thin");
   });
 }

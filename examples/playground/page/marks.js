@@ -1,10 +1,14 @@
 // The shapes that are drawn on the plane. Each takes places in the plane's own coordinates.
 
-import { shape } from "./dom.js";
+import { byId, shape } from "./dom.js";
 import { SIDE } from "./scene.js";
 
 // The plane's SVG is this many units wide, and its y runs downwards.
 const UNITS = 400;
+// The classes' shapes are those of the legend in index.html.
+const OUTLINES = Object.fromEntries(
+  ["positive", "negative"].map((id) => [id, byId(id).getAttribute("d")]),
+);
 
 function inUnits({ x, y }) {
   return [(x * UNITS) / SIDE, UNITS - (y * UNITS) / SIDE];
@@ -20,7 +24,7 @@ export function classOf({ label }) {
 
 export function point(each) {
   const style = `${classOf(each)} ${each.heldOut ? "held-out" : ""}`;
-  return at(each, "use", { href: `#${classOf(each)}`, class: style });
+  return at(each, "path", { d: OUTLINES[classOf(each)], class: style });
 }
 
 export function ring(place) {

@@ -5,7 +5,9 @@ import { byId, say } from "./dom.js";
 // Fits and tuning have shorter limits of their own. This one catches whatever has none, such as
 // drawing the regions of a sum of many slow kernels.
 const SECONDS_TO_ANSWER = 20;
-const TOO_SLOW = { error: `This kernel took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler one.` };
+const TOO_SLOW = {
+  error: `This kernel took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler one.`,
+};
 
 // These questions have no answer yet. The worker takes them in order.
 const waiting = [];

@@ -3,6 +3,7 @@
 import { byId } from "./dom.js";
 
 const canvas = byId("regions");
+const pen = canvas.getContext("2d");
 
 // From the lowest decisions up, each colour covers all that lies above its level.
 const BELOW_ALL = "#c6dff0";
@@ -12,16 +13,19 @@ const BANDS = [
   { level: 1, colour: "#f8e0ad", lineWidth: 1 },
 ];
 
+/** Give the canvas a pixel for each of the screen's. It must then be drawn again. */
+export function fitRegions() {
+  canvas.width = canvas.height = Math.round(canvas.clientWidth * devicePixelRatio);
+}
+
 /** Draw these decisions, which run along the rows from the bottom left. With none, draw nothing. */
 export function drawRegions(decisions) {
-  // Setting a canvas's size also clears it.
-  canvas.width = canvas.height = Math.round(canvas.clientWidth * devicePixelRatio);
+  pen.reset();
   // Before the first pivot every decision is zero, and no place belongs to either class.
   if (!decisions?.some((value) => value !== 0)) {
     return;
   }
   const cells = Math.sqrt(decisions.length) - 1;
-  const pen = canvas.getContext("2d");
   const scale = canvas.width / cells;
   pen.setTransform(scale, 0, 0, -scale, 0, canvas.height);
   pen.fillStyle = BELOW_ALL;
@@ -44,16 +48,22 @@ export function drawRegions(decisions) {
 function contour(values, cells, level) {
   const area = new Path2D();
   const line = new Path2D();
-  const corner = (x, y) => ({ x, y, height: values[y * (cells + 1) + x] - level });
+  const heightAt = (x, y) => values[y * (cells + 1) + x] - level;
+  const isAbove = (x, y) => heightAt(x, y) > 0;
+  const corner = (x, y) => ({ x, y, height: heightAt(x, y) });
   for (let y = 0; y < cells; y++) {
     // Most cells lie wholly above or below the level. A run of those above it is one rectangle.
     let run = 0;
     for (let x = 0; x < cells; x++) {
-      const corners = [corner(x, y), corner(x + 1, y), corner(x + 1, y + 1), corner(x, y + 1)];
-      const above = corners.filter(({ height }) => height > 0).length;
+      const above = isAbove(x, y) + isAbove(x + 1, y) + isAbove(x + 1, y + 1) + isAbove(x, y + 1);
       run = above === 4 ? run + 1 : endRun(area, x, y, run);
       if (above > 0 && above < 4) {
-        addCrossedCell(area, line, corners);
+        addCrossedCell(area, line, [
+          corner(x, y),
+          corner(x + 1, y),
+          corner(x + 1, y + 1),
+          corner(x, y + 1),
+        ]);
       }
     }
     endRun(area, cells, y, run);

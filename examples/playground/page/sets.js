@@ -4,7 +4,7 @@ import { byId, onClick, say } from "./dom.js";
 import { attention } from "./editing.js";
 import { ask } from "./python.js";
 import { FIRST_SCENE } from "./scene.js";
-import { replaceWork, scene, show } from "./store.js";
+import { replaceWork, scene, supply } from "./store.js";
 
 const FIRST_SET = { name: "noisy", count: 40 };
 
@@ -37,7 +37,7 @@ export async function takeFirstSet() {
   const isUntouched = () => scene.points === FIRST_SCENE.points;
   const answer = isUntouched() ? await ask("take", scene, FIRST_SET) : {};
   if (isUntouched() && answer.points) {
-    show({ ...scene, points: answer.points });
+    supply({ points: answer.points });
   }
 }
 

@@ -83,8 +83,13 @@ function storyOf({ pair, betas, nextBetas, step, mostPivots }) {
   if (!nextBetas) {
     return "The pair cannot move, so the run ends here.";
   }
-  const [first, second] = pair.map((row) => `β[${row}] from ${written(betas[row])} to ${written(nextBetas[row])}`);
-  const limit = step >= mostPivots ? ` The playground stops at ${mostPivots} pivots: try a smaller C, or another rule.` : "";
+  const [first, second] = pair.map(
+    (row) => `β[${row}] from ${written(betas[row])} to ${written(nextBetas[row])}`,
+  );
+  const limit =
+    step >= mostPivots
+      ? ` The playground stops at ${mostPivots} pivots: try a smaller C, or another rule.`
+      : "";
   return `The next pivot moves the pair in the squares: ${first}, and ${second}.${limit}`;
 }
 
@@ -93,7 +98,10 @@ function drawWeights({ betas, pair }, points, C) {
   const largest = Math.max(...betas.map(Math.abs));
   const high = largest > 0 ? Math.min(C, 10 ** Math.ceil(Math.log10(largest))) : C;
   const text = high === C ? "C" : short(high);
-  const levels = [[high, text], [-high, `−${text}`]];
+  const levels = [
+    [high, text],
+    [-high, `−${text}`],
+  ];
   drawBars("weights", betas, points, { low: -high, high, levels, marked: pair });
 }
 
@@ -107,7 +115,9 @@ function showSource(id, source) {
     if (place % 2 === 0) {
       return piece;
     }
-    return piece.startsWith("#") ? element("span", { class: "comment" }, piece) : element("mark", {}, piece);
+    return piece.startsWith("#")
+      ? element("span", { class: "comment" }, piece)
+      : element("mark", {}, piece);
   });
   byId(id).replaceChildren(...pieces);
 }

@@ -38,8 +38,16 @@ export function replaceWork(fields) {
   writeAddress();
 }
 
-/** Show a scene that the user did not make. A broken link stays in the address, to be mended. */
-export function show(next) {
+/** A change that the user did not ask for. A broken link stays in the address, to be mended. */
+export function supply(fields) {
+  if (isAddressOld || location.hash === `#${addressOf(scene)}`) {
+    change(fields);
+  } else {
+    show({ ...scene, ...fields });
+  }
+}
+
+function show(next) {
   scene = Object.freeze(next);
   onChange();
 }

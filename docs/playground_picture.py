@@ -1,0 +1,23 @@
+"""Redraw pictures/playground.png. It needs Chromium and npm, and builds into build/playground."""
+
+import sys
+from pathlib import Path
+
+from fsvm import datasets
+
+ROOT = Path(__file__).resolve().parent.parent
+sys.path += [str(ROOT / "examples" / "playground"), str(ROOT / "tests" / "playground")]
+
+from assemble import assemble  # noqa: E402
+from driving import address, browsing, settle  # noqa: E402
+
+if __name__ == "__main__":
+    folder = ROOT / "build" / "playground"
+    assemble(folder)
+    points, labels = (part[:60] for part in datasets.circle())
+    scene = address((points / 25).round(2), labels, view="steps", C=3, step=14)
+    with browsing(folder) as (browser, home):
+        page = browser.new_page(viewport={"width": 1320, "height": 690})
+        page.goto(f"{home}#{scene}")
+        settle(page)
+        page.screenshot(path=ROOT / "docs" / "pictures" / "playground.png")
