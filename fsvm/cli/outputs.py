@@ -5,7 +5,9 @@ LIBSVM's commands take their files by position, so a slip in the order could des
 
 import os
 import re
+import shutil
 from collections.abc import Callable, Iterable
+from itertools import count
 from pathlib import Path
 
 from fsvm._base.errors import FormatError
@@ -41,6 +43,18 @@ def check_output(
             f"{path} does not look like {kind}, so fsvm will not overwrite it; "
             "delete it, or choose another name"
         )
+
+
+def backed_up(name: str, *, unless: Callable[[Path], object]) -> Path | None:
+    """The copy, such as name.~1~, that this makes of a file that is about to be replaced."""
+    path = Path(name)
+    if is_stream(path) or not path.exists() or _may_overwrite(path, unless):
+        return None
+    numbered = (Path(f"{name}.~{number}~") for number in count(1))
+    backup = next(each for each in numbered if not os.path.lexists(each))
+    # The copy is private, since the file may have been.
+    backup.touch(mode=0o600, exist_ok=False)
+    return shutil.copyfile(path, backup)
 
 
 def is_list_of_scores(path: Path) -> bool:

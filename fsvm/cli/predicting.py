@@ -12,7 +12,7 @@ from fsvm.cli.columns import Needs
 from fsvm.cli.commands import PredictCommand
 from fsvm.cli.inputs import Rows, naming_lines, read_as_needed
 from fsvm.cli.noise import noise_scale_of
-from fsvm.cli.outputs import check_output, is_list_of_scores
+from fsvm.cli.outputs import backed_up, check_output, is_list_of_scores
 from fsvm.cli.prediction_files import (
     RANGES_HEADING,
     as_text,
@@ -63,7 +63,7 @@ def predict(command: PredictCommand) -> tuple[str, ...]:
             notes += (note,)
         table = _table(command, model, points, predicted, is_in_our_format=is_in_our_format)
         summary = [] if command.quiet else _summary(command, model, rows, points, predicted)
-    _write(command, model, rows, predictions_text(command.output_path, table, rows.ids))
+    notes += _write(command, model, rows, predictions_text(command.output_path, table, rows.ids))
     for line in summary:
         print(line)
     return notes
@@ -211,18 +211,23 @@ def _as_texts(labels: Array) -> Array:
     return np.array([as_text(label) for label in labels.tolist()])
 
 
-def _write(command: PredictCommand, model: Model, rows: Rows, text: str) -> None:
-    """Write the answers, unless that would replace a file which may be the user's own."""
+def _write(command: PredictCommand, model: Model, rows: Rows, text: str) -> tuple[str, ...]:
+    """Write the answers, and give any note. Nothing that may be the user's own is lost."""
     output = command.output_path
     count = rows.points.shape[0]
 
-    def is_ours(path: Path) -> bool:
+    def is_certainly_ours(path: Path) -> bool:
         # By custom, the answers for `data` go to data.out, where `grid` also lists its scores.
-        if read_text(path) == text or is_list_of_scores(path):
-            return True
-        return holds_predictions(path, _answers_of(model), count=count, ids=rows.ids)
+        return read_text(path) == text or is_list_of_scores(path)
+
+    def looks_like_ours(path: Path) -> bool:
+        answers = _answers_of(model)
+        return is_certainly_ours(path) or holds_predictions(path, answers, count=count, ids=rows.ids)
 
     kind = f"this model's answers for these {count} rows"
     inputs = [command.data.path, command.model_path]
-    check_output(output, kind=kind, is_own_kind=is_ours, inputs=inputs)
+    check_output(output, kind=kind, is_own_kind=looks_like_ours, inputs=inputs)
+    # An earlier model's answers cannot be told from a list of the true ones, so they are kept.
+    backup = backed_up(output, unless=is_certainly_ours)
     write_text(output, text)
+    return () if backup is None else (f"the answers that {output} held are kept in {backup}",)

@@ -61,6 +61,21 @@ def test_earlier_answers_are_replaced(run, name):
         run(f"predict {flags} t.csv costs {name}")
 
 
+@pytest.mark.parametrize(
+    ("model", "truth"), [("ways", "up\ndown\n" * 12), ("costs", "0.12345678901234567\n" * 24)]
+)
+def test_true_answers_that_pass_for_earlier_ones_are_never_lost(run, model, truth):
+    reversed_truth = "".join(reversed(truth.splitlines(keepends=True)))
+    for number, content in enumerate([truth, reversed_truth], start=1):
+        Path("truth").write_text(content)
+        assert f"kept in truth.~{number}~" in run(f"predict t.csv {model} truth").err
+    # These answers are the same as the last, so there is nothing to keep.
+    run(f"predict t.csv {model} truth")
+    backups = sorted(Path().glob("truth.*"))
+    assert [each.read_text() for each in backups] == [truth, reversed_truth]
+    assert not any(each.stat().st_mode & 0o077 for each in backups)
+
+
 def test_with_libsvms_files_grids_scores_are_replaced_but_other_numbers_are_not(run):
     run("train data model")
     run(f"{GRID} data")
