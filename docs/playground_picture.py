@@ -17,7 +17,7 @@ if __name__ == "__main__":
     points, labels = (part[:60] for part in datasets.circle())
     scene = address((points / 25).round(2), labels, view="steps", C=3, step=14)
     with browsing(folder) as (browser, home):
-        page = browser.new_page(viewport={"width": 1320, "height": 690})
+        page = browser.new_page(viewport={"width": 1400, "height": 700})
         page.goto(f"{home}#{scene}")
         settle(page)
         page.screenshot(path=ROOT / "docs" / "pictures" / "playground.png")

@@ -12,7 +12,7 @@ from pkgutil import get_data as _get_data
 # Importing `_released` lets the pickles of earlier releases find what has moved since.
 from fsvm import _released  # noqa: F401
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 
 _INTERFACES = ("datasets", "io", "lab", "plot", "sklearn")
 

@@ -52,15 +52,12 @@ def test_the_commands_run(tmp_path):
 
 
 def test_the_install_commands_name_what_exists():
-    """These two make a venv, which `.ci/run` does in their place."""
-    example, tests = (
+    """These download packages, so `.ci/run` runs them in their place."""
+    example, tests, *playground = (
         line for page in PAGES for code in snippets(page, "sh") for line in code.splitlines()
     )
-    assert (
-        (ROOT / example.split()[-1]).is_file()
-        and '".[test]"' in tests
-        and tests.endswith("pytest -n 2")
-    )
+    assert all((ROOT / line.split()[-1]).is_file() for line in [example, *playground])
+    assert '".[test]"' in tests and tests.endswith("pytest -n 2")
 
 
 def test_a_users_strict_mypy_passes_the_readme_and_catches_each_planted_mistake(tmp_path):
