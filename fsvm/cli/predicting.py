@@ -222,7 +222,9 @@ def _write(command: PredictCommand, model: Model, rows: Rows, text: str) -> tupl
 
     def looks_like_ours(path: Path) -> bool:
         answers = _answers_of(model)
-        return is_certainly_ours(path) or holds_predictions(path, answers, count=count, ids=rows.ids)
+        return is_certainly_ours(path) or holds_predictions(
+            path, answers, count=count, ids=rows.ids
+        )
 
     kind = f"this model's answers for these {count} rows"
     inputs = [command.data.path, command.model_path]
