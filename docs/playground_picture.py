@@ -20,4 +20,5 @@ if __name__ == "__main__":
         page = browser.new_page(viewport={"width": 1400, "height": 700})
         page.goto(f"{home}#{scene}")
         settle(page)
-        page.screenshot(path=ROOT / "docs" / "pictures" / "playground.png")
+        top = {"x": 0, "y": 0, "width": 1400, "height": 682}
+        page.screenshot(path=ROOT / "docs" / "pictures" / "playground.png", clip=top)

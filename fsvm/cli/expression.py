@@ -76,7 +76,7 @@ def _named(name: str) -> object:
     if name in plain_values:
         return plain_values[name]
     # A built-in kernel is listed only once its file has been imported, which this does.
-    value = getattr(fsvm, name) if name in fsvm.__all__ else None
+    value = getattr(fsvm, name) if name in dir(fsvm) else None
     if name not in _known_names():
         import_every_kind()
         raise ValueError(f"{name} is unknown; choose from {', '.join(_known_names())}")
