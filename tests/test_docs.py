@@ -81,6 +81,12 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
+@every_page
+def test_no_page_has_an_unfilled_placeholder(page):
+    prose = re.sub(r"```.*?```|`.*?`|\$\$.*?\$\$|\$.*?\$", "", page.read_text("utf-8"), flags=re.S)
+    assert not re.findall(r"(?<!:::)\{.*?\}", prose.replace("{download}", ""))
+
+
 def test_the_path_of_the_sevens_names_twelve_files_and_what_they_define():
     text = (ROOT / "docs" / "code.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| \d+ \| \[`(.*?)`\].*? \| (.*?) \|", text, re.M)

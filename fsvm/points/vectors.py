@@ -166,7 +166,7 @@ def _advice(culprit: object) -> str:
         )
     if isinstance(culprit, str | bytes):
         return (
-            f"not {culprit!r:.40}; compare categories with overlap, as in "
+            f"not {culprit!r:.40}; read texts with ngrams, and categories with overlap, as in "
             'radial_bias(1.0).on(columns("age")) + overlap.on(columns("sex"))'
         )
     if fields_of(culprit) is not None:

@@ -100,7 +100,10 @@ def _tokens(x: Point) -> Sequence[Point]:
     if isinstance(x, str):
         return words(x)
     if isinstance(x, Mapping):
-        raise TypeError("ngrams needs a text or a sequence, not a record; add .on(columns(name))")
+        raise TypeError(
+            "ngrams needs a text or a sequence, not a record; write .on(columns(name)) after it, "
+            "since the last .on runs first"
+        )
     # A set has no order, and so no runs.
     if isinstance(x, Iterable) and not isinstance(x, Set):
         # The arrays of numpy, pandas and torch give plain Python values through `tolist`.
