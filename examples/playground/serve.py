@@ -5,7 +5,6 @@ The first run needs npm and pip, to fetch Pyodide and numpy. Later runs need no 
 
 import argparse
 import sys
-from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -52,7 +51,7 @@ def main() -> None:
     if options.build_only:
         print("Done. Any web server can serve that folder.")
         return
-    with server_for(options.out, options.port) as server, suppress(KeyboardInterrupt):
+    with server_for(options.out, options.port) as server:
         print(f"Open http://{LOOPBACK}:{server.server_port}/  (Ctrl-C stops it)", flush=True)
         server.serve_forever()
 
@@ -60,5 +59,7 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
+    except KeyboardInterrupt:
+        print("\nStopped.")
     except OSError as error:
         sys.exit(f"error: {error}")

@@ -3,7 +3,7 @@
 import shutil
 from contextlib import contextmanager
 from threading import Thread
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import parse_qsl, quote, urlencode, urlsplit
 
 from serve import LOOPBACK, server_for
 from views.scene import SIDE
@@ -45,7 +45,7 @@ def address(points, labels, held_out=(), **settings):
     for place, ((x, y), label) in enumerate(zip(points, labels, strict=True)):
         letter = "p" if label > 0 else "n"
         spelt += f"{letter.upper() if place in held_out else letter}{x:g}_{y:g}"
-    return urlencode({"points": spelt} | SETTINGS | settings)
+    return urlencode({"points": spelt} | SETTINGS | settings, safe="()*", quote_via=quote)
 
 
 def fields_of(link):

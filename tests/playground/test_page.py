@@ -240,11 +240,28 @@ def test_steps_go_forwards_and_backwards_through_fsvms_own_states(page, rule):
     expect(page.locator("#pivots")).to_have_text(f"{last - 1:.0f}")
 
 
+def test_clicks_that_come_before_an_answer_all_count(page):
+    follow(page, scene(view="steps", step=10**6))
+    last = number(page, "#pivots")
+    click_at_once = "(ids) => ids.forEach((id) => document.getElementById(id).click())"
+    page.evaluate(click_at_once, ["first", "next", "next"])
+    expect(page.locator("#pivots")).to_have_text("2")
+    page.evaluate(click_at_once, ["last", "back", "back"])
+    expect(page.locator("#pivots")).to_have_text(f"{last - 2:.0f}")
+
+
+def test_tune_takes_a_kernel_that_was_typed_but_not_entered(page):
+    page.locator("#expression").fill("laplacian(50)")
+    page.get_by_role("button", name="Tune").click()
+    expect(page.locator("#tuning")).to_contain_text("loss fell")
+    assert fields_of(page.url)["kernel"].startswith("laplacian(")
+
+
 def test_play_runs_to_the_optimum_and_stops(page):
     follow(page, scene(view="steps"))
     page.get_by_label("Speed of play").select_option("100")
     page.get_by_role("button", name="Play").click()
-    expect(page.locator("#story")).to_contain_text("This state is optimal")
+    expect(page.locator("#story")).to_contain_text("this state is optimal")
     expect(page.locator("#play")).to_have_text("Play")
 
 
@@ -268,7 +285,8 @@ def test_the_keyboard_alone_does_the_same(page):
     keys += ["n", "f", "n", "Delete", "p"]  # flips the third, and removes the fourth
     for key in keys:
         page.keyboard.press(key)
-    expect_address(page, "points", "n1_1N0.99_2.1n3_2p1.2_1")
+    # This does not wait, since a reload could come at once.
+    assert fields_of(page.evaluate("location.href"))["points"] == "n1_1N0.99_2.1n3_2p1.2_1"
     expect(page.locator("#readout")).to_contain_text("Point 2: (1.2, 1), class +1; weight α = ")
     page.get_by_role("radio", name="Kernel").press("ArrowRight")
     expect_address(page, "view", "steps")
@@ -312,7 +330,9 @@ def test_a_number_that_cannot_be_used_is_refused(page):
     link = page.url
     for text in ("0", "-1", "", "1e99"):
         type_into(page, "C, typed", text)
-        assert page.locator("#cost-slider input:invalid").count() == 1 and page.url == link
+        expect(page.locator("#notice")).to_contain_text("C must be")
+        expect(page.get_by_label("C, typed")).to_have_value("1")
+        assert page.url == link
 
 
 @pytest.mark.parametrize("view", ["margin", "kernel", "steps"])
@@ -362,6 +382,16 @@ def test_a_broken_link_gets_a_message_and_the_scene_stays(page, fragment):
     assert_shows(page, fsvm.radial_bias(1.0))
 
 
+def test_back_finds_a_broken_link_again_and_a_plus_in_a_link_is_a_sum(page):
+    follow(page, "points=p1")
+    page.mouse.click(*pixel_of(page, 2, 4 - 0.02))
+    expect(page.locator("#points path")).to_have_count(49)
+    page.go_back()
+    expect_address(page, "points", "p1")
+    follow(page, scene(kernel="SUM").replace("SUM", "dot+cosine"))
+    assert_shows(page, fsvm.dot + fsvm.cosine)
+
+
 def test_a_link_is_broken_wherever_it_is_cut_short(page):
     script = """async (address) => {
         const { sceneFrom, addressOf } = await import("./scene.js");
@@ -389,6 +419,8 @@ def test_a_reload_keeps_the_whole_scene(page):
     type_into(page, "Kernel", "dot + laplacian(2)")
     type_into(page, "C, typed", 7)
     page.get_by_label("Rule").select_option("platt")
+    # The speed is no part of a scene, and another test may have changed it.
+    page.get_by_label("Speed of play").select_option("2")
     drag(page, POINTS[0], (2, 2))
     for _ in range(3):
         page.get_by_role("button", name="Step", exact=True).click()
@@ -406,23 +438,22 @@ def test_a_reload_keeps_the_whole_scene(page):
 
 
 def test_points_can_be_dragged_while_python_is_stuck_and_it_then_starts_afresh(page):
-    # Aligning two series of 300 values, for every place in the plane, would take minutes.
+    # Aligning two series of 300 values, for each pair of trial points, would take minutes.
     type_into(page, "Kernel", f"global_alignment(1).on(columns({'0, 1, ' * 150}))")
-    expect(page).to_have_url(re.compile("global_alignment"))
     page.mouse.move(*pixel_of(page, *POINTS[0]))
     page.mouse.down()
     page.mouse.move(*pixel_of(page, 2, 2))
     page.mouse.up()
     expect(page.locator("#readout")).to_contain_text("(2, 2)")
-    assert page.locator("#plane").get_attribute("aria-busy") == "true"
-    type_into(page, "Kernel", "dot")
-    expect(page.locator("#message")).to_contain_text("so it was stopped")
-    expect(page.locator("#program")).to_contain_text("svc(dot, ")
+    expect(page.locator("#working")).to_be_visible()
+    expect(page.locator("dl.results")).to_have_css("opacity", "0.3")
+    expect(page.locator("#kernel-error")).to_contain_text("so it was stopped")
+    expect(page.locator("#program")).to_contain_text("svc(radial_bias(1.0), ")
     expect(page.locator("#program")).to_contain_text("points = [[2.0, 2.0], ")
     expect(page.locator("#message")).to_be_hidden()
 
 
-def test_a_phone_sees_progress_and_then_every_view_without_scrolling_sideways(phone):
+def test_a_phone_sees_progress_and_then_the_plane_beside_each_views_sliders(phone):
     page = phone.page
     # Python cannot start until this file is let through.
     held_back = []
@@ -437,7 +468,12 @@ def test_a_phone_sees_progress_and_then_every_view_without_scrolling_sideways(ph
         page.get_by_role("radio", name=view).tap()
         settle(page)
         page.locator("details").evaluate_all("(all) => all.forEach((each) => (each.open = true))")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        for width, height in [(320, 568), (667, 375), (360, 640)]:
+            page.set_viewport_size({"width": width, "height": height})
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            page.get_by_role("slider", name="C", exact=True).focus()
+            page.get_by_role("slider", name="C", exact=True).scroll_into_view_if_needed()
+            expect(page.locator("#plane")).to_be_in_viewport(ratio=0.99)
     phone.check()
 
 

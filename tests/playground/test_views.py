@@ -1,6 +1,5 @@
 """The playground's Python, outside the browser, against closed forms and LIBSVM."""
 
-import ast
 import json
 import re
 
@@ -117,6 +116,7 @@ def test_a_run_rises_pair_by_pair_to_libsvms_optimum_and_can_be_walked_back(rule
     xs, labels = arrays(NOISY)
     peer = SVC(gamma=1.5**-2, C=2, tol=1e-8).fit(xs, labels)
     assert np.array(end["betas"])[peer.support_] == pytest.approx(peer.dual_coef_[0], abs=0.05)
+    assert printed_by(end["program"], capsys).endswith("<Nothing>\n<Nothing>\n")
     assert end["optimum"] == pytest.approx(end["objectives"][-1], 1e-4)
 
     later, earlier = (ask("steps", NOISY, rule=rule, step=step) for step in (4, 3))
@@ -140,8 +140,8 @@ def test_the_source_that_is_shown_is_the_packages_own(rule):
     solver = fsvm.solver
     package = "".join(map(views.steps.inspect.getsource, [solver.steps, solver.rules]))
     for source in sources.values():
-        assert all(line.strip() in package for line in source.splitlines())
-        assert all(len(function.body) > 0 for function in ast.parse(source).body)
+        lines = [line for line in source.splitlines() if not line.startswith("# fsvm.solver.")]
+        assert all(line.strip() in package for line in lines)
     assert "return Some(Candidate(" in sources["rule"] and ".bind(" in sources["pivot"]
 
 
@@ -154,7 +154,7 @@ def test_the_source_that_is_shown_is_the_packages_own(rule):
         "rational_quadratic().on(polynomial(2))",
     ],
 )
-def test_every_parameter_has_a_slider_whose_ends_give_a_kernel(kernel, capsys):
+def test_every_parameter_has_a_slider_that_sets_it(kernel, capsys):
     sliders = ask("sliders", [], {"changes": {}}, kernel=kernel)["sliders"]
     names = list(views.settings.kernel_in(kernel).parameters)
     assert [each["name"] for each in sliders] == names
@@ -201,4 +201,21 @@ def test_too_few_points_to_hold_out_are_refused():
 
 
 def test_a_fit_that_stopped_short_says_so():
-    assert "stopped short" in ask("margin", taken("circle", 40), C=1e12)["warning"]
+    circle = taken("circle", 40)
+    assert "Try a smaller C" in ask("margin", circle, C=1e12)["warning"]
+    # Steps shows no such fit, and so has no optimum to draw and nothing to warn of.
+    answer = ask("steps", circle, kernel="dot", C=1e16)
+    assert (answer["optimum"], answer["warning"]) == (None, "")
+
+
+def test_where_no_line_helps_the_best_w_is_zero():
+    best = ask("margin", taken("circle", 100))["optimum"]
+    assert (best["w1"], best["w2"], best["margin"]) == (0, 0, np.inf)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "is_true"),
+    [("polynomial(2, coef0=-4)", False), ("sigmoid(1)", False), ("dot**5 + gaussian(99)", True)],
+)
+def test_a_function_that_is_no_true_kernel_gets_a_caution(kernel, is_true):
+    assert (ask("sliders", [], {"changes": {}}, kernel=kernel)["caution"] == "") == is_true

@@ -41,6 +41,7 @@ export function drawCurve(id, values, optimum) {
   draw(id, [
     ...levelLine(heightOf(0), "0", "axis"),
     ...(optimum === undefined ? [] : levelLine(heightOf(optimum), short(optimum), "level")),
+    shape("text", { x: LEFT + 3, y: TOP + 11 }, optimum === undefined ? "" : "optimum"),
     shape("polyline", { points: places.join(" "), class: "curve" }),
     shape("circle", { cx, cy, r: 3 }),
     ...footing("pivot 0", length),

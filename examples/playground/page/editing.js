@@ -1,11 +1,11 @@
 // Adding, moving and removing points, with a pointer or with the keyboard.
 
 import { byId, clamped, rounded, say } from "./dom.js";
-import { MOST_POINTS, SIDE, TOO_MANY_POINTS } from "./scene.js";
+import { MOST_POINTS, SIDE, TOO_MANY_POINTS, isInPlane } from "./scene.js";
 import { change, scene } from "./store.js";
 
 // A press takes hold of whatever is within this many pixels.
-const REACH = { mouse: 12, finger: 20 };
+const REACH = { mouse: 12, finger: 16 };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const LARGE_MOVE = 0.1;
 const SMALL_MOVE = 0.01;
@@ -54,8 +54,9 @@ export function listen(handles, redraw) {
   plane.addEventListener("pointerleave", () => hover(-1));
 
   // A point is added on a click and not on a press, so that a finger can scroll past the plane.
-  plane.addEventListener("click", () => {
-    if (emptyPlace) {
+  plane.addEventListener("click", (event) => {
+    const hasStayed = emptyPlace && nearest([emptyPlace], event, REACH.finger);
+    if (hasStayed && isInPlane(emptyPlace)) {
       add(snapped(emptyPlace));
     }
     emptyPlace = null;
@@ -64,6 +65,13 @@ export function listen(handles, redraw) {
   plane.addEventListener("touchmove", (event) => held && event.preventDefault(), {
     passive: false,
   });
+
+  plane.addEventListener("focus", redraw);
+  plane.addEventListener("blur", () => {
+    attention.chosen = -1;
+    redraw();
+  });
+  byId("tools").addEventListener("change", redraw);
 
   plane.addEventListener("keydown", (event) => {
     const action = event.ctrlKey || event.metaKey || event.altKey ? null : actionOf(event);
@@ -162,7 +170,7 @@ function removeChosen() {
   change({ points: scene.points.filter((_, at) => at !== place) });
 }
 
-function tool() {
+export function tool() {
   return document.querySelector("[name=tool]:checked").value;
 }
 

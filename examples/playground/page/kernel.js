@@ -3,6 +3,7 @@
 import { onClick, say, setAvailable, written } from "./dom.js";
 import * as marks from "./marks.js";
 import { ask } from "./python.js";
+import { takeWhatWasTyped } from "./settings.js";
 import { replaceWork, scene } from "./store.js";
 
 const ABOUT_TUNING =
@@ -13,6 +14,9 @@ let spokenOf = null;
 let isTuning = false;
 
 onClick("tune", async () => {
+  if (!(await takeWhatWasTyped())) {
+    return;
+  }
   const asked = scene;
   isTuning = true;
   setAvailable("tune", false);

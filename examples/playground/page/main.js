@@ -2,7 +2,7 @@
 // about it. When the answer comes, the rest is drawn. No script here fits or scores anything.
 
 import { byId, draw, onClick, say } from "./dom.js";
-import { attention, listen } from "./editing.js";
+import { attention, listen, tool } from "./editing.js";
 import * as kernel from "./kernel.js";
 import * as margin from "./margin.js";
 import * as marks from "./marks.js";
@@ -16,14 +16,19 @@ import { change, scene, watch } from "./store.js";
 // A view has `showAnswer` for its panel, and `marksOf` for the plane. Under the plane goes its
 // `headline`, or what `describe` says of one point.
 const VIEWS = { margin, kernel, steps };
+// If an answer takes longer than this, the old one fades, so that nobody takes it for the new.
+const MILLISECONDS_TO_FADE = 400;
 
 // This is the latest answer with the scene that it is about, or null if there is none to show.
 let latest = null;
 
 const askAboutScene = oneAtATime(async () => {
-  await firstSet;
+  await sets.takeFirstSet();
   const asked = scene;
+  const fading = setTimeout(() => document.body.classList.add("working"), MILLISECONDS_TO_FADE);
   const answer = await ask(asked.view, asked);
+  clearTimeout(fading);
+  document.body.classList.remove("working");
   if (asked.view === scene.view) {
     say("message", answer.error ?? answer.warning);
     showAnswer(answer.error ? null : { answer, asked });
@@ -59,17 +64,17 @@ function showAnswer(next) {
   say("copy", "Copy");
 }
 
-function drawMarks() {
-  let { under, over } = { under: [], over: [] };
-  if (latest) {
-    // A dragged point takes its ring along, without waiting for the answer.
-    const points = isAnswerAboutThesePoints() ? scene.points : latest.asked.points;
-    ({ under, over } = VIEWS[latest.asked.view].marksOf(
-      latest.answer,
-      trainingPoints(points),
-      points,
-    ));
+function marksOfAnswer() {
+  if (latest === null) {
+    return { under: [], over: [] };
   }
+  // A dragged point takes its ring along, without waiting for the answer.
+  const points = isAnswerAboutThesePoints() ? scene.points : latest.asked.points;
+  return VIEWS[scene.view].marksOf(latest.answer, trainingPoints(points), points);
+}
+
+function drawMarks() {
+  const { under, over } = marksOfAnswer();
   const chosen = scene.points[attention.chosen];
   draw("under", under);
   draw("points", scene.points.map(marks.point));
@@ -82,9 +87,11 @@ function readout(place) {
   if (!point) {
     const { x, y } = attention.cursor;
     const usesKeys = byId("plane").matches(":focus-visible");
+    const verb = tool() === "remove" ? "remove" : "add";
+    const headline = latest ? VIEWS[scene.view].headline(latest.answer) : "";
     return usesKeys
-      ? `Cursor at (${x}, ${y}). Enter adds a point; N chooses one.`
-      : `${latest ? VIEWS[scene.view].headline(latest.answer) : ""} Click to add a point.`;
+      ? `Cursor at (${x}, ${y}). Press Enter to ${verb} a point, or N to choose one.`
+      : `${headline} Click to ${verb} a point.`;
   }
   const where = `(${point.x}, ${point.y}), class ${point.label > 0 ? "+1" : "−1"}`;
   if (point.heldOut) {
@@ -97,8 +104,10 @@ function readout(place) {
     : `Point ${row}: ${where}; ${VIEWS[scene.view].describe(latest.answer, row)}`;
 }
 
+/** Whether the latest answer is about the scene's points, but perhaps for one that is being moved. */
 function isAnswerAboutThesePoints() {
-  return latest?.asked.points.length === scene.points.length;
+  const changed = scene.points.filter((point, place) => point !== latest?.asked.points[place]);
+  return latest?.asked.points.length === scene.points.length && changed.length <= 1;
 }
 
 function trainingPoints(points) {
@@ -116,13 +125,9 @@ onClick("copy", async () => {
   }
 });
 byId("views").addEventListener("change", ({ target }) => change({ view: target.value }));
-["focus", "blur"].forEach((kind) => byId("plane").addEventListener(kind, drawMarks));
 new ResizeObserver(() => {
   fitRegions();
   drawRegions(latest?.answer.decisions);
 }).observe(byId("plane"));
 listen(() => (scene.view === "margin" && latest ? margin.handles() : []), drawMarks);
-
-// The address is read first, since the first set is only for a page that has no scene in it.
-const firstSet = Promise.resolve().then(sets.takeFirstSet);
 watch(showScene);

@@ -14,9 +14,9 @@ const LEAST_SLACK = 1e-4;
 const CENTRE = { x: SIDE / 2, y: SIDE / 2 };
 
 const sliders = [
-  { field: "w1", name: "w₁", low: -5, high: 5, step: 0.02 },
-  { field: "w2", name: "w₂", low: -5, high: 5, step: 0.02 },
-  { field: "b", name: "b", low: -20, high: 20, step: 0.05 },
+  { field: "w1", name: "w₁", low: -10, high: 10, step: 0.02 },
+  { field: "w2", name: "w₂", low: -10, high: 10, step: 0.02 },
+  { field: "b", name: "b", low: -40, high: 40, step: 0.05 },
 ].map(({ field, ...range }) => ({
   field,
   set: addSlider(byId("line-sliders"), range, (value) => change({ [field]: value })),
@@ -27,7 +27,7 @@ let optimum = null;
 let lastHeld = CENTRE;
 
 byId("compare").addEventListener("change", ({ target }) => change({ compare: target.checked }));
-onClick("adopt", () => replaceWork(tidied(optimum, 7)));
+onClick("adopt", () => replaceWork(tidied(optimum, 10)));
 
 export function showSettings() {
   sliders.forEach(({ field, set }) => set(scene[field]));
@@ -37,6 +37,7 @@ export function showSettings() {
 
 export function showAnswer(answer, points) {
   optimum = answer.optimum;
+  byId("no-line").hidden = hasBoundary(optimum);
   for (const row of byId("primal").tBodies[0].rows) {
     row.cells[1].textContent = written(answer.yours[row.dataset.number]);
     row.cells[2].textContent = written(optimum[row.dataset.number]);
@@ -66,8 +67,8 @@ export function marksOf(answer, points) {
   const tagged = withSlack.length <= MOST_TAGS ? withSlack : [];
   under.push(...tagged.map((point) => marks.tag(point, point.slack.toFixed(2))));
   const diamonds = handles();
-  if (diamonds.length > 0) {
-    under.push(marks.segment(diamonds[0], shifted(scene, diamonds[0], 1), "edge"));
+  if (diamonds.length === 2) {
+    under.push(marks.segment(...diamonds, "edge"));
   }
   return { under, over: diamonds.map(marks.handle) };
 }
@@ -80,7 +81,7 @@ export function describe(answer, row) {
   return `slack ξ = ${written(answer.yours.slacks[row])}`;
 }
 
-/** A diamond on the boundary, which moves the line, and one on the margin, which sets w. */
+/** A diamond on the boundary, which moves the line, and one on a margin, which sets w. */
 export function handles() {
   const onLine = hasBoundary(scene)
     ? [lastHeld, CENTRE].map((near) => onLevel(scene, near, 0))
@@ -93,18 +94,20 @@ export function handles() {
     lastHeld = place;
     change(tidied({ w1, w2, b: -(w1 * place.x + w2 * place.y) }, 4));
   };
+  const onBoundary = { ...anchor, dragTo: (place) => through(place, scene.w1, scene.w2) };
+  const side = [1, -1].find((level) => isInPlane(shifted(scene, anchor, level)));
+  if (!side) {
+    return [onBoundary];
+  }
   const turnTo = (place) => {
-    // The margin is 1/‖w‖ from the boundary, in the direction of w.
-    const [right, up] = [place.x - anchor.x, place.y - anchor.y];
+    // The margin of +1 is 1/‖w‖ from the boundary in the direction of w, and that of −1 is opposite.
+    const [right, up] = [side * (place.x - anchor.x), side * (place.y - anchor.y)];
     const squaredDistance = right ** 2 + up ** 2;
     if (squaredDistance > 1e-4) {
       through(anchor, right / squaredDistance, up / squaredDistance);
     }
   };
-  return [
-    { ...anchor, dragTo: (place) => through(place, scene.w1, scene.w2) },
-    { ...shifted(scene, anchor, 1), dragTo: turnTo },
-  ].filter(isInPlane);
+  return [onBoundary, { ...shifted(scene, anchor, side), dragTo: turnTo }];
 }
 
 function tidied({ w1, w2, b }, digits) {
@@ -112,9 +115,9 @@ function tidied({ w1, w2, b }, digits) {
   return { w1: tidy(w1), w2: tidy(w2), b: tidy(b) };
 }
 
-/** Whether w is long enough to have a direction. It is zero if a model gives every point one class. */
+/** Whether w has a direction. It is zero if a model gives every point one class. */
 function hasBoundary({ w1, w2 }) {
-  return Math.hypot(w1, w2) > 1e-4;
+  return Math.hypot(w1, w2) > 0;
 }
 
 /** The place that is reached by going along w until the decision has risen by so much. */

@@ -6,12 +6,12 @@ import { byId, say } from "./dom.js";
 // drawing the regions of a sum of many slow kernels.
 const SECONDS_TO_ANSWER = 20;
 const TOO_SLOW = {
-  error: `This kernel took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler one.`,
+  error: `This kernel took over ${SECONDS_TO_ANSWER} seconds, so it was stopped. Try a simpler one, or fewer points.`,
 };
 
 // These questions have no answer yet. The worker takes them in order.
 const waiting = [];
-// These are the questions that were stopped, each with its kernel. They are not tried again.
+// These are the questions that were stopped, each with its size and its kernel. They are not tried again.
 const stopped = new Set();
 let worker = null;
 let isReady = false;
@@ -21,7 +21,7 @@ startWorker();
 
 /** A promise of the answer to one of the QUESTIONS in views/__init__.py. It may hold an `error`. */
 export function ask(question, scene, details = {}) {
-  const topic = `${question} ${scene.kernel}`;
+  const topic = `${question} ${scene.points.length} ${scene.kernel}`;
   if (stopped.has(topic)) {
     return Promise.resolve(TOO_SLOW);
   }
@@ -38,21 +38,27 @@ export function ask(question, scene, details = {}) {
 /**
  * A function that starts `work`, or if that is running already, has it run once more afterwards.
  * So however fast a drag is, questions never pile up, and the last position is always answered.
+ * It gives a promise that all the runs are over.
  */
 export function oneAtATime(work) {
-  let isRunning = false;
   let isWanted = false;
-  return async () => {
-    isWanted = true;
-    while (isWanted && !isRunning) {
-      isWanted = false;
-      isRunning = true;
-      try {
+  let runs = null;
+
+  async function runWhileWanted() {
+    try {
+      while (isWanted) {
+        isWanted = false;
         await work();
-      } finally {
-        isRunning = false;
       }
+    } finally {
+      runs = null;
     }
+  }
+
+  return () => {
+    isWanted = true;
+    runs ??= runWhileWanted();
+    return runs;
   };
 }
 

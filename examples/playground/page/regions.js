@@ -56,8 +56,13 @@ function contour(values, cells, level) {
     let run = 0;
     for (let x = 0; x < cells; x++) {
       const above = isAbove(x, y) + isAbove(x + 1, y) + isAbove(x + 1, y + 1) + isAbove(x, y + 1);
-      run = above === 4 ? run + 1 : endRun(area, x, y, run);
-      if (above > 0 && above < 4) {
+      if (above === 4) {
+        run += 1;
+        continue;
+      }
+      addRun(area, x, y, run);
+      run = 0;
+      if (above > 0) {
         addCrossedCell(area, line, [
           corner(x, y),
           corner(x + 1, y),
@@ -66,16 +71,15 @@ function contour(values, cells, level) {
         ]);
       }
     }
-    endRun(area, cells, y, run);
+    addRun(area, cells, y, run);
   }
   return { area, line };
 }
 
-function endRun(area, x, y, run) {
+function addRun(area, x, y, run) {
   if (run > 0) {
     area.rect(x - run, y, run, 1);
   }
-  return 0;
 }
 
 /** Walk round a cell, and keep the corners above the level and the places where a side crosses it. */
@@ -83,10 +87,12 @@ function addCrossedCell(area, line, corners) {
   const outline = [];
   corners.forEach((from, side) => {
     const to = corners[(side + 1) % 4];
-    if (from.height > 0) {
+    const startsAbove = from.height > 0;
+    const endsAbove = to.height > 0;
+    if (startsAbove) {
       outline.push(from);
     }
-    if (from.height > 0 !== to.height > 0) {
+    if (startsAbove !== endsAbove) {
       const share = from.height / (from.height - to.height);
       const x = from.x + share * (to.x - from.x);
       const y = from.y + share * (to.y - from.y);

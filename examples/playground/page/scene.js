@@ -42,12 +42,15 @@ const READERS = {
 /** The part of the address that follows the #. */
 export function addressOf(scene) {
   const fields = { ...scene, points: scene.points.map(pointText).join("") };
-  return new URLSearchParams(Object.keys(READERS).map((name) => [name, fields[name]])).toString();
+  return Object.keys(READERS)
+    .map((name) => `${name}=${encodeURIComponent(fields[name])}`)
+    .join("&");
 }
 
 /** The scene that an address spells. It throws an error that says what is wrong with it. */
 export function sceneFrom(address) {
-  const fields = new URLSearchParams(address);
+  // In a kernel that was typed into the address, + is a sum, and does not stand for a space.
+  const fields = new URLSearchParams(address.replaceAll("+", "%2B"));
   const scene = {};
   for (const [name, read] of Object.entries(READERS)) {
     if (!fields.has(name)) {

@@ -36,10 +36,16 @@ export function showSettings() {
   }
 }
 
+/** Take whatever has been typed into the scene, and say whether that succeeded. */
+export async function takeWhatWasTyped() {
+  await (field.value === scene.kernel ? readKernel() : enter(field.value));
+  return field.value === scene.kernel;
+}
+
 function enter(text) {
   enteredText = text;
   moved = {};
-  readKernel();
+  return readKernel();
 }
 
 /** Have Python read the kernel. The scene takes a new one only if that succeeds. */
@@ -53,7 +59,7 @@ const readKernel = oneAtATime(async () => {
   if (scene.kernel !== before) {
     return;
   }
-  say("kernel-error", answer.error ?? "");
+  say("kernel-error", answer.error ?? answer.caution);
   if (answer.error) {
     if (!isEdit) {
       showSliders([]);

@@ -1,6 +1,6 @@
 // A slider, with a box beside it in which to type an exact value.
 
-import { element } from "./dom.js";
+import { clamped, element, say } from "./dom.js";
 import { LARGEST_NUMBER } from "./scene.js";
 
 let count = 0;
@@ -22,36 +22,38 @@ export function addSlider(parent, { name, low, high, step, logarithmic = false }
     onInput(logarithmic ? Number((10 ** position).toPrecision(2)) : position);
   });
 
-  box.addEventListener("input", () => box.setCustomValidity(""));
   box.addEventListener("change", () => {
-    box.setCustomValidity(faultIn(box.valueAsNumber));
-    if (box.reportValidity()) {
-      onInput(box.valueAsNumber);
+    const typed = box.valueAsNumber;
+    // The box shows the scene's value, and so takes the typed one only when the scene has.
+    fillBox();
+    if (!(Math.abs(typed) <= LARGEST_NUMBER)) {
+      say("notice", `${name} must be a number, of at most ${LARGEST_NUMBER}.`);
+    } else if (logarithmic && typed <= 0) {
+      say("notice", `${name} must be above 0.`);
+    } else {
+      onInput(typed);
     }
   });
 
-  function faultIn(value) {
-    if (!(Math.abs(value) <= LARGEST_NUMBER)) {
-      return `Type a number, of at most ${LARGEST_NUMBER}.`;
-    }
-    return logarithmic && value <= 0 ? `${name} must be above 0.` : "";
+  let shown = null;
+
+  function fillBox() {
+    box.value = Number.isFinite(shown) ? shown : "";
+    box.placeholder = Number.isFinite(shown) ? "" : "∞";
   }
 
-  let shown = null;
   return (value) => {
     // Setting the same value again would wipe out whatever is being typed.
     if (value === shown) {
       return;
     }
     shown = value;
-    box.value = Number.isFinite(value) ? value : "";
-    box.placeholder = Number.isFinite(value) ? "" : "∞";
-    box.setCustomValidity("");
+    fillBox();
     range.setAttribute("aria-valuetext", value);
     // An answer may lag behind the pointer, and must not pull the slider back from under it.
     if (!range.matches(":active")) {
       const position = logarithmic ? Math.log10(Math.abs(value)) : value;
-      range.value = Math.min(Math.max(position, low), high);
+      range.value = clamped(position, low, high);
     }
   };
 }

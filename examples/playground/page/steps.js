@@ -13,21 +13,24 @@ const MOST_PICTURES_A_SECOND = 10;
 let latest = null;
 let isPlaying = false;
 let timer = null;
+// Clicks on Back are counted here while Python is still finding where the run ends.
+let backFromEnd = 0;
 
 onClick("first", () => goTo(0));
-onClick("back", () => goTo(currentStep() - 1));
-onClick("next", () => goTo(currentStep() + 1));
+onClick("back", () => move(-1));
+onClick("next", () => move(1));
 onClick("last", () => goTo(END));
 onClick("play", () => {
   setPlaying(!isPlaying);
   if (isPlaying) {
-    change({ step: latest && isAtEnd(latest) ? 0 : currentStep() + 1 });
+    change({ step: isShowingTheEnd() || scene.step === END ? 0 : scene.step + 1 });
   }
 });
 byId("rule").addEventListener("change", ({ target }) => change({ rule: target.value }));
 
 export function showSettings() {
   byId("rule").value = scene.rule;
+  showButtons();
   if (scene.view !== "steps") {
     setPlaying(false);
   }
@@ -41,15 +44,18 @@ export function showAnswer(answer, points, asked) {
   say("candidate", answer.candidate);
   say("pivoted", answer.pivoted ?? "<Nothing>, without being called");
   say("story", storyOf(answer));
+  say("about-rule", answer.aboutRule);
   for (const [name, source] of Object.entries(answer.sources)) {
     showSource(`${name}-source`, source);
   }
   drawWeights(answer, points, asked.C);
   drawCurve("objectives", answer.objectives, answer.optimum);
 
-  ["first", "back"].forEach((id) => setAvailable(id, answer.step > 0));
-  ["next", "last"].forEach((id) => setAvailable(id, !isAtEnd(answer)));
+  showButtons();
   playOn(answer);
+  if (backFromEnd > 0 && asked.step === END && scene.step === END) {
+    goTo(answer.step - backFromEnd);
+  }
 }
 
 export function showNoAnswer() {
@@ -69,7 +75,7 @@ export function marksOf({ betas, pair }, points) {
 }
 
 export function headline({ step, pair }) {
-  return pair ? `After pivot ${step}.` : `Optimal after pivot ${step}.`;
+  return pair ? `After pivot ${step}.` : `Finished after pivot ${step}.`;
 }
 
 export function describe({ betas, errors }, row) {
@@ -78,7 +84,7 @@ export function describe({ betas, errors }, row) {
 
 function storyOf({ pair, betas, nextBetas, step, mostPivots }) {
   if (!pair) {
-    return "No pair can improve the objective, so the rule gives Nothing, and bind passes that on. This state is optimal.";
+    return "No pair can improve the objective, so the rule gives Nothing, and bind passes that on. Under a true kernel, this state is optimal.";
   }
   if (!nextBetas) {
     return "The pair cannot move, so the run ends here.";
@@ -90,7 +96,7 @@ function storyOf({ pair, betas, nextBetas, step, mostPivots }) {
     step >= mostPivots
       ? ` The playground stops at ${mostPivots} pivots: try a smaller C, or another rule.`
       : "";
-  return `The next pivot moves the pair in the squares: ${first}, and ${second}.${limit}`;
+  return `The next pivot moves the marked pair: ${first}, and ${second}.${limit}`;
 }
 
 function drawWeights({ betas, pair }, points, C) {
@@ -126,13 +132,28 @@ function isAtEnd({ nextBetas, step, mostPivots }) {
   return !nextBetas || step >= mostPivots;
 }
 
-/** The step that is shown, or that soon will be if the answers lag behind the clicks. */
-function currentStep() {
-  const isPastTheEnd = latest !== null && latest.askedStep > latest.step;
-  return isPastTheEnd ? Math.min(scene.step, latest.step) : scene.step;
+function isShowingTheEnd() {
+  return latest?.askedStep === scene.step && isAtEnd(latest);
+}
+
+function showButtons() {
+  ["first", "back"].forEach((id) => setAvailable(id, scene.step > 0));
+  ["next", "last"].forEach((id) => setAvailable(id, !isShowingTheEnd()));
+}
+
+/** Go forwards or backwards. Clicks may come faster than answers, and none is lost. */
+function move(steps) {
+  if (latest?.askedStep === scene.step) {
+    goTo(latest.step + steps);
+  } else if (scene.step === END) {
+    backFromEnd = Math.max(backFromEnd - steps, 0);
+  } else {
+    goTo(scene.step + steps);
+  }
 }
 
 function goTo(step) {
+  backFromEnd = 0;
   setPlaying(false);
   change({ step: Math.max(step, 0) });
 }

@@ -9,6 +9,7 @@ const MILLISECONDS_BETWEEN_ADDRESSES = 350;
 export let scene = FIRST_SCENE;
 let onChange = () => {};
 let isAddressOld = false;
+let isLinkBroken = false;
 let pause = null;
 
 /** Take the scene from the address, and call `listener` now and after every change. */
@@ -16,8 +17,7 @@ export function watch(listener) {
   onChange = listener;
   addEventListener("hashchange", followAddress);
   // Whoever turns to the address bar, to copy the link or to reload, must find the latest scene.
-  addEventListener("blur", writeAddress);
-  addEventListener("pointerup", writeAddress);
+  ["pointerup", "click", "keyup", "blur"].forEach((kind) => addEventListener(kind, writeAddress));
   followAddress();
 }
 
@@ -32,7 +32,8 @@ export function change(fields) {
 
 /** A change that replaces the user's work. The browser's Back button undoes it. */
 export function replaceWork(fields) {
-  history.replaceState(null, "", `#${addressOf(scene)}`);
+  isAddressOld = true;
+  writeAddress();
   history.pushState(null, "", location.href);
   change(fields);
   writeAddress();
@@ -40,10 +41,10 @@ export function replaceWork(fields) {
 
 /** A change that the user did not ask for. A broken link stays in the address, to be mended. */
 export function supply(fields) {
-  if (isAddressOld || location.hash === `#${addressOf(scene)}`) {
-    change(fields);
-  } else {
+  if (isLinkBroken) {
     show({ ...scene, ...fields });
+  } else {
+    change(fields);
   }
 }
 
@@ -54,21 +55,27 @@ function show(next) {
 
 function followAddress() {
   isAddressOld = false;
+  isLinkBroken = false;
   say("notice", "");
   let next = scene;
   try {
     next = location.hash ? sceneFrom(location.hash.slice(1)) : scene;
   } catch (error) {
+    isLinkBroken = true;
     say("notice", `This link could not be opened. ${error.message}.`);
   }
   show(next);
 }
 
 function writeAddress() {
-  if (isAddressOld) {
-    isAddressOld = false;
-    history.replaceState(null, "", `#${addressOf(scene)}`);
+  if (!isAddressOld) {
+    return;
   }
+  // The browser's Back button must still find a broken link.
+  const write = isLinkBroken ? "pushState" : "replaceState";
+  history[write](null, "", `#${addressOf(scene)}`);
+  isAddressOld = false;
+  isLinkBroken = false;
 }
 
 function writeAddressAndPause() {

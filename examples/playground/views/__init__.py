@@ -27,6 +27,12 @@ QUESTIONS = {
     "hold_out": sets.with_a_quarter_held_out,
 }
 
+# fsvm's own words for these two would advise what cannot be done in a browser.
+NO_SCIPY = "This kernel needs scipy, which is not here. For matern, take a nu of 0.5, 1.5 or 2.5."
+STOPPED_SHORT = (
+    "The solver stopped short of the optimum. Try a smaller C, or a kernel with smaller values."
+)
+
 
 def answer(request: str) -> dict[str, Any]:
     """The answer to a request in JSON, with any `warning`; or else just an `error`."""
@@ -35,12 +41,16 @@ def answer(request: str) -> dict[str, Any]:
     with warnings.catch_warnings(record=True, action="always") as caught:
         try:
             result = question(scene_from(fields["scene"]), **fields["details"])
-        except (ValueError, TypeError, ImportError, MemoryError, RecursionError) as error:
+        except ImportError:
+            return {"error": NO_SCIPY}
+        except (ValueError, TypeError, MemoryError, RecursionError) as error:
             return {"error": _sentence(error)}
     return result | {"warning": _sentence(caught[0].message) if caught else ""}
 
 
 def _sentence(message: object) -> str:
+    if isinstance(message, fsvm.ConvergenceWarning):
+        return STOPPED_SHORT
     text = str(message) or type(message).__name__
     first, _, rest = text.partition(" ")
     # A message may begin with a name, such as radial_bias(1.0), whose case matters.

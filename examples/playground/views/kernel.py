@@ -6,11 +6,10 @@ import numpy as np
 
 import fsvm
 from views import program
-from views.scene import GRID, Rows, Scene, held_out_rows, training_rows
+from views.scene import GRID, SECONDS_TO_FIT, Rows, Scene, held_out_rows, training_rows
 from views.settings import kernel_in
 
-# Nobody would wait longer than these, with a slider in hand or after pressing a button.
-SECONDS_TO_FIT = 2
+# Tuning usually takes a second or two, and the page gives up on any question after twenty.
 SECONDS_TO_TUNE = 8
 
 PROGRAM = """\

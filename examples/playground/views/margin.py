@@ -7,10 +7,12 @@ import numpy as np
 
 import fsvm
 from views import program
-from views.scene import GRID, Rows, Scene, training_rows
+from views.scene import GRID, SECONDS_TO_FIT, Rows, Scene, training_rows
 
 # At fsvm's usual tolerance, a patient student could beat the optimum in the digits that are shown.
 TOLERANCE = 1e-7
+# Where no line helps, the best w is zero, and the solver's is shorter than this.
+SHORTEST_W = 1e-5
 
 PROGRAM = """\
 from dataclasses import replace
@@ -31,10 +33,11 @@ for model in (yours, best):
 
 def view(scene: Scene) -> dict[str, Any]:
     rows = training_rows(scene)
-    best = fsvm.svc(fsvm.dot, C=scene.C, tolerance=TOLERANCE)(rows.points, rows.labels)
-    # Any line is a model whose one support vector is w, with a weight of 1.
-    w = np.array([scene.w])
-    yours = replace(best, support_vectors=w, coefficients=np.ones(1), bias=scene.b)
+    learner = fsvm.svc(fsvm.dot, C=scene.C, tolerance=TOLERANCE, time_limit=SECONDS_TO_FIT)
+    best = learner(rows.points, rows.labels)
+    if np.linalg.norm(fsvm.weights(best)) < SHORTEST_W:
+        best = _with_line(best, (0.0, 0.0), best.bias)
+    yours = _with_line(best, scene.w, scene.b)
     return {
         "places": rows.places,
         "decisions": fsvm.decision(yours, GRID),
@@ -42,6 +45,11 @@ def view(scene: Scene) -> dict[str, Any]:
         "optimum": _primal(best, rows, scene.C),
         "program": _program(scene, rows),
     }
+
+
+def _with_line(model: fsvm.Machine, w: tuple[float, float], b: float) -> fsvm.Machine:
+    """Any line is a model whose one support vector is w, with a weight of 1."""
+    return replace(model, support_vectors=np.array([w]), coefficients=np.ones(1), bias=b)
 
 
 def _primal(model: fsvm.Machine, rows: Rows, C: float) -> dict[str, Any]:

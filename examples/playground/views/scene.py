@@ -10,6 +10,8 @@ import numpy as np
 SIDE = 4.0
 # Regions are drawn from the decisions at this many places along each axis, some six pixels apart.
 GRID_SIZE = 81
+# Nobody would wait longer than this for a fit, with a slider in hand.
+SECONDS_TO_FIT = 2
 
 _ticks = np.linspace(0, SIDE, GRID_SIZE)
 GRID = np.array([(x, y) for y in _ticks for x in _ticks])
@@ -73,6 +75,8 @@ def held_out_rows(scene: Scene) -> Rows:
 def training_rows(scene: Scene) -> Rows:
     """The points to learn from. If there is nothing to learn, the error says what to add."""
     rows = _rows(scene, held_out=False)
+    if scene.points and not rows.places:
+        raise ValueError("Every point is held out, so there are none to train on")
     if not rows.places:
         raise ValueError("There are no points to train on. Add some, or take one of the sets")
     for label, name in ((1, "+1"), (-1, "−1")):

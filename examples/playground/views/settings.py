@@ -1,5 +1,6 @@
 """The typed kernel, and a slider for each of its parameters."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
@@ -8,7 +9,12 @@ from fsvm.cli.expression import parse_kernel
 from fsvm.kernels.parameters import Parameter, numbered
 from views.scene import SIDE, Scene
 
-CORNERS = [[0.0, 0.0], [0.0, SIDE], [SIDE, 0.0], [SIDE, SIDE]]
+# A new kernel is tried on these places, which reach the plane's corners.
+TRIAL_POINTS = [[SIDE * x / 4, SIDE * y / 4] for x in range(5) for y in range(5)]
+NOT_A_KERNEL = (
+    "This is not a true kernel, for its matrix has a negative eigenvalue. So it may have no "
+    "margin, and training may end at an optimum that is only local."
+)
 
 
 @lru_cache(maxsize=1)
@@ -21,9 +27,15 @@ def sliders(scene: Scene, changes: dict[str, float]) -> dict[str, Any]:
     """The scene's kernel after these changes: its expression, and its parameters' sliders."""
     kernel = kernel_in(scene.kernel).replace(**changes)
     # This refuses a kernel that is not for points in the plane, such as one for strings.
-    fsvm.gram(kernel, CORNERS)
+    fsvm.gram(kernel, TRIAL_POINTS)
+    problems = fsvm.check_kernel(kernel, TRIAL_POINTS).problems
+    is_indefinite = any("negative eigenvalue" in problem for problem in problems)
     parameters = numbered(kernel.all_parameters())
-    return {"expression": repr(kernel), "sliders": [_slider(each) for each in parameters]}
+    return {
+        "expression": repr(kernel),
+        "sliders": [_slider(each) for each in parameters],
+        "caution": NOT_A_KERNEL if is_indefinite else "",
+    }
 
 
 def _slider(parameter: Parameter) -> dict[str, Any]:
@@ -33,7 +45,7 @@ def _slider(parameter: Parameter) -> dict[str, Any]:
     elif not parameter.is_continuous:
         # This is the Matérn kernel's nu, whose other values need scipy.
         scale = {"low": 0.5, "high": 2.5, "step": 1}
-    elif "coef0" in parameter.name:
+    elif re.search(r"coef0(_\d+)*$", parameter.name):
         scale = {"low": -4, "high": 4, "step": 0.1}
     else:
         scale = {"low": -2, "high": 2, "step": 0.05, "logarithmic": True}

@@ -11,28 +11,47 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 import fsvm
 from fsvm.solver import steps as solver
 from fsvm.solver.optimality import objective
 from views import program
-from views.kernel import SECONDS_TO_FIT
-from views.scene import GRID, Rows, Scene, training_rows
+from views.scene import GRID, SECONDS_TO_FIT, Rows, Scene, training_rows
 from views.settings import kernel_in
 
 # A run is followed for this many pivots at most, which take a second or two.
 MOST_PIVOTS = 5000
 
-# Each rule, and how a program writes it.
+
+class NamedRule(NamedTuple):
+    function: fsvm.Rule
+    in_python: str
+    about: str
+
+
 RULES = {
-    "simple": (fsvm.simple_rule(), "simple_rule()"),
-    "platt": (fsvm.platt_rule(), "platt_rule()"),
-    "gain": (solver.identify_candidate, "identify_candidate"),
+    "simple": NamedRule(
+        fsvm.simple_rule(),
+        "simple_rule()",
+        "It visits each point in turn, and gives one that breaks the KKT conditions a random "
+        "partner. The bookmark counts its visits.",
+    ),
+    "platt": NamedRule(
+        fsvm.platt_rule(),
+        "platt_rule()",
+        "It passes over the points that break the KKT conditions, and pairs each with the free "
+        "point whose error differs most. The bookmark keeps its place in the pass.",
+    ),
+    "gain": NamedRule(
+        solver.identify_candidate,
+        "identify_candidate",
+        "It pairs the point that most needs to rise with the partner that gains most.",
+    ),
 }
 
 PROGRAM = """\
-from toolz import last, take
+from toolz import last, nth
 {imports}
 
 {data}
@@ -40,7 +59,8 @@ task = points, labels, {kernel}, Parameters(C={C})
 problem, rule = dual_problem(*task), {rule}
 
 # Rounding breaks the ties between pairs, so another computer may take another path to the optimum.
-state = last(take({step} + 1, steps(*task, select=rule)))
+run = steps(*task, select=rule)
+state = {state}
 print("objective", state.beta @ (labels - state.errors) / 2)
 print(rule(problem, state))
 print(rule(problem, state).bind(pivot_pair(problem, state)))
@@ -54,10 +74,12 @@ class Run:
         rows = training_rows(scene)
         kernel = kernel_in(scene.kernel)
         task = rows.points, rows.labels, kernel, fsvm.Parameters(scene.C)
-        self.rule, _ = RULES[scene.rule]
+        self.rule = RULES[scene.rule].function
         self.problem = fsvm.dual_problem(*task)
         learner = fsvm.svc(kernel, C=scene.C, time_limit=SECONDS_TO_FIT)
-        self.report = learner(rows.points, rows.labels).report
+        # This fit only tells where the run is heading. If it stops short, the chart has no optimum.
+        with warnings.catch_warnings(action="ignore", category=fsvm.ConvergenceWarning):
+            self.report = learner(rows.points, rows.labels).report
         self._stream = fsvm.steps(*task, select=self.rule)
         self._states: list[fsvm.State] = []
         self._objectives: list[float] = []
@@ -68,7 +90,8 @@ class Run:
         for state in islice(self._stream, missing):
             self._states.append(state)
             self._objectives.append(objective(self.problem, state))
-        return self._states[: step + 1][-1], self._objectives[: step + 1]
+        reached = min(step, len(self._states) - 1)
+        return self._states[reached], self._objectives[: reached + 1]
 
 
 _latest_run = lru_cache(maxsize=1)(Run)
@@ -101,15 +124,16 @@ def view(scene: Scene) -> dict[str, Any]:
         "objectives": objectives,
         "optimum": run.report.objective if run.report.converged else None,
         "gap": model.report.kkt_gap,
+        "aboutRule": RULES[scene.rule].about,
         "sources": _sources(scene.rule),
-        "program": _program(scene, rows, state.pivots),
+        "program": _program(scene, rows, state.pivots if candidate else None),
     }
 
 
 @cache
 def _sources(rule_name: str) -> dict[str, str]:
     """The source of the functions that ran, read from the package itself."""
-    rule, _ = RULES[rule_name]
+    rule = RULES[rule_name].function
     parts = solver.best_move, solver.within_bounds, solver.next_state
     return {
         "rule": _source(rule if inspect.isfunction(rule) else type(rule).__call__),
@@ -119,16 +143,18 @@ def _sources(rule_name: str) -> dict[str, str]:
 
 
 def _source(function: Callable[..., object]) -> str:
-    """A function's lines, without its docstring, which would be most of them."""
+    """A function's full name and its lines, without its docstring, which would be most of them."""
     text = textwrap.dedent(inspect.getsource(function))
     docstring = ast.parse(text).body[0].body[0]
     lines = text.splitlines()
-    return "\n".join(lines[: docstring.lineno - 1] + lines[docstring.end_lineno :])
+    origin = f"# {function.__module__}.{function.__qualname__}"
+    return "\n".join([origin, *lines[: docstring.lineno - 1], *lines[docstring.end_lineno :]])
 
 
-def _program(scene: Scene, rows: Rows, step: int) -> str:
+def _program(scene: Scene, rows: Rows, step: int | None) -> str:
+    """The program for the state after so many pivots, or with None, for the last state."""
     kernel = kernel_in(scene.kernel)
-    _, rule = RULES[scene.rule]
+    rule = RULES[scene.rule].in_python
     names = "Parameters", "dual_problem", "pivot_pair", "steps", rule.removesuffix("()")
     return PROGRAM.format(
         imports=program.imports(*names, kernel=kernel),
@@ -136,5 +162,5 @@ def _program(scene: Scene, rows: Rows, step: int) -> str:
         kernel=kernel,
         C=scene.C,
         rule=rule,
-        step=step,
+        state="last(run)" if step is None else f"nth({step}, run)",
     )
