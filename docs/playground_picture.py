@@ -17,8 +17,8 @@ if __name__ == "__main__":
     points, labels = (part[:60] for part in datasets.circle())
     scene = address((points / 25).round(2), labels, view="steps", C=3, step=14)
     with browsing(folder) as (browser, home):
-        page = browser.new_page(viewport={"width": 1400, "height": 700})
+        page = browser.new_page(viewport={"width": 1400, "height": 760})
         page.goto(f"{home}#{scene}")
         settle(page)
-        top = {"x": 0, "y": 0, "width": 1400, "height": 682}
+        top = {"x": 0, "y": 0, "width": 1400, "height": 716}
         page.screenshot(path=ROOT / "docs" / "pictures" / "playground.png", clip=top)

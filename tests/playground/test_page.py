@@ -326,6 +326,14 @@ def test_a_bad_expression_gets_a_message_and_the_scene_stays(page, text, words):
     expect(page.locator("#kernel-error")).to_be_hidden()
 
 
+def test_a_slider_that_leaves_the_true_kernels_brings_a_caution(page):
+    follow(page, scene(kernel="polynomial(2)"))
+    page.get_by_role("slider", name="coef0").fill("-4")
+    expect(page.locator("#caution")).to_contain_text("not a true kernel")
+    page.get_by_role("slider", name="coef0").fill("1")
+    expect(page.locator("#caution")).to_be_hidden()
+
+
 def test_a_number_that_cannot_be_used_is_refused(page):
     link = page.url
     for text in ("0", "-1", "", "1e99"):

@@ -6,7 +6,7 @@ import { classOf } from "./marks.js";
 // These are the edges of the plotted area, within an SVG of 320 by 104 units.
 const LEFT = 40;
 const RIGHT = 314;
-const TOP = 9;
+const TOP = 11;
 const BOTTOM = 90;
 
 /** Bars from 0 on an axis from `low` to `high`. `levels` are [value, text], and `marked` are positions. */
@@ -41,7 +41,7 @@ export function drawCurve(id, values, optimum) {
   draw(id, [
     ...levelLine(heightOf(0), "0", "axis"),
     ...(optimum === undefined ? [] : levelLine(heightOf(optimum), short(optimum), "level")),
-    shape("text", { x: LEFT + 3, y: TOP + 11 }, optimum === undefined ? "" : "optimum"),
+    shape("text", { x: LEFT + 3, y: TOP - 2 }, optimum === undefined ? "" : "optimum"),
     shape("polyline", { points: places.join(" "), class: "curve" }),
     shape("circle", { cx, cy, r: 3 }),
     ...footing("pivot 0", length),

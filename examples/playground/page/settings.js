@@ -59,14 +59,16 @@ const readKernel = oneAtATime(async () => {
   if (scene.kernel !== before) {
     return;
   }
-  say("kernel-error", answer.error ?? answer.caution);
+  say("kernel-error", answer.error ?? "");
   if (answer.error) {
     if (!isEdit) {
       showSliders([]);
+      say("caution", "");
     }
     return;
   }
   showSliders(answer.sliders);
+  say("caution", answer.caution);
   if (isEdit) {
     shownKernel = field.value = answer.expression;
     change({ kernel: answer.expression });
