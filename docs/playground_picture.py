@@ -20,5 +20,7 @@ if __name__ == "__main__":
         page = browser.new_page(viewport={"width": 1400, "height": 760})
         page.goto(f"{home}#{scene}")
         settle(page)
-        top = {"x": 0, "y": 0, "width": 1400, "height": 716}
+        # Half a row of buttons would show at the foot of the picture.
+        page.locator("#data .row").first.evaluate("(row) => (row.style.visibility = 'hidden')")
+        top = {"x": 0, "y": 0, "width": 1400, "height": 742}
         page.screenshot(path=ROOT / "docs" / "pictures" / "playground.png", clip=top)

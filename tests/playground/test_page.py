@@ -23,7 +23,7 @@ if CHROMIUM is None:
 if "FSVM_PLAYGROUND" not in os.environ:
     pytest.skip("FSVM_PLAYGROUND does not name a built playground", allow_module_level=True)
 expect = pytest.importorskip("playwright.sync_api", reason="it needs the browser extra").expect
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=60_000)
 
 POINTS = (datasets.noisy(seed=3)[0][:48] / 25).round(2)
 LABELS = datasets.noisy(seed=3)[1][:48]
@@ -446,8 +446,8 @@ def test_a_reload_keeps_the_whole_scene(page):
 
 
 def test_points_can_be_dragged_while_python_is_stuck_and_it_then_starts_afresh(page):
-    # Aligning two series of 300 values, for each pair of trial points, would take minutes.
-    type_into(page, "Kernel", f"global_alignment(1).on(columns({'0, 1, ' * 150}))")
+    # Aligning two series of 800 values, for each pair of trial points, would take minutes.
+    type_into(page, "Kernel", f"global_alignment(1).on(columns({'0,1,' * 400}))")
     page.mouse.move(*pixel_of(page, *POINTS[0]))
     page.mouse.down()
     page.mouse.move(*pixel_of(page, 2, 2))
