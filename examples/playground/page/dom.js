@@ -30,11 +30,11 @@ function filled(node, attributes, text) {
 /** Give an element these children. Those that it has already stay, which makes a drag much smoother. */
 export function draw(id, nodes) {
   const old = [...byId(id).children];
-  nodes.forEach((node, place) => {
-    if (place >= old.length) {
+  nodes.forEach((node, index) => {
+    if (index >= old.length) {
       byId(id).append(node);
-    } else if (!old[place].isEqualNode(node)) {
-      old[place].replaceWith(node);
+    } else if (!old[index].isEqualNode(node)) {
+      old[index].replaceWith(node);
     }
   });
   old.slice(nodes.length).forEach((node) => node.remove());

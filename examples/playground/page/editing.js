@@ -9,10 +9,12 @@ const REACH = { mouse: 12, finger: 16 };
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 const LARGE_MOVE = 0.1;
 const SMALL_MOVE = 0.01;
+// Every place is this near to one that the cursor's large moves can reach.
+const CURSOR_REACH = LARGE_MOVE * 0.75;
 
 const plane = byId("plane");
 
-/** What the user is attending to. `chosen` and `hovered` are places in `scene.points`, or −1. */
+/** What the user is attending to. `chosen` and `hovered` are indices in `scene.points`, or −1. */
 export const attention = { chosen: -1, hovered: -1, cursor: { x: SIDE / 2, y: SIDE / 2 } };
 
 /** Start listening. `handles()` gives the view's own things to drag, each with a `dragTo`. */
@@ -28,7 +30,7 @@ export function listen(handles, redraw) {
     }
     const target = targetAt(event, reachOf(event));
     emptyPlace = target ? null : placeOf(event);
-    attention.chosen = target?.place ?? -1;
+    attention.chosen = target?.index ?? -1;
     if (tool() === "remove" && attention.chosen >= 0) {
       removeChosen();
     } else if (target) {
@@ -47,7 +49,7 @@ export function listen(handles, redraw) {
     } else {
       const target = targetAt(event, reachOf(event));
       plane.classList.toggle("on-something", Boolean(target));
-      hover(target?.place ?? -1);
+      hover(target?.index ?? -1);
     }
   });
   plane.addEventListener("lostpointercapture", () => (held = null));
@@ -83,9 +85,9 @@ export function listen(handles, redraw) {
     }
   });
 
-  function hover(place) {
-    if (place !== attention.hovered) {
-      attention.hovered = place;
+  function hover(index) {
+    if (index !== attention.hovered) {
+      attention.hovered = index;
       redraw();
     }
   }
@@ -98,7 +100,6 @@ function actionOf({ key, shiftKey }) {
   const chosen = scene.points[attention.chosen];
   const always = {
     enter: clickAtCursor,
-    " ": clickAtCursor,
     n: () => choose(1),
     p: () => choose(-1),
   };
@@ -109,9 +110,9 @@ function actionOf({ key, shiftKey }) {
     h: () => edit(attention.chosen, { heldOut: !chosen.heldOut }),
     escape: letGo,
     enter: tool() === "remove" ? removeChosen : letGo,
-    " ": tool() === "remove" ? removeChosen : letGo,
   };
-  return { ...always, ...withAPoint }[key.toLowerCase()];
+  const name = key === " " ? "enter" : key.toLowerCase();
+  return { ...always, ...withAPoint }[name];
 }
 
 function nudge([right, up], distance) {
@@ -125,8 +126,13 @@ function nudge([right, up], distance) {
 
 function choose(direction) {
   const count = scene.points.length;
-  const from = attention.chosen < 0 && direction < 0 ? 0 : attention.chosen;
-  attention.chosen = count > 0 ? (from + direction + count) % count : -1;
+  if (count === 0) {
+    attention.chosen = -1;
+  } else if (attention.chosen < 0) {
+    attention.chosen = direction > 0 ? 0 : count - 1;
+  } else {
+    attention.chosen = (attention.chosen + direction + count) % count;
+  }
 }
 
 function letGo() {
@@ -137,7 +143,7 @@ function letGo() {
 function clickAtCursor() {
   const { x, y } = attention.cursor;
   attention.chosen = scene.points.findIndex(
-    (each) => Math.hypot(each.x - x, each.y - y) < LARGE_MOVE * 0.75,
+    (each) => Math.hypot(each.x - x, each.y - y) < CURSOR_REACH,
   );
   if (attention.chosen < 0) {
     add(attention.cursor);
@@ -157,17 +163,17 @@ function add(place) {
   change({ points: [...scene.points, { ...place, label: Number(tool()), heldOut: false }] });
 }
 
-function edit(place, fields) {
+function edit(index, fields) {
   change({
-    points: scene.points.map((each, at) => (at === place ? { ...each, ...fields } : each)),
+    points: scene.points.map((each, at) => (at === index ? { ...each, ...fields } : each)),
   });
 }
 
 function removeChosen() {
-  const place = attention.chosen;
+  const index = attention.chosen;
   letGo();
   attention.hovered = -1;
-  change({ points: scene.points.filter((_, at) => at !== place) });
+  change({ points: scene.points.filter((_, at) => at !== index) });
 }
 
 export function tool() {
@@ -175,7 +181,7 @@ export function tool() {
 }
 
 function draggablePoints() {
-  return scene.points.map(({ x, y }, place) => ({ x, y, place, dragTo: (to) => edit(place, to) }));
+  return scene.points.map(({ x, y }, index) => ({ x, y, index, dragTo: (to) => edit(index, to) }));
 }
 
 function nearest(targets, event, reachInPixels) {

@@ -10,7 +10,7 @@ const ABOUT_TUNING =
   "It sets C and the parameters by cross-validation, and never sees the held-out points.";
 
 // What is said beside the button stays for as long as this scene's model does.
-let spokenOf = null;
+let reportedScene = null;
 let isTuning = false;
 
 onClick("tune", async () => {
@@ -40,7 +40,7 @@ onClick("tune", async () => {
 });
 
 export function showSettings() {
-  if (!isTuning && !(spokenOf && hasSameModel(spokenOf, scene))) {
+  if (!isTuning && !(reportedScene && hasSameModel(reportedScene, scene))) {
     say("tuning", ABOUT_TUNING);
   }
 }
@@ -58,7 +58,7 @@ export function showAnswer({ heldOut, supportVectors, margin }, points) {
 
 export function marksOf(answer, points, allPoints) {
   const rings = points.filter((_, row) => answer.alphas[row] > 0).map(marks.ring);
-  const crosses = (answer.heldOut?.wrong ?? []).map((place) => marks.cross(allPoints[place]));
+  const crosses = (answer.heldOut?.wrong ?? []).map((index) => marks.cross(allPoints[index]));
   return { under: [], over: [...rings, ...crosses] };
 }
 
@@ -71,7 +71,7 @@ export function describe(answer, row) {
 }
 
 function report(text) {
-  spokenOf = scene;
+  reportedScene = scene;
   say("tuning", text);
 }
 

@@ -82,8 +82,8 @@ function drawMarks() {
   say("readout", readout(attention.hovered >= 0 ? attention.hovered : attention.chosen));
 }
 
-function readout(place) {
-  const point = scene.points[place];
+function readout(index) {
+  const point = scene.points[index];
   if (!point) {
     const { x, y } = attention.cursor;
     const usesKeys = byId("plane").matches(":focus-visible");
@@ -98,7 +98,7 @@ function readout(place) {
     return `Held out: ${where}`;
   }
   // Points are numbered as fsvm numbers them, among those that it trains on.
-  const row = isAnswerAboutThesePoints() ? latest.answer.places.indexOf(place) : -1;
+  const row = isAnswerAboutThesePoints() ? latest.answer.indices.indexOf(index) : -1;
   return row < 0
     ? where
     : `Point ${row}: ${where}; ${VIEWS[scene.view].describe(latest.answer, row)}`;
@@ -106,12 +106,12 @@ function readout(place) {
 
 /** Whether the latest answer is about the scene's points, but perhaps for one that is being moved. */
 function isAnswerAboutThesePoints() {
-  const changed = scene.points.filter((point, place) => point !== latest?.asked.points[place]);
+  const changed = scene.points.filter((point, index) => point !== latest?.asked.points[index]);
   return latest?.asked.points.length === scene.points.length && changed.length <= 1;
 }
 
 function trainingPoints(points) {
-  return latest.answer.places.map((place) => points[place]);
+  return latest.answer.indices.map((index) => points[index]);
 }
 
 onClick("copy", async () => {

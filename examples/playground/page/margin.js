@@ -11,6 +11,8 @@ import { change, replaceWork, scene } from "./store.js";
 const MOST_TAGS = 30;
 // A slack below this is the solver's rounding, on a point that lies on its margin.
 const LEAST_SLACK = 1e-4;
+// If the two diamonds were closer than this, w would be all but infinite.
+const LEAST_SQUARED_DISTANCE = 1e-4;
 const CENTRE = { x: SIDE / 2, y: SIDE / 2 };
 
 const sliders = [
@@ -103,7 +105,7 @@ export function handles() {
     // The margin of +1 is 1/‖w‖ from the boundary in the direction of w, and that of −1 is opposite.
     const [right, up] = [side * (place.x - anchor.x), side * (place.y - anchor.y)];
     const squaredDistance = right ** 2 + up ** 2;
-    if (squaredDistance > 1e-4) {
+    if (squaredDistance > LEAST_SQUARED_DISTANCE) {
       through(anchor, right / squaredDistance, up / squaredDistance);
     }
   };

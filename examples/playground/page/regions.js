@@ -55,14 +55,19 @@ function contour(values, cells, level) {
     // Most cells lie wholly above or below the level. A run of those above it is one rectangle.
     let run = 0;
     for (let x = 0; x < cells; x++) {
-      const above = isAbove(x, y) + isAbove(x + 1, y) + isAbove(x + 1, y + 1) + isAbove(x, y + 1);
-      if (above === 4) {
+      const cornersAbove = [
+        isAbove(x, y),
+        isAbove(x + 1, y),
+        isAbove(x + 1, y + 1),
+        isAbove(x, y + 1),
+      ];
+      if (!cornersAbove.includes(false)) {
         run += 1;
         continue;
       }
       addRun(area, x, y, run);
       run = 0;
-      if (above > 0) {
+      if (cornersAbove.includes(true)) {
         addCrossedCell(area, line, [
           corner(x, y),
           corner(x + 1, y),
@@ -100,8 +105,8 @@ function addCrossedCell(area, line, corners) {
     }
   });
   area.moveTo(outline[0].x, outline[0].y);
-  outline.forEach((from, place) => {
-    const to = outline[(place + 1) % outline.length];
+  outline.forEach((from, index) => {
+    const to = outline[(index + 1) % outline.length];
     area.lineTo(to.x, to.y);
     if (from.isCrossing && to.isCrossing) {
       line.moveTo(from.x, from.y);

@@ -38,7 +38,12 @@ export function showSettings() {
 
 /** Take whatever has been typed into the scene, and say whether that succeeded. */
 export async function takeWhatWasTyped() {
-  await (field.value === scene.kernel ? readKernel() : enter(field.value));
+  if (field.value === scene.kernel) {
+    // A value that was typed beside a slider may still be waiting for Python.
+    await readKernel();
+  } else {
+    await enter(field.value);
+  }
   return field.value === scene.kernel;
 }
 
@@ -51,9 +56,11 @@ function enter(text) {
 /** Have Python read the kernel. The scene takes a new one only if that succeeds. */
 const readKernel = oneAtATime(async () => {
   const before = scene.kernel;
-  const [text, changes] = [enteredText ?? before, moved];
+  const text = enteredText ?? before;
+  const changes = moved;
   const isEdit = enteredText !== null || Object.keys(changes).length > 0;
-  [enteredText, moved] = [null, {}];
+  enteredText = null;
+  moved = {};
 
   const answer = await ask("sliders", { ...scene, kernel: text }, { changes });
   if (scene.kernel !== before) {

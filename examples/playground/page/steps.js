@@ -116,9 +116,9 @@ function showSource(id, source) {
   if (byId(id).textContent === source) {
     return;
   }
-  // Splitting by a group puts the matches at the odd places.
-  const pieces = source.split(/(#.*|\b(?:Some|Nothing)\b|\.(?:bind|map)\b)/).map((piece, place) => {
-    if (place % 2 === 0) {
+  // Splitting by a group puts the matches at the odd indices.
+  const pieces = source.split(/(#.*|\b(?:Some|Nothing)\b|\.(?:bind|map)\b)/).map((piece, index) => {
+    if (index % 2 === 0) {
       return piece;
     }
     return piece.startsWith("#")

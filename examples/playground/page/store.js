@@ -79,6 +79,9 @@ function writeAddress() {
 }
 
 function writeAddressAndPause() {
-  pause = isAddressOld ? setTimeout(writeAddressAndPause, MILLISECONDS_BETWEEN_ADDRESSES) : null;
-  writeAddress();
+  pause = null;
+  if (isAddressOld) {
+    pause = setTimeout(writeAddressAndPause, MILLISECONDS_BETWEEN_ADDRESSES);
+    writeAddress();
+  }
 }

@@ -6,8 +6,8 @@ import numpy as np
 
 import fsvm
 from views import program
-from views.scene import GRID, SECONDS_TO_FIT, Rows, Scene, held_out_rows, training_rows
-from views.settings import kernel_in
+from views.scene import GRID, Rows, Scene, held_out_rows, training_rows
+from views.settings import kernel_in, learner_of
 
 # Tuning usually takes a second or two, and the page gives up on any question after twenty.
 SECONDS_TO_TUNE = 8
@@ -30,28 +30,27 @@ def view(scene: Scene) -> dict[str, Any]:
     kernel = kernel_in(scene.kernel)
     training = training_rows(scene)
     held_out = held_out_rows(scene)
-    learner = fsvm.svc(kernel, C=scene.C, time_limit=SECONDS_TO_FIT)
-    model = learner(training.points, training.labels)
-    alphas = np.zeros(len(training.places))
+    model = learner_of(scene)(training.points, training.labels)
+    alphas = np.zeros(len(training.indices))
     alphas[model.support] = np.abs(model.coefficients)
     return {
-        "places": training.places,
+        "indices": training.indices,
         "decisions": fsvm.decision(model, GRID),
         "alphas": alphas.tolist(),
         "supportVectors": len(model.support),
         "margin": fsvm.margin(model),
-        "heldOut": _score(model, held_out) if held_out.places else None,
+        "heldOut": _score(model, held_out) if held_out.indices else None,
         "program": _program(kernel, scene.C, training, held_out),
     }
 
 
 def _score(model: fsvm.Model, rows: Rows) -> dict[str, Any]:
     predicted = fsvm.predict(model, rows.points)
-    wrong = np.compress(predicted != rows.labels, rows.places).tolist()
+    wrong = np.compress(predicted != rows.labels, rows.indices).tolist()
     return {
         "accuracy": fsvm.accuracy(rows.labels, predicted),
-        "right": len(rows.places) - len(wrong),
-        "count": len(rows.places),
+        "right": len(rows.indices) - len(wrong),
+        "count": len(rows.indices),
         "wrong": wrong,
     }
 
@@ -60,8 +59,7 @@ def tuned_settings(scene: Scene) -> dict[str, Any]:
     """C and the kernel, tuned by cross-validation on the training points alone."""
     kernel = kernel_in(scene.kernel)
     rows = training_rows(scene)
-    learner = fsvm.svc(kernel, C=scene.C, time_limit=SECONDS_TO_FIT)
-    tuning = fsvm.tune(learner, rows.points, rows.labels, time_limit=SECONDS_TO_TUNE)
+    tuning = fsvm.tune(learner_of(scene), rows.points, rows.labels, time_limit=SECONDS_TO_TUNE)
     # Further digits would change nothing that can be seen, and make the expression hard to read.
     found = {name: float(f"{value:.3g}") for name, value in tuning.parameters.items()}
     C = found.pop("C")
@@ -76,6 +74,6 @@ def tuned_settings(scene: Scene) -> dict[str, Any]:
 def _program(kernel: fsvm.Kernel, C: float, training: Rows, held_out: Rows) -> str:
     imports = program.imports("accuracy", "margin", "svc", kernel=kernel)
     fitting = PROGRAM.format(imports=imports, data=program.data(training), kernel=kernel, C=C)
-    if not held_out.places:
+    if not held_out.indices:
         return fitting
     return fitting + SCORING.format(data=program.data(held_out, prefix="test_"))

@@ -39,7 +39,7 @@ def view(scene: Scene) -> dict[str, Any]:
         best = _with_line(best, (0.0, 0.0), best.bias)
     yours = _with_line(best, scene.w, scene.b)
     return {
-        "places": rows.places,
+        "indices": rows.indices,
         "decisions": fsvm.decision(yours, GRID),
         "yours": _primal(yours, rows, scene.C),
         "optimum": _primal(best, rows, scene.C),

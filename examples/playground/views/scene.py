@@ -53,19 +53,19 @@ def scene_from(fields: dict[str, Any]) -> Scene:
 
 
 class Rows(NamedTuple):
-    """Some of a scene's points, as fsvm takes them. `places` says where each is in the scene."""
+    """Some of a scene's points, as fsvm takes them. `indices` says where each is in the scene."""
 
     points: np.ndarray
     labels: np.ndarray
-    places: list[int]
+    indices: list[int]
 
 
 def _rows(scene: Scene, held_out: bool) -> Rows:
-    places = [place for place, point in enumerate(scene.points) if point.held_out == held_out]
-    chosen = [scene.points[place] for place in places]
+    indices = [index for index, point in enumerate(scene.points) if point.held_out == held_out]
+    chosen = [scene.points[index] for index in indices]
     points = np.array([(point.x, point.y) for point in chosen])
     labels = np.array([point.label for point in chosen])
-    return Rows(points, labels, places)
+    return Rows(points, labels, indices)
 
 
 def held_out_rows(scene: Scene) -> Rows:
@@ -75,9 +75,9 @@ def held_out_rows(scene: Scene) -> Rows:
 def training_rows(scene: Scene) -> Rows:
     """The points to learn from. If there is nothing to learn, the error says what to add."""
     rows = _rows(scene, held_out=False)
-    if scene.points and not rows.places:
+    if scene.points and not rows.indices:
         raise ValueError("Every point is held out, so there are none to train on")
-    if not rows.places:
+    if not rows.indices:
         raise ValueError("There are no points to train on. Add some, or take one of the sets")
     for label, name in ((1, "+1"), (-1, "−1")):
         if label not in rows.labels:

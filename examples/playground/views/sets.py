@@ -35,7 +35,7 @@ def with_a_quarter_held_out(scene: Scene) -> dict[str, Any]:
 def _points_for_page(points: list[list[float]], labels: list[int]) -> dict[str, Any]:
     _, held_out = fsvm.folds(labels, QUARTERS)[0]
     marked = [
-        {"x": x, "y": y, "label": labels[place], "heldOut": place in held_out}
-        for place, (x, y) in enumerate(points)
+        {"x": x, "y": y, "label": labels[index], "heldOut": index in held_out}
+        for index, (x, y) in enumerate(points)
     ]
     return {"points": marked}

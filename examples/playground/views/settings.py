@@ -7,7 +7,7 @@ from typing import Any
 import fsvm
 from fsvm.cli.expression import parse_kernel
 from fsvm.kernels.parameters import Parameter, numbered
-from views.scene import SIDE, Scene
+from views.scene import SECONDS_TO_FIT, SIDE, Scene
 
 # A new kernel is tried on these places, which reach the plane's corners.
 TRIAL_POINTS = [[SIDE * x / 4, SIDE * y / 4] for x in range(5) for y in range(5)]
@@ -23,10 +23,15 @@ def kernel_in(text: str) -> fsvm.Kernel:
     return parse_kernel(text)
 
 
+def learner_of(scene: Scene) -> fsvm.Learner:
+    """An SVM with the scene's kernel and C."""
+    return fsvm.svc(kernel_in(scene.kernel), C=scene.C, time_limit=SECONDS_TO_FIT)
+
+
 def sliders(scene: Scene, changes: dict[str, float]) -> dict[str, Any]:
     """The scene's kernel after these changes: its expression, and its parameters' sliders."""
     kernel = kernel_in(scene.kernel).replace(**changes)
-    # This refuses a kernel that is not for points in the plane, such as one for strings.
+    # Unlike `check_kernel`, this refuses a kernel that overflows on the plane.
     fsvm.gram(kernel, TRIAL_POINTS)
     problems = fsvm.check_kernel(kernel, TRIAL_POINTS).problems
     is_indefinite = any("negative eigenvalue" in problem for problem in problems)

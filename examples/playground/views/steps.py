@@ -14,11 +14,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import fsvm
+from fsvm.fsharp.by_hand import states_of_run
 from fsvm.solver import steps as solver
 from fsvm.solver.optimality import objective
 from views import program
-from views.scene import GRID, SECONDS_TO_FIT, Rows, Scene, training_rows
-from views.settings import kernel_in
+from views.scene import GRID, Rows, Scene, training_rows
+from views.settings import kernel_in, learner_of
 
 # A run is followed for this many pivots at most, which take a second or two.
 MOST_PIVOTS = 5000
@@ -73,14 +74,12 @@ class Run:
     def __init__(self, scene: Scene) -> None:
         rows = training_rows(scene)
         kernel = kernel_in(scene.kernel)
-        task = rows.points, rows.labels, kernel, fsvm.Parameters(scene.C)
         self.rule = RULES[scene.rule].function
-        self.problem = fsvm.dual_problem(*task)
-        learner = fsvm.svc(kernel, C=scene.C, time_limit=SECONDS_TO_FIT)
+        self.problem = fsvm.dual_problem(rows.points, rows.labels, kernel, fsvm.Parameters(scene.C))
         # This fit only tells where the run is heading. If it stops short, the chart has no optimum.
         with warnings.catch_warnings(action="ignore", category=fsvm.ConvergenceWarning):
-            self.report = learner(rows.points, rows.labels).report
-        self._stream = fsvm.steps(*task, select=self.rule)
+            self.report = learner_of(scene)(rows.points, rows.labels).report
+        self._stream = states_of_run(self.problem, self.rule)
         self._states: list[fsvm.State] = []
         self._objectives: list[float] = []
 
@@ -111,7 +110,7 @@ def view(scene: Scene) -> dict[str, Any]:
     with warnings.catch_warnings(action="ignore", category=fsvm.ConvergenceWarning):
         model = fsvm.to_model(problem, state)
     return {
-        "places": rows.places,
+        "indices": rows.indices,
         "decisions": fsvm.decision(model, GRID),
         "step": state.pivots,
         "mostPivots": MOST_PIVOTS,
